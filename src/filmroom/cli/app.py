@@ -1,0 +1,52 @@
+"""The `filmroom` command: gathers the command groups and turns errors into exit codes."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from filmroom import __version__
+from filmroom.cli import hosted
+from filmroom.cli.common import LabOption
+from filmroom.errors import FilmroomError, InputError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for group in (hosted,):
+    app.add_typer(group.app)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"filmroom {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    lab: LabOption = None,
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    """Collect Coworld episodes, study them, and test changes to a policy."""
+
+
+def main() -> None:
+    """Runs the command line."""
+    try:
+        app(prog_name="filmroom")
+    except BrokenPipeError:
+        # The reader left, as `head` does. Python would complain again on its final flush.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (FilmroomError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,5 @@
+"""The official CLI's evidence commands, and the team server."""
+
+import typer
+
+app = typer.Typer()

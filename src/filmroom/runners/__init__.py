@@ -1,0 +1,1 @@
+"""One episode job in, evidence files out."""

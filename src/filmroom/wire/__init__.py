@@ -1,0 +1,1 @@
+"""Coworld's shapes, and filmroom's few additions to them, as models."""

@@ -1,0 +1,96 @@
+"""What it takes to play an episode: filmroom's additions to Coworld's shapes."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from filmroom.files import digest_of
+
+KnobValue = bool | int | float | str
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class PolicyBuild(_Frozen):
+    """Everything that decides how a policy plays. Equal builds are the same version.
+
+    Attributes:
+        source: The policy's Python source.
+        knobs: The value of each declared knob.
+        explore: Knobs that are drawn afresh for each episode from the listed values, to screen them.
+        environment: Anything else that the behaviour depends on.
+    """
+
+    source: str
+    knobs: dict[str, KnobValue] = {}
+    explore: dict[str, list[KnobValue]] = {}
+    environment: dict[str, str] = {}
+
+    @property
+    def digest(self) -> str:
+        """The hash that pins this build."""
+        return digest_of(self.model_dump())
+
+    def knobs_for(self, seed: int) -> dict[str, KnobValue]:
+        """The knob values in the episode with this seed."""
+        drawn = {
+            name: values[int(digest_of([seed, name]), 16) % len(values)]
+            for name, values in self.explore.items()
+        }
+        return self.knobs | drawn
+
+
+class EpisodePlan(_Frozen):
+    """One episode, spelled out. Hosted batches cannot say this much; local ones can.
+
+    Attributes:
+        roster: The policy in each seat, as `name:vN`.
+        seed: Decides the deal and every policy's randomness.
+        config: Replaces top-level keys of the game's config.
+        salts: Per seat, changes that policy's randomness and nothing else. Empty: none.
+        traced: The seats that write a full artifact.
+        tags: Carried to the episode's row unchanged; the loop keeps its block and arm here.
+    """
+
+    roster: list[str]
+    seed: int
+    config: dict[str, Any] = {}
+    salts: list[int] = []
+    traced: list[int] = []
+    tags: dict[str, str] = {}
+
+
+class SeatJob(_Frozen):
+    """One seat of an episode job."""
+
+    policy: str
+    build: PolicyBuild
+    salt: int = 0
+    traced: bool = False
+
+
+class EpisodeJob(_Frozen):
+    """All that a runner needs to play one episode. Equal jobs give equal evidence."""
+
+    game: str
+    config: dict[str, Any]
+    seed: int
+    seats: list[SeatJob]
+
+
+class EpisodeOutcome(_Frozen):
+    """How a job ended.
+
+    Attributes:
+        scores: One per seat, or None if the episode has no result.
+        error_type: Why there is no result, in the words of Coworld's failure contract.
+        error: The same for people.
+        failed_policy_index: The seat to blame for there being no result, if any.
+    """
+
+    scores: list[float] | None = None
+    error_type: str | None = None
+    error: str | None = None
+    failed_policy_index: int | None = None
