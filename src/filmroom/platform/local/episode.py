@@ -1,0 +1,243 @@
+"""One stored episode: who may read which of its files, and its forms on the wire."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from filmroom.platform.local.policies import PolicyVersion
+from filmroom.platform.local.store import Record
+from filmroom.platform.refs import EPISODE_PREFIX
+from filmroom.wire.artifacts import Category, ManifestEntry, SeatEvidence
+from filmroom.wire.base import FINAL_STATUSES
+from filmroom.wire.episodes import BulkEntry, EpisodeRow, EpisodeSummary, View
+from filmroom.wire.jobs import EpisodeJob, SeatJob
+
+Link = Callable[[str, str], str]
+"""Gives the address of a file, from its episode's id and its name."""
+
+
+class FileKind(NamedTuple):
+    """Where runners leave a category's file. `{seat}` in the name marks a seat's own file."""
+
+    name: str
+    media_type: str
+
+
+FILE_KINDS: dict[Category, FileKind] = {
+    "results": FileKind("results.json", "application/json"),
+    "replay": FileKind("replay", "application/octet-stream"),
+    "events": FileKind("events.json", "application/json"),
+    "error_info": FileKind("error_info.json", "application/json"),
+    "game_logs": FileKind("logs/game.log", "text/plain"),
+    "player_logs": FileKind("logs/policy_agent_{seat}.log", "text/plain"),
+    "player_artifact": FileKind("policy_artifact_{seat}.zip", "application/zip"),
+}
+PLAYER_STATUS = "player_status.json"
+SEAT_CATEGORIES: tuple[Category, ...] = ("player_logs", "player_artifact")
+_SHARED_FILES = (
+    *(kind.name for category, kind in FILE_KINDS.items() if category not in SEAT_CATEGORIES),
+    PLAYER_STATUS,
+)
+
+
+def file_name(category: Category, seat: int | None = None) -> str:
+    """The name of a category's file in an episode's folder."""
+    return FILE_KINDS[category].name.format(seat=seat)
+
+
+def as_time(seconds: float | None) -> datetime | None:
+    """A stored time as the wire has it."""
+    return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
+
+
+@dataclass(frozen=True)
+class StoredEpisode:
+    """An episode's record, joined to its batch and its policies.
+
+    Attributes:
+        files: The size of each published file. Evidence is sealed in the write that ends the
+            episode, so this is empty before and complete after.
+    """
+
+    id: str
+    number: int
+    revision: int
+    status: str
+    plan: dict[str, Any]
+    outcome: dict[str, Any]
+    files: dict[str, int]
+    ended_at: float | None
+    batch: Record
+    seats: list[PolicyVersion]
+
+    @property
+    def is_final(self) -> bool:
+        """Whether the episode has ended, and its evidence is sealed."""
+        return self.status in FINAL_STATUSES
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """The game config: the variant's, the plan's changes, and the seed if it takes one."""
+        config: dict[str, Any] = self.batch.config | self.plan["config"]
+        if isinstance(config.get("seed"), int):
+            config["seed"] = self.plan["seed"]
+        return config
+
+    @property
+    def version(self) -> str:
+        """Tells these files from those of any other playing of the same episode id."""
+        return f"{round((self.ended_at or 0) * 1e6):x}"
+
+    def job(self, game: str) -> EpisodeJob:
+        """What a runner needs to play this episode."""
+        salts = self.plan["salts"] or [0] * len(self.seats)
+        seats = [
+            SeatJob(
+                policy=policy.label,
+                build=policy.build,
+                salt=salts[seat],
+                traced=seat in self.plan["traced"],
+            )
+            for seat, policy in enumerate(self.seats)
+        ]
+        return EpisodeJob(game=game, config=self.config, seed=self.plan["seed"], seats=seats)
+
+    def seats_of(self, user: str) -> list[int]:
+        """The seats whose policy this user owns."""
+        return [seat for seat, policy in enumerate(self.seats) if policy.owner == user]
+
+    def readable_files(self, user: str) -> list[str]:
+        """The published files that a user who can see the episode may read."""
+        own = (file_name(kind, seat) for seat in self.seats_of(user) for kind in SEAT_CATEGORIES)
+        return [name for name in (*_SHARED_FILES, *own) if name in self.files]
+
+    def seat_evidence(self, seat: int) -> SeatEvidence:
+        """Which of a seat's files exist."""
+        return SeatEvidence(
+            position=seat,
+            policy_version_id=self.seats[seat].id,
+            policy_name=self.seats[seat].name,
+            has_log=file_name("player_logs", seat) in self.files,
+            has_artifact=file_name("player_artifact", seat) in self.files,
+        )
+
+    def row(self, coworld_id: str, link: Link) -> EpisodeRow:
+        """The full row."""
+        uuid = self.id.removeprefix(EPISODE_PREFIX)
+        return EpisodeRow.model_validate(
+            self._summary(coworld_id, link)
+            | self._results()
+            | {
+                "requester_user_id": self.batch.requester,
+                "seed": self.plan["seed"],
+                "job_id": uuid,
+                "episode_id": uuid if self.files else None,
+                "error_type": self.outcome.get("error_type"),
+                "failed_policy_index": self.outcome.get("failed_policy_index"),
+                "game_config": self.config,
+                "experience_request_id": self.batch.id,
+                "coworld_version": self.batch.game_version,
+                "tags": self.plan["tags"],
+            }
+        )
+
+    def summary(self, coworld_id: str, link: Link) -> EpisodeSummary:
+        """The form for lists by policy and by round."""
+        return EpisodeSummary.model_validate(self._summary(coworld_id, link))
+
+    def bulk_entry(self, view: View, link: Link) -> BulkEntry:
+        """The form for bulk reads and the feed."""
+        fields = {
+            "id": self.id,
+            "experience_request_id": self.batch.id,
+            "created_at": as_time(self.batch.created_at),
+            "status": self.status,
+            "error_type": self.outcome.get("error_type"),
+            "evidence_state": "sealed" if self.is_final else "pending",
+        }
+        if view == "results":
+            fields |= self._results() | {"replay_url": self._replay_url(link)}
+        return BulkEntry.model_validate(fields)
+
+    def manifest_entries(
+        self, user: str, include: Sequence[Category], agents: Sequence[int], link: Link
+    ) -> Iterator[ManifestEntry]:
+        """The asked-for files. Another owner's seat is listed only if `agents` names it."""
+        own = self.seats_of(user)
+        seats = sorted(set(agents)) or own
+        for category in FILE_KINDS:
+            if category not in include:
+                continue
+            for seat in seats if category in SEAT_CATEGORIES else (None,):
+                yield self._manifest_entry(category, seat, seat is None or seat in own, link)
+
+    def _manifest_entry(
+        self, category: Category, seat: int | None, allowed: bool, link: Link
+    ) -> ManifestEntry:
+        name = file_name(category, seat)
+        fields: dict[str, Any] = {
+            "episode_request_id": self.id,
+            "category": category,
+            "position": seat,
+            "artifact_id": f"{self.id.removeprefix(EPISODE_PREFIX)}:{category}:{seat}",
+            "version": None,
+            "filename": name.rpartition("/")[2],
+            "media_type": FILE_KINDS[category].media_type,
+        }
+        if not allowed:
+            fields["state"] = "unavailable"
+        elif name not in self.files:
+            fields["state"] = "not_produced" if self.is_final else "pending"
+        else:
+            fields |= {
+                "state": "ready",
+                "version": self.version,
+                "etag": f'"{self.version}"',
+                "size": self.files[name],
+                "url": link(self.id, name),
+            }
+        return ManifestEntry.model_validate(fields)
+
+    def _replay_url(self, link: Link) -> str | None:
+        return link(self.id, "replay") if "replay" in self.files else None
+
+    def _summary(self, coworld_id: str, link: Link) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "status": self.status,
+            "coworld_id": coworld_id,
+            "round_id": self.batch.round_id,
+            "replay_url": self._replay_url(link),
+            "policy_version_ids": [policy.id for policy in self.seats],
+            "created_at": as_time(self.batch.created_at),
+        }
+
+    def _results(self) -> dict[str, Any]:
+        scores = self.outcome.get("scores") or []
+        by_version: dict[Any, list[float]] = {}
+        for policy, score in zip(self.seats, scores, strict=False):
+            by_version.setdefault(policy.id, []).append(score)
+        return {
+            "participants": [
+                {
+                    "kind": "policy",
+                    "position": seat,
+                    "policy_version_id": policy.id,
+                    "policy_id": policy.policy_id,
+                    "policy_name": policy.name,
+                    "version": policy.version,
+                    "player_name": policy.owner,
+                }
+                for seat, policy in enumerate(self.seats)
+            ],
+            "scores": [
+                {"policy_version_id": version_id, "score": fmean(its_scores)}
+                for version_id, its_scores in by_version.items()
+            ],
+            "participant_scores": [
+                {"position": seat, "score": score} for seat, score in enumerate(scores)
+            ],
+            "error": self.outcome.get("error"),
+        }

@@ -1,0 +1,191 @@
+"""The local platform: what a lab and its server play on."""
+
+import copy
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any, Self
+from uuid import uuid4
+
+import sqlalchemy as sa
+from pydantic import ValidationError
+
+from filmroom.errors import InputError
+from filmroom.platform.errors import ConflictError, ForbiddenError, RejectedError
+from filmroom.platform.local.episode import Link
+from filmroom.platform.local.game import HostedGame
+from filmroom.platform.local.ids import derive_id
+from filmroom.platform.local.objects import DiskObjects
+from filmroom.platform.local.planning import plan_episodes, requested_variant
+from filmroom.platform.local.policies import PolicyVersion
+from filmroom.platform.local.queue import NewBatch, WorkQueue
+from filmroom.platform.local.reader import Reader
+from filmroom.platform.local.store import Store
+from filmroom.platform.local.tables import episodes
+from filmroom.platform.refs import BATCH_PREFIX
+from filmroom.runners.protocol import Runner
+from filmroom.wire.base import first_problem
+from filmroom.wire.batches import BatchDetail, BatchRequest, BatchRow
+from filmroom.wire.episodes import EpisodeRow
+from filmroom.wire.jobs import EpisodePlan, PolicyBuild
+
+
+class LocalPlatform(Reader):
+    """A `Platform` in one folder, which any number of processes may open at once.
+
+    Beyond the protocol it registers policies, takes batches that are spelled out episode by
+    episode, and plays them. Nothing is played until someone calls `work`.
+
+    Args:
+        root: The folder for the store and the episodes' files. It is made if needed.
+        game: The one game that is played here.
+        runner: Plays the episodes. Its owner closes it.
+        user: Whose view this is.
+    """
+
+    def __init__(self, root: Path, game: HostedGame, runner: Runner, user: str = "me") -> None:
+        self._root = root = root.resolve()
+        super().__init__(Store(root / "store.db"), DiskObjects(root / "objects"), game, user)
+        self._runner = runner
+        self._queue = WorkQueue(
+            self._store, self._records, self._policies, self._objects, game, root / "work.lock"
+        )
+
+    @property
+    def address(self) -> str:
+        return self._root.as_uri()
+
+    def as_user(self, user: str, link: Link | None = None) -> Self:
+        """The same platform as another user sees it. `link` makes the addresses of files."""
+        view = copy.copy(self)
+        view.user = user
+        view._link = link or self._link
+        return view
+
+    def close(self) -> None:
+        self._store.close()
+
+    def add_policy(self, name: str, build: PolicyBuild, owner: str = "me") -> PolicyVersion:
+        """Registers the next version of `name`, unless one of its versions has an equal build.
+
+        Raises:
+            InputError: The name is not allowed, or belongs to another owner.
+        """
+        return self._policies.add(name, build, owner)
+
+    def policy(self, ref: str) -> PolicyVersion:
+        """Anyone's `name`, `name:vN`, `name:N` or version UUID. A bare name is the newest.
+
+        Raises:
+            InputError: There is no such version. The message offers the nearest.
+        """
+        return self._policies.find(ref)
+
+    def policies(self) -> list[PolicyVersion]:
+        """Every owner's versions, by name and then by number."""
+        return self._policies.all()
+
+    def submit(
+        self,
+        plans: Sequence[EpisodePlan],
+        *,
+        title: str | None = None,
+        idempotency_key: str | None = None,
+        variant: str | None = None,
+        round_id: str | None = None,
+        private: bool = False,
+    ) -> BatchRow:
+        """Queues a batch of any size, whole or not at all.
+
+        With an `idempotency_key`, the ids of the batch and its episodes follow from the user and
+        the key, and a repeat returns the earlier batch as it now stands.
+
+        Raises:
+            InputError: A policy, the variant, a config or the length of a roster is wrong.
+        """
+        batch = NewBatch(
+            id=self._batch_id(idempotency_key),
+            requester=self.user,
+            variant=self.game.variant(variant),
+            private=private,
+            title=title,
+            round_id=round_id,
+        )
+        self._queue.add(batch, plans)
+        return self._records.batch_rows([self._batch(batch.id)])[0]
+
+    def create_batch(self, body: Mapping[str, Any]) -> BatchDetail:
+        try:
+            request = BatchRequest.model_validate(dict(body))
+            batch = NewBatch(
+                id=self._batch_id(request.idempotency_key),
+                requester=self.user,
+                variant=requested_variant(request, self.game),
+                private=request.private,
+                title=request.title,
+                description=request.description,
+                notes=request.notes,
+            )
+            self._queue.add(batch, plan_episodes(request, batch.id, self.policy))
+        except ValidationError as error:
+            raise RejectedError(f"The request body is wrong: {first_problem(error)}") from None
+        except InputError as error:
+            raise RejectedError(str(error)) from None
+        return self.batch(batch.id)
+
+    def cancel(self, batch_id: str) -> BatchDetail:
+        [batch] = self._records.batch_rows([self._batch(batch_id)])
+        if batch.requester_user_id != self.user:
+            raise ForbiddenError(f"Only {batch.requester_user_id}, who made it, may cancel it.")
+        if batch.status in ("completed", "failed"):
+            raise ConflictError(
+                f"{batch_id} has already {batch.status}; nothing is left to cancel."
+            )
+        self._queue.cancel(batch_id)
+        return self.batch(batch_id)
+
+    def work(
+        self,
+        batch_ids: Sequence[str] | None = None,
+        on_episode: Callable[[EpisodeRow], None] | None = None,
+    ) -> None:
+        """Plays the waiting episodes of these batches, or of all, in the calling thread.
+
+        They go to the runner in one call, in launch order, and each is stored as it ends. If
+        this call is interrupted or its process killed, the rest wait for the next call. If
+        another process is playing, this one waits its turn, and `on_episode` hears only of the
+        episodes that it plays itself.
+        """
+        scope = sa.true() if batch_ids is None else episodes.c.batch_id.in_(batch_ids)
+        with closing(self._queue.work(self._runner, scope)) as finished:
+            for episode in finished:
+                if on_episode:
+                    on_episode(self._row(episode))
+
+    def export(self, batch_id: str, into: Path) -> list[Path]:
+        """Makes a folder `into/<episode id>` for each completed or failed episode of a batch.
+
+        Each holds `episode.json` and the files that this user may read, in the runner's layout.
+        The files are hard links where the disk allows: remove them freely, but do not edit them.
+        A folder that is already there is made again.
+
+        Returns:
+            The folders, in launch order.
+        """
+        played = self._records.episodes(
+            episodes.c.batch_id == self._batch(batch_id).id,
+            episodes.c.status.in_(("completed", "failed")),
+        )
+        into.mkdir(parents=True, exist_ok=True)
+        folders = [into / episode.id for episode in played]
+        for episode, folder in zip(played, folders, strict=True):
+            if folder.exists():
+                shutil.rmtree(folder)
+            folder.mkdir()
+            self._objects.export(episode.id, episode.readable_files(self.user), folder)
+            (folder / "episode.json").write_bytes(self._row(episode).model_dump_json().encode())
+        return folders
+
+    def _batch_id(self, key: str | None) -> str:
+        return f"{BATCH_PREFIX}{uuid4() if key is None else derive_id('batch', self.user, key)}"

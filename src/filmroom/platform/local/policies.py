@@ -1,0 +1,119 @@
+"""The register of policy versions. A version never changes and is never removed."""
+
+import time
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+from uuid import UUID
+
+import sqlalchemy as sa
+
+from filmroom.errors import InputError
+from filmroom.platform.local.ids import check_name, derive_id
+from filmroom.platform.local.store import Record, Store
+from filmroom.platform.local.tables import policy_versions
+from filmroom.platform.refs import as_uuid, split_policy_ref
+from filmroom.wire.jobs import PolicyBuild
+
+HOUSE = "house"
+"""The user who owns the policies that come with a game."""
+
+
+@dataclass(frozen=True)
+class PolicyVersion:
+    """One immutable version of a policy."""
+
+    id: UUID
+    name: str
+    version: int
+    owner: str
+    build: PolicyBuild
+
+    @property
+    def label(self) -> str:
+        """`name:vN`."""
+        return f"{self.name}:v{self.version}"
+
+    @cached_property
+    def policy_id(self) -> UUID:
+        """The id that all versions of this name share."""
+        return derive_id("policy", self.name)
+
+
+class PolicyRegister:
+    """Adds and finds policy versions."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._by_label: dict[str, PolicyVersion] = {}
+
+    def add(self, name: str, build: PolicyBuild, owner: str) -> PolicyVersion:
+        """The version of `name` with this build: the existing one, else the next."""
+        check_name(name, "policy")
+        check_name(owner, "user")
+        if as_uuid(name):
+            raise InputError(f"{name!r} cannot be a policy name, because it reads as a version id.")
+        digest = build.digest
+        columns = policy_versions.c
+        history = sa.select(columns.version, columns.owner, columns.digest).where(
+            columns.name == name
+        )
+        version = _version_with(digest, name, owner, self._store.read(history))
+        if version is None:
+            with self._store.writing() as (connection, _):
+                earlier = list(connection.execute(history))
+                version = _version_with(digest, name, owner, earlier)
+                if version is None:
+                    version = len(earlier) + 1
+                    connection.execute(
+                        policy_versions.insert().values(
+                            id=str(derive_id("policy version", name, version, digest)),
+                            name=name,
+                            version=version,
+                            owner=owner,
+                            digest=digest,
+                            build=build.model_dump(),
+                            created_at=time.time(),
+                        )
+                    )
+        return self.find(f"{name}:v{version}")
+
+    def find(self, ref: str) -> PolicyVersion:
+        """The version that `name`, `name:vN`, `name:N` or a UUID names. A bare name: the newest."""
+        if known := self._by_label.get(ref):
+            return known
+        columns = policy_versions.c
+        name, version = split_policy_ref(ref)
+        version_id = as_uuid(ref)
+        query = sa.select(policy_versions).order_by(columns.version.desc()).limit(1)
+        query = query.where(columns.id == str(version_id) if version_id else columns.name == name)
+        if version is not None:
+            query = query.where(columns.version == version)
+        if found := self._store.read(query):
+            return self._remember(found[0])
+        raise InputError(f"There is no policy {ref!r}. {self._hint(name)}")
+
+    def all(self) -> list[PolicyVersion]:
+        """Every version, by name and then by number."""
+        order = (policy_versions.c.name, policy_versions.c.version)
+        records = self._store.read(sa.select(policy_versions).order_by(*order))
+        return [self._remember(record) for record in records]
+
+    def _remember(self, record: Record) -> PolicyVersion:
+        build = PolicyBuild.model_validate(record.build)
+        found = PolicyVersion(UUID(record.id), record.name, record.version, record.owner, build)
+        return self._by_label.setdefault(found.label, found)
+
+    def _hint(self, name: str) -> str:
+        newest = {version.name.lower(): version.label for version in self.all()}
+        if nearest := get_close_matches(name.lower(), newest, n=1):
+            return f"Did you mean {newest[nearest[0]]}?"
+        return "`filmroom policy list` shows those that are registered."
+
+
+def _version_with(digest: str, name: str, owner: str, history: list[Record]) -> int | None:
+    if history and history[0].owner != owner:
+        raise InputError(
+            f"The policy name {name!r} belongs to {history[0].owner}. Choose another name."
+        )
+    return next((record.version for record in history if record.digest == digest), None)

@@ -1,0 +1,27 @@
+"""What every shape on the wire has in common."""
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+FINAL_STATUSES = frozenset({"completed", "failed", "cancelled"})
+"""The statuses that end a batch or an episode. Any other means that it is still under way."""
+
+MAX_IDS = 50
+"""How many batches or episodes one request may name."""
+
+MAX_PAGE = 200
+"""How many entries a page of episodes, changes or files may hold."""
+
+
+class Shape(BaseModel):
+    """A response. Unknown fields are kept, because the hosted service adds them freely."""
+
+    # A command uses few of the shapes, and building the rest would slow its start.
+    model_config = ConfigDict(extra="allow", defer_build=True)
+
+
+def first_problem(error: ValidationError) -> str:
+    """One line that says where a document is wrong, and how."""
+    problem = error.errors(include_url=False)[0]
+    place = ".".join(str(step) for step in problem["loc"])
+    message = problem["msg"].removeprefix("Value error, ")
+    return f"{place}: {message}" if place else message

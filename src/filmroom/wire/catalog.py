@@ -1,0 +1,55 @@
+"""What a platform says about its users, policies and games."""
+
+from typing import Any
+from uuid import UUID
+
+from filmroom.wire.base import Shape
+
+
+class Identity(Shape):
+    """Whom a token stands for."""
+
+    user_email: str
+    name: str | None = None
+    subject_type: str = "user"
+    subject_id: str | None = None
+    owner_user_id: str | None = None
+
+
+class PolicyVersionRow(Shape):
+    """A policy version, without its code."""
+
+    id: UUID
+    name: str
+    version: int
+
+
+class PolicyVersionPage(Shape):
+    """Policy versions, the newest first."""
+
+    entries: list[PolicyVersionRow]
+    next_cursor: str | None = None
+
+
+class Coworld(Shape):
+    """One version of a game, with its manifest."""
+
+    id: str
+    name: str
+    version: str
+    manifest: dict[str, Any]
+
+
+class ViewerRequest(Shape):
+    """Asks for a page that shows one episode's replay."""
+
+    coworld_id: str
+    episode_id: UUID
+    replay_uri: str
+
+
+class ViewerSession(Shape):
+    """The address of a page that shows a replay. It carries its own grant."""
+
+    viewer_url: str
+    ready: bool
