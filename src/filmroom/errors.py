@@ -7,3 +7,8 @@ class FilmroomError(Exception):
 
 class InputError(FilmroomError):
     """A file, argument or setting failed its check. The command line exits with 2."""
+
+
+def describe(error: BaseException) -> str:
+    """An error in one line, for when it is reported as data and the work goes on."""
+    return str(error) if isinstance(error, FilmroomError) else f"{type(error).__name__}: {error}"

@@ -1,0 +1,106 @@
+"""An executor on this machine's cores.
+
+The standard library's pools do not suit: the loss of one process fails every job in flight, and
+their processes import the caller's script again.
+"""
+
+import os
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from multiprocessing.connection import Pipe, wait
+
+from filmroom.executors.protocol import Failure, Job, Result
+
+_WORKER_ENVIRONMENT = {
+    "PYTHONHASHSEED": "0",  # so that a policy's sets of text iterate alike in every run
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+}
+
+
+def usable_cores() -> int:
+    """The cores that this process may run on."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self.connection, theirs = Pipe()
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "filmroom.executors.worker", str(theirs.fileno())],
+                env=os.environ
+                | _WORKER_ENVIRONMENT
+                | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,  # Ctrl-C is for the parent to handle
+            )
+
+    def fileno(self) -> int:
+        return self.connection.fileno()
+
+    def end(self) -> int:
+        self.connection.close()
+        self.process.kill()
+        return self.process.wait()
+
+
+class ProcessPool:
+    """Workers start when first needed and are kept. Each leaves by itself if its parent dies."""
+
+    def __init__(self, workers: int | None = None) -> None:
+        self.workers = workers or usable_cores()
+        self._idle: list[_Worker] = []
+        self._one_map = threading.RLock()
+
+    def map(
+        self, function: Callable[[Job], Result], jobs: Sequence[Job]
+    ) -> Iterator[tuple[int, Result | Failure]]:
+        """See `Executor.map`."""
+        waiting = deque(enumerate(jobs))
+        busy: dict[_Worker, int] = {}
+
+        def hand_out() -> None:
+            while waiting and len(busy) < self.workers:
+                worker = self._free_worker()
+                busy[worker], job = waiting.popleft()
+                with suppress(OSError):  # the loss of the worker shows when its answer is read
+                    worker.connection.send((function, job))
+
+        with self._one_map:
+            try:
+                hand_out()
+                while busy:
+                    worker: _Worker = wait(list(busy))[0]  # type: ignore[arg-type,assignment]
+                    try:
+                        result = worker.connection.recv()
+                        self._idle.append(worker)
+                    except (EOFError, OSError):
+                        result = Failure(f"its process ended with code {worker.end()}", lost=True)
+                    index = busy.pop(worker)
+                    hand_out()  # first, so that no core waits while the caller works
+                    yield index, result
+            finally:
+                for worker in busy:
+                    worker.end()
+
+    def _free_worker(self) -> _Worker:
+        while self._idle:
+            if (worker := self._idle.pop()).process.poll() is None:
+                return worker
+            worker.end()
+        return _Worker()
+
+    def close(self) -> None:
+        """Ends the workers. The pool starts new ones if it is used again."""
+        while self._idle:
+            self._idle.pop().end()

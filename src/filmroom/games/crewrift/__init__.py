@@ -1,0 +1,1 @@
+"""Crewrift: replays, maps, rules, artifacts and local play."""

@@ -1,0 +1,110 @@
+"""The JSONL lineage's records, in any of the formats that it writes."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from filmroom.errors import InputError
+from filmroom.files import parse_json
+from filmroom.games.crewrift.artifacts.trace import EVENTS, METRICS, POSITIONS, Trace, table_of
+
+SUFFIXES = (".jsonl", ".json", ".csv", ".parquet")
+Record = dict[str, Any]
+
+
+def json_objects(lines: Iterable[str]) -> Iterator[Record]:
+    """The lines that are JSON objects. Logs hold other things too, and may be cut anywhere."""
+    for line in lines:
+        if line.lstrip().startswith("{"):
+            try:
+                yield json.loads(line)
+            except (ValueError, RecursionError):
+                continue
+
+
+def records_in(name: str, content: bytes) -> list[Record]:
+    """The records in one member of an artifact."""
+    if name.endswith(".json"):
+        document = parse_json(content, name)
+        records = document.get("records") if isinstance(document, dict) else None
+        if not isinstance(records, list):
+            raise InputError(f"{name} has no list of records")
+        return [record for record in records if isinstance(record, dict)]
+    try:
+        if name.endswith(".parquet"):
+            import pyarrow.parquet as pq
+
+            return [
+                _unflatten(row) for row in pq.ParquetFile(io.BytesIO(content)).read().to_pylist()
+            ]
+        text = content.decode("utf-8-sig", errors="replace")
+        if name.endswith(".csv"):
+            csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+            return [_unflatten(row) for row in csv.DictReader(io.StringIO(text, newline=""))]
+    except (pa.ArrowException, OSError, csv.Error) as error:
+        raise InputError(f"{name} cannot be read: {error}") from None
+    return list(json_objects(text.split("\n")))
+
+
+def _unflatten(row: Record) -> Record:
+    nested = {
+        key: next(json_objects([str(row.get(f"{key}_json"))]), {}) for key in ("data", "tags")
+    }
+    return row | nested
+
+
+def trace_of(records: Iterable[Record], source: str, own_clock: bool = False) -> Trace:
+    """Sorts records into events and metrics. Per-tick snapshots also give a track of positions."""
+    events, metrics, positions = [], [], []
+    for record in records:
+        if record.get("kind") == "metric":
+            kind, tags = _text(record.get("metric_kind")), json.dumps(record.get("tags") or {})
+            metrics.append((_text(record.get("name")), kind, _number(record.get("value")), tags))
+        elif record.get("kind", "trace") == "trace" and "tick" in record:
+            tick, data = _whole(record["tick"]), record.get("data") or {}
+            if name := _text(record.get("event") or record.get("name")):
+                events.append((tick, name, json.dumps(data)))
+            if name == "domain.decision_snapshot" and isinstance(data, dict):
+                positions.append((tick, None if own_clock else tick, *_believed_place(data)))
+    tables = table_of(events, EVENTS), table_of(metrics, METRICS), table_of(positions, POSITIONS)
+    return Trace(source, own_clock, None, *tables)
+
+
+def _believed_place(snapshot: Record) -> tuple[Any, ...]:
+    own, intent, seen = (
+        snapshot.get("self"),
+        snapshot.get("intent"),
+        snapshot.get("visible_players"),
+    )
+    x, y = (_whole(own.get(axis)) if isinstance(own, dict) else None for axis in "xy")
+    kind = intent.get("kind") if isinstance(intent, dict) else intent
+    visible = None if seen is None else json.dumps(seen)
+    return (
+        x,
+        y,
+        None,
+        _text(snapshot.get("mode")),
+        _text(kind),
+        _text(snapshot.get("phase")),
+        visible,
+    )
+
+
+def _text(value: object) -> str | None:
+    return None if value is None else str(value).encode(errors="replace").decode()
+
+
+def _number(value: Any) -> float | None:
+    try:
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def _whole(value: object) -> int | None:
+    number = _number(value)
+    return round(number) if number is not None and abs(number) < 2**31 else None

@@ -1,0 +1,152 @@
+"""Turning a policy's intent into buttons, from the seat's own state and senses alone."""
+
+from typing import NamedTuple
+
+from filmroom.games.crewrift.kernel.basics import contains, div, within
+from filmroom.games.crewrift.kernel.jit import inner
+from filmroom.games.crewrift.kernel.routes import straight_walk, waypoint
+from filmroom.games.crewrift.kernel.state import (
+    DOWN,
+    KEY_A,
+    KEY_B,
+    LEFT,
+    NOT_CAST,
+    RIGHT,
+    UP,
+    Array,
+    Board,
+    Game,
+    Player,
+    Record,
+    layout,
+)
+
+STAND, GO_TO, WORK, PRETEND, FOLLOW, KILL, VENT, REPORT, CALL, VOTE = range(10)
+FINISHED = -1
+
+# Python writes the first six fields. `target` is a slot or a task; `amount` is a distance to
+# keep, a number of witnesses to accept, or ticks left to pretend.
+ORDER = layout("intent target x y amount acted next_ask think_every partners")
+
+_ARRIVED = 4
+_DIRECT_REACH = 40
+
+
+class World(NamedTuple):
+    """What is the same for every game on a map."""
+
+    boards: Array
+    charts: Array
+    distances: Array
+
+
+@inner
+def _axis_key(rules: Record, offset: int, velocity: int, back: int, forward: int) -> int:
+    """Presses toward a point until friction alone would get there."""
+    braking = rules.friction_den - rules.friction_num
+    coast = div(velocity * rules.friction_num, braking * rules.motion_scale) if braking > 0 else 0
+    if offset - coast > 0 and offset > 0:
+        return forward
+    return back if offset - coast < 0 and offset < 0 else 0
+
+
+@inner
+def _travel(game: Game, world: World, me: Player, x: int, y: int) -> int:
+    board = world.boards[0]
+    near = max(abs(x - me.x), abs(y - me.y)) <= _DIRECT_REACH
+    if me.alive and not (near and straight_walk(board, me.x, me.y, x, y)):
+        node = waypoint(board, world.charts, world.distances, me, x, y)
+        x, y = node.x, node.y
+    across = _axis_key(game.rules, x - me.x, me.vel_x, LEFT, RIGHT)
+    return across | _axis_key(game.rules, y - me.y, me.vel_y, UP, DOWN)
+
+
+@inner
+def _tap(game: Game, index: int, key: int) -> int:
+    """A button counts once per press, so it is let go on every other tick."""
+    return int(key & ~game.keys[index])
+
+
+@inner
+def _may_strike(game: Game, board: Board, me: Player, order: Record, senses: Record) -> bool:
+    """Whether pressing A would kill, unseen enough, and not call a meeting instead."""
+    if me.kill_cooldown > 1 or (
+        me.button_uses < game.rules.button_calls and contains(board.button, me)
+    ):
+        return False
+    witnesses = 0
+    for slot in range(game.player_count):
+        other = senses.others[slot]
+        gap = max(abs(other.body_x - me.x), abs(other.body_y - me.y))
+        if senses.bodies >> slot & 1 and gap <= game.rules.report_range + _ARRIVED:
+            return False
+        witnesses += slot != order.target and (senses.players & ~order.partners) >> slot & 1 != 0
+    return bool(witnesses <= order.amount)
+
+
+@inner
+def _pursue(game: Game, world: World, index: int, order: Record, senses: Record) -> int:
+    me, quarry = game.players[index], senses.others[order.target]
+    visible = senses.players >> order.target & 1 != 0
+    lost = not visible and (quarry.tick == 0 or within(me, quarry, 2 * _ARRIVED))
+    if lost or senses.bodies >> order.target & 1:
+        return FINISHED
+    if order.intent == FOLLOW and visible and within(me, quarry, order.amount):
+        return 0
+    keys = _travel(game, world, me, quarry.x, quarry.y)
+    close = order.intent == KILL and visible and within(me, quarry, game.rules.kill_range + 2)
+    if close and _may_strike(game, world.boards[0], me, order, senses):
+        order.acted = 1
+        keys |= _tap(game, index, KEY_A)
+    return keys
+
+
+@inner
+def _work(game: Game, world: World, index: int, order: Record) -> int:
+    me = game.players[index]
+    if game.done[order.target] >> index & 1:
+        return FINISHED
+    if not contains(world.boards[0].tasks[order.target], me):
+        return _travel(game, world, me, order.x, order.y)
+    if order.intent == WORK:
+        return KEY_A
+    order.amount -= 1
+    return FINISHED if order.amount < 0 else 0
+
+
+@inner
+def play_keys(game: Game, world: World, index: int, order: Record, senses: Record) -> int:
+    """The buttons to hold for the next tick of play, or FINISHED if the intent is spent."""
+    me, rules, intent = game.players[index], game.rules, order.intent
+    if intent == STAND:
+        return 0
+    if intent == WORK or intent == PRETEND:  # noqa: SIM109
+        return _work(game, world, index, order)
+    if intent == KILL and order.acted and me.kill_cooldown > 1:
+        return FINISHED
+    if intent == FOLLOW or intent == KILL:  # noqa: SIM109
+        return _pursue(game, world, index, order, senses)
+
+    key = 0
+    if intent == VENT:
+        if order.acted:
+            return FINISHED
+        if me.vent_cooldown <= 1 and within(me, order, max(rules.vent_range - _ARRIVED, 1)):
+            order.acted = key = _tap(game, index, KEY_B)
+    elif intent == REPORT:
+        key = KEY_A if within(me, order, rules.report_range) else 0
+    elif intent == CALL:
+        if me.button_uses >= rules.button_calls:
+            return FINISHED
+        key = KEY_A if contains(world.boards[0].button, me) else 0
+    elif within(me, order, _ARRIVED):
+        return FINISHED
+    return _travel(game, world, me, order.x, order.y) | _tap(game, index, key)
+
+
+@inner
+def vote_keys(game: Game, index: int, order: Record) -> int:
+    """The buttons that move the cursor to the chosen player, or to skip, and confirm."""
+    if order.intent != VOTE or game.votes[index] != NOT_CAST:
+        return 0
+    return _tap(game, index, KEY_A if game.cursors[index] == order.target else DOWN)

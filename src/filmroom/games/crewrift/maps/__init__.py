@@ -1,0 +1,1 @@
+"""Maps: the game's own two-file format, filmroom's readable one, and where to find each."""

@@ -1,0 +1,1 @@
+"""The built-in engine: Python policies playing on the kernel."""

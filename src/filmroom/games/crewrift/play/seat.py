@@ -1,0 +1,158 @@
+"""One policy in one game: builds what it is shown, asks it, and passes on what it wants."""
+
+import random
+from collections.abc import Sequence
+from typing import Any
+
+from filmroom.files import digest_of
+from filmroom.games.crewrift.kernel import pilot
+from filmroom.games.crewrift.kernel.state import Array
+from filmroom.games.crewrift.maps.model import GameMap
+from filmroom.games.crewrift.play import intents, orders
+from filmroom.games.crewrift.play.base import Knob, Policy
+from filmroom.games.crewrift.play.loading import load_policy
+from filmroom.games.crewrift.play.ship import Point, Ship
+from filmroom.games.crewrift.play.tracer import Journal, Tracer
+from filmroom.games.crewrift.play.views import Meeting, Rules, View
+from filmroom.wire.jobs import SeatJob
+
+_INTENT, _NEXT_ASK, _THINK_EVERY, _PARTNERS = map(
+    (pilot.ORDER.names or ()).index, ("intent", "next_ask", "think_every", "partners")
+)
+_NOWHERE = (None, None, None)
+
+
+class Seat:
+    """Every method that reaches the policy is called through the referee.
+
+    `order` and `sensed` are this seat's kernel records, as rows of plain integers.
+    """
+
+    def __init__(
+        self,
+        slot: int,
+        job: SeatJob,
+        game_map: GameMap,
+        colours: Sequence[str],
+        order: Array,
+        sensed: Array,
+    ) -> None:
+        self.slot, self.journal = slot, Journal(job.traced)
+        self._job, self._map, self._colours = job, game_map, tuple(colours)
+        self._order, self._sensed = order, sensed
+        self._intent: object = None
+        self._mode, self._phase = "idle", "unknown"
+        self._bodies: dict[int, Point] = {}
+        self._lines_heard = 0
+
+    def load(self, seed: int) -> None:
+        """Makes the policy, with this episode's knob values."""
+        policy_class = load_policy(self._job.build.source, f"<{self._job.policy}>")
+        values = self._job.build.knobs_for(seed)
+        self._policy: Policy = policy_class()
+        for name in dir(policy_class):
+            if isinstance(knob := getattr(policy_class, name), Knob):
+                setattr(self._policy, name, values.get(name, knob.spec.default))
+        # Hashed, because the seed itself would give the deal away.
+        self._policy.rng = random.Random(digest_of([seed, self.slot, self._job.salt]))
+
+    def start(self, role: str, partners: tuple[int, ...], rules: Rules, button_calls: int) -> None:
+        """Tells the policy who it is."""
+        self._ship, self._rules, self._button_calls = Ship(self._map), rules, button_calls
+        self._is_imposter = role == "imposter"
+        self._order[_PARTNERS] = sum(1 << partner for partner in partners)
+        policy = self._policy
+        policy.slot, policy.role, policy.partners = self.slot, role, partners
+        policy.colours, policy.ship, policy.rules = self._colours, self._ship, rules
+        policy.trace = Tracer(self.journal)
+        traced_role = "imposter" if self._is_imposter else "crewmate"
+        self.journal.episode = {
+            "slot": self.slot,
+            "role": traced_role,
+            "color": self._colours[self.slot],
+        }
+        self.journal.event("domain.role_resolved", {"role": traced_role})
+        policy.start()
+        self._order[_THINK_EVERY] = max(orders.checked_amount(policy.think_every), 1)
+
+    def enter_phase(self, tick: int, phase: str, facts: dict[str, Any]) -> None:
+        """Notes a change of phase in the trace. `facts` are further events and their data."""
+        self.journal.begin(tick)
+        self.journal.event("domain.phase_change", {"from": self._phase, "to": phase})
+        for name, data in facts.items():
+            self.journal.event(f"domain.{name}", data)
+        self._phase, self._intent, self._bodies, self._lines_heard = phase, None, {}, 0
+        if phase != "Playing":  # in play, the first decision follows on this same tick
+            self._record(None)
+
+    def play(self, tick: int, tasks: tuple[int, ...]) -> None:
+        """Asks what to do in play."""
+        idle = self._order[_INTENT] == pilot.STAND
+        view = View(tick, self._sensed.tolist(), tasks, self._button_calls, bool(idle))
+        self._bodies.update(view.bodies)
+        self.journal.begin(tick)
+        intent = self._policy.play(view)
+        if intent is not None and (idle or intent != self._intent):
+            facts = (self._ship, self._rules, self._is_imposter, self._bodies)
+            self._order[:6] = orders.play_order(intent, view, *facts)
+            self._adopt(tick, intent)
+        self._record(view)
+
+    def meet(self, meeting: Meeting) -> str | None:
+        """Asks what to do in a meeting. Returns what the policy says, if anything."""
+        self.journal.begin(meeting.tick)
+        for line in meeting.chat[self._lines_heard :]:
+            heard = {"speaker_color": self._colours[line.speaker], "text": line.text}
+            self.journal.event("domain.chat_received", heard)
+        self._lines_heard = len(meeting.chat)
+        text = None
+        match intent := self._policy.meet(meeting):
+            case intents.Vote(slot):
+                self._vote(slot, meeting)
+            case intents.Say(words):
+                text = str(words)
+            case intents.Accuse(slot, reason):
+                text = f"{self._colours[orders.checked_id(slot, self._colours, 'slot')]} {reason}"
+            case intents.Wait() | None:
+                pass
+            case _:
+                kind = type(intent).__name__
+                raise TypeError(f"meet() returned a {kind}, which is no intent for a meeting")
+        if text is not None:
+            self.journal.event("domain.chat_sent", {"text": text})
+        self._adopt(meeting.tick, intent)
+        self._record(None)
+        return text
+
+    def after_meeting(self, meeting: Meeting, ejected: int | None) -> None:
+        self._policy.after_meeting(meeting, ejected)
+
+    def _vote(self, slot: int | None, meeting: Meeting) -> None:
+        if self._order[_INTENT] == pilot.VOTE:
+            return
+        if slot is not None and slot not in meeting.living:
+            raise ValueError(f"cannot vote for {slot!r}: the living are {meeting.living}")
+        self._order[:2] = pilot.VOTE, self._rules.players if slot is None else slot
+        target = "skip" if slot is None else self._colours[slot]
+        self.journal.event("domain.meeting_vote_selected", {"target": target})
+
+    def _adopt(self, tick: int, intent: object) -> None:
+        self._intent = intent
+        if isinstance(intent, intents.Wait):
+            self._order[_NEXT_ASK] = tick + orders.checked_amount(intent.ticks)
+
+    def _record(self, view: View | None) -> None:
+        if (mode := str(self._policy.mode)) != self._mode:
+            self.journal.event("mode_entered", {"mode": mode, "old_mode": self._mode})
+            self._mode = mode
+        if not self.journal.traced:
+            return
+        place: tuple[int | None, ...] = _NOWHERE
+        seen = []
+        if view is not None:
+            room = int(self._map.room_ids[view.position[::-1]])
+            place = (*view.position, room if room >= 0 else None)
+            seen = [(self.slot, view.position)] * view.alive + [p[:2] for p in view.players]
+        visible = [{"c": self._colours[slot], "x": x, "y": y} for slot, (x, y) in sorted(seen)]
+        intent = orders.TRACE_NAMES.get(type(self._intent), "idle")
+        self.journal.position(place, mode, intent, self._phase, visible)

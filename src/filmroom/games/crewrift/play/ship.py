@@ -1,0 +1,95 @@
+"""The map as a policy knows it, with walking distances."""
+
+from functools import cache
+
+import numpy as np
+
+from filmroom.games.crewrift.kernel import routes
+from filmroom.games.crewrift.kernel.pilot import World
+from filmroom.games.crewrift.kernel.routes import CELL
+from filmroom.games.crewrift.kernel.state import HEIGHT, WIDTH, Array
+from filmroom.games.crewrift.maps.model import GameMap
+
+Point = tuple[int, int]
+_NEIGHBOURS = ((0, 1), (1, 0), (0, -1), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1))
+_ENOUGH_CLEARANCE = 4
+
+
+class Ship:
+    """The public facts of a map. Points are `(x, y)` pixels; ids are places in these tuples.
+
+    Attributes:
+        rooms: A walkable point in the middle of each room, by name.
+        tasks: Where each task station is.
+        vents: Where each vent is.
+        vent_exits: The vent that each vent leads to.
+        button: Where to stand to call a meeting.
+    """
+
+    def __init__(self, game_map: GameMap) -> None:
+        self._map, self._world = game_map, world_of(game_map)
+        chart = self._world.charts[0]
+        self._nearest, self._routed = memoryview(chart["nearest"]), chart["nodes"]["routed"]
+        self._distances = memoryview(self._world.distances)  # type: ignore[arg-type]
+        self.rooms, self.tasks, self.button = _landmarks(game_map)
+        self.rooms = dict(self.rooms)
+        self.vents = tuple(vent.centre for vent in game_map.vents)
+        self.vent_exits = game_map.vent_exits
+
+    def distance(self, start: Point, goal: Point) -> int:
+        """About how many pixels it is on foot. At full speed a player covers 2.75 a tick."""
+        node = self._nearest[goal[1], goal[0]]
+        if not self._routed[node]:
+            routes.route_to(self._world.charts, self._world.distances, node)
+        return self._distances[node, self._nearest[start[1], start[0]]]
+
+    def room_at(self, point: Point) -> str | None:
+        """The room that contains a point, or None in a corridor."""
+        return self._map.room_at(*point)
+
+    def on_floor(self, point: tuple[float, float]) -> Point:
+        """That point if one can stand on it, or else the nearest where one can."""
+        x, y = min(max(int(point[0]), 0), WIDTH - 1), min(max(int(point[1]), 0), HEIGHT - 1)
+        if self._map.walk[y, x]:
+            return x, y
+        node = self._world.charts[0]["nodes"][self._nearest[y, x]]
+        return int(node["x"]), int(node["y"])
+
+
+@cache
+def _landmarks(game_map: GameMap) -> tuple[dict[str, Point], tuple[Point, ...], Point]:
+    rooms = {room.name: game_map.snap(*room.centre) for room in game_map.rooms}
+    tasks = tuple(game_map.snap(*task.centre) for task in game_map.tasks)
+    return rooms, tasks, game_map.snap(*game_map.home)
+
+
+@cache
+def world_of(game_map: GameMap) -> World:
+    """The map with a node in each cell of the grid that has floor, linked to its neighbours."""
+    from scipy.ndimage import distance_transform_edt
+
+    xs, ys = _best_spots(distance_transform_edt(game_map.walk))
+    ids = np.full((HEIGHT // CELL + 3, WIDTH // CELL + 3), -1)
+    rows, columns = ys // CELL + 1, xs // CELL + 1
+    ids[rows, columns] = np.arange(len(xs))
+
+    charts = np.zeros(1, routes.CHART)
+    charts["node_count"], nodes = len(xs), charts[0]["nodes"][: len(xs)]
+    nodes["x"], nodes["y"] = xs, ys
+    nodes["links"] = np.stack([ids[rows + dy, columns + dx] for dy, dx in _NEIGHBOURS], axis=1)
+    no_node = np.ones((HEIGHT, WIDTH), bool)
+    no_node[ys, xs] = False
+    near_y, near_x = distance_transform_edt(no_node, return_distances=False, return_indices=True)
+    charts[0]["nearest"] = ids[near_y // CELL + 1, near_x // CELL + 1]
+    routes.cut_blocked_links(charts, game_map.board)
+    return World(game_map.board, charts, np.empty((len(xs), len(xs)), np.uint16))
+
+
+def _best_spots(clearance: Array) -> tuple[Array, Array]:
+    """In each cell with floor, the pixel nearest its middle among those best clear of walls."""
+    ys, xs = np.nonzero(clearance)
+    cells = ys // CELL * WIDTH + xs // CELL
+    off_centre = abs(xs % CELL - CELL // 2) + abs(ys % CELL - CELL // 2)
+    order = np.lexsort((off_centre, -np.minimum(clearance[ys, xs], _ENOUGH_CLEARANCE), cells))
+    best = order[np.unique(cells[order], return_index=True)[1]]
+    return xs[best], ys[best]

@@ -1,0 +1,152 @@
+"""What a policy is shown: only what a real player could see, or work out from it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from filmroom.games.crewrift.kernel import senses
+from filmroom.games.crewrift.play.ship import Point
+
+_HEAD = senses.SENSES.fields["others"][1] // 8  # type: ignore[index]
+_OTHER = senses.OTHER.itemsize // 8
+
+
+class Rules(NamedTuple):
+    """The public settings of a game."""
+
+    players: int
+    imposters: int
+    tasks_per_player: int
+    task_ticks: int
+    kill_cooldown_ticks: int
+    kill_range: int
+    vote_timer_ticks: int
+    max_ticks: int
+
+
+class Sighting(NamedTuple):
+    """Where and when a living player was last seen.
+
+    Attributes:
+        still_ticks: How long it had then been seen standing still.
+        ticks_in_view: How long it has been in view over the whole game.
+    """
+
+    slot: int
+    position: Point
+    tick: int
+    still_ticks: int
+    ticks_in_view: int
+
+
+class Body(NamedTuple):
+    """A body in view."""
+
+    slot: int
+    position: Point
+
+
+def _slots(bits: int) -> list[int]:
+    return [slot for slot in range(bits.bit_length()) if bits >> slot & 1]
+
+
+class View:
+    """One moment of play.
+
+    Attributes:
+        tick: The server's tick.
+        position: Where you are.
+        alive: False for a ghost, who walks through walls and can still do tasks.
+        tasks: Your unfinished tasks.
+        team_tasks_left: The unfinished tasks of the whole crew.
+        kill_cooldown: Ticks until an imposter can kill.
+        vent_cooldown: Ticks until an imposter can vent.
+        button_calls: How many meetings you may still call.
+        players: The living players in view, you aside.
+        bodies: The bodies in view.
+        vent_users: Players who have just vanished or appeared at a vent in plain view.
+        idle: Whether you have no intent: the last one is spent, or play has just (re)started.
+        task_finished_nearby: Whether the crew's count fell on this tick, not through you,
+            while someone in view had stood still for most of the time that a task takes.
+    """
+
+    __slots__ = (
+        "_numbers",
+        "alive",
+        "bodies",
+        "button_calls",
+        "idle",
+        "kill_cooldown",
+        "players",
+        "position",
+        "task_finished_nearby",
+        "tasks",
+        "team_tasks_left",
+        "tick",
+        "vent_cooldown",
+        "vent_users",
+    )
+
+    def __init__(
+        self, tick: int, numbers: list[int], tasks: tuple[int, ...], button_calls: int, idle: bool
+    ) -> None:
+        (reasons, x, y, alive, kill, vent, uses, _, left, players, bodies, vents, _) = numbers[
+            :_HEAD
+        ]
+        self._numbers = numbers
+        self.tick, self.position, self.alive, self.idle = tick, (x, y), bool(alive), idle
+        self.tasks, self.team_tasks_left, self.button_calls = tasks, left, button_calls - uses
+        self.kill_cooldown, self.vent_cooldown = kill, vent
+        self.task_finished_nearby = bool(reasons & senses.TASK_SEEN)
+        self.players = [self._sighting(slot) for slot in _slots(players)] if players else []
+        self.bodies = [self._body(slot) for slot in _slots(bodies)] if bodies else []
+        self.vent_users = _slots(vents) if vents else []
+
+    def last_seen(self, slot: int) -> Sighting | None:
+        """The latest sighting of another player alive, or None if there was none."""
+        sighting = self._sighting(slot)
+        return sighting if sighting.ticks_in_view else None
+
+    def _sighting(self, slot: int) -> Sighting:
+        at = _HEAD + slot * _OTHER
+        x, y, tick, still, in_view = self._numbers[at : at + 5]
+        return Sighting(slot, (x, y), tick, still, in_view)
+
+    def _body(self, slot: int) -> Body:
+        at = _HEAD + slot * _OTHER + 5
+        return Body(slot, (self._numbers[at], self._numbers[at + 1]))
+
+
+class Line(NamedTuple):
+    """A line of chat. `about` is the first other player whose colour it names, if any."""
+
+    tick: int
+    speaker: int
+    text: str
+    about: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Meeting:
+    """One moment of a meeting.
+
+    Attributes:
+        ticks_open: Ticks since voting opened.
+        ticks_left: Ticks until those who have not voted are penalised.
+        caller: Who called it.
+        body: Whose body was reported, or None for the button.
+        living: Who is alive.
+        chat: The lines that have been on screen. Only the newest few fit, so a burst hides some.
+        votes: Each vote cast so far, by voter; None is a skip.
+        can_speak: Whether the game would accept a line from you now.
+    """
+
+    tick: int
+    ticks_open: int
+    ticks_left: int
+    caller: int
+    body: int | None
+    living: tuple[int, ...]
+    chat: tuple[Line, ...]
+    votes: Mapping[int, int | None]
+    can_speak: bool

@@ -1,0 +1,128 @@
+"""Crewrift as a `Game`. Numba loads slowly, so each method imports what it needs."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from filmroom.games.crewrift.variants import variants
+from filmroom.games.protocol import (
+    Evidence,
+    KnobSpec,
+    PlayedEpisode,
+    Reconstruction,
+    Referee,
+    ReplayReport,
+)
+from filmroom.wire.jobs import EpisodeJob, PolicyBuild
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_HERE = Path(__file__).parent
+_HOUSE = ("grinder", "prowler", "shepherd", "sleuth")
+
+
+@cache
+def _digest(*folders: str) -> str:
+    sources = (path for folder in folders for path in sorted((_HERE / folder).glob("*.py")))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+
+
+class Crewrift:
+    """The plug-in. `filmroom.games.protocol.Game` documents its methods."""
+
+    name = "crewrift"
+    roles: tuple[str, ...] = ("crew", "imposter")
+
+    @property
+    def version(self) -> str:
+        return f"builtin-{_digest('kernel', 'play', 'house')}"
+
+    def is_replay(self, start: bytes) -> bool:
+        from filmroom.games.crewrift.container import is_replay
+
+        return is_replay(start)
+
+    def replay_digest(self, replay: bytes) -> str:
+        from filmroom.games.crewrift.container import inflate
+
+        return hashlib.sha256(inflate(replay)[0]).hexdigest()
+
+    def verify(self, replay: bytes) -> ReplayReport:
+        from filmroom.games.crewrift.replay import decode
+        from filmroom.games.crewrift.verification import verify
+
+        return verify(decode(replay)).report()
+
+    def expand(
+        self, replay: bytes, snapshot_every: int, extra_rows: bool
+    ) -> tuple[ReplayReport, Iterator[dict[str, Any]]]:
+        from filmroom.games.crewrift.expander.stream import expand
+        from filmroom.games.crewrift.replay import decode
+        from filmroom.games.crewrift.verification import verify
+
+        verified = verify(decode(replay))
+        return verified.report(), expand(verified, snapshot_every, extra_rows)
+
+    def schemas(self) -> Mapping[str, "pa.Schema"]:
+        from filmroom.games.crewrift.tables.schemas import SCHEMAS
+
+        return SCHEMAS
+
+    def reconstruct(self, evidence: Evidence) -> Reconstruction:
+        from filmroom.games.crewrift.tables.reconstruct import reconstruct
+
+        return reconstruct(evidence)
+
+    def metric_folder(self) -> Path:
+        return _HERE / "metrics"
+
+    def variants(self, map_name: str | None) -> dict[str, dict[str, Any]]:
+        return variants(map_name)
+
+    def role_counts(self, config: Mapping[str, Any]) -> dict[str, int]:
+        from filmroom.games.crewrift.config import playable_config
+
+        checked = playable_config(config)
+        seats = len(checked.players)
+        imposters = checked.imposters_among(seats)
+        return {"crew": seats - imposters, "imposter": imposters}
+
+    def pinned_roles(self, config: Mapping[str, Any]) -> list[str | None]:
+        from filmroom.games.crewrift.config import playable_config
+
+        slots = playable_config(config).slot_table()
+        return [self.roles[slot.role] if slot.role >= 0 else None for slot in slots]
+
+    def pin_roles(self, config: Mapping[str, Any], roles: Sequence[str]) -> dict[str, Any]:
+        given = [*config.get("slots", ()), *[{}] * len(roles)]
+        return {"slots": [slot | {"role": role} for slot, role in zip(given, roles, strict=False)]}
+
+    def starter_folder(self) -> Path:
+        return _HERE / "starter"
+
+    def house_policies(self) -> dict[str, PolicyBuild]:
+        shared = {"house": _digest("house")}
+        return {
+            name: PolicyBuild(
+                source=(_HERE / "house" / f"{name}.py").read_text(), environment=shared
+            )
+            for name in _HOUSE
+        }
+
+    def knobs(self, source: str, filename: str) -> dict[str, KnobSpec]:
+        from filmroom.games.crewrift.play.loading import declared_knobs
+
+        return declared_knobs(source, filename)
+
+    def warm_up(self, config: Mapping[str, Any]) -> None:
+        from filmroom.games.crewrift.play.match import warm_up
+
+        warm_up(config)
+
+    def play(self, job: EpisodeJob, referee: Referee) -> PlayedEpisode:
+        from filmroom.games.crewrift.play.match import Match
+
+        return Match(job, referee).play()

@@ -1,0 +1,1 @@
+"""An episode's evidence as rows of the warehouse."""

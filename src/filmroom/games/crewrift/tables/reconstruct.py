@@ -1,0 +1,173 @@
+"""Putting a replay, a results file and artifacts together into one account of an episode."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from filmroom.errors import InputError
+from filmroom.games.crewrift.config import GameConfig
+from filmroom.games.crewrift.film import film
+from filmroom.games.crewrift.kernel.state import IMPOSTER, PHASE_NAMES, PLAYING, ROLE_NAMES, Kind
+from filmroom.games.crewrift.replay import decode
+from filmroom.games.crewrift.results import results_of
+from filmroom.games.crewrift.tables import outcome
+from filmroom.games.crewrift.tables.beliefs import belief_tables
+from filmroom.games.crewrift.tables.outcome import Seat
+from filmroom.games.crewrift.tables.truth import truth_tables
+from filmroom.games.crewrift.timeline import Timeline
+from filmroom.games.crewrift.verification import Verification, verify
+from filmroom.games.protocol import Evidence, Reconstruction
+
+# These differ between episodes of one experiment, so they are no part of its conditions.
+_PER_EPISODE_KEYS = ("seed", "tokens", "slots", "players")
+
+
+def reconstruct(evidence: Evidence) -> Reconstruction:
+    """A verified replay is the truth. Short of one, the results file is taken at its word."""
+    account = Reconstruction({}, outcome.seats_of(evidence.results) if evidence.results else [])
+    config, phases, began = _given_config(evidence.config), [], None
+    if verified := _verified(evidence, account):
+        footage = film(verified)
+        timeline = Timeline(footage.events, verified.setup)
+        account.tables = truth_tables(verified, footage, timeline)
+        _apply_replay(account, verified, timeline)
+        config = verified.setup.config
+        phases = [(tick, PHASE_NAMES[phase]) for tick, phase in timeline.phases]
+        if any(phase == PLAYING for _, phase in timeline.phases):
+            began = True
+        elif verified.status == "verified":
+            began = False
+
+    if evidence.results or (verified and verified.status == "verified"):
+        expected = _imposters_expected(config, account.seats, verified)
+        account.episode |= outcome.judge(account.seats, expected, began)
+        account.episode["scoring"] = outcome.scoring_regime(account.seats)
+    else:
+        account.episode |= {
+            "began": began,
+            "invalid_reason": "partial_replay" if verified else "no_results",
+        }
+    if config:
+        keys = config.keys()
+        account.episode["config"] = {k: v for k, v in keys.items() if k not in _PER_EPISODE_KEYS}
+        account.episode["seed"] = config.seed if config.seed >= 0 else None
+    speed = config.speed if config else 1
+    account.tables |= belief_tables(evidence, phases, speed, account.warnings)
+    return account
+
+
+def _given_config(keys: Mapping[str, Any] | None) -> GameConfig | None:
+    """The config beside the evidence. Rows give it without tokens, so its roster is not checked."""
+    if keys:
+        with suppress(InputError):
+            config = GameConfig.parse({**keys, "closedRoster": False})
+            return config.model_copy(update={"closed_roster": keys.get("closedRoster") is True})
+    return None
+
+
+def _verified(evidence: Evidence, account: Reconstruction) -> Verification | None:
+    if evidence.replay is None:
+        return None
+    try:
+        return verify(decode(evidence.replay))
+    except InputError as error:
+        if not evidence.results:
+            raise
+        account.episode["replay_status"] = "unreadable"
+        account.warnings.append(f"Only the results were imported. {error}")
+        return None
+
+
+def _imposters_expected(
+    config: GameConfig | None, seats: list[Seat], verified: Verification | None
+) -> int | None:
+    if verified and verified.status == "verified":
+        return sum(seat["role"] == "imposter" for seat in seats)  # dealt by the rules themselves
+    return config.imposters_among(len(seats)) if config else None
+
+
+def _apply_replay(account: Reconstruction, verified: Verification, timeline: Timeline) -> None:
+    setup, whole = verified.setup, verified.status == "verified"
+    account.episode |= {
+        "replay_status": verified.status,
+        "diverged_at": verified.diverged_at,
+        "ticks": verified.last_tick,
+        "play_ticks": int(verified.final[0]["play_ticks"]),
+        "map": setup.map.name,
+        "rules": setup.era.name,
+        "end_reason": _end_reason(verified, timeline) if whole else None,
+    }
+    # The state before the last leaves, which can wipe the winner from the game's own file.
+    true_seats = outcome.seats_of(results_of(verified.final[0], setup))
+    filed = _in_slot_order(account.seats, true_seats)
+    if whole:
+        account.seats = true_seats
+        _keep_filed_scores(account, filed, verified)
+    else:
+        account.warnings.append(f"The replay is partial: {verified.report().detail}.")
+        dealt = {e.slot: ROLE_NAMES[e.value] for e in timeline.of_kind(Kind.ROLE_DEALT)}
+        known = [{"name": s["name"], "role": dealt.get(n)} for n, s in enumerate(true_seats)]
+        account.seats = filed or known
+
+    fates = {}
+    for event in timeline.of_kind(Kind.KILL, Kind.EJECTION, Kind.LEAVE):
+        if event.kind == Kind.KILL:
+            fates[event.target] = "killed"
+        elif event.kind == Kind.EJECTION:
+            fates[event.slot] = "ejected"
+        elif PHASE_NAMES[timeline.phase(event.tick - 1)] not in ("Lobby", "GameOver"):
+            fates.setdefault(event.slot, "left")
+    played = {event.slot for event in timeline.of_kind(Kind.ROLE_DEALT)}
+    for slot, (seat, colour) in enumerate(zip(account.seats, setup.colours, strict=False)):
+        seat["color"] = colour.name
+        seat["fate"] = fates.get(slot, "survived" if whole and slot in played else None)
+        if played and slot not in played and whole:
+            seat["role"] = None  # the results show a configured role even for an empty seat
+
+
+def _in_slot_order(filed: list[Seat], true_seats: list[Seat]) -> list[Seat]:
+    by_name = {seat["name"]: seat for seat in filed}
+    if len(by_name) == len(filed) and set(by_name) == {seat["name"] for seat in true_seats}:
+        return [by_name[seat["name"]] for seat in true_seats]
+    return filed
+
+
+def _keep_filed_scores(account: Reconstruction, filed: list[Seat], verified: Verification) -> None:
+    """Scoring has changed over time, so a file that agrees with the replay says what was paid."""
+
+    def agrees(seats: list[Seat]) -> bool:
+        keys = ("role", "win", "tasks", "kills")
+        pairs = zip(filed, seats, strict=False)
+        same = all(one[key] in (None, other[key]) for one, other in pairs for key in keys)
+        return same and len(filed) == len(seats)
+
+    if not filed:
+        return
+    as_written = outcome.seats_of(verified.results() or {})
+    wiped = as_written != account.seats
+    if wiped and agrees(as_written):
+        return
+    if agrees(account.seats):
+        for seat, paid in zip(account.seats, filed, strict=True):
+            seat["score"] = paid["score"]
+    else:
+        account.warnings.append("results.json disagrees with the verified replay, which was used.")
+
+
+def _end_reason(verified: Verification, timeline: Timeline) -> str:
+    game = verified.final[0]
+    if game["accounts"]["connect_timeout"].any():
+        return "connect_timeout"
+    if timeline.of_kind(Kind.TIMED_OUT):
+        return "disconnect_timeout"
+    if game["winner"] == IMPOSTER:
+        return "parity"
+    end = timeline.phases[-1][0]
+    dealt = timeline.of_kind(Kind.ROLE_DEALT)
+    present = {e.slot: e.value for e in dealt if timeline.occupant(e.slot, end)}
+    imposters = {slot for slot, role in present.items() if role == IMPOSTER}
+    if imposters and imposters <= {event.slot for event in timeline.of_kind(Kind.EJECTION)}:
+        return "ejections"
+    done = sum(event.slot in present for event in timeline.of_kind(Kind.TASK_COMPLETED))
+    owed = (len(present) - len(imposters)) * verified.setup.config.tasks_per_player
+    return "tasks" if done >= owed else "time_limit"

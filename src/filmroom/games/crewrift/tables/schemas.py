@@ -1,0 +1,34 @@
+"""Crewrift's tables. docs/warehouse.md explains each column."""
+
+from filmroom.columns import schema
+
+SCHEMAS = {
+    "episodes": schema(text="end_reason map rules", integer="ticks play_ticks diverged_at"),
+    "seats": schema(
+        text="color fate",
+        integer="tasks kills vote_players vote_skip vote_timeout connect_timeout disconnect_timeout",
+    ),
+    "events": schema(
+        "tick play_tick kind slot target_slot x y room target_x target_y alive meeting task text",
+        text="kind room text",
+        boolean="alive",
+    ),
+    "positions": schema("tick play_tick slot x y room alive", text="room", boolean="alive"),
+    "sightings": schema(
+        "observer_slot target_slot target_kind tick_start tick_end x y ended_by",
+        text="target_kind ended_by",
+    ),
+    "meetings": schema(
+        "meeting tick play_tick kind caller_slot body_slot voting_tick tally_tick end_tick ejected_slot",
+        text="kind",
+    ),
+    "ballots": schema("meeting slot tick choice target_slot", text="choice"),
+    "traces": schema("slot source clock summary", text="source clock summary"),
+    "trace_events": schema("slot server_tick tick event data", text="event data"),
+    "trace_positions": schema(
+        "slot server_tick tick x y room_id mode intent phase visible",
+        text="mode intent phase visible",
+    ),
+    "trace_metrics": schema("slot name kind value tags", text="name kind tags", real="value"),
+    "trace_counts": schema("slot event count", text="event"),
+}
