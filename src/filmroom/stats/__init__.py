@@ -1,0 +1,1 @@
+"""Pure functions over arrays: estimate, bound, plan, decide, rate. No game and no storage."""

@@ -1,0 +1,138 @@
+"""Each part of the evidence, followed through all looks at once.
+
+NaN marks a look without an estimate. It fails every comparison, so no bound is crossed there.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from filmroom.stats._inputs import Flags, Floats, Ints
+from filmroom.stats.bound import ALPHA, interval, radius
+from filmroom.stats.estimator import Comparison, running_estimate, running_total
+from filmroom.stats.evidence import Guardrail, RoleCounts, Rule
+from filmroom.stats.verdicts import GuardrailResult, GuardrailState, History
+
+_VOID_GAP = 0.10  # the difference in void rates that the check is tuned to
+_ROLE_P_VALUE = 0.001
+
+
+def present(value: float) -> float | None:
+    """A figure as it is reported."""
+    return None if math.isnan(value) else float(value)
+
+
+def so_far(happened: Flags) -> Flags:
+    """Whether something has happened at this look or an earlier one."""
+    return np.logical_or.accumulate(happened)
+
+
+def any_block(flagged: ArrayLike, read: Ints) -> Flags:
+    """Whether any block read at each look is flagged. A lone flag holds at every look."""
+    if np.ndim(flagged) == 0:
+        return np.full(len(read), bool(flagged))
+    return running_total(np.asarray(flagged, dtype=np.float64), read) > 0
+
+
+class PrimaryLooks:
+    """The primary metric's estimate and bounds."""
+
+    def __init__(self, rule: Rule, comparison: Comparison, blocks: int | None) -> None:
+        self.running = running_estimate(comparison, look_every=rule.look_every, blocks=blocks)
+        self.read = self.running.blocks
+        self.estimated = ~np.isnan(self.running.value)
+        self.at_minimum = self.estimated & (self.read >= rule.min_blocks)
+        self.low, self.high = interval(self.running.value, self.running.se, rule.delta, rule.alpha)
+        self.best_low = np.fmax.accumulate(np.where(self.at_minimum, self.low, np.nan))
+        self.ceiling = self.running.value + radius(self.running.se, rule.delta, rule.futility)
+
+    def history(self, look: int) -> History:
+        """The looks up to and including `look`."""
+        shown = np.flatnonzero(self.estimated[: look + 1])
+        columns = (self.read, self.running.value, self.low, self.high)
+        return History(*(tuple(column[shown].tolist()) for column in columns))
+
+
+class GuardrailLooks:
+    """One guardrail's bounds, and which of them it crossed first."""
+
+    def __init__(self, rule: Rule, guardrail: Guardrail, count: int, primary: PrimaryLooks) -> None:
+        self._guardrail = guardrail
+        self._running = running_estimate(
+            guardrail.comparison, look_every=rule.look_every, blocks=int(primary.read[-1])
+        )
+        value, se, margin = self._running.value, self._running.se, guardrail.margin
+        # A signal needs every guardrail to clear, but any one can trip: only that side is split.
+        self._low = value - radius(se, margin, rule.alpha)
+        self._high = value + radius(se, margin, rule.alpha / count)
+        safe = primary.at_minimum & (self._low > -margin)
+        harmed = primary.at_minimum & (self._high < 0)
+        # Both at one look is a loss that is real but inside the margin, which is allowed.
+        self.tripped = so_far(harmed & ~so_far(safe))
+        self.cleared = so_far(safe) & ~self.tripped
+
+    def result(self, look: int) -> GuardrailResult:
+        """The state and figures at one look."""
+        state, settled_at = GuardrailState.OPEN, None
+        if self.cleared[look] or self.tripped[look]:
+            state = GuardrailState.CLEARED if self.cleared[look] else GuardrailState.TRIPPED
+            settled_at = int(self._running.blocks[(self.cleared | self.tripped).argmax()])
+        return GuardrailResult(
+            self._guardrail.name,
+            self._guardrail.margin,
+            state,
+            settled_at,
+            estimate=present(self._running.value[look]),
+            se=present(self._running.se[look]),
+            low=present(self._low[look]),
+            high=present(self._high[look]),
+            candidate_rate=present(self._running.candidate_rate[look]),
+            baseline_rate=present(self._running.baseline_rate[look]),
+        )
+
+
+class VoidLooks:
+    """Whether one arm's launches die more often than the other's."""
+
+    def __init__(self, rule: Rule, voids: Comparison, read: Ints) -> None:
+        self._running = running_estimate(voids, look_every=rule.look_every, blocks=int(read[-1]))
+        self.failed = np.abs(self._running.value) > radius(self._running.se, _VOID_GAP, ALPHA)
+
+    def describe(self, look: int) -> str:
+        """Why the check failed at one look."""
+        return (
+            f"{self._running.candidate_rate[look]:.0%} of the candidate's launches were void, "
+            f"against {self._running.baseline_rate[look]:.0%} of the baseline's"
+        )
+
+
+class RoleLooks:
+    """Whether each arm drew a role about as often as the design says."""
+
+    def __init__(self, counts: RoleCounts, read: Ints) -> None:
+        self._counts = counts
+        arms = (counts.candidate, counts.baseline)
+        self._drawn = running_total(np.hstack([arm.y for arm in arms]), read)
+        self._seats = running_total(np.hstack([arm.m for arm in arms]), read)
+        self._p_values = _binomial_p_values(self._drawn, self._seats, counts.share)
+        self.failed = self._p_values.min(axis=1) < _ROLE_P_VALUE
+
+    def describe(self, look: int) -> str:
+        """Why the check failed at one look."""
+        arm = int(self._p_values[look].argmin())
+        return (
+            f"The {('candidate', 'baseline')[arm]} drew {self._counts.role} in "
+            f"{self._drawn[look, arm]:.0f} of {self._seats[look, arm]:.0f} seats, where the design "
+            f"gives {self._counts.share:.0%} (p = {self._p_values[look, arm]:.1g})"
+        )
+
+
+def _binomial_p_values(drawn: Floats, seats: Floats, share: float) -> Floats:
+    """Exact and two-sided: twice the smaller tail."""
+    from scipy.special import bdtr
+
+    trials = seats.astype(np.intp)
+    smaller_tail = np.minimum(bdtr(drawn, trials, share), bdtr(seats - drawn, trials, 1 - share))
+    p_values: Floats = np.minimum(2 * smaller_tail, 1.0)
+    return p_values

@@ -1,0 +1,51 @@
+"""A frozen prediction of a seat's outcome, whose removal takes noise out of a comparison."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from filmroom.errors import InputError
+from filmroom.stats._inputs import Floats, column, require_positive
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """A linear prediction from a seat's labels. It is plain data, to be stored with a test."""
+
+    intercept: float
+    effects: Mapping[str, float]
+
+    def predict(self, seats: Sequence[Collection[str]]) -> Floats:
+        """One prediction per seat, to sum into `Arm.predicted`. An unseen label counts as 0."""
+        totals = [sum(self.effects.get(label, 0.0) for label in seat) for seat in seats]
+        return self.intercept + np.array(totals, dtype=np.float64)
+
+
+def fit_adjustment(
+    seats: Sequence[Collection[str]], outcomes: ArrayLike, *, penalty: float = 10.0
+) -> Adjustment:
+    """Fits a ridge regression with a free intercept to earlier episodes.
+
+    A poor fit costs precision and adds no bias, on two conditions: the episodes are not those
+    of the test, and every label is settled before play and says nothing about the arm.
+
+    Args:
+        seats: Each seat's labels, such as its role and who plays on which side. A label that
+            appears twice counts twice.
+        outcomes: Each seat's outcome.
+        penalty: The weight of the squared effects against the squared errors.
+    """
+    require_positive(penalty, "The penalty")
+    y = column(outcomes, "The outcomes", len(seats))
+    if not y.size:
+        raise InputError("An adjustment needs earlier episodes, and there are none.")
+    labels = sorted({label for seat in seats for label in seat})
+    x = np.array([[count[label] for label in labels] for count in map(Counter, seats)], dtype=float)
+    means = x.mean(axis=0)
+    x -= means
+    effects = np.linalg.solve(x.T @ x + penalty * np.eye(len(labels)), x.T @ y)
+    intercept = float(y.mean() - means @ effects)
+    return Adjustment(intercept, dict(zip(labels, effects.tolist(), strict=True)))

@@ -1,0 +1,183 @@
+"""The decision table: one pure function from a rule and its evidence to a verdict."""
+
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from filmroom.stats._inputs import Flags
+from filmroom.stats._looks import (
+    GuardrailLooks,
+    PrimaryLooks,
+    RoleLooks,
+    VoidLooks,
+    any_block,
+    present,
+)
+from filmroom.stats.bound import forecast, information_limit
+from filmroom.stats.evidence import Evidence, Rule
+from filmroom.stats.verdicts import (
+    Cause,
+    Decision,
+    GuardrailResult,
+    GuardrailState,
+    Rerun,
+    Verdict,
+)
+
+
+class _Row(NamedTuple):
+    matches: Flags
+    cause: Cause
+    verdict: Verdict
+    rerun: Rerun | None = None
+
+
+def decide(rule: Rule, evidence: Evidence, *, blocks: int | None = None) -> Decision:
+    """Reads the evidence look by look, and returns the first verdict other than "continue".
+
+    There is a look after every `rule.look_every` blocks and after the last. Later blocks cannot
+    change a verdict reached at a regular look. The last look has no fixed place, so a verdict is
+    reproduced from a longer record by passing its `blocks`.
+
+    If the candidate is no better, the chance of a signal is at most `rule.alpha`, however often
+    this is called and however long the test is extended. That holds asymptotically, for
+    independent blocks in launch order, of which none was dropped for its outcome.
+
+    Args:
+        rule: The frozen settings.
+        evidence: The longest fully resolved run of blocks, in launch order.
+        blocks: Read no more than this many. By default all.
+
+    Returns:
+        The first deciding look, or else the last look with "continue". Below the minimum, or
+        while counts disagree, the verdict is "continue" even if the budget is spent.
+    """
+    table = _Table(rule, evidence, blocks)
+    rows = table.rows()
+    first_match = np.array([row.matches for row in rows]).argmax(axis=0)
+    decides = np.array([row.verdict is not Verdict.CONTINUE for row in rows])[first_match]
+    look = int(decides.argmax()) if decides.any() else len(decides) - 1
+    return table.decision(rows[first_match[look]], look)
+
+
+class _Table:
+    """The table's conditions at every look."""
+
+    def __init__(self, rule: Rule, evidence: Evidence, blocks: int | None) -> None:
+        self._rule = rule
+        self._evidence = evidence
+        self._primary = PrimaryLooks(rule, evidence.primary, blocks)
+        read = self._primary.read
+        self._guardrails = [
+            GuardrailLooks(rule, guardrail, len(evidence.guardrails), self._primary)
+            for guardrail in evidence.guardrails
+        ]
+        self._voids = [] if evidence.voids is None else [VoidLooks(rule, evidence.voids, read)]
+        self._roles = [RoleLooks(counts, read) for counts in evidence.roles]
+
+    def rows(self) -> list[_Row]:
+        """The rows in order of precedence."""
+        rule, evidence, primary = self._rule, self._evidence, self._primary
+        read, se = primary.read, primary.running.se
+        never = np.zeros(len(read), dtype=np.bool_)
+
+        def any_of(conditions: list[Flags]) -> Flags:
+            return reduce(np.logical_or, conditions, never)
+
+        configs_differ = any_block(evidence.configs_differ, read)
+        voids_differ = any_of([voids.failed for voids in self._voids])
+        roles_implausible = any_of([role.failed for role in self._roles])
+        counts_disagree = any_block(np.logical_not(evidence.counts_agree), read)
+        silent = never if evidence.activations is None else ~any_block(evidence.activations, read)
+        tripped = any_of([guardrail.tripped for guardrail in self._guardrails])
+        uncleared = any_of([~guardrail.cleared for guardrail in self._guardrails])
+        gained = primary.best_low > 0
+        may_give_up = read >= rule.extended_to
+        futile = may_give_up & (se <= rule.delta) & (primary.ceiling < rule.delta)
+        at_limit = may_give_up & ((rule.delta / se) ** 2 >= information_limit(rule.alpha))
+        spent = (read == evidence.primary.blocks) & evidence.budget_spent
+        return [
+            _Row(configs_differ, Cause.CONFIGS_DIFFER, Verdict.RERUN, Rerun.BAD_DATA),
+            _Row(voids_differ, Cause.VOIDS_DIFFER, Verdict.RERUN, Rerun.BAD_DATA),
+            _Row(roles_implausible, Cause.ROLES_IMPLAUSIBLE, Verdict.RERUN, Rerun.BAD_DATA),
+            _Row(counts_disagree, Cause.COUNTS_DISAGREE, Verdict.CONTINUE),
+            _Row(silent & primary.at_minimum, Cause.NEVER_ACTIVATED, Verdict.DID_NOT_FIRE),
+            _Row(~primary.at_minimum, Cause.BELOW_MINIMUM, Verdict.CONTINUE),
+            _Row(primary.high < 0, Cause.HARM, Verdict.REGRESSION),
+            _Row(tripped, Cause.GUARDRAIL_TRIPPED, Verdict.REGRESSION),
+            _Row(gained & ~uncleared, Cause.GAIN, Verdict.SIGNAL),
+            _Row(~gained & futile, Cause.FUTILE, Verdict.NO_SIGNAL),
+            _Row(~gained & at_limit, Cause.LIMIT_REACHED, Verdict.NO_SIGNAL),
+            _Row(at_limit, Cause.GUARDRAIL_OPEN, Verdict.RERUN, Rerun.EXTEND),
+            _Row(spent, Cause.BUDGET_SPENT, Verdict.RERUN, Rerun.EXTEND),
+            _Row(~never, Cause.UNDECIDED, Verdict.CONTINUE),
+        ]
+
+    def decision(self, row: _Row, look: int) -> Decision:
+        """Reports the row that matched at one look."""
+        primary, running = self._primary, self._primary.running
+        guardrails = tuple(guardrail.result(look) for guardrail in self._guardrails)
+        found = running.at(look)
+        return Decision(
+            verdict=row.verdict,
+            cause=row.cause,
+            rerun=row.rerun,
+            reason=self._reason(row.cause, look, guardrails),
+            blocks=int(primary.read[look]),
+            alpha=self._rule.alpha,
+            guardrails=guardrails,
+            history=primary.history(look),
+            estimate=present(running.value[look]),
+            se=present(running.se[look]),
+            low=present(primary.low[look]),
+            high=present(primary.high[look]),
+            best_low=present(primary.best_low[look]),
+            forecast=None if found is None else forecast(found.value, found.se, self._rule.delta),
+            candidate_rate=present(running.candidate_rate[look]),
+            baseline_rate=present(running.baseline_rate[look]),
+        )
+
+    def _reason(self, cause: Cause, look: int, guardrails: tuple[GuardrailResult, ...]) -> str:
+        rule, primary = self._rule, self._primary
+        read = primary.read[look]
+
+        def named(state: GuardrailState) -> str:
+            return ", ".join(each.name for each in guardrails if each.state is state)
+
+        match cause:
+            case Cause.CONFIGS_DIFFER:
+                return "The arms differ in configuration; make them alike and run again."
+            case Cause.VOIDS_DIFFER:
+                return f"{self._voids[0].describe(look)}; find the cause and run again."
+            case Cause.ROLES_IMPLAUSIBLE:
+                role = next(role for role in self._roles if role.failed[look])
+                return f"{role.describe(look)}; find the cause and run again."
+            case Cause.COUNTS_DISAGREE:
+                return "The counts of requested, finished and analysed episodes disagree."
+            case Cause.NEVER_ACTIVATED:
+                return f"The candidate never logged its activation event in {read} blocks."
+            case Cause.BELOW_MINIMUM if read < rule.min_blocks:
+                return f"A verdict needs at least {rule.min_blocks} blocks, and there are {read}."
+            case Cause.BELOW_MINIMUM:
+                return "A weighted stratum has not been seen in both arms yet."
+            case Cause.HARM:
+                return f"The candidate is worse by at least {-primary.high[look]:.3g}."
+            case Cause.GUARDRAIL_TRIPPED:
+                return f"A guardrail tripped: {named(GuardrailState.TRIPPED)}."
+            case Cause.GAIN:
+                guarded = ", and every guardrail cleared" if guardrails else ""
+                return f"The candidate is better by at least {primary.best_low[look]:.3g}{guarded}."
+            case Cause.FUTILE:
+                return f"A gain of {rule.delta:g} is unlikely; a smaller gain or a loss may remain."
+            case Cause.LIMIT_REACHED:
+                return f"No gain was shown in {read} blocks, the limit for finding {rule.delta:g}."
+            case _ if primary.best_low[look] > 0:
+                state = f"A gain is shown, but a guardrail is open: {named(GuardrailState.OPEN)}"
+            case _:
+                state = f"Neither a gain nor a loss is shown after {read} blocks"
+        ending = {
+            Cause.GUARDRAIL_OPEN: ". Extend the same test.",
+            Cause.BUDGET_SPENT: ". The budget is spent; extend the same test.",
+        }
+        return state + ending.get(cause, ".")
