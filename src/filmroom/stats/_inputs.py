@@ -63,6 +63,12 @@ def require_positive(value: float, name: str) -> None:
         raise InputError(f"{name} must be a finite number above 0, not {value}.")
 
 
+def require_count(value: int, name: str) -> None:
+    """Refuses anything but an integer from 1 up."""
+    if not isinstance(value, int | np.integer) or value < 1:
+        raise InputError(f"{name} must be a whole number of at least 1, not {value}.")
+
+
 def require_level(value: float, name: str) -> None:
     """Refuses anything but a probability strictly between 0 and 1."""
     if not 0 < value < 1:

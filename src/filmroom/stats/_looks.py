@@ -102,8 +102,8 @@ class VoidLooks:
     def describe(self, look: int) -> str:
         """Why the check failed at one look."""
         return (
-            f"{self._running.candidate_rate[look]:.0%} of the candidate's launches were void, "
-            f"against {self._running.baseline_rate[look]:.0%} of the baseline's"
+            f"{self._running.candidate_rate[look]:.0%} of the candidate's first launches were "
+            f"void, against {self._running.baseline_rate[look]:.0%} of the baseline's"
         )
 
 

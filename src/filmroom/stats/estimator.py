@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from filmroom.errors import InputError
-from filmroom.stats._inputs import Floats, Ints, finite, require_limits, shares
+from filmroom.stats._inputs import Floats, Ints, finite, require_count, require_limits, shares
 
 FLOOR_BLOCKS = 3
 """The standard error is at least what this many extreme blocks could move the estimate by."""
@@ -157,8 +157,7 @@ def running_estimate(
         blocks: Read only this many blocks. By default all.
     """
     blocks = comparison.blocks if blocks is None else blocks
-    if look_every < 1:
-        raise InputError(f"look_every must be at least 1, not {look_every}.")
+    require_count(look_every, "look_every")
     if not 0 <= blocks <= comparison.blocks:
         raise InputError(f"Cannot read {blocks} blocks out of {comparison.blocks}.")
     look_every = min(look_every, max(blocks, 1))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from filmroom.errors import InputError
-from filmroom.stats._inputs import column, flags, require_level, require_positive
+from filmroom.stats._inputs import column, flags, require_count, require_level, require_positive
 from filmroom.stats.bound import ALPHA
 from filmroom.stats.estimator import Arm, Comparison
 
@@ -46,8 +46,8 @@ class Rule:
     def __post_init__(self) -> None:
         require_positive(self.delta, "delta")
         require_level(self.futility, "The futility level")
-        require_positive(self.min_blocks, "min_blocks")
-        require_positive(self.look_every, "look_every")
+        require_count(self.min_blocks, "min_blocks")
+        require_count(self.look_every, "look_every")
         if not 0 < self.alpha < 0.5:
             raise InputError(f"alpha is one-sided and must lie within 0 to 0.5, not {self.alpha}.")
         if self.extended_to < 0:
@@ -98,7 +98,7 @@ class Evidence:
     Attributes:
         primary: The only metric that can promote.
         guardrails: The metrics that can prevent it.
-        voids: Voids per launch, from `void_rates`.
+        voids: The arms' void rates, from `void_rates`.
         roles: The roles that were drawn by chance or fixed by the design.
         activations: Per block, how often the registered event appeared in the candidate. None
             if no event was registered.

@@ -70,7 +70,13 @@ def score_failures(arm: Arm, failed: ArrayLike, *, worst: float, planned_m: Arra
 
 
 def void_rates(candidate_voids: ArrayLike, baseline_voids: ArrayLike) -> Comparison:
-    """Voids per launch, from how often each position was voided before its episode counted."""
+    """The arms' void rates, from how often each position was voided before its episode counted.
+
+    Only each position's first launch is used. It estimates the same rate, whereas one long run
+    of relaunches would raise the error's floor and hide an overloaded arm for several times longer.
+    """
     candidate = column(candidate_voids, "The candidate's voids")
     baseline = column(baseline_voids, "The baseline's voids")
-    return Comparison(Arm(candidate, candidate + 1), Arm(baseline, baseline + 1))
+    if (candidate < 0).any() or (baseline < 0).any():
+        raise InputError("A count of voids is negative.")
+    return Comparison(Arm(candidate > 0), Arm(baseline > 0))

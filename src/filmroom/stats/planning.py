@@ -16,11 +16,11 @@ from filmroom.stats.evidence import MIN_BLOCKS
 WIN_RATE_VARIANCE = 0.47
 """The variance per block to assume for unpaired win rates when there is no history."""
 
-# Mean (delta/SE)² at stopping, at the default alpha.
-_INFORMATION_WITHOUT_EFFECT = 3.1
-_INFORMATION_AT_DELTA = 5.7
-# At delta a unit of log-likelihood costs 2 units of information, and 80% of runs must earn it.
-_INFORMATION_PER_LOG_LEVEL = 1.6
+# Mean (delta/SE)² at stopping: at the default alpha, and its rise when alpha falls by a factor e.
+# Futility ends most runs without an effect, so alpha hardly matters to them. At delta, the 80%
+# that signal must earn the extra unit of log-likelihood, which costs 2 units of information.
+_WITHOUT_EFFECT = (3.1, 0.07)
+_AT_DELTA = (5.7, 1.6)
 
 
 @dataclass(frozen=True)
@@ -73,8 +73,8 @@ def expected_episodes(
         return episodes_per_block * max(round(information * variance / delta**2), MIN_BLOCKS)
 
     return Cost(
-        without_effect=episodes(_INFORMATION_WITHOUT_EFFECT),
-        at_delta=episodes(_information_at_delta(alpha)),
+        without_effect=episodes(_information(_WITHOUT_EFFECT, alpha)),
+        at_delta=episodes(_information(_AT_DELTA, alpha)),
         at_most=episodes(information_limit(alpha)),
     )
 
@@ -86,9 +86,10 @@ def resolvable_effect(variance: float, blocks: int, *, alpha: float = ALPHA) -> 
     """
     require_positive(variance, "The variance per block")
     require_positive(blocks, "The number of blocks")
-    return math.sqrt(_information_at_delta(alpha) * variance / blocks)
+    return math.sqrt(_information(_AT_DELTA, alpha) * variance / blocks)
 
 
-def _information_at_delta(alpha: float) -> float:
+def _information(line: tuple[float, float], alpha: float) -> float:
     require_level(alpha, "alpha")
-    return _INFORMATION_AT_DELTA + _INFORMATION_PER_LOG_LEVEL * math.log(ALPHA / alpha)
+    at_default, rise = line
+    return at_default + rise * math.log(ALPHA / alpha)

@@ -6,7 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from filmroom.errors import FilmroomError, InputError
-from filmroom.stats._inputs import Floats, Ints, encode, flags, require_level, require_positive
+from filmroom.stats._inputs import (
+    Floats,
+    Ints,
+    encode,
+    flags,
+    require_count,
+    require_level,
+    require_positive,
+)
 
 # Too small to move a rating, but it keeps the fit finite when one team wins every episode.
 _INTERCEPT_PENALTY = 1e-6
@@ -72,7 +80,7 @@ def team_ratings(
         A rating for each policy in each role that it played, by role and then by rank.
     """
     require_positive(penalty, "The penalty")
-    require_positive(resamples, "The number of resamples")
+    require_count(resamples, "The number of resamples")
     require_level(confidence, "The confidence")
     won = flags(wins, "The wins")
     episode_names, episode = encode(episodes, "The episodes", len(won))
