@@ -1,0 +1,1 @@
+"""Seeded simulations that hold the verdict method to its error rates and costs."""

@@ -1,0 +1,5 @@
+"""Entry point of `python -m benchmarks.acceptance`."""
+
+from benchmarks.acceptance.command import main
+
+raise SystemExit(main())
