@@ -62,3 +62,10 @@ def plans(count, roster=("mine", "theirs"), **fields):
 def body(count=2, roster=("mine:v1", "theirs:v1"), **fields):
     seats = [{"player": {"policy_ref": ref}, "slot": slot} for slot, ref in enumerate(roster)]
     return {"roster": seats, "num_episodes": count} | fields
+
+
+def played(platform, count=2, roster=("mine", "theirs"), config=None, **options):
+    """A batch that has been played, with its episodes."""
+    batch = platform.submit(plans(count, roster, config=config or {}), **options)
+    platform.work([batch.id])
+    return platform.batch(batch.id)

@@ -127,7 +127,7 @@ class Platform(Protocol):
         """One of the files that belong to the whole episode."""
         ...
 
-    def own_seats(self, episode_id: str) -> list[SeatEvidence]:
+    def readable_seats(self, episode_id: str) -> list[SeatEvidence]:
         """The seats whose log and artifact this user may read."""
         ...
 

@@ -20,7 +20,10 @@ ReceiptState = Literal["completed", "pending", "not_produced", "unavailable", "f
 
 
 class ManifestEntry(Shape):
-    """One file. When ready, it has a `version` and either `inline_json` or a `url`."""
+    """One file. When ready, it has a `version` and either `inline_json` or a `url`.
+
+    `sha256`, the hash of the stored bytes, is filmroom's addition.
+    """
 
     episode_request_id: str
     category: Category
@@ -36,6 +39,7 @@ class ManifestEntry(Shape):
     url: str | None = None
     expires_at: datetime | None = None
     inline_json: dict[str, Any] | None = None
+    sha256: str | None = None
 
 
 class ManifestPage(Shape):

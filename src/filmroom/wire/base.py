@@ -1,5 +1,8 @@
 """What every shape on the wire has in common."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 FINAL_STATUSES = frozenset({"completed", "failed", "cancelled"})
@@ -11,6 +14,9 @@ MAX_IDS = 50
 MAX_PAGE = 200
 """How many entries a page of episodes, changes or files may hold."""
 
+MAX_WAIT_SECONDS = 25
+"""How long the change feed may hold a poll."""
+
 
 class Shape(BaseModel):
     """A response. Unknown fields are kept, because the hosted service adds them freely."""
@@ -20,8 +26,12 @@ class Shape(BaseModel):
 
 
 def first_problem(error: ValidationError) -> str:
-    """One line that says where a document is wrong, and how."""
-    problem = error.errors(include_url=False)[0]
+    """One line that says where a document is first wrong, and how."""
+    return describe_problem(error.errors(include_url=False)[0])
+
+
+def describe_problem(problem: Mapping[str, Any]) -> str:
+    """One of pydantic's error records as a line."""
     place = ".".join(str(step) for step in problem["loc"])
-    message = problem["msg"].removeprefix("Value error, ")
+    message: str = problem["msg"].removeprefix("Value error, ")
     return f"{place}: {message}" if place else message

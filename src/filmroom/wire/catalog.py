@@ -40,14 +40,6 @@ class Coworld(Shape):
     manifest: dict[str, Any]
 
 
-class ViewerRequest(Shape):
-    """Asks for a page that shows one episode's replay."""
-
-    coworld_id: str
-    episode_id: UUID
-    replay_uri: str
-
-
 class ViewerSession(Shape):
     """The address of a page that shows a replay. It carries its own grant."""
 

@@ -64,7 +64,29 @@ class Score(Shape):
     score: float
 
 
-class EpisodeRow(Shape):
+class _Scored(Shape):
+    @property
+    def seat_scores(self) -> dict[int, float]:
+        """The score of each seat: its own if the platform gives it, else its policy version's."""
+        fields = dict(self)
+        merged = {score.policy_version_id: score.score for score in fields["scores"] or ()}
+        scores = {
+            seat.position: merged[seat.policy_version_id]
+            for seat in fields["participants"] or ()
+            if isinstance(seat, PolicyParticipant) and seat.policy_version_id in merged
+        }
+        for seat in self._extra("participant_scores", list) or ():
+            match seat:
+                case {"position": int(position), "score": int(score) | float(score)}:
+                    scores[position] = score
+        return scores
+
+    def _extra(self, name: str, kind: type) -> Any:
+        value = (self.model_extra or {}).get(name)
+        return value if isinstance(value, kind) else None
+
+
+class EpisodeRow(_Scored):
     """All that a platform says about one episode.
 
     filmroom's own platform adds the fields `tags`, `experience_request_id`, `coworld_version`
@@ -110,21 +132,6 @@ class EpisodeRow(Shape):
         """The game's version, where the platform names it."""
         return self._extra("coworld_version", str) or None
 
-    @property
-    def seat_scores(self) -> dict[int, float]:
-        """The score of each seat, where the platform gives them apart."""
-        return {
-            seat["position"]: seat["score"]
-            for seat in self._extra("participant_scores", list) or ()
-            if isinstance(seat, dict)
-            and isinstance(seat.get("position"), int)
-            and isinstance(seat.get("score"), int | float)
-        }
-
-    def _extra(self, name: str, kind: type) -> Any:
-        value = (self.model_extra or {}).get(name)
-        return value if isinstance(value, kind) else None
-
 
 class EpisodeSummary(Shape):
     """An episode in the list of a policy or a round."""
@@ -145,7 +152,7 @@ class SummaryPage(Shape):
     next_cursor: str | None
 
 
-class BulkEntry(Shape):
+class BulkEntry(_Scored):
     """An episode in a bulk read. The last four fields come only with the `results` view."""
 
     id: str

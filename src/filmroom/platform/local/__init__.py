@@ -3,5 +3,6 @@
 from filmroom.platform.local.game import HostedGame
 from filmroom.platform.local.platform import LocalPlatform
 from filmroom.platform.local.policies import HOUSE, PolicyVersion
+from filmroom.platform.local.worker import working
 
-__all__ = ["HOUSE", "HostedGame", "LocalPlatform", "PolicyVersion"]
+__all__ = ["HOUSE", "HostedGame", "LocalPlatform", "PolicyVersion", "working"]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any
 
 from filmroom.platform.local.policies import PolicyVersion
 from filmroom.platform.local.store import Record
@@ -13,38 +13,15 @@ from filmroom.wire.artifacts import Category, ManifestEntry, SeatEvidence
 from filmroom.wire.base import FINAL_STATUSES
 from filmroom.wire.episodes import BulkEntry, EpisodeRow, EpisodeSummary, View
 from filmroom.wire.jobs import EpisodeJob, SeatJob
+from filmroom.wire.layout import FILE_KINDS, PLAYER_STATUS, SEAT_CATEGORIES, file_name
 
 Link = Callable[[str, str], str]
 """Gives the address of a file, from its episode's id and its name."""
 
-
-class FileKind(NamedTuple):
-    """Where runners leave a category's file. `{seat}` in the name marks a seat's own file."""
-
-    name: str
-    media_type: str
-
-
-FILE_KINDS: dict[Category, FileKind] = {
-    "results": FileKind("results.json", "application/json"),
-    "replay": FileKind("replay", "application/octet-stream"),
-    "events": FileKind("events.json", "application/json"),
-    "error_info": FileKind("error_info.json", "application/json"),
-    "game_logs": FileKind("logs/game.log", "text/plain"),
-    "player_logs": FileKind("logs/policy_agent_{seat}.log", "text/plain"),
-    "player_artifact": FileKind("policy_artifact_{seat}.zip", "application/zip"),
-}
-PLAYER_STATUS = "player_status.json"
-SEAT_CATEGORIES: tuple[Category, ...] = ("player_logs", "player_artifact")
 _SHARED_FILES = (
     *(kind.name for category, kind in FILE_KINDS.items() if category not in SEAT_CATEGORIES),
     PLAYER_STATUS,
 )
-
-
-def file_name(category: Category, seat: int | None = None) -> str:
-    """The name of a category's file in an episode's folder."""
-    return FILE_KINDS[category].name.format(seat=seat)
 
 
 def as_time(seconds: float | None) -> datetime | None:
@@ -89,6 +66,11 @@ class StoredEpisode:
     def version(self) -> str:
         """Tells these files from those of any other playing of the same episode id."""
         return f"{round((self.ended_at or 0) * 1e6):x}"
+
+    @property
+    def etag(self) -> str:
+        """The version as HTTP spells it."""
+        return f'"{self.version}"'
 
     def job(self, game: str) -> EpisodeJob:
         """What a runner needs to play this episode."""
@@ -194,7 +176,7 @@ class StoredEpisode:
             fields |= {
                 "state": "ready",
                 "version": self.version,
-                "etag": f'"{self.version}"',
+                "etag": self.etag,
                 "size": self.files[name],
                 "url": link(self.id, name),
             }

@@ -4,8 +4,6 @@ Every write stamps its episodes with a rising revision, so the feed is simply th
 order of revision, and a snapshot is the feed from its start. No log is kept.
 """
 
-import hmac
-import json
 import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -28,7 +26,6 @@ from filmroom.wire.base import FINAL_STATUSES, MAX_IDS, MAX_PAGE
 from filmroom.wire.episodes import BatchProgress, Change, ChangePage, View
 
 CURSOR_SECONDS = 24 * 3600
-MAX_WAIT_SECONDS = 25
 CHECK_SECONDS = 0.05
 """How often a waiting poll looks for writes, which may come from another process."""
 
@@ -98,8 +95,7 @@ class Feed:
 
     def _scope(self, user: str, selected: Sequence[str], view: View) -> int:
         """A number that differs between stores, users and selections."""
-        subject = json.dumps(["feed", user, selected, view]).encode()
-        return int.from_bytes(hmac.digest(self._store.secret, subject, "sha256")[:6])
+        return int.from_bytes(self._store.sign("feed", user, view, *selected)[:6])
 
 
 def _position(cursor: str, scope: int) -> tuple[bool, int, int]:

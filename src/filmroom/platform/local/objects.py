@@ -1,9 +1,13 @@
 """The object store: where each episode's files are kept."""
 
+import hashlib
 import os
 import shutil
 from collections.abc import Generator, Iterable
+from functools import lru_cache
 from pathlib import Path
+
+from filmroom.platform.errors import NotFoundError
 
 _CHUNK_BYTES = 1 << 18
 
@@ -40,10 +44,17 @@ class DiskObjects:
 
     def read(self, episode_id: str, name: str, start: int = 0) -> Generator[bytes, None, None]:
         """A file's bytes from offset `start`."""
-        with (self._root / episode_id / name).open("rb") as file:
-            file.seek(start)
-            while chunk := file.read(_CHUNK_BYTES):
-                yield chunk
+        try:
+            with (self._root / episode_id / name).open("rb") as file:
+                file.seek(start)
+                while chunk := file.read(_CHUNK_BYTES):
+                    yield chunk
+        except FileNotFoundError:
+            raise NotFoundError(f"{name} of {episode_id} is gone from the disk.") from None
+
+    def sha256(self, episode_id: str, name: str, version: str) -> str | None:
+        """The hash of one version of a file, or None if it is gone."""
+        return _sha256(self._root / episode_id / name, version)
 
     def export(self, episode_id: str, names: Iterable[str], folder: Path) -> None:
         """Puts the named files in a new folder, as hard links where the disk allows."""
@@ -59,6 +70,15 @@ class DiskObjects:
                 os.link(source, target)
             except OSError:
                 shutil.copyfile(source, target)
+
+
+@lru_cache(maxsize=20_000)
+def _sha256(path: Path, _version: str) -> str | None:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except FileNotFoundError:
+        return None
 
 
 def _sizes(folder: str, prefix: str) -> dict[str, int]:

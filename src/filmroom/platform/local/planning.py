@@ -6,8 +6,8 @@ from filmroom.errors import InputError
 from filmroom.platform.local.game import HostedGame
 from filmroom.platform.local.ids import derive_id
 from filmroom.platform.local.policies import HOUSE, PolicyVersion
-from filmroom.wire.batches import BatchRequest, RosterEntry, Target
 from filmroom.wire.jobs import EpisodePlan
+from filmroom.wire.requests import BatchRequest, RosterEntry, Target
 
 _SEEDS = 2**31
 

@@ -2,9 +2,10 @@
 
 import copy
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
+from threading import Event
 from typing import Any, Self
 from uuid import uuid4
 
@@ -21,14 +22,18 @@ from filmroom.platform.local.planning import plan_episodes, requested_variant
 from filmroom.platform.local.policies import PolicyVersion
 from filmroom.platform.local.queue import NewBatch, WorkQueue
 from filmroom.platform.local.reader import Reader
+from filmroom.platform.local.records import Condition
 from filmroom.platform.local.store import Store
 from filmroom.platform.local.tables import episodes
+from filmroom.platform.local.tokens import Tokens
 from filmroom.platform.refs import BATCH_PREFIX
 from filmroom.runners.protocol import Runner
 from filmroom.wire.base import first_problem
-from filmroom.wire.batches import BatchDetail, BatchRequest, BatchRow
+from filmroom.wire.batches import BatchDetail, BatchRow
 from filmroom.wire.episodes import EpisodeRow
 from filmroom.wire.jobs import EpisodePlan, PolicyBuild
+from filmroom.wire.layout import EPISODE_FILE
+from filmroom.wire.requests import BatchRequest
 
 
 class LocalPlatform(Reader):
@@ -42,11 +47,15 @@ class LocalPlatform(Reader):
         game: The one game that is played here.
         runner: Plays the episodes. Its owner closes it.
         user: Whose view this is.
+
+    Attributes:
+        tokens: Who may come in over HTTP.
     """
 
     def __init__(self, root: Path, game: HostedGame, runner: Runner, user: str = "me") -> None:
         self._root = root = root.resolve()
         super().__init__(Store(root / "store.db"), DiskObjects(root / "objects"), game, user)
+        self.tokens = Tokens(self._store)
         self._runner = runner
         self._queue = WorkQueue(
             self._store, self._records, self._policies, self._objects, game, root / "work.lock"
@@ -62,6 +71,10 @@ class LocalPlatform(Reader):
         view.user = user
         view._link = link or self._link
         return view
+
+    def signature(self, *facts: str | int) -> str:
+        """Proof that this store vouched for these facts, which nobody without it can make."""
+        return self._store.sign(*facts).hex()
 
     def close(self) -> None:
         self._store.close()
@@ -157,11 +170,16 @@ class LocalPlatform(Reader):
         another process is playing, this one waits its turn, and `on_episode` hears only of the
         episodes that it plays itself.
         """
-        scope = sa.true() if batch_ids is None else episodes.c.batch_id.in_(batch_ids)
-        with closing(self._queue.work(self._runner, scope)) as finished:
+        with closing(self._queue.work(self._runner, _scope(batch_ids))) as finished:
             for episode in finished:
                 if on_episode:
                     on_episode(self._row(episode))
+
+    def work_a_turn(
+        self, batch_ids: Sequence[str] | None, stopping: Event
+    ) -> Generator[object, None, None]:
+        """Plays a few episodes for `working`, yielding after each. It never waits for a turn."""
+        return self._queue.work_a_turn(self._runner, _scope(batch_ids), stopping)
 
     def export(self, batch_id: str, into: Path) -> list[Path]:
         """Makes a folder `into/<episode id>` for each completed or failed episode of a batch.
@@ -184,8 +202,12 @@ class LocalPlatform(Reader):
                 shutil.rmtree(folder)
             folder.mkdir()
             self._objects.export(episode.id, episode.readable_files(self.user), folder)
-            (folder / "episode.json").write_bytes(self._row(episode).model_dump_json().encode())
+            (folder / EPISODE_FILE).write_bytes(self._row(episode).model_dump_json().encode())
         return folders
 
     def _batch_id(self, key: str | None) -> str:
         return f"{BATCH_PREFIX}{uuid4() if key is None else derive_id('batch', self.user, key)}"
+
+
+def _scope(batch_ids: Sequence[str] | None) -> Condition:
+    return sa.true() if batch_ids is None else episodes.c.batch_id.in_(batch_ids)

@@ -2,12 +2,14 @@
 
 import json
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from threading import Event
 
 import sqlalchemy as sa
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from filmroom.errors import InputError
 from filmroom.platform.local.episode import StoredEpisode
@@ -21,6 +23,9 @@ from filmroom.platform.local.tables import appearances, batches, episodes
 from filmroom.platform.refs import EPISODE_PREFIX
 from filmroom.runners.protocol import Runner
 from filmroom.wire.jobs import EpisodeOutcome, EpisodePlan
+
+_EPISODES_PER_TURN = 64
+_INTERRUPT_SECONDS = 0.5
 
 _PENDING = episodes.c.status == "pending"
 _RUNNING = episodes.c.status == "running"
@@ -108,47 +113,54 @@ class WorkQueue:
                 .values(status="cancelled", revision=revision, ended_at=time.time())
             )
 
-    def has_work(self, scope: Condition) -> bool:
-        """Whether any episode in scope has yet to end."""
-        unfinished = episodes.c.status.in_(("pending", "running"))
-        return bool(
-            self._store.read(sa.select(episodes.c.number).where(unfinished, scope).limit(1))
-        )
+    def work(self, runner: Runner, scope: Condition) -> Generator[StoredEpisode, None, None]:
+        """Plays all waiting episodes in scope in one call of the runner, once it is free.
 
-    def work(
-        self,
-        runner: Runner,
-        scope: Condition,
-        *,
-        limit: int | None = None,
-        blame_runner: bool = False,
-    ) -> Generator[StoredEpisode, None, None]:
-        """Plays the waiting episodes in scope, and yields each once its result is stored.
-
-        Args:
-            runner: Gets all of them in one call, in launch order.
-            scope: Which episodes.
-            limit: At most this many.
-            blame_runner: If the runner raises, its unfinished episodes fail as `worker_error`.
-                Otherwise they go back to the queue.
+        Each is yielded when its result is stored. On any error the rest go back to the queue.
         """
-        if not self.has_work(scope):
+        if self._has_work(scope):
+            with FileLock(self._lock), self._claimed(scope, None) as unfinished:
+                yield from self._play(runner, unfinished)
+
+    def work_a_turn(
+        self, runner: Runner, scope: Condition, stopping: Event
+    ) -> Generator[StoredEpisode, None, None]:
+        """Plays the next few episodes in scope, unless another worker is playing.
+
+        Nobody stands by to mend a runner that raises, and it would get the same episodes for
+        ever. So they fail, unless the error came while `stopping`.
+        """
+        if not self._has_work(scope):
             return
-        with FileLock(self._lock):
-            self._requeue()
+        try:
+            turn = FileLock(self._lock).acquire(blocking=False)
+        except Timeout:
+            return
+        with turn, self._claimed(scope, _EPISODES_PER_TURN) as unfinished:
             try:
-                unfinished = dict(enumerate(self._claim(scope, limit)))
-                try:
-                    yield from self._play(runner, unfinished)
-                except Exception as error:
-                    if blame_runner:
-                        outcome = EpisodeOutcome(error_type="worker_error", error=str(error))
-                        for episode in unfinished.values():
-                            self._objects.discard(episode.id)
-                            self._finish(episode, outcome)
-                    raise
-            finally:
-                self._requeue()
+                yield from self._play(runner, unfinished)
+            except Exception as error:
+                # Ctrl-C reaches the runner's processes a moment before it reaches the caller.
+                if not stopping.wait(_INTERRUPT_SECONDS):
+                    outcome = EpisodeOutcome(error_type="worker_error", error=str(error))
+                    for episode in unfinished.values():
+                        self._objects.discard(episode.id)
+                        self._finish(episode, outcome)
+                raise
+
+    def _has_work(self, scope: Condition) -> bool:
+        unfinished = episodes.c.status.in_(("pending", "running"))
+        query = sa.select(episodes.c.number).where(unfinished, scope).limit(1)
+        return bool(self._store.read(query))
+
+    @contextmanager
+    def _claimed(self, scope: Condition, limit: int | None) -> Iterator[dict[int, StoredEpisode]]:
+        """Marks episodes as running, and gives them by job index. The lock must be held."""
+        self._requeue()
+        try:
+            yield dict(enumerate(self._claim(scope, limit)))
+        finally:
+            self._requeue()
 
     def _play(
         self, runner: Runner, unfinished: dict[int, StoredEpisode]

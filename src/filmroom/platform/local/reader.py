@@ -2,16 +2,18 @@
 
 import json
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from datetime import UTC, datetime
+from functools import partial
+from typing import NamedTuple
 from uuid import UUID
 
 import sqlalchemy as sa
 
 from filmroom.errors import InputError
 from filmroom.platform.errors import ForbiddenError, NotFoundError, RejectedError, TransferError
-from filmroom.platform.local.episode import PLAYER_STATUS, Link, StoredEpisode, file_name
-from filmroom.platform.local.feed import CHECK_SECONDS, MAX_WAIT_SECONDS, Feed, has_news
+from filmroom.platform.local.episode import Link, StoredEpisode
+from filmroom.platform.local.feed import CHECK_SECONDS, Feed, has_news
 from filmroom.platform.local.game import HostedGame
 from filmroom.platform.local.objects import DiskObjects
 from filmroom.platform.local.paging import check_limit, check_selection, read_cursor, write_cursor
@@ -27,10 +29,11 @@ from filmroom.wire.artifacts import (
     ManifestPage,
     SeatEvidence,
 )
-from filmroom.wire.base import MAX_IDS, MAX_PAGE
+from filmroom.wire.base import MAX_IDS, MAX_PAGE, MAX_WAIT_SECONDS
 from filmroom.wire.batches import BatchDetail, BatchPage
 from filmroom.wire.catalog import Coworld
 from filmroom.wire.episodes import BulkPage, ChangePage, EpisodeRow, SummaryPage, View
+from filmroom.wire.layout import PLAYER_STATUS, file_name
 
 _ARTIFACT_FILES = {
     "results": file_name("results"),
@@ -39,6 +42,14 @@ _ARTIFACT_FILES = {
     "error-info": file_name("error_info"),
     "player-status": PLAYER_STATUS,
 }
+
+
+class StoredFile(NamedTuple):
+    """A published file. `read` gives its bytes from an offset."""
+
+    size: int
+    etag: str
+    read: Callable[[int], Generator[bytes, None, None]]
 
 
 class Reader:
@@ -144,7 +155,7 @@ class Reader:
                     page.next_cursor = write_cursor(episode.number, index)
                     return page
                 if episode.number > first or index >= skip:
-                    page.entries.append(entry)
+                    page.entries.append(self._with_digest(entry))
         if len(found) > MAX_PAGE:
             page.next_cursor = write_cursor(found[-1].number, 0)
         return page
@@ -152,14 +163,21 @@ class Reader:
     def read(self, entry: ManifestEntry, start: int = 0) -> Generator[bytes, None, None]:
         name = file_name(entry.category, entry.position)
         try:
-            episode = self._episode(entry.episode_request_id)
-            if name not in episode.readable_files(self.user):
-                raise TransferError(f"{name} is not among your files of {episode.id}.", 403)
-            if entry.version != episode.version:
-                raise TransferError(f"{name} of {episode.id} has changed.", 412)
-            yield from self._objects.read(episode.id, name, start)
-        except (NotFoundError, FileNotFoundError):
-            raise TransferError(f"{name} of {entry.episode_request_id} is gone.", 404) from None
+            file = self.stored_file(entry.episode_request_id, name)
+            if entry.etag != file.etag:
+                raise TransferError(f"{name} of {entry.episode_request_id} has changed.", 412)
+            yield from file.read(start)
+        except NotFoundError as error:
+            raise TransferError(str(error), error.status) from None
+
+    def stored_file(self, episode_id: str, name: str) -> StoredFile:
+        """A published file that this user may read, by its name in the runner's layout."""
+        return self._stored_file(self._episode(episode_id), name)
+
+    def files(self, episode_id: str) -> dict[str, bytes]:
+        """Every file of an episode that this user may read, by its name in the runner's layout."""
+        episode = self._episode(episode_id)
+        return {name: self._file(episode, name) for name in episode.readable_files(self.user)}
 
     def episode(self, episode_id: str) -> EpisodeRow:
         return self._row(self._episode(episode_id))
@@ -173,7 +191,7 @@ class Reader:
             return json.dumps(spec | {"game_config": episode.config}).encode()
         return self._file(episode, _ARTIFACT_FILES[kind])
 
-    def own_seats(self, episode_id: str) -> list[SeatEvidence]:
+    def readable_seats(self, episode_id: str) -> list[SeatEvidence]:
         episode = self._episode(episode_id)
         return [episode.seat_evidence(seat) for seat in episode.seats_of(self.user)]
 
@@ -277,12 +295,20 @@ class Reader:
         return self._file(episode, file_name(category, seat))
 
     def _file(self, episode: StoredEpisode, name: str) -> bytes:
-        if name not in episode.files:
+        return b"".join(self._stored_file(episode, name).read(0))
+
+    def _stored_file(self, episode: StoredEpisode, name: str) -> StoredFile:
+        if name not in episode.readable_files(self.user):
             raise NotFoundError(f"{episode.id} is {episode.status} and has no {name}.")
-        try:
-            return b"".join(self._objects.read(episode.id, name))
-        except FileNotFoundError:
-            raise NotFoundError(f"{name} of {episode.id} is gone from the disk.") from None
+        read = partial(self._objects.read, episode.id, name)
+        return StoredFile(episode.files[name], episode.etag, read)
+
+    def _with_digest(self, entry: ManifestEntry) -> ManifestEntry:
+        # Hashed when first asked for: hashing on publication would slow every episode.
+        if entry.version is not None:
+            name = file_name(entry.category, entry.position)
+            entry.sha256 = self._objects.sha256(entry.episode_request_id, name, entry.version)
+        return entry
 
 
 def _cursor_after(found: Sequence[Record | StoredEpisode], limit: int) -> str | None:

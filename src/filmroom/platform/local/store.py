@@ -1,5 +1,7 @@
 """The SQL store: opening it, bringing its schema up to date, and taking turns to write."""
 
+import hmac
+import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,9 +37,12 @@ class Store:
         if self._schema_revision() != REVISION:
             self._migrate()
 
+    def sign(self, *facts: str | int) -> bytes:
+        """A keyed hash of the facts. The key is random, and is made with the store."""
+        return hmac.digest(self._secret, json.dumps(facts).encode(), "sha256")
+
     @cached_property
-    def secret(self) -> bytes:
-        """A random key that is made with the store, for signing and for telling stores apart."""
+    def _secret(self) -> bytes:
         return bytes.fromhex(self.read(sa.select(clock.c.secret))[0].secret)
 
     def revision(self) -> int:

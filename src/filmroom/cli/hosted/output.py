@@ -1,0 +1,96 @@
+"""Printing what a server said. Ids and addresses are never cut, and text stays text."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from filmroom.cli.common import print_json
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+
+def example(*commands: str) -> str:
+    """The epilog of a command's help. `\\b` keeps the lines as they are."""
+    return "\b\nExample:\n" + "\n".join(f"  filmroom {command}" for command in commands)
+
+
+def plain(value: object) -> str:
+    """A value as one line that cannot steer a terminal."""
+    match value:
+        case None | "":
+            return "-"
+        case datetime():
+            return value.isoformat(" ", "seconds")
+        case float():
+            return f"{value:g}"
+    text = str(value)
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def notice(message: str) -> None:
+    """Prints a remark on stderr."""
+    print("\n".join(map(plain, message.split("\n"))), file=sys.stderr)
+
+
+def print_model(model: "BaseModel") -> None:
+    """Prints a response as the official `--json` does."""
+    print_json(model.model_dump(mode="json"))
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    """Prints lines at once, and flushes them."""
+    sys.stdout.write("".join(f"{line}\n" for line in lines))
+    sys.stdout.flush()
+
+
+def print_fields(fields: Mapping[str, object]) -> None:
+    """Prints `Name: value` lines for the values that are there."""
+    print_lines(f"{name}: {plain(value)}" for name, value in fields.items() if value is not None)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str) -> None:
+    """Prints aligned columns, or the sentence `empty`."""
+    cells = [list(header), *([plain(value) for value in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    print_lines(lines if len(cells) > 1 else [empty])
+
+
+def print_cursor(cursor: str | None) -> None:
+    """Says how to get the next page, if there is one."""
+    if cursor is not None:
+        print_fields({"Next cursor": cursor})
+
+
+def print_log(log: bytes) -> None:
+    """Prints a log: byte for byte into a pipe, and with nothing but colour live on a terminal."""
+    if sys.stdout.isatty():
+        text = log.decode(errors="replace")
+        controls = r"\x1b(?!\[[0-9;]*m)|\r(?!\n)|[\x00-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f\x7f-\x9f]"
+        log = re.sub(controls, lambda found: plain(found[0]), text).encode()
+        log += b"\x1b[0m" if b"\x1b" in log else b""
+    sys.stdout.buffer.write(log if log.endswith(b"\n") else log + b"\n")
+    sys.stdout.flush()
+
+
+@contextmanager
+def progress_bar(label: str, *, shown: bool = True) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function that takes how many are done, of how many. It draws on a terminal only."""
+    if not (shown and sys.stderr.isatty()):
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    columns = (label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as progress:
+        task = progress.add_task(label, total=None)
+        yield lambda done, total: progress.update(task, completed=done, total=total)

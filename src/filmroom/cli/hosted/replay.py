@@ -1,0 +1,123 @@
+"""`replay-open`: an episode's replay in the browser."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, cast
+
+import typer
+
+from filmroom.cli.common import LabOption
+from filmroom.cli.hosted.connection import (
+    EpisodeArgument,
+    MineFlag,
+    ServerOption,
+    as_local,
+    connect,
+)
+from filmroom.cli.hosted.output import example, notice, plain, print_lines
+from filmroom.cli.hosted.serving import stopping_on_signals, wait_for_ever
+from filmroom.errors import FilmroomError, InputError
+
+if TYPE_CHECKING:
+    from filmroom.platform.protocol import Platform
+    from filmroom.platform.remote import RemotePlatform
+
+app = typer.Typer()
+
+_DAY_SECONDS = 24 * 3600
+
+
+@app.command("replay-open", epilog=example("replay-open ereq_... --with-artifacts"))
+def replay_open(
+    context: typer.Context,
+    episode_id: EpisodeArgument,
+    hosted: Annotated[
+        bool, typer.Option("--hosted", help="Ask for a viewer session, whatever the game declares.")
+    ] = False,
+    game_viewer: Annotated[
+        bool, typer.Option("--game-viewer", help="The game's viewer, even if filmroom has one.")
+    ] = False,
+    replay_command: Annotated[
+        str | None,
+        typer.Option(metavar="COMMAND", help="Start the game's replay mode with this, not Docker."),
+    ] = None,
+    open_browser: Annotated[bool, typer.Option(help="Open the address in a browser.")] = True,
+    timeout_seconds: Annotated[
+        float, typer.Option(min=1, help="How long replay mode may take to start.")
+    ] = 60,
+    with_artifacts: Annotated[
+        bool, typer.Option("--with-artifacts", help="Also save the seats' artifacts.")
+    ] = False,
+    artifacts_dir: Annotated[
+        Path | None, typer.Option(help="Where they go. Default: ./EREQ-artifacts.")
+    ] = None,
+    mine: MineFlag = False,
+    server: ServerOption = None,
+    lab: LabOption = None,
+) -> None:
+    """Watch a replay in the game's static viewer, or else in its replay mode."""
+    from filmroom.evidence.logs import save_artifacts
+    from filmroom.evidence.replay_mode import declares_viewer, replay_mode
+
+    command = _split(replay_command, hosted)
+    platform = connect(context, server, lab)
+    row = platform.episode(episode_id)
+    if with_artifacts:
+        folder = artifacts_dir or Path(f"{Path(episode_id).name}-artifacts")
+        saved = save_artifacts(platform, episode_id, folder, only_own=mine)
+        notice("\n".join(f"Artifact saved to {path}" for path in saved) or "No artifacts found.")
+    if not (row.replay_url and row.coworld_id and row.episode_id):
+        raise FilmroomError(f"{episode_id} is {row.status} and has no replay to open.")
+
+    local = as_local(platform)
+    manifest = {} if hosted or command else _manifest(platform, row.coworld_id)
+    static = hosted or declares_viewer(manifest) or bool(local and local.game.viewer_bundle)
+    if command or not static:
+        with (
+            stopping_on_signals(),
+            replay_mode(platform, row, manifest, command=command, timeout=timeout_seconds) as game,
+        ):
+            _present(game.url, open_browser, stays=True)
+            game.process.wait()
+    elif local:
+        from filmroom.server import Host, ServerSettings
+
+        settings = ServerSettings(link_seconds=_DAY_SECONDS, needs_tokens=False)
+        with stopping_on_signals(), Host(local, settings) as host:
+            _present(host.viewer_url(episode_id, game_viewer=game_viewer), open_browser, stays=True)
+            wait_for_ever()
+    else:
+        session = cast("RemotePlatform", platform).viewer_session(row, game_viewer=game_viewer)
+        _present(session.viewer_url, open_browser, stays=False)
+
+
+def _split(replay_command: str | None, hosted: bool) -> list[str]:
+    if replay_command and hosted:
+        raise InputError("Give --hosted or --replay-command, not both.")
+    try:
+        return shlex.split(replay_command or "")
+    except ValueError as error:
+        raise InputError(f"--replay-command cannot be read: {error}.") from None
+
+
+def _manifest(platform: "Platform", coworld_id: str) -> dict[str, Any]:
+    """The copy that `coworld download` left in this folder, else the platform's."""
+    from filmroom.evidence.transfer import is_plain_name
+    from filmroom.files import read_json
+
+    copy = Path("coworld", coworld_id, "coworld_manifest.json")
+    if is_plain_name(coworld_id) and copy.is_file() and isinstance(found := read_json(copy), dict):
+        return found
+    return platform.coworld(coworld_id).manifest
+
+
+def _present(url: str, open_browser: bool, *, stays: bool) -> None:
+    import webbrowser
+
+    if not url.startswith(("http://", "https://")):
+        raise FilmroomError(f"The server gave {url!r} as the viewer, which is not a web address.")
+    print_lines([plain(url)])
+    if stays:
+        notice("Press Ctrl-C when you are done.")
+    if open_browser:
+        webbrowser.open(url)

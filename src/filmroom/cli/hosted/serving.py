@@ -1,0 +1,120 @@
+"""`serve` and `token`: the team server, and who may use it."""
+
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Annotated, NoReturn
+
+import typer
+
+from filmroom.cli.common import JsonFlag, LabOption, open_lab, print_json
+from filmroom.cli.hosted.connection import report_runner_error
+from filmroom.cli.hosted.output import example, notice, plain, print_lines, print_table
+
+app = typer.Typer()
+_token = typer.Typer(no_args_is_help=True, help="Manage the tokens of a filmroom server.")
+app.add_typer(_token, name="token")
+
+
+@contextmanager
+def stopping_on_signals() -> Iterator[None]:
+    """Makes Ctrl-C, SIGTERM and SIGHUP leave the block in good order, as a normal end."""
+    endings = (signal.SIGTERM, signal.SIGHUP)
+    # Under nohup a hang-up is ignored, and should stay so.
+    heeded = [ending for ending in endings if signal.getsignal(ending) == signal.SIG_DFL]
+    for ending in heeded:
+        signal.signal(ending, signal.default_int_handler)
+    try:
+        with suppress(KeyboardInterrupt):
+            yield
+    finally:
+        for ending in heeded:
+            signal.signal(ending, signal.SIG_DFL)
+
+
+def wait_for_ever() -> NoReturn:
+    """Waits for a signal, which Python handles late if it lands on another thread."""
+    while True:
+        time.sleep(0.5)
+
+
+@app.command(epilog=example("serve --port 8000"))
+def serve(
+    context: typer.Context,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    rate_limit: Annotated[int, typer.Option(min=1, help="Requests a minute, per user.")] = 2400,
+    link_seconds: Annotated[
+        int, typer.Option(min=1, help="How long signed addresses last.")
+    ] = 3600,
+    lab: LabOption = None,
+) -> None:
+    """Serve the lab's platform to a team, and play the batches that come in.
+
+    It prints its address. Both filmroom and the official CLI take that as --server.
+    """
+    platform = open_lab(context, lab).local_platform
+
+    from filmroom.platform.local import working
+    from filmroom.server import Host, ServerSettings
+
+    settings = ServerSettings(requests_per_minute=rate_limit, link_seconds=link_seconds)
+    with (
+        stopping_on_signals(),
+        Host(platform, settings, host, port) as server,
+        working(platform, on_error=report_runner_error),
+    ):
+        print_lines([server.url])
+        notice(f"Serving {platform.game.name}; the routes are at {server.url}/docs. Ctrl-C stops.")
+        if all(token.revoked_at for token in platform.tokens.all()):
+            notice("Nobody has a token yet. Make one with `filmroom token create USER`.")
+        if not host.startswith("127.") and host not in ("localhost", "::1"):
+            notice("This is plain HTTP. Beyond a trusted network, put a TLS proxy in front.")
+        wait_for_ever()
+
+
+@_token.command(epilog=example("token create alice"))
+def create(
+    context: typer.Context,
+    user: Annotated[str, typer.Argument(help="Whom it stands for. The lab's own user is `me`.")],
+    lab: LabOption = None,
+) -> None:
+    """Print a new token. Only its hash is kept, so it cannot be shown again."""
+    print(open_lab(context, lab).local_platform.tokens.create(user))
+
+
+@_token.command("list", epilog=example("token list"))
+def list_tokens(context: typer.Context, as_json: JsonFlag = False, lab: LabOption = None) -> None:
+    """List the tokens that were made."""
+    tokens = open_lab(context, lab).local_platform.tokens.all()
+    if as_json:
+        print_json([vars(token) for token in tokens])
+        return
+    rows = ((token.id, token.user, token.created_at, token.revoked_at) for token in tokens)
+    print_table(("ID", "User", "Created", "Revoked"), rows, empty="No tokens yet.")
+
+
+@_token.command(epilog=example("token revoke alice"))
+def revoke(
+    context: typer.Context,
+    which: Annotated[str, typer.Argument(metavar="ID|USER", help="One token, or all of a user's.")],
+    lab: LabOption = None,
+) -> None:
+    """Revoke tokens at once, on a running server too."""
+    revoked = open_lab(context, lab).local_platform.tokens.revoke(which)
+    print_lines(f"Revoked {token_id}" for token_id in revoked)
+
+
+@_token.command(
+    epilog=example("token create me | filmroom token save --server http://127.0.0.1:8000")
+)
+def save(
+    server: Annotated[str, typer.Option(metavar="URL", help="The server that it is for.")],
+) -> None:
+    """Keep a token from stdin, where filmroom and the official CLI both find it."""
+    from filmroom.platform.remote import save_token
+
+    token = typer.prompt("Token", hide_input=True) if sys.stdin.isatty() else sys.stdin.readline()
+    print(f"Saved in {plain(save_token(server, token.strip()))}")

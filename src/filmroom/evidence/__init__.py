@@ -1,0 +1,9 @@
+"""Watching batches and downloading their evidence, from any platform.
+
+Each module is imported by name, so that a command loads only what it uses:
+
+- `collect`: episodes as ready folders, as they finish. Most callers need only this.
+- `watch`, `checkpoint`: follow the change feed.
+- `download`, `index`, `unpack`: files with receipts, their index, and a folder per episode.
+- `selection`: reads that take any number of ids.
+"""

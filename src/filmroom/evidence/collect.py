@@ -1,0 +1,240 @@
+"""Evidence as it becomes ready: watching, downloading and unpacking in one go."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from filmroom.errors import FilmroomError
+from filmroom.evidence.download import Download, DownloadedFile, Downloader
+from filmroom.evidence.selection import episode_pages, in_groups, select
+from filmroom.evidence.unpack import unpack
+from filmroom.evidence.watch import watch
+from filmroom.platform.errors import DeadlineError
+from filmroom.platform.protocol import Platform
+from filmroom.platform.refs import BATCH_PREFIX
+from filmroom.wire.artifacts import CATEGORIES, Category
+from filmroom.wire.base import FINAL_STATUSES
+from filmroom.wire.episodes import BulkEntry, ChangePage, EpisodeRow
+
+UNPACKED_NAME = "episodes"
+
+_WORTH_A_BATCH_READ = 10
+_WAVE = 200
+_REPLICA_LAG_SECONDS = 2
+_UNKNOWN = "it is unknown or private"
+
+
+@dataclass
+class Collected:
+    """The episodes that were unpacked, and why each other selected id was not."""
+
+    folders: list[Path] = field(default_factory=list)
+    missing: dict[str, str] = field(default_factory=dict)
+
+
+def collect(
+    platform: Platform,
+    ids: Iterable[str],
+    directory: Path,
+    on_episodes: Callable[[list[Path]], None] = lambda folders: None,
+    *,
+    include: Sequence[Category] = CATEGORIES,
+    skip: Container[str] = (),
+    concurrency: int = 4,
+    timeout: float | None = None,
+    on_progress: Callable[[int, int], None] = lambda done, known: None,
+    on_notice: Callable[[str], None] = lambda notice: None,
+) -> Collected:
+    """Turns batches or episodes into one folder per episode, like `LocalPlatform.export`.
+
+    Batches are followed to their end, with a new snapshot whenever the feed needs one. Episodes
+    named by their own ids are taken as they stand. Failed episodes are collected too. Calling
+    again with the same directory fetches only what is missing.
+
+    Args:
+        platform: Where they play. A local one needs a worker meanwhile: see `working`.
+        ids: Any number of batch ids, or of episode ids.
+        directory: The download folder. Episodes appear in its `episodes/<episode id>`.
+        on_episodes: Gets the folders of each wave of finished episodes, in the calling thread.
+        include: The categories to fetch.
+        skip: Episodes that the caller already has.
+        concurrency: How many files to move at once.
+        timeout: The most seconds to wait for batches.
+        on_progress: Hears how many files are dealt with, and how many are known so far.
+        on_notice: Hears of trouble that is got over.
+
+    Raises:
+        DeadlineError: The time ran out. The waves before it were delivered.
+    """
+    collected = Collected()
+    selected = select(ids)
+    rows = _Rows(platform)
+    tried: dict[str, BulkEntry] = {}
+    with Downloader(
+        platform, directory, include, concurrency=concurrency, on_progress=on_progress
+    ) as downloader:
+
+        def take(entries: list[BulkEntry]) -> None:
+            wanted = [entry for entry in entries if entry.id not in skip]
+            played = [entry for entry in wanted if entry.status in ("completed", "failed")]
+            collected.missing |= {entry.id: f"it is {entry.status}" for entry in wanted}
+            tried.update((entry.id, entry) for entry in played)
+            for start in range(0, len(played), _WAVE):
+                wave = played[start : start + _WAVE]
+                download = downloader.fetch([entry.id for entry in wave])
+                if folders := _unpack_wave(wave, download, rows, directory, collected):
+                    on_episodes(folders)
+
+        if not selected[0].startswith(BATCH_PREFIX):
+            for page in episode_pages(platform, selected):
+                collected.missing |= dict.fromkeys(page.unavailable_ids, _UNKNOWN)
+                take(page.entries)
+            return collected
+        collected.missing |= dict.fromkeys(_unknown_batches(platform, selected), _UNKNOWN)
+        if batch_ids := [each for each in selected if each not in collected.missing]:
+            _follow(platform, batch_ids, include, take, timeout, on_notice)
+            # A file may still have been on its way when its episode was sealed.
+            take([entry for entry in tried.values() if entry.id in collected.missing])
+    return collected
+
+
+def fetch_as_played(
+    downloader: Downloader,
+    batch_ids: Sequence[str],
+    *,
+    timeout: float | None = None,
+    on_notice: Callable[[str], None] = lambda notice: None,
+) -> bool:
+    """Fetches each episode's files as it ends. Returns whether all ended before the time-out.
+
+    Unknown batches are passed over. A `fetch` of the batches afterwards tells what is missing.
+    """
+
+    def fetch(entries: list[BulkEntry]) -> None:
+        downloader.fetch([entry.id for entry in entries])
+
+    platform = downloader.platform
+    if known := set(batch_ids) - set(_unknown_batches(platform, batch_ids)):
+        try:
+            _follow(platform, known, downloader.include, fetch, timeout, on_notice)
+        except DeadlineError:
+            return False
+    return True
+
+
+def _follow(
+    platform: Platform,
+    batch_ids: Iterable[str],
+    include: Sequence[Category],
+    on_sealed: Callable[[list[BulkEntry]], None],
+    timeout: float | None,
+    on_notice: Callable[[str], None],
+) -> None:
+    """Watches batches until their evidence is published, renewing the snapshot as needed.
+
+    `on_sealed` gets each episode once when it has ended and is sealed, and again only if it is
+    played again.
+    """
+    told: dict[str, tuple[int, str]] = {}
+
+    def on_page(page: ChangePage) -> None:
+        sealed = []
+        for change in page.entries:
+            entry, earlier = change.episode, told.get(change.id)
+            if entry is None or (earlier and change.revision < earlier[0]):
+                continue
+            if entry.status not in FINAL_STATUSES or entry.evidence_state != "sealed":
+                told.pop(change.id, None)
+                continue
+            told[change.id] = (change.revision, entry.status)
+            if earlier is None or earlier[1] != entry.status:
+                sealed.append(entry)
+        if sealed:
+            on_sealed(sealed)
+
+    watch(
+        platform,
+        batch_ids,
+        on_page,
+        until="evidence",
+        include=include,
+        renew=True,
+        timeout=timeout,
+        on_notice=on_notice,
+    )
+
+
+def unpack_download(
+    platform: Platform, entries: Sequence[BulkEntry], download: Download, directory: Path
+) -> Collected:
+    """Makes `directory/episodes/<episode id>` for each played episode whose files all came."""
+    collected = Collected()
+    played = [entry for entry in entries if entry.status in ("completed", "failed")]
+    _unpack_wave(played, download, _Rows(platform), directory, collected)
+    return collected
+
+
+def _unknown_batches(platform: Platform, batch_ids: Sequence[str]) -> list[str]:
+    def unknown(ids: Sequence[str]) -> list[str]:
+        pages = (platform.episodes(group, limit=1) for group in in_groups(ids))
+        return [each for page in pages for each in page.unavailable_ids]
+
+    if suspects := unknown(batch_ids):
+        time.sleep(_REPLICA_LAG_SECONDS)  # The hosted service can lose sight of a new batch.
+    return unknown(suspects)
+
+
+class _Rows:
+    """Gets the rows of finished episodes, from their batch where that saves requests."""
+
+    def __init__(self, platform: Platform) -> None:
+        self._platform = platform
+        self._spare: dict[str, EpisodeRow] = {}
+
+    def expect(self, entries: Iterable[BulkEntry]) -> None:
+        needed: dict[str | None, int] = defaultdict(int)
+        for entry in entries:
+            needed[entry.experience_request_id] += entry.id not in self._spare
+        for batch_id, count in needed.items():
+            if batch_id and count >= _WORTH_A_BATCH_READ:
+                rows = self._platform.batch(batch_id).episodes
+                self._spare |= {row.id: row for row in rows if row.status in FINAL_STATUSES}
+
+    def take(self, entry: BulkEntry) -> EpisodeRow:
+        row = self._spare.pop(entry.id, None)
+        if row is None or row.status != entry.status:
+            row = self._platform.episode(entry.id)
+        return row.model_copy(update={"experience_request_id": entry.experience_request_id})
+
+
+def _unpack_wave(
+    entries: Sequence[BulkEntry],
+    download: Download,
+    rows: _Rows,
+    directory: Path,
+    collected: Collected,
+) -> list[Path]:
+    files: dict[str, list[DownloadedFile]] = defaultdict(list)
+    for file in download.files:
+        files[file.receipt.episode_request_id].append(file)
+    rows.expect(entries)
+    folders = []
+    for entry in entries:
+        # What is `unavailable` will never come, so the episode is worth having without it.
+        late = [file for file in files[entry.id] if file.receipt.state in ("pending", "failed")]
+        if entry.id in download.unavailable_ids:
+            collected.missing[entry.id] = _UNKNOWN
+        elif late:
+            receipt = late[0].receipt
+            collected.missing[entry.id] = late[0].problem or f"its {receipt.filename} is pending"
+        else:
+            row = rows.take(entry)
+            try:
+                folders.append(unpack(row, files[entry.id], directory, directory / UNPACKED_NAME))
+                collected.missing.pop(entry.id, None)
+            except FilmroomError as error:
+                collected.missing[entry.id] = str(error)
+    collected.folders += folders
+    return folders

@@ -1,0 +1,72 @@
+"""`manifest.jsonl`: the log of what became of each file in a download folder."""
+
+import threading
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from filmroom.files import write_atomically
+from filmroom.wire.artifacts import Receipt, SelectorReceipt
+
+LOG_NAME = "manifest.jsonl"
+
+AnyReceipt = Receipt | SelectorReceipt
+
+
+class ReceiptLog:
+    """Appends each receipt as it comes, unless the log already says the same.
+
+    Opening it mends it: lines that are not receipts, such as one torn by a kill, are moved to
+    `manifest.jsonl.damaged`. Any thread may add.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        path = folder / LOG_NAME
+        self._current: dict[str, AnyReceipt] = {}
+        self._lock = threading.Lock()
+        if path.exists():
+            self._read_and_mend(path)
+        self._file = path.open("ab")
+
+    def current(self, artifact_id: str) -> Receipt | None:
+        """The last receipt of a file."""
+        receipt = self._current.get(artifact_id)
+        return receipt if isinstance(receipt, Receipt) else None
+
+    def add(self, receipt: AnyReceipt) -> None:
+        """Writes a receipt through to the system, so that a kill cannot lose it."""
+        with self._lock:
+            if self._current.get(_key(receipt)) != receipt:
+                self._file.write(receipt.model_dump_json().encode() + b"\n")
+                self._file.flush()
+                self._current[_key(receipt)] = receipt
+
+    def close(self) -> None:
+        """Closes the file."""
+        with self._lock:
+            self._file.close()
+
+    def _read_and_mend(self, path: Path) -> None:
+        adapter: TypeAdapter[AnyReceipt] = TypeAdapter(
+            Annotated[AnyReceipt, Field(discriminator="kind")]
+        )
+        data = path.read_bytes()
+        sound, damaged = [], []
+        for line in data.splitlines():
+            try:
+                receipt = adapter.validate_json(line)
+            except ValidationError:
+                damaged.append(line + b"\n")
+            else:
+                sound.append(line + b"\n")
+                self._current[_key(receipt)] = receipt
+        if damaged:
+            with path.with_name(f"{LOG_NAME}.damaged").open("ab") as aside:
+                aside.writelines(damaged)
+        if (mended := b"".join(sound)) != data:
+            write_atomically(path, mended)
+
+
+def _key(receipt: AnyReceipt) -> str:
+    return receipt.artifact_id if isinstance(receipt, Receipt) else f"selector {receipt.id}"

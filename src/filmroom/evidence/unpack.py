@@ -1,0 +1,80 @@
+"""From a download's hash-named folders to one plain folder per episode."""
+
+import os
+import shutil
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from filmroom.errors import FilmroomError
+from filmroom.evidence.download import DownloadedFile
+from filmroom.evidence.transfer import is_plain_name
+from filmroom.wire.episodes import EpisodeRow
+from filmroom.wire.layout import EPISODE_FILE, file_name
+
+MAX_DECODED_BYTES = 1 << 30
+
+_COMPRESSED = ("gzip", "x-gzip", "deflate", "zlib")
+_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
+_CHUNK_BYTES = 1 << 20
+
+
+def unpack(row: EpisodeRow, files: Iterable[DownloadedFile], directory: Path, into: Path) -> Path:
+    """Makes `into/<episode id>` from the completed files of the download folder `directory`.
+
+    It gets the runner's layout and `episode.json`, like an exported episode. Stored compression
+    is undone; other files are hard links where the disk allows. `episode.json` comes last.
+    """
+    if not is_plain_name(row.id):
+        raise FilmroomError(f"The server names an episode {row.id!r}, which is not safe.")
+    folder = into / row.id
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in files:
+        if file.receipt.path is not None:
+            target = folder / file_name(file.category, file.seat)
+            target.parent.mkdir(exist_ok=True)
+            _place(directory / file.receipt.path, file.receipt.encoding, target)
+    # These addresses may be signed, and folders get shared.
+    unsigned = row.model_copy(update={"replay_url": None, "live_url": None})
+    (folder / EPISODE_FILE).write_bytes(unsigned.model_dump_json().encode())
+    return folder
+
+
+def decode(source: Path, encoding: str, target: Path) -> None:
+    """Writes a stored file's plain bytes. On an error nothing is left at `target`."""
+    if encoding == "identity":
+        shutil.copyfile(source, target)
+        return
+    if encoding not in _COMPRESSED:
+        raise FilmroomError(f"{source} is stored as {encoding!r}, which filmroom cannot undo.")
+    try:
+        _inflate(source, target)
+    except zlib.error as error:
+        target.unlink()
+        raise FilmroomError(f"{source} cannot be decoded as {encoding}: {error}.") from None
+
+
+def _place(source: Path, encoding: str, target: Path) -> None:
+    target.unlink(missing_ok=True)
+    if encoding == "identity":
+        try:
+            return os.link(source, target)
+        except OSError:
+            pass
+    return decode(source, encoding, target)
+
+
+def _inflate(source: Path, target: Path) -> None:
+    inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
+    with source.open("rb") as packed, target.open("wb") as plain:
+        waiting = b""
+        while waiting := waiting or packed.read(_CHUNK_BYTES):
+            if inflater.eof:  # A gzip file may hold several members.
+                inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
+            plain.write(inflater.decompress(waiting, _CHUNK_BYTES))
+            waiting = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
+            if plain.tell() > MAX_DECODED_BYTES:
+                raise zlib.error(f"it holds over {MAX_DECODED_BYTES} bytes")
+        plain.write(inflater.flush())
+        if not inflater.eof:
+            raise zlib.error("it ends too soon")

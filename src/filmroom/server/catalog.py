@@ -1,0 +1,168 @@
+"""Routes that say who and what is here: users, policies, rounds and the game."""
+
+import json
+from typing import Any
+from uuid import UUID
+
+from fastapi import APIRouter, Depends, Response
+
+from filmroom.files import digest_of
+from filmroom.platform.local import HostedGame
+from filmroom.server.context import Caller, MaybeUser, Origin, Server, answer, identify
+from filmroom.wire.catalog import Identity, PolicyVersionPage, PolicyVersionRow
+from filmroom.wire.episodes import SummaryPage
+
+router = APIRouter(tags=["discovery"])
+
+_ALWAYS = "1970-01-01T00:00:00Z"
+_PAGES = (
+    "forum_markdown",
+    "wiki_markdown",
+    "documentation",
+    "certification_status",
+    "certification_transcript",
+)
+
+
+@router.get("/whoami", response_model=Identity)
+def whoami(user: MaybeUser) -> Response:
+    """Whom the token stands for. Without one: `anonymous`."""
+    kind = "user" if user else "anonymous"
+    return answer(
+        Identity(
+            user_email=user or "", name=user, subject_type=kind, subject_id=user, owner_user_id=user
+        )
+    )
+
+
+@router.get("/stats/policy-versions", response_model=PolicyVersionPage)
+def list_policy_versions(
+    caller: Caller, mine: bool = False, name_exact: str | None = None, version: int | None = None
+) -> Response:
+    """All matching policy versions in one page, the newest first, without their code."""
+    entries = [
+        PolicyVersionRow(id=policy.id, name=policy.name, version=policy.version)
+        for policy in reversed(caller.policies())
+        if (not mine or policy.owner == caller.user)
+        and name_exact in (None, policy.name)
+        and version in (None, policy.version)
+    ]
+    return answer(PolicyVersionPage(entries=entries, next_cursor=None))
+
+
+@router.get("/v2/policy-versions/{version_id}/episode-requests", response_model=SummaryPage)
+def policy_episodes(
+    caller: Caller, version_id: UUID, limit: int = 50, cursor: str | None = None
+) -> Response:
+    """A page of the episodes in which a policy version sat, the newest first."""
+    return answer(caller.policy_episodes(version_id, limit=limit, cursor=cursor))
+
+
+@router.get("/v2/rounds/{round_id}/episode-requests", response_model=SummaryPage)
+def round_episodes(
+    caller: Caller, round_id: str, limit: int = 50, cursor: str | None = None
+) -> Response:
+    """A page of a round's episodes, the newest first."""
+    return answer(caller.round_episodes(round_id, limit=limit, cursor=cursor))
+
+
+@router.get("/v2/league-policy-memberships")
+def list_memberships(caller: Caller, origin: Origin, mine: bool = False) -> list[dict[str, Any]]:
+    """One membership per policy version, in a league that exists in name only.
+
+    The official CLI's `--mine` knows ownership by nothing else.
+    """
+    game = caller.game
+    league = {
+        "id": "league_local",
+        "name": "filmroom",
+        "game": {"id": game.name, "name": game.name, "created_at": _ALWAYS},
+        "participation_url": f"{origin}/docs",
+        "forum_markdown_url": None,
+        "wiki_markdown_url": None,
+        "created_at": _ALWAYS,
+    }
+    division = {"id": "div_local", "name": "All", "level": 1, "type": "competition"}
+    return [
+        {
+            "id": f"lpm_{policy.id}",
+            "status": "competing",
+            "league": league,
+            "division": division | {"hidden": False, "league": league, "created_at": _ALWAYS},
+            "policy_version": {
+                "id": policy.id,
+                "version": policy.version,
+                "policy": {"id": policy.policy_id, "name": policy.name},
+            },
+            "created_at": _ALWAYS,
+        }
+        for policy in caller.policies()
+        if not mine or policy.owner == caller.user
+    ]
+
+
+@router.get("/v2/coworlds/{name}/feed-posts/check")
+def check_feed_posts(caller: Caller, name: str) -> dict[str, Any]:
+    """No posts are ever due here. The official CLI asks whenever it shows a completed batch."""
+    return {"human_name": None, "rounds": [], "sensei_due": None}
+
+
+@router.get("/v2/coworlds/{coworld_id}", dependencies=[Depends(identify)])
+def get_coworld(server: Server, origin: Origin, coworld_id: str) -> dict[str, Any]:
+    """The game and its manifest. It needs no token, because the official CLI sends none."""
+    coworld = server.platform.coworld(coworld_id)
+    manifest = _published(server.platform.game, has_viewer=server.settings.viewer is not None)
+    return coworld.model_dump() | {
+        "manifest": manifest,
+        "manifest_hash": f"sha256:{digest_of(manifest)}",
+        "size_bytes": len(json.dumps(manifest)),
+        "visibility": "private",
+        "canonical": True,
+        **{f"{page}_url": f"{origin}/docs" for page in _PAGES},
+    }
+
+
+def _published(game: HostedGame, *, has_viewer: bool) -> dict[str, Any]:
+    """The manifest for clients. One that names a viewer makes them ask for a session.
+
+    A built-in game has no image to start in replay mode, so it always names one: the session
+    route can then say what is missing.
+    """
+    manifest = game.manifest or _built_in_manifest(game)
+    described = {"version": game.version} | manifest["game"]
+    if has_viewer or game.viewer_bundle or not game.manifest:
+        described["replay_viewer"] = described.get("replay_viewer") or {"bundle": "viewer"}
+    return manifest | {"game": described}
+
+
+def _built_in_manifest(game: HostedGame) -> dict[str, Any]:
+    """The least that the official client accepts as a manifest. It holds no setting of the lab."""
+    about = f"{game.name} on filmroom's built-in engine"
+    text = {"type": "text", "value": about}
+    tokens = {"type": "array", "items": {"type": "string"}, "minItems": 1, "maxItems": 1000}
+    return {
+        "game": {
+            "name": game.name,
+            "description": about,
+            "owner": "filmroom",
+            "config_schema": {"required": ["tokens"], "properties": {"tokens": tokens}},
+            "results_schema": {"required": ["scores"]},
+            "runnable": {"type": "game", "image": "built-in"},
+            "protocols": {"player": text, "global": text},
+            "docs": {"readme": text},
+        },
+        "player": [
+            {
+                "type": "player",
+                "id": "house",
+                "name": "house",
+                "description": about,
+                "image": "built-in",
+            }
+        ],
+        "variants": [
+            {"id": variant, "name": variant, "description": about, "game_config": {}}
+            for variant in game.variants
+        ],
+        "certification": {"game_config": {}, "players": [{"player_id": "house"}]},
+    }

@@ -1,0 +1,44 @@
+"""Signed, expiring grants, for addresses that must work without a token."""
+
+import hmac
+import math
+import time
+from urllib.parse import quote
+
+from filmroom.platform.errors import ForbiddenError
+from filmroom.platform.local import LocalPlatform
+
+
+class Grants:
+    """Lets the bearer act as one user, on one subject, for a while.
+
+    A grant adds no rights: what it opens is checked again as that user, and it dies with the
+    user's last token. It is one step of a path, `<user>~<expiry>~<signature>`.
+    """
+
+    def __init__(self, platform: LocalPlatform, seconds: float, *, needs_token: bool) -> None:
+        self._platform = platform
+        self._seconds = seconds
+        self._needs_token = needs_token
+
+    def expiry(self) -> int:
+        """When a grant issued now ends. It moves in steps, so that addresses can be cached."""
+        step = max(1, int(self._seconds // 4))
+        return math.ceil((time.time() + self._seconds) / step) * step
+
+    def issue(self, user: str, *subject: str) -> str:
+        """A grant for this subject."""
+        expires = str(self.expiry())
+        return f"{quote(user)}~{expires}~{self._platform.signature(user, expires, *subject)}"
+
+    def redeem(self, grant: str, *subject: str) -> str:
+        """The user that a grant for this subject stands for."""
+        user, expires, signature, *_ = (*grant.split("~", 2), "", "")
+        expected = self._platform.signature(user, expires, *subject)
+        if not hmac.compare_digest(signature.encode(), expected.encode()):
+            raise ForbiddenError("This link is not valid.")
+        if int(expires) < time.time():
+            raise ForbiddenError("This link has expired. Ask for a new one.")
+        if self._needs_token and not self._platform.tokens.admits(user):
+            raise ForbiddenError("This link was made for a user whose access has been revoked.")
+        return user

@@ -1,0 +1,85 @@
+"""The bodies that clients send."""
+
+from difflib import get_close_matches
+from typing import Any, Self
+from uuid import UUID
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+
+class _Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_max_length=10_000)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suggest_known_key(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                nearest = get_close_matches(str(key).lower(), cls.model_fields, n=1)
+                hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
+                raise ValueError(f"unknown key {key!r}{hint}")
+        return given
+
+
+class PlayerChoice(_Body):
+    """Who takes a seat: one policy version, or a draw from a league."""
+
+    policy_ref: str | None = None
+    top_n: int | None = Field(None, ge=1, le=100)
+    random: bool | None = None
+
+    @model_validator(mode="after")
+    def _check_one_choice(self) -> Self:
+        if [self.policy_ref is not None, bool(self.top_n), bool(self.random)].count(True) != 1:
+            raise ValueError("give exactly one of policy_ref, top_n and random")
+        return self
+
+
+class RosterEntry(_Body):
+    """One seat's player. With slot -1 it moves on by one open seat in each episode."""
+
+    player: PlayerChoice
+    slot: int = Field(-1, ge=-1)
+
+
+class Target(_Body):
+    """What a batch is played on."""
+
+    coworld_id: str | None = None
+    variant_id: str | None = None
+    league_id: str | None = None
+    league_name: str | None = None
+    division_id: str | None = None
+    division_name: str | None = None
+
+
+class BatchRequest(_Body):
+    """The body that creates a batch."""
+
+    roster: list[RosterEntry] = Field(min_length=1)
+    coworld_id: str | None = None
+    variant_id: str | None = None
+    target: Target | None = None
+    num_episodes: int = Field(1, ge=1, le=100)
+    game_config_overrides: dict[str, Any] | None = None
+    private: bool = False
+    idempotency_key: str | None = None
+    title: str | None = None
+    description: str | None = None
+    notes: str | None = Field(None, max_length=1000)
+    included_players: list[str] | None = None
+    excluded_players: list[str] | None = None
+    episode_player_llm_spend_limit_usd: float | None = None
+    game_config_overlay_secret: str | None = None
+    state: dict[str, Any] | None = None
+    execution_backend: str | None = None
+    llm_routing_override: str | None = None
+    reporters: list[Any] | None = Field(None, max_length=10)
+
+
+class ViewerRequest(BaseModel):
+    """Asks for a page that shows one episode's replay."""
+
+    coworld_id: str
+    episode_id: UUID
+    replay_uri: str
