@@ -130,7 +130,7 @@ def test_the_index_grows_across_runs_and_keeps_text_as_text(remote, local, tmp_p
     for category in ("player_logs", "replay", "replay"):
         with Downloader(remote, tmp_path / "in", [category]) as downloader:
             page = write_index(tmp_path / "in", entries, downloader.fetch(ids).files).read_text()
-    line = json.loads((tmp_path / "in" / "episodes.jsonl").read_text())
+    line = json.loads((tmp_path / "in" / "evidence-index.jsonl").read_text())
     assert [(file["category"], file["seat"]) for file in line["files"]] == [
         ("replay", None),
         ("player_logs", 0),

@@ -220,6 +220,11 @@ def test_a_newer_or_broken_store_is_refused_by_name(local, tmp_path):
         open_platform(tmp_path)
 
 
+def test_an_id_that_is_not_unicode_is_refused(local):
+    with pytest.raises(PlatformError, match="not valid Unicode"):
+        local.batch("xreq_\udcff")
+
+
 def test_tokens_are_kept_as_hashes_and_can_be_revoked(local, tmp_path):
     first, second = local.tokens.create("ann"), local.tokens.create("ann")
     stored = b"".join(path.read_bytes() for path in (tmp_path / "platform").glob("store.db*"))

@@ -111,8 +111,12 @@ def test_the_rate_limit_is_per_user_and_comes_before_the_request_acts(serve, loc
         (json.dumps(body(title="\ud800")).encode(), 422),
         (json.dumps(body(num_episodes=10**30)).encode(), 422),
         (json.dumps(body(roster=["mine:v" + "9" * 30, "a\0b"])).encode(), 400),
+        *(
+            (json.dumps(body(game_config_overrides={"fail": odd})).encode(), 422)
+            for odd in (float("nan"), "\ud800", "x" * 200_000, json.loads("[" * 220 + "]" * 220))
+        ),
     ],
-    ids=["cut", "list", "binary", "deep", "huge", "surrogate", "count", "refs"],
+    ids=lambda value: str(value)[-20:],
 )
 def test_a_bad_body_gets_one_line(client, local, content, status):
     response = client.post(BATCHES, content=content, headers={"Content-Type": "application/json"})

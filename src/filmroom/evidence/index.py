@@ -13,8 +13,9 @@ from filmroom.files import write_atomically
 from filmroom.wire.artifacts import CATEGORIES, Category
 from filmroom.wire.episodes import BulkEntry
 
-EPISODES_NAME = "episodes.jsonl"
-PAGE_NAME = "index.html"
+# Not plain `index.html`: the download folder may be one that holds the user's own files.
+EPISODES_NAME = "evidence-index.jsonl"
+PAGE_NAME = "evidence-index.html"
 
 _PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>Downloaded evidence</title>
@@ -50,7 +51,7 @@ class IndexedFile(BaseModel):
 
 
 class IndexedEpisode(BulkEntry):
-    """One line of `episodes.jsonl`: an episode in the `results` view, and its files."""
+    """One line of the index: an episode in the `results` view, and its files."""
 
     files: list[IndexedFile]
 
@@ -58,7 +59,13 @@ class IndexedEpisode(BulkEntry):
 def write_index(
     directory: Path, entries: Iterable[BulkEntry], files: Iterable[DownloadedFile]
 ) -> Path:
-    """Adds episodes and their files to `episodes.jsonl` and `index.html`. Returns the page."""
+    """Adds episodes and their files to the index of a folder that the caller holds.
+
+    Returns:
+        The page to open in a browser.
+    """
+    for draft_of_a_killed_run in directory.glob(".evidence-index.*.tmp"):
+        draft_of_a_killed_run.unlink()
     episodes = _read(directory / EPISODES_NAME)
     for entry in entries:
         earlier = episodes[entry.id].files if entry.id in episodes else []

@@ -38,7 +38,7 @@ def create_app(platform: LocalPlatform, settings: ServerSettings | None = None) 
         app.include_router(router, prefix="/observatory")
     app.include_router(storage.router)
     app.include_router(viewers.pages)
-    for kind in (FilmroomError, HTTPException, RequestValidationError, UnicodeError, Exception):
+    for kind in (FilmroomError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, _explain)
     app.add_middleware(BodyLimit)
     app.add_middleware(_CommonHeaders)
@@ -55,8 +55,6 @@ async def _explain(request: Request, error: Exception) -> Response:
             return _refusal(error.status_code, error.detail, error.headers)
         case RequestValidationError():
             return _refusal(422, f"The request is wrong: {describe_problem(error.errors()[0])}")
-        case UnicodeError():
-            return _refusal(400, "The request holds text that is not valid Unicode.")
         case FilmroomError():
             _LOG.error("%s %s: %s", request.method, request.scope["route"].path, error)
     # What went wrong may name the operator's files, so it goes to the log alone.

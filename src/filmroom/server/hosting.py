@@ -15,6 +15,8 @@ from filmroom.server.context import Parts, ServerSettings
 from filmroom.server.viewers import session_url
 
 _GRACE_SECONDS = 3
+# Longer than clients keep a connection, or the official one would meet resets it never retries.
+_KEEP_ALIVE_SECONDS = 65
 # Room for the official CLI's longest request: 200 ids in one address.
 _MAX_HEADER_BYTES = 64 << 10
 
@@ -50,6 +52,7 @@ class Host:
             access_log=False,  # Paths hold grants.
             lifespan="off",
             ws="none",
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=_GRACE_SECONDS,
             h11_max_incomplete_event_size=_MAX_HEADER_BYTES,
         )

@@ -4,7 +4,10 @@ from difflib import get_close_matches
 from typing import Any, Self
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic_core import from_json, to_json
+
+_MAX_OVERRIDE_BYTES = 100_000
 
 
 class _Body(BaseModel):
@@ -75,6 +78,19 @@ class BatchRequest(_Body):
     execution_backend: str | None = None
     llm_routing_override: str | None = None
     reporters: list[Any] | None = Field(None, max_length=10)
+
+    @field_validator("game_config_overrides")
+    @classmethod
+    def _check_storable(cls, overrides: dict[str, Any] | None) -> dict[str, Any] | None:
+        # They come back in every episode's row, so what cannot be written would spoil the batch.
+        try:
+            written = to_json(overrides)
+            from_json(written, allow_inf_nan=False)
+        except ValueError:
+            raise ValueError("they must be plain JSON, with no NaN or deep nesting") from None
+        if len(written) > _MAX_OVERRIDE_BYTES:
+            raise ValueError(f"they may hold {_MAX_OVERRIDE_BYTES} bytes at most")
+        return overrides
 
 
 class ViewerRequest(BaseModel):

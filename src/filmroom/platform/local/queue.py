@@ -140,7 +140,7 @@ class WorkQueue:
             try:
                 yield from self._play(runner, unfinished)
             except Exception as error:
-                # Ctrl-C reaches the runner's processes a moment before it reaches the caller.
+                # Ctrl-C may reach a runner's processes a moment before it reaches the caller.
                 if not stopping.wait(_INTERRUPT_SECONDS):
                     outcome = EpisodeOutcome(error_type="worker_error", error=str(error))
                     for episode in unfinished.values():

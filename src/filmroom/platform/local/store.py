@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from filelock import FileLock
 from sqlalchemy.exc import DBAPIError
 
-from filmroom.platform.errors import PlatformError
+from filmroom.platform.errors import PlatformError, RejectedError
 from filmroom.platform.local.tables import REVISION, clock
 
 Record = sa.Row[*tuple[Any, ...]]
@@ -71,6 +71,8 @@ class Store:
                 yield connection
         except DBAPIError as error:
             raise PlatformError(f"Cannot use the store {self._path}: {error.orig}.") from error
+        except UnicodeEncodeError:
+            raise RejectedError("An id or a label is not valid Unicode text.") from None
 
     def _schema_revision(self) -> str | None:
         with self._transaction() as connection:

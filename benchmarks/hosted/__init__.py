@@ -1,0 +1,1 @@
+"""filmroom's evidence commands beside the official CLI's, against one loopback mock."""
