@@ -46,7 +46,9 @@ def plan_episodes(
     overrides = dict(request.game_config_overrides or {})
     fixed_seed = overrides.pop("seed", None)
     if fixed_seed is not None and not (type(fixed_seed) is int and 0 <= fixed_seed < _SEEDS):
-        raise InputError(f"The seed must be a whole number from 0 to {_SEEDS - 1}.")
+        raise InputError(
+            f"The seed must be a whole number from 0 to {_SEEDS - 1}, not {fixed_seed!r}."
+        )
     plans = []
     for index in range(request.num_episodes):
         seated = [policies[entry] for entry in _seating(request.roster, index)]

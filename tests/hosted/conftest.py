@@ -1,0 +1,106 @@
+"""Ways to run both command lines. Each refuses to run one that could mean a public server."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from filmroom.cli.app import main
+from filmroom.discovery import find_lab
+from filmroom.platform.remote import save_token
+from tests.conftest import require
+from tests.platform.fixtures import *  # noqa: F403
+
+
+class Ran(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+def on_loopback(arguments):
+    words = [str(word) for word in arguments]
+    if "--server" in words:
+        assert words[words.index("--server") + 1].startswith("http://127.0.0.1:")
+    else:
+        assert {"--lab", "--help", "init"} & set(words) or find_lab()
+    return words
+
+
+@pytest.fixture(autouse=True)
+def _scratch(tmp_path, monkeypatch):
+    monkeypatch.setenv("SOFTMAX_CONFIG_DIR", str(tmp_path / "softmax"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def filmroom(monkeypatch, capsys):
+    """Runs a command in this process, where a traceback would be an exception."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["filmroom", *on_loopback(arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return Ran(ended.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def spawn(tmp_path_factory):
+    """Starts an installed program, and ends it with the block."""
+    bytecode = os.environ.get("PYTHONPYCACHEPREFIX") or str(tmp_path_factory.mktemp("bytecode"))
+
+    @contextmanager
+    def start(program, *arguments, **options):
+        environment = dict(os.environ)
+        if environment.pop("PYTHONDONTWRITEBYTECODE", None):  # Compiling would double each start.
+            environment["PYTHONPYCACHEPREFIX"] = bytecode
+        command = [Path(sys.executable).with_name(program), *on_loopback(arguments)]
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+        with subprocess.Popen(command, env=environment, text=True, **options) as process:
+            try:
+                yield process
+            finally:
+                process.kill()
+
+    return start
+
+
+@pytest.fixture(scope="session")
+def execute(spawn):
+    """Runs an installed program to its end."""
+
+    def run(*arguments):
+        with spawn(*arguments) as process:
+            out, err = process.communicate(timeout=600)
+        return Ran(process.returncode, out, err)
+
+    return run
+
+
+@pytest.fixture
+def coworld(execute):
+    require(Path(sys.executable).with_name("coworld").exists(), "needs the coworld package")
+
+    def run(*arguments):
+        assert "--server" in arguments
+        return execute("coworld", *arguments)
+
+    return run
+
+
+@pytest.fixture
+def server(local, proxy):
+    """The options that lead to the toy game's server, through the proxy, as the user me."""
+    save_token(proxy.url, local.tokens.create("me"))
+    return ("--server", proxy.url)
