@@ -1,5 +1,10 @@
 """The one family of errors. Every message names the cause and, where there is one, the remedy."""
 
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_MOST_LISTED = 12
+
 
 class FilmroomError(Exception):
     """Something could not be done. The command line prints the message and exits with 1."""
@@ -12,3 +17,13 @@ class InputError(FilmroomError):
 def describe(error: BaseException) -> str:
     """An error in one line, for when it is reported as data and the work goes on."""
     return str(error) if isinstance(error, FilmroomError) else f"{type(error).__name__}: {error}"
+
+
+def did_you_mean(word: str, known: Iterable[str], *, listing: bool = True) -> str:
+    """A sentence with the nearest known word, or else with all of them if `listing` is set."""
+    spellings = {name.lower(): name for name in known}
+    if nearest := get_close_matches(word.lower(), spellings, n=1, cutoff=0.7):
+        return f"Did you mean {spellings[nearest[0]]}?"
+    names = [*spellings.values()]
+    more = ", ..." * (len(names) > _MOST_LISTED)
+    return f"Known: {', '.join(names[:_MOST_LISTED])}{more}." if listing and names else ""

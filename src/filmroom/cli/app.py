@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from filmroom import __version__
-from filmroom.cli import hosted
+from filmroom.cli import campaign, evaluate, hosted, hypothesis, policy, replay, study
 from filmroom.cli.common import LabOption
+from filmroom.cli.text import note
 from filmroom.errors import FilmroomError, InputError
 
 app = typer.Typer(
@@ -17,8 +18,13 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (hosted,):
-    app.add_typer(group.app)
+app.add_typer(campaign.app)
+app.add_typer(study.app)
+app.add_typer(policy.app, name="policy")
+app.add_typer(evaluate.app, name="eval")
+app.add_typer(hypothesis.app, name="hypothesis")
+app.add_typer(replay.app, name="replay")
+app.add_typer(hosted.app)
 
 
 def _print_version(wanted: bool) -> None:
@@ -48,5 +54,5 @@ def main() -> None:
         # The reader left, as `head` does. Python would complain again on its final flush.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (FilmroomError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        note(f"Error: {error}")
         sys.exit(2 if isinstance(error, InputError) else 1)

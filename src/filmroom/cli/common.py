@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from filmroom.lab import Lab
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+KnobsOption = Annotated[
+    list[str] | None, typer.Option("--knob", metavar="NAME=VALUE", help="Set a knob. Repeatable.")
+]
 LabOption = Annotated[
     Path | None,
     typer.Option(
@@ -27,6 +30,31 @@ def open_lab(context: typer.Context, folder: Path | None) -> "Lab":
     from filmroom.lab import Lab
 
     return context.with_resource(Lab(named_lab(context, folder)))
+
+
+def open_or_init_lab(context: typer.Context, folder: Path | None) -> "Lab":
+    """The same, but a new or empty folder is first made a starter lab."""
+    from filmroom.discovery import find_lab
+    from filmroom.lab import Lab
+    from filmroom.scaffold import is_vacant
+
+    root = find_lab(named_lab(context, folder)) or Path.cwd()
+    return context.with_resource(Lab.init(root)) if is_vacant(root) else open_lab(context, folder)
+
+
+def parse_knobs(settings: list[str] | None) -> dict[str, Any]:
+    """`name=value` pairs. A value that is no number or boolean is text."""
+    knobs: dict[str, Any] = {}
+    for setting in settings or ():
+        name, equals, text = (part.strip() for part in setting.partition("="))
+        if not equals:
+            raise typer.BadParameter(f"Write a knob as name=value, not {setting!r}.")
+        try:
+            value = json.loads(text.lower() if text.lower() in ("true", "false") else text)
+        except ValueError:
+            value = text
+        knobs[name] = value if isinstance(value, bool | int | float | str) else text
+    return knobs
 
 
 def named_lab(context: typer.Context, folder: Path | None) -> Path | None:

@@ -139,6 +139,10 @@ class Game(Protocol):
         """The version of the built-in engine. It changes when equal jobs would play differently."""
         ...
 
+    def role_named(self, word: str) -> str:
+        """The role that a person means by a word, however it is spelt."""
+        ...
+
     def is_replay(self, start: bytes) -> bool:
         """Whether a file that starts with these bytes is one of this game's replays."""
         ...
@@ -165,12 +169,20 @@ class Game(Protocol):
         """Works out what happened in an episode, and what its policies believed."""
         ...
 
+    def judge_seats(self, seats: list[dict[str, Any]]) -> Reconstruction:
+        """The same from one episode's rows of a seat table, whose roles are as people wrote them."""
+        ...
+
     def metric_folder(self) -> Path:
         """The folder of the game's metric definitions, one SQL file each."""
         ...
 
     def variants(self, map_name: str | None) -> dict[str, dict[str, Any]]:
         """Game configs by name, the default first, on that map or the default one."""
+        ...
+
+    def config_digest(self, config: Mapping[str, Any]) -> str:
+        """The `config_digest` that episodes played here under this config will have."""
         ...
 
     def role_counts(self, config: Mapping[str, Any]) -> dict[str, int]:

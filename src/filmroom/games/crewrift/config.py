@@ -1,5 +1,6 @@
 """A game's configuration, read and checked as the game does."""
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple, Self
@@ -8,6 +9,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from filmroom.errors import InputError
+from filmroom.files import digest_of
 from filmroom.games.crewrift.kernel.state import CREW, IMPOSTER, MAX_PLAYERS, NOBODY
 
 LEAGUE_MAP = "croatoan"
@@ -17,6 +19,7 @@ _Int = Annotated[int, Field(ge=-_LARGEST, le=_LARGEST)]
 _Count = Annotated[int, Field(ge=0, le=_LARGEST)]
 _Positive = Annotated[int, Field(gt=0, le=_LARGEST)]
 _ROLES = {"crew": CREW, "imp": IMPOSTER, "imposter": IMPOSTER, "impostor": IMPOSTER}
+_PER_EPISODE_KEYS = ("seed", "tokens", "slots", "players")
 _BEFORE_THESE_KEYS_EXISTED = {"gameInfoTicks": 0, "buttonResetsKillCooldowns": True}
 
 
@@ -159,6 +162,11 @@ class GameConfig(_Strict):
             wanted = 0 if players < 5 else (players - 3) // 2
         pinned = [slot.role for slot in self.slot_table()[:players]]
         return max(pinned.count(IMPOSTER), min(wanted, players - 1, players - pinned.count(CREW)))
+
+    def conditions(self) -> dict[str, str]:
+        """The `config` and `config_digest` columns: every key but those that vary by episode."""
+        shared = {key: value for key, value in self.keys().items() if key not in _PER_EPISODE_KEYS}
+        return {"config": json.dumps(shared), "config_digest": digest_of(shared)[:12]}
 
     def keys(self) -> dict[str, Any]:
         """Every key as the game spells it, so that no reader falls back on a default."""

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from filmroom.games.crewrift.roles import role_named
 from filmroom.games.crewrift.variants import variants
 from filmroom.games.protocol import (
     Evidence,
@@ -39,6 +40,9 @@ class Crewrift:
     @property
     def version(self) -> str:
         return f"builtin-{_digest('kernel', 'play', 'house')}"
+
+    def role_named(self, word: str) -> str:
+        return role_named(word)
 
     def is_replay(self, start: bytes) -> bool:
         from filmroom.games.crewrift.container import is_replay
@@ -76,11 +80,21 @@ class Crewrift:
 
         return reconstruct(evidence)
 
+    def judge_seats(self, seats: list[dict[str, Any]]) -> Reconstruction:
+        from filmroom.games.crewrift.tables.outcome import judge_table_rows
+
+        return judge_table_rows(seats)
+
     def metric_folder(self) -> Path:
         return _HERE / "metrics"
 
     def variants(self, map_name: str | None) -> dict[str, dict[str, Any]]:
         return variants(map_name)
+
+    def config_digest(self, config: Mapping[str, Any]) -> str:
+        from filmroom.games.crewrift.config import playable_config
+
+        return playable_config(config).conditions()["config_digest"]
 
     def role_counts(self, config: Mapping[str, Any]) -> dict[str, int]:
         from filmroom.games.crewrift.config import playable_config

@@ -6,8 +6,9 @@ from filmroom.games.crewrift.policy import Body, Line, Meeting, Policy, View
 
 # Weights are log-odds.
 _CAUGHT, _AMONG_THE_KILLERS, _AWAY_FROM_A_KILL = 7.0, 3.0, -1.0
-_NEAR_BODY, _LAST_COMPANION, _FINISHED_TASK, _FULL_ALIBI = 1.3, 1.2, -1.2, -2.0
-_HEARD_PROOF, _HEARD_HUNCH, _HEARD_VOUCH, _LIED_ABOUT_ME = 3.0, 0.7, -0.8, 6.0
+_NEAR_BODY, _LAST_COMPANION, _FINISHED_TASK, _FULL_ALIBI = 1.3, 1.2, -2.2, -2.0
+_HEARD_PROOF, _HEARD_HUNCH, _HEARD_VOUCH, _LIED_ABOUT_ME = 3.0, 1.0, -0.8, 6.0
+_MADE_A_CLAIM, _BYSTANDER_SHARE, _SURELY_CREW = 1.2, 0.4, 0.08
 _RECENT_TICKS, _NEARBY_PIXELS = 150, 130
 
 KILLED, VENTED, CLEAR = "killed in front of me", "vented", "is clear, we were together"
@@ -126,8 +127,15 @@ class Casebook:
                 self.add(
                     line.speaker, _LIED_ABOUT_ME if proof else 0.3, "is lying" if proof else None
                 )
+            elif not claims_proof(line):
+                self.add(line.about, _HEARD_HUNCH * trust)
+            elif self.chances().get(line.about, 0.0) < _SURELY_CREW:
+                self.add(line.speaker, _HEARD_PROOF, "is lying")
             else:
-                self.add(line.about, (_HEARD_PROOF if claims_proof(line) else _HEARD_HUNCH) * trust)
+                # A real witness would have called the meeting. And one of the two is an imposter.
+                first_hand = 1.0 if line.speaker == meeting.caller else _BYSTANDER_SHARE
+                self.add(line.about, _HEARD_PROOF * trust * first_hand)
+                self.add(line.speaker, _MADE_A_CLAIM)
         self._lines_weighed = len(meeting.chat)
 
     def close_meeting(self, ejected: int | None) -> None:

@@ -1,6 +1,7 @@
 """Prowler plays alone: it believes only its eyes, and as an imposter never stops hunting."""
 
 import math
+from collections.abc import Iterable
 
 from filmroom.games.crewrift.house.regular import Regular
 from filmroom.games.crewrift.policy import GoTo, PlayIntent, Vent, View
@@ -17,14 +18,21 @@ class Prowler(Regular):
     def as_crew(self, view: View) -> PlayIntent | None:
         if alarm := self.raise_alarm(view):
             return alarm
-        if len(view.players) == 1 and math.dist(view.players[0].position, view.position) < 50:
-            if self.book.chances().get(view.players[0].slot, 0) > 0.6:
-                self.mode = "flee"
-                return GoTo(self.ship.button)
-        if not self.route and not self.book.dead and len(view.tasks) == self.rules.tasks_per_player:
-            self.route = self.short_tour(view, view.tasks)[::-1]
-            view.idle = False
+        if self._cornered(view):
+            self.mode = "flee"
+            return GoTo(self.ship.button)
         return self.work(view) or self.roam(view, "patrol")
+
+    def short_tour(self, view: View, tasks: Iterable[int]) -> list[int]:
+        tour = super().short_tour(view, tasks)
+        return tour if self.route or self.meetings_held else tour[::-1]
+
+    def _cornered(self, view: View) -> bool:
+        if len(view.players) != 1 or math.dist(view.position, self.ship.button) < 100:
+            return False
+        other = view.players[0]
+        close = math.dist(other.position, view.position) < 50
+        return close and self.book.chances().get(other.slot, 0) > 0.6
 
     def as_imposter(self, view: View) -> PlayIntent | None:
         if escape := self.slip_away(view, vent_within=150):

@@ -43,6 +43,7 @@ class Regular(Policy):
 
     def start(self) -> None:
         self.book = Casebook(self, self.credulity)
+        self.meetings_held = 0
         self.route: list[int] = []
         self.victim: int | None = None
         self.scene: Point | None = None
@@ -60,8 +61,8 @@ class Regular(Policy):
         raise NotImplementedError
 
     def cover_story(self, meeting: Meeting) -> Accuse | None:
-        """What an imposter says unprompted."""
-        return None
+        """What an imposter says unprompted. If it was seen, it gets its accusation in first."""
+        return Accuse(self.witnesses[0], casebook.KILLED) if self.witnesses else None
 
     # Play.
 
@@ -154,13 +155,11 @@ class Regular(Policy):
         imposters = 1 + sum(partner not in self.book.dead for partner in self.partners)
         return self.rules.players - len(self.book.dead) - 1 <= 2 * imposters
 
-    def hunt(self, view: View, witnesses: int = 0) -> PlayIntent | None:
+    def hunt(self, view: View) -> PlayIntent | None:
         """Closes on the nearest of those in view, or else follows its trail or searches."""
         if crew := self.crew_in_view(view):
             self.mode = "hunt"
-            return Kill(
-                crew[0].slot, self.rules.players if self.one_kill_from_winning() else witnesses
-            )
+            return Kill(crew[0].slot, self.rules.players if self.one_kill_from_winning() else 0)
         if self.mode == "hunt" and not view.idle:
             return None
         return self.roam(view, "search")
@@ -214,6 +213,7 @@ class Regular(Policy):
 
     def after_meeting(self, meeting: Meeting, ejected: int | None) -> None:
         self.book.close_meeting(ejected)
+        self.meetings_held += 1
         self.route, self.victim, self.scene, self.witnesses = [], None, None, []
         self._said, self._speak_at, self._cooldown = set(), None, self.rules.kill_cooldown_ticks
 

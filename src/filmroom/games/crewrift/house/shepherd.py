@@ -56,4 +56,4 @@ class Shepherd(Regular):
                 return Accuse(line.about, CLEAR)
             if line.about is not None and line.about not in (self.slot, *self.partners):
                 return Accuse(line.about, "was acting odd near there")
-        return None
+        return super().cover_story(meeting)

@@ -8,7 +8,7 @@ from filmroom.games.crewrift.policy import Accuse, Follow, Meeting, PlayIntent, 
 class Sleuth(Regular):
     """As crew it runs for the button with proof, leads the vote, and tails suspects when free.
 
-    As an imposter it risks a witness, reports the body first, and names the witness as the killer.
+    As an imposter it reports its own kills, and names a witness, or anyone, as the killer.
     """
 
     credulity, vote_bar, herd_bar, patience = 0.9, 0.62, 0.45, 110
@@ -24,14 +24,15 @@ class Sleuth(Regular):
         return self.roam(view, "patrol")
 
     def as_imposter(self, view: View) -> PlayIntent | None:
-        if self.victim is not None and self.witnesses:
+        if self.victim is not None:
             self.mode = "report_body"
             return Report(self.victim)
-        if escape := self.slip_away(view, vent_within=80):
-            return escape
-        if view.kill_cooldown > 200:
+        if view.kill_cooldown > 380:
             return self.pretend(view)
-        return self.hunt(view, witnesses=int(len(self.book.dead) >= 1))
+        return self.hunt(view)
 
     def cover_story(self, meeting: Meeting) -> Accuse | None:
-        return Accuse(self.witnesses[0], KILLED) if self.witnesses else None
+        crew = [slot for slot in meeting.living if slot not in (self.slot, *self.partners)]
+        if meeting.caller != self.slot or not crew:
+            return None
+        return Accuse(self.rng.choice(self.witnesses or crew), KILLED)

@@ -29,6 +29,7 @@ FINISHED = -1
 ORDER = layout("intent target x y amount acted next_ask think_every partners")
 
 _ARRIVED = 4
+_SLACK = 1  # pixels off course that are not worth a press
 _DIRECT_REACH = 40
 
 
@@ -45,9 +46,9 @@ def _axis_key(rules: Record, offset: int, velocity: int, back: int, forward: int
     """Presses toward a point until friction alone would get there."""
     braking = rules.friction_den - rules.friction_num
     coast = div(velocity * rules.friction_num, braking * rules.motion_scale) if braking > 0 else 0
-    if offset - coast > 0 and offset > 0:
+    if min(offset, offset - coast) > _SLACK:
         return forward
-    return back if offset - coast < 0 and offset < 0 else 0
+    return back if max(offset, offset - coast) < -_SLACK else 0
 
 
 @inner

@@ -146,7 +146,7 @@ def leave(game: Game, board: Board, gone: int) -> bool:
     for task in range(board.task_count):
         game.done[task] = game.done[task] & below | game.done[task] >> 1 & ~below
 
-    voting = game.phase == VOTING or game.phase == VOTE_RESULT  # noqa: SIM109
+    voting = game.phase == VOTING or game.phase == VOTE_RESULT
     if voting or game.phase == MEETING_CALL:
         game.caller = NOBODY if game.caller == gone else game.caller - (game.caller > gone)
     if voting:

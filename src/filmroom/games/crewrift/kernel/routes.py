@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from filmroom.games.crewrift.kernel.basics import div, walkable
+from filmroom.games.crewrift.kernel.basics import div, walkable, within
 from filmroom.games.crewrift.kernel.jit import entry, inner
 from filmroom.games.crewrift.kernel.state import HEIGHT, WIDTH, Array, Board, Record, layout
 
@@ -12,6 +12,7 @@ NO_ROUTE = 0xFFFF
 # Each axis has its own top speed, so a diagonal takes no longer. The extra pixel keeps paths straight.
 _DIAGONAL = CELL + 1
 _LOOK_AHEAD = 4
+_ON_NODE = 3
 
 NODE = layout("x y routed", ("links", np.int64, 8))  # four straight links, then four diagonal
 CHART = layout("node_count", ("nodes", NODE, MAX_NODES), ("nearest", np.int16, (HEIGHT, WIDTH)))
@@ -70,12 +71,15 @@ def waypoint(board: Board, charts: Array, distances: Array, at: Record, x: int, 
     if not nodes[goal].routed:
         route_to(charts, distances, goal)
     chosen = node
-    for _ in range(_LOOK_AHEAD):
+    # From a node the next is reachable, even where rounding makes the line graze a corner.
+    on_node = within(at, nodes[node], _ON_NODE)
+    for step in range(_LOOK_AHEAD):
         links = nodes[node].links
         for link in range(8):
             if links[link] >= 0 and distances[goal, links[link]] < distances[goal, node]:
                 node = links[link]
-        if not straight_walk(board, at.x, at.y, nodes[node].x, nodes[node].y):
+        linked = on_node and step == 0
+        if not (linked or straight_walk(board, at.x, at.y, nodes[node].x, nodes[node].y)):
             break
         chosen = node
     return nodes[chosen]

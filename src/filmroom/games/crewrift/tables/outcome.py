@@ -6,8 +6,11 @@ from typing import Any
 from filmroom.errors import InputError
 from filmroom.games.crewrift.kernel.state import ROLE_NAMES
 from filmroom.games.crewrift.results import TIMEOUT_COUNTERS, VOTE_COUNTERS
+from filmroom.games.crewrift.roles import role_named
+from filmroom.games.protocol import Reconstruction
 
 _COUNTERS = ("tasks", "kills", *VOTE_COUNTERS, *TIMEOUT_COUNTERS)
+_NO_ROLE = ("unknown", "none", "null", "na", "n/a")
 Seat = dict[str, Any]
 
 
@@ -78,10 +81,20 @@ def judge(seats: list[Seat], imposters_expected: int | None, began: bool | None)
         reason = "no_winner"
     elif len(winners) > 1 or None in winners:
         reason = "inconsistent_results"
+    elif None in roles and imposters_expected is None:
+        reason = "roster_not_full"
     elif imposters != imposters_expected if imposters_expected is not None else not imposters:
         reason = "wrong_role_counts"
     winner = None if reason else winners.pop()
     return {"began": began, "invalid_reason": reason, "winner": winner}
+
+
+def judge_table_rows(seats: list[Seat]) -> Reconstruction:
+    """Judges an episode of which nothing is known but its rows in a seat table."""
+    for seat in seats:
+        word = seat["role"] or "unknown"
+        seat["role"] = None if word.lower() in _NO_ROLE else role_named(word)
+    return Reconstruction(judge(seats, None, None) | {"scoring": scoring_regime(seats)}, seats)
 
 
 def _absent(seat: Seat, roles: list[str | None]) -> bool:

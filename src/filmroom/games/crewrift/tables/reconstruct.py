@@ -18,9 +18,6 @@ from filmroom.games.crewrift.timeline import Timeline
 from filmroom.games.crewrift.verification import Verification, verify
 from filmroom.games.protocol import Evidence, Reconstruction
 
-# These differ between episodes of one experiment, so they are no part of its conditions.
-_PER_EPISODE_KEYS = ("seed", "tokens", "slots", "players")
-
 
 def reconstruct(evidence: Evidence) -> Reconstruction:
     """A verified replay is the truth. Short of one, the results file is taken at its word."""
@@ -41,6 +38,12 @@ def reconstruct(evidence: Evidence) -> Reconstruction:
     if evidence.results or (verified and verified.status == "verified"):
         expected = _imposters_expected(config, account.seats, verified)
         account.episode |= outcome.judge(account.seats, expected, began)
+        if (
+            account.episode["invalid_reason"] == "no_winner"
+            and verified
+            and verified.outcome == "draw"
+        ):
+            account.episode["invalid_reason"] = "draw"
         account.episode["scoring"] = outcome.scoring_regime(account.seats)
     else:
         account.episode |= {
@@ -48,8 +51,7 @@ def reconstruct(evidence: Evidence) -> Reconstruction:
             "invalid_reason": "partial_replay" if verified else "no_results",
         }
     if config:
-        keys = config.keys()
-        account.episode["config"] = {k: v for k, v in keys.items() if k not in _PER_EPISODE_KEYS}
+        account.episode |= config.conditions()
         account.episode["seed"] = config.seed if config.seed >= 0 else None
     speed = config.speed if config else 1
     account.tables |= belief_tables(evidence, phases, speed, account.warnings)

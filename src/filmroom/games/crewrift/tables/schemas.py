@@ -23,6 +23,7 @@ SCHEMAS = {
         text="kind",
     ),
     "ballots": schema("meeting slot tick choice target_slot", text="choice"),
+    "accusations": schema("meeting slot tick target_slot text", text="text"),
     "traces": schema("slot source clock summary", text="source clock summary"),
     "trace_events": schema("slot server_tick tick event data", text="event data"),
     "trace_positions": schema(

@@ -18,6 +18,7 @@ from filmroom.games.crewrift.kernel.state import (
     Kind,
 )
 from filmroom.games.crewrift.maps.model import GameMap
+from filmroom.games.crewrift.tables.accusations import accusations
 from filmroom.games.crewrift.tables.schemas import SCHEMAS
 from filmroom.games.crewrift.timeline import Timeline
 from filmroom.games.crewrift.verification import Verification
@@ -43,6 +44,9 @@ def truth_tables(verified: Verification, footage: Film, timeline: Timeline) -> d
         "sightings": _sightings(footage.sightings),
         "meetings": pa.Table.from_pylist(meetings, SCHEMAS["meetings"]),
         "ballots": pa.Table.from_pylist(ballots, SCHEMAS["ballots"]),
+        "accusations": pa.Table.from_pylist(
+            accusations(verified, timeline), SCHEMAS["accusations"]
+        ),
     }
 
 

@@ -51,7 +51,7 @@ class Starter(Policy):
     after_kill = Knob(
         "walk", "How to leave a kill", choices=["walk", "vent", "report"], role="imposter"
     )
-    frame = Knob(False, "Claim to have seen a crewmate kill", role="imposter")
+    bluff = Knob(0.3, "How often to blame a body on a crewmate", low=0.0, high=1.0, role="imposter")
     listen_ticks = Knob(120, "How long to listen before voting", low=20, high=300)
 
     def start(self) -> None:
@@ -170,7 +170,11 @@ class Starter(Policy):
 
         if not self.has_spoken and suspect is not None:
             self.has_spoken = True
-            if self.role == "imposter" and self.frame and meeting.body is not None:
+            if (
+                self.role == "imposter"
+                and meeting.body is not None
+                and self.rng.random() < self.bluff
+            ):
                 self.suspicion[suspect] += PROOF
                 return Accuse(suspect, "killed in front of me")
             if self.role == "crew":

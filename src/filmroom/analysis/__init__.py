@@ -1,0 +1,1 @@
+"""Questions over the warehouse. Each returns typed results, never printed text."""

@@ -1,0 +1,201 @@
+"""The five questions to ask of a result before believing it. None of them decides a verdict."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from scipy.special import bdtrc
+
+from filmroom.analysis.appearances import Appearance
+from filmroom.analysis.measures import Blocks, Measure, Stratum
+from filmroom.analysis.metrics import Metric, SeatValues
+from filmroom.analysis.validity import Check, counted, flatten
+from filmroom.errors import InputError
+from filmroom.stats.bound import FALSE_DISCOVERY_RATE
+from filmroom.stats.clustered import Summary, clustered_difference, clustered_mean
+from filmroom.stats.discoveries import benjamini_hochberg
+from filmroom.stats.launches import Treatment
+from filmroom.stats.verdicts import Cause, Decision, Verdict
+from filmroom.warehouse.store import Tables
+
+_UNUSUAL_P = 0.01
+_UNUSUAL_Z = 3.0
+_TOO_FEW = (
+    Cause.BELOW_MINIMUM,
+    Cause.UNDECIDED,
+    Cause.BUDGET_SPENT,
+    Cause.GUARDRAIL_OPEN,
+    Cause.COUNTS_DISAGREE,
+)
+
+
+@dataclass(frozen=True)
+class Record:
+    """How a policy has done: its value of a measure, and how often it failed."""
+
+    episodes: int
+    failures: int
+    value: float | None = None
+    se: float | None = None
+
+
+class Shift(NamedTuple):
+    """A behaviour that differs between two arms."""
+
+    metric: str
+    role: str | None
+    baseline: float
+    candidate: float
+    q_value: float
+
+
+def record_of(appearances: Sequence[Appearance], measure: Measure, values: SeatValues) -> Record:
+    """A policy's record in these episodes, weighted over the measure's strata."""
+    ended = [a for a in appearances if a.treatment is not None]
+    rows = [
+        (*values[a.episode_id, seat.slot], a.cluster, str(place))
+        for a, seat, place in measure.seats(a for a in ended if a.treatment is Treatment.KEEP)
+        if (a.episode_id, seat.slot) in values
+    ]
+    mean = None
+    if rows:
+        totals, counts, clusters, strata = zip(*rows, strict=True)
+        weights = {str(place): stratum.weight for place, stratum in enumerate(measure.strata)}
+        mean = clustered_mean(totals, clusters, denominators=counts, strata=strata, weights=weights)
+    failures = sum(a.own_failure for a in ended)
+    return Record(len(ended), failures, mean.estimate if mean else None, mean.se if mean else None)
+
+
+def enough_episodes(decision: Decision, blocks_expected: int | None) -> Check:
+    if decision.cause not in _TOO_FEW:
+        return Check("enough_episodes", True, f"The rule decided after {decision.blocks} blocks.")
+    needed = f" A test like this takes about {blocks_expected}." if blocks_expected else ""
+    return Check("enough_episodes", False, f"{decision.blocks} blocks do not settle it.{needed}")
+
+
+def failure_rate(candidate: Record, baseline: Record, history: Record | None) -> Check:
+    """The candidate's own failures against the baseline's, past and present."""
+    episodes = baseline.episodes + (history.episodes if history else 0)
+    failures = baseline.failures + (history.failures if history else 0)
+    if not candidate.episodes or not episodes:
+        return Check("failure_rate", None, "No episode has ended.")
+    # If the rates are equal, each failure falls to the candidate in proportion to its episodes.
+    share = candidate.episodes / (candidate.episodes + episodes)
+    chance = (
+        bdtrc(candidate.failures - 1, candidate.failures + failures, share)
+        if candidate.failures
+        else 1
+    )
+    detail = (
+        f"The candidate failed in {candidate.failures} of {candidate.episodes} episodes, and the "
+        f"baseline in {failures} of {episodes}, its history included."
+    )
+    return Check("failure_rate", bool(chance >= _UNUSUAL_P), detail)
+
+
+def baseline_record(now: Record, history: Record | None) -> Check:
+    """Whether the baseline did as it has before, under the same config, fields and roles."""
+    if history is None or history.value is None or now.value is None or not (now.se or history.se):
+        return Check(
+            "baseline_record", None, "The baseline has no earlier record in this situation."
+        )
+    spread = ((now.se or 0) ** 2 + (history.se or 0) ** 2) ** 0.5
+    detail = f"The baseline scored {now.value:.3g} here, and {history.value:.3g} before."
+    return Check("baseline_record", abs(now.value - history.value) <= _UNUSUAL_Z * spread, detail)
+
+
+def outcomes_add_up(appearances: Sequence[Appearance]) -> Check:
+    """Each decided game has one winning side, and its results file agrees with its replay."""
+    episodes = {a.episode_id: a for a in appearances}.values()
+    odd = [a.episode_id for a in episodes if _is_inconsistent(a)]
+    if odd:
+        return Check(
+            "outcomes_add_up",
+            False,
+            f"{len(odd)} episodes contradict themselves, as {odd[0]} does.",
+        )
+    decided = sum(a.invalid_reason is None for a in episodes)
+    return Check(
+        "outcomes_add_up",
+        True,
+        f"{decided} decided and {len(episodes) - decided} not, of {len(episodes)}.",
+    )
+
+
+def _is_inconsistent(appearance: Appearance) -> bool:
+    outcomes = {
+        (s.role, s.win)
+        for s in (*appearance.own, *appearance.others)
+        if s.role and s.win is not None
+    }
+    split_team = len(outcomes) > len({role for role, _ in outcomes})
+    disputed = "disagrees" in (appearance.warnings or "")
+    return split_team or disputed or appearance.invalid_reason == "inconsistent_results"
+
+
+def behaviour_shifts(
+    tables: Tables,
+    metrics: Iterable[Metric],
+    candidate: Blocks,
+    baseline: Blocks,
+    roles: Sequence[str | None],
+) -> list[Shift]:
+    """The behaviours that differ between the arms, the clearest first, at a false discovery rate of 10%."""
+    tried: list[tuple[str, str | None, Summary]] = []
+    for metric in (metric for metric in metrics if not metric.outcome):
+        try:
+            values = metric.values(tables)
+        except InputError:
+            continue  # a user's unfinished metric must not hold up a verdict that does not use it
+        for role in (role for role in roles if metric.role in (None, role)):
+            measure = Measure(metric.name, (Stratum(None, role),), (0, 1))
+            rows = [
+                (*values[a.episode_id, seat.slot], a.cluster, arm is candidate)
+                for arm in (candidate, baseline)
+                for a, seat, _ in measure.seats(flatten(arm))
+                if a.treatment is Treatment.KEEP and (a.episode_id, seat.slot) in values
+            ]
+            if rows:
+                totals, counts, clusters, first = zip(*rows, strict=True)
+                if gap := clustered_difference(totals, clusters, first, denominators=counts):
+                    tried.append((metric.name, role, gap))
+    q_values = benjamini_hochberg([gap.p_value for _, _, gap in tried])
+    shifts = (
+        Shift(name, role, gap.means[1], gap.means[0], q)
+        for (name, role, gap), q in zip(tried, q_values, strict=True)
+    )
+    return sorted((s for s in shifts if s.q_value <= FALSE_DISCOVERY_RATE), key=lambda s: s.q_value)
+
+
+def behaviour_explains(decision: Decision, shifts: Sequence[Shift]) -> Check:
+    moved = "; ".join(
+        f"{s.metric}{f' as {s.role}' if s.role else ''} {s.baseline:.2f} to {s.candidate:.2f}"
+        for s in shifts[:3]
+    )
+    if decision.verdict not in (Verdict.SIGNAL, Verdict.REGRESSION):
+        return Check("behaviour_explains", None, f"There is no move to explain. {moved}".strip())
+    return Check(
+        "behaviour_explains", bool(shifts), moved or "No measured behaviour moved with it."
+    )
+
+
+def five_checks(
+    decision: Decision,
+    arms: tuple[Blocks, Blocks],
+    measure: Measure,
+    values: SeatValues,
+    shifts: Sequence[Shift],
+    history: Record | None,
+    blocks_expected: int | None,
+) -> list[Check]:
+    """`arms` are the candidate's blocks and the baseline's; `history` is the baseline's."""
+    candidate, baseline = (record_of(flatten(arm), measure, values) for arm in arms)
+    return [
+        enough_episodes(decision, blocks_expected),
+        failure_rate(candidate, baseline, history),
+        baseline_record(baseline, history),
+        outcomes_add_up(
+            counted(*arms) + [a for a in flatten(*arms) if a.treatment is Treatment.VOID]
+        ),
+        behaviour_explains(decision, shifts),
+    ]

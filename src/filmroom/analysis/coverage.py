@@ -1,0 +1,45 @@
+"""How much of the evidence a metric could read, and whether the rest looks different."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from filmroom.stats.clustered import clustered_difference
+
+_SUSPICIOUS_P = 0.05
+
+
+class CoveredSeat(NamedTuple):
+    """A seat that should count, and whether the metric could read it."""
+
+    cluster: str
+    role: str | None
+    win: bool
+    covered: bool
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """`covered` of `seats` had the evidence. There is a warning if the others fared differently."""
+
+    seats: int
+    covered: int
+    warning: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.covered} of {self.seats} seats"
+
+
+def coverage_of(seats: Iterable[CoveredSeat]) -> Coverage:
+    """Compares win rates role by role, since one side's wins are the other's losses."""
+    seats = list(seats)
+    warning = None
+    for role in sorted({seat.role for seat in seats if not seat.covered}, key=str):
+        clusters, _, wins, covered = zip(*(s for s in seats if s.role == role), strict=True)
+        gap = clustered_difference(wins, clusters, covered, span=0.3)
+        if gap and gap.p_value is not None and gap.p_value < _SUSPICIOUS_P:
+            warning = (
+                f"The {role or 'other'} seats that could not be read won {gap.means[1]:.0%} of their "
+                f"games, and the rest {gap.means[0]:.0%}, so the figure is probably biased."
+            )
+    return Coverage(len(seats), sum(seat.covered for seat in seats), warning)

@@ -1,0 +1,1 @@
+"""Analysis that knows Crewrift's map and tables."""

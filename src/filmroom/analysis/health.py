@@ -1,0 +1,129 @@
+"""What became of the episodes, and whose fault the dead ones are."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc, gammaln
+
+from filmroom.warehouse.store import Tables
+
+_NAMED_AT_P = 0.01
+_SKEWED_AT_P = 0.01
+# Invalid, and not merely waiting or drawn.
+FAILED = "(NOT valid AND invalid_reason NOT IN ('unfinished', 'no_results', 'partial_replay', 'draw', 'cancelled'))"
+
+
+@dataclass(frozen=True)
+class EpisodeCounts:
+    """How many episodes there are. `invalid` is by cause, and `replays` by status."""
+
+    total: int
+    valid: int
+    invalid: dict[str, int]
+    replays: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A policy that sat in failed episodes far more than in the others."""
+
+    policy: str
+    in_failed: int
+    failed: int
+    in_others: int
+    others: int
+    p_value: float
+
+    def __str__(self) -> str:
+        return (
+            f"{self.policy} sat in {self.in_failed} of {self.failed} failed episodes and in "
+            f"{self.in_others} of {self.others} others."
+        )
+
+
+def episode_counts(tables: Tables) -> EpisodeCounts:
+    def by(column: str) -> dict[str, int]:
+        query = (
+            f"SELECT {column} AS key, count(*) AS n FROM episodes GROUP BY ALL ORDER BY n DESC, key"
+        )
+        return {row["key"]: row["n"] for row in tables.rows(query)}
+
+    causes = by("coalesce(invalid_reason, '')")
+    total, valid = sum(causes.values()), causes.pop("", 0)
+    return EpisodeCounts(total, valid, causes, by("coalesce(replay_status, 'absent')"))
+
+
+def suspects(tables: Tables) -> list[Suspect]:
+    """Names policies by Fisher's exact test, allowing for how many there are to name."""
+    [whole] = tables.rows(
+        f"SELECT count(*) FILTER {FAILED} AS failed, count(*) FILTER (valid) AS others FROM episodes"
+    )
+    present = tables.rows(
+        f"""
+        SELECT policy, count(DISTINCT episode_id) FILTER {FAILED} AS in_failed,
+            count(DISTINCT episode_id) FILTER (valid) AS in_others
+        FROM seats JOIN episodes USING (episode_id) WHERE policy IS NOT NULL GROUP BY policy ORDER BY policy
+        """
+    )
+    found = [
+        Suspect(**row, **whole, p_value=_upper_tail(row["in_failed"], row["in_others"], **whole))
+        for row in present
+    ]
+    return sorted(
+        (s for s in found if s.p_value * len(found) < _NAMED_AT_P), key=lambda s: s.p_value
+    )
+
+
+def _upper_tail(in_failed: int, in_others: int, failed: int, others: int) -> float:
+    def log_choose(n: int, k: "np.ndarray | int") -> np.ndarray:
+        return np.asarray(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))
+
+    sat = in_failed + in_others
+    as_many = np.arange(in_failed, min(sat, failed) + 1)
+    ways = log_choose(failed, as_many) + log_choose(others, sat - as_many)
+    return min(float(np.exp(ways - log_choose(failed + others, sat)).sum()), 1.0)
+
+
+def design_warnings(tables: Tables) -> list[str]:
+    """Reasons to distrust figures that are pooled over all of the episodes."""
+    warnings = []
+    mixes = {
+        "scoring": "scoring regimes",
+        "config_digest": "game configs",
+        "game_version": "game versions",
+    }
+    for column, what in mixes.items():
+        [row] = tables.rows(f"SELECT count(DISTINCT {column}) AS n FROM episodes WHERE valid")
+        if row["n"] > 1:
+            consequence = (
+                "points are left out" if column == "scoring" else "pooled rates blend them"
+            )
+            warnings.append(f"The valid episodes have {row['n']} {what}, so {consequence}.")
+    return warnings + _skewed_roles(tables)
+
+
+def _skewed_roles(tables: Tables) -> list[str]:
+    """Whether the rarest role falls evenly over the seats, in games where it is dealt by chance."""
+    rows = tables.rows(
+        """
+        WITH dealt AS (
+            SELECT slot, role, count(*) OVER (PARTITION BY episode_id) AS size
+            FROM seats JOIN episodes USING (episode_id) WHERE valid AND planned_role IS NULL
+        ), usual AS (FROM dealt WHERE size = (SELECT mode(size ORDER BY size) FROM dealt)),
+        rarest AS (SELECT role FROM usual WHERE role IS NOT NULL GROUP BY role ORDER BY count(*), role LIMIT 1)
+        SELECT any_value(rarest.role) AS role, count(*) AS games, count(*) FILTER (usual.role = rarest.role) AS drew
+        FROM usual, rarest GROUP BY slot ORDER BY slot
+        """
+    )
+    drew = np.array([row["drew"] for row in rows], dtype=float)
+    if len(rows) < 2 or not 5 <= drew.mean() < rows[0]["games"]:
+        return []
+    # Several are drawn in each game without replacement, which narrows the spread.
+    narrowing = (1 - drew.mean() / rows[0]["games"]) * len(rows) / (len(rows) - 1)
+    statistic = ((drew - drew.mean()) ** 2).sum() / (drew.mean() * narrowing)
+    if (p_value := chdtrc(len(rows) - 1, statistic)) >= _SKEWED_AT_P:
+        return []
+    return [
+        f"Seats drew {rows[0]['role']} from {drew.min():.0f} to {drew.max():.0f} times, which chance "
+        f"hardly explains (chi-squared {statistic:.1f}, p = {p_value:.1g}). Compare within a role."
+    ]

@@ -1,0 +1,161 @@
+"""Whether two arms may be compared at all. These checks come before any mean."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.special import chdtrc
+
+from filmroom.analysis.appearances import Appearance
+from filmroom.analysis.coverage import Coverage, CoveredSeat, coverage_of
+from filmroom.analysis.measures import Blocks, Measure
+from filmroom.analysis.metrics import SeatValues
+from filmroom.stats.decision import decide
+from filmroom.stats.estimator import Arm, Comparison
+from filmroom.stats.evidence import Evidence, RoleCounts, Rule
+from filmroom.stats.launches import Treatment
+from filmroom.stats.verdicts import Cause
+
+_IMPLAUSIBLE_P = 0.001
+
+
+@dataclass(frozen=True)
+class Check:
+    """A named check. `passed` is None where there was nothing to check it against."""
+
+    name: str
+    passed: bool | None
+    detail: str
+
+
+def flatten(*arms: Blocks) -> list[Appearance]:
+    return [appearance for arm in arms for block in arm for appearance in block]
+
+
+def counted(*arms: Blocks) -> list[Appearance]:
+    """The appearances that a verdict reads."""
+    return [a for a in flatten(*arms) if a.treatment in (Treatment.KEEP, Treatment.WORST)]
+
+
+def same_conditions(candidate: Blocks, baseline: Blocks) -> list[Check]:
+    """One version of the game, one config, one way of scoring and the same opponents."""
+    everything = counted(candidate, baseline)
+
+    def uniform(name: str, what: str, value: Callable[[Appearance], str | None]) -> Check:
+        seen = sorted(set(filter(None, map(value, everything))))
+        if len(seen) > 1:
+            return Check(
+                name, False, f"The episodes mix {len(seen)} {what}: {', '.join(seen[:4])}."
+            )
+        return Check(name, True if seen else None, seen[0] if seen else "Not recorded.")
+
+    return [
+        uniform("same_version", "versions of the game", lambda a: a.game_version),
+        uniform("same_config", "game configs", lambda a: a.config_digest),
+        uniform("same_scoring", "scoring regimes", lambda a: a.scoring),
+        _same_rosters(candidate, baseline),
+    ]
+
+
+def _same_rosters(candidate: Blocks, baseline: Blocks) -> Check:
+    subjects = {appearance.policy for appearance in flatten(candidate, baseline)}
+
+    def roster(appearance: Appearance) -> tuple[str, ...]:
+        rivals = (s for s in appearance.others if s.subject is False or s.policy not in subjects)
+        return tuple(sorted(str(seat.policy) for seat in rivals))
+
+    for ours, theirs in zip(candidate, baseline, strict=True):
+        if ours and theirs and {*map(roster, ours)} != {*map(roster, theirs)}:
+            return Check("same_rosters", False, "The arms of one block met different opponents.")
+    met = [Counter(p for a in counted(arm) for p in roster(a)) for arm in (candidate, baseline)]
+    if not all(met):
+        return Check("same_rosters", None, "No opponents are recorded.")
+    policies = sorted(met[0] | met[1])
+    table = np.array([[arm[policy] for policy in policies] for arm in met], dtype=float)
+    expected = table.sum(axis=1, keepdims=True) * table.sum(axis=0) / table.sum()
+    excess = ((table - expected) ** 2 / expected).sum(axis=0)
+    if len(policies) > 1 and chdtrc(len(policies) - 1, excess.sum()) < _IMPLAUSIBLE_P:
+        policy = policies[excess.argmax()]
+        shares = (f"{arm[policy] / arm.total():.0%}" for arm in met)
+        detail = "{} held {} of the candidate's opposing seats and {} of the baseline's."
+        return Check("same_rosters", False, detail.format(policy, *shares))
+    return Check("same_rosters", True, f"Both arms met the same mix of {len(policies)} opponents.")
+
+
+def void_comparison(candidate: Blocks, baseline: Blocks) -> Comparison:
+    """Voids per launch."""
+
+    def arm(blocks: Blocks) -> Arm:
+        voids = [sum(a.treatment is Treatment.VOID for a in block) for block in blocks]
+        return Arm(voids, [sum(a.treatment is not None for a in block) for block in blocks])
+
+    return Comparison(arm(candidate), arm(baseline))
+
+
+def role_counts(
+    candidate: Blocks, baseline: Blocks, shares: Mapping[str, float]
+) -> list[RoleCounts]:
+    """How often each arm drew each role by chance, against the share that the deal gives it."""
+
+    def arm(blocks: Blocks, role: str) -> Arm:
+        dealt = [
+            [s.role for a in counted([b]) if not a.planned_role for s in a.own if s.role]
+            for b in blocks
+        ]
+        return Arm([roles.count(role) for roles in dealt], [len(roles) for roles in dealt])
+
+    return [
+        RoleCounts(role, share, arm(candidate, role), arm(baseline, role))
+        for role, share in shares.items()
+    ]
+
+
+def natural_shares(appearances: Sequence[Appearance]) -> dict[str, float]:
+    """The share of all seats that each role had in these games."""
+    roles = Counter(
+        s.role for a in appearances if not a.invalid_reason for s in (*a.own, *a.others) if s.role
+    )
+    return {role: count / roles.total() for role, count in sorted(roles.items())}
+
+
+def coverage(measure: Measure, appearances: Sequence[Appearance], values: SeatValues) -> Coverage:
+    kept = (a for a in appearances if a.treatment is Treatment.KEEP)
+    return coverage_of(
+        CoveredSeat(a.cluster, seat.role, bool(seat.win), (a.episode_id, seat.slot) in values)
+        for a, seat, _ in measure.seats(kept)
+    )
+
+
+def coverage_check(found: Coverage) -> Check:
+    passed = found.warning is None and (found.covered > 0 or not found.seats)
+    return Check(
+        "coverage", passed, f"The metric could read {found}. {found.warning or ''}".strip()
+    )
+
+
+def balance_checks(rule: Rule, evidence: Evidence, blocks: int | None = None) -> list[Check]:
+    """The decision table's rows on voids and on roles, each asked alone so that both are shown."""
+
+    def alone(name: str, cause: Cause, fine: str, **part: Any) -> Check:
+        # The minimum is out of reach, so nothing but this row can decide.
+        patient = replace(rule, min_blocks=evidence.primary.blocks + 1)
+        decision = decide(patient, Evidence(evidence.primary, **part), blocks=blocks)
+        return Check(
+            name, decision.cause is not cause, decision.reason if decision.cause is cause else fine
+        )
+
+    dealt = any(counts.candidate.m.any() or counts.baseline.m.any() for counts in evidence.roles)
+    roles = (
+        "Roles fell as often as the deal implies." if dealt else "Roles were fixed by the design."
+    )
+    return [
+        alone(
+            "void_rates",
+            Cause.VOIDS_DIFFER,
+            "Dead games hit both arms alike.",
+            voids=evidence.voids,
+        ),
+        alone("role_balance", Cause.ROLES_IMPLAUSIBLE, roles, roles=evidence.roles),
+    ]

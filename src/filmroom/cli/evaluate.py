@@ -1,0 +1,117 @@
+"""`filmroom eval`: sizing and running eval sets."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from filmroom.cli.common import JsonFlag, LabOption, open_lab, print_json
+from filmroom.cli.narration import narrating
+from filmroom.cli.text import counted, say, table
+from filmroom.report import wording
+
+app = typer.Typer(no_args_is_help=True, help="Size an eval set, then run it.")
+
+
+@app.command(epilog="Example: filmroom eval plan --episodes 100")
+def plan(
+    context: typer.Context,
+    episodes: Annotated[
+        int | None, typer.Option(min=1, help="Per arm. Default: half of a test's budget.")
+    ] = None,
+    policy: Annotated[str, typer.Option(help="The baseline, whose history is used.")] = "champion",
+    metric: Annotated[str | None, typer.Option(help="Default: the goal's.")] = None,
+    effect: Annotated[
+        float | None, typer.Option(help="The effect worth finding. Default: the goal's.")
+    ] = None,
+    lab: LabOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Say what effect a budget can resolve per role, and what a test should cost. Spends nothing."""
+    found = open_lab(context, lab).plan_eval(
+        policy=policy, episodes=episodes, metric=metric, effect=effect
+    )
+    if as_json:
+        print_json(asdict(found))
+        return
+    sought = wording.size(found.effect, found.unit)
+    say(
+        f"{wording.subject(found.metric, None)} of {found.policy}, at {found.episodes:,} episodes an arm and a level of {found.alpha:.2g}."
+    )
+    say(
+        f"The last three columns are the episodes, over both arms, of a test that looks for {sought}.",
+        "",
+    )
+    rows = (
+        (
+            f.role or "overall",
+            wording.size(f.resolvable, found.unit),
+            f.basis,
+            wording.level(f.correlation, ""),
+            *(asdict(f.cost).values() if f.cost else [None] * 3),
+        )
+        for f in found.roles
+    )
+    say(
+        *table(
+            (
+                "Role",
+                "Resolves",
+                "Variance",
+                "Pair correlation",
+                "No effect",
+                "At the effect",
+                "At most",
+            ),
+            rows,
+        )
+    )
+    say(*(f"Warning: {warning}" for warning in found.warnings))
+
+
+@app.command(
+    epilog="Example: filmroom eval run --policy starter:v1 --policy sleuth --episodes 200 --seed 7"
+)
+def run(
+    context: typer.Context,
+    policy: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="A version or a file. Repeat it for matched arms. Default: the champion."
+        ),
+    ] = None,
+    episodes: Annotated[int, typer.Option(min=1, help="Per arm.")] = 100,
+    seed: Annotated[
+        int | None, typer.Option(help="The same seed gives the same games. Default: a new one.")
+    ] = None,
+    trace: Annotated[
+        float | None, typer.Option(min=0, max=1, help="The share of episodes with a full artifact.")
+    ] = None,
+    lab: LabOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Play matched episodes on the local platform, and import them."""
+    opened = open_lab(context, lab)
+    with narrating() as listener:
+        done = opened.run_eval(
+            *policy or (), episodes=episodes, seed=seed, trace=trace, listener=listener
+        )
+    if as_json:
+        print_json(asdict(done))
+        return
+    say(
+        f"Played {counted(done.episodes, 'episode')} with seed {done.seed}, in {', '.join(done.batch_ids)}.",
+        "",
+    )
+    rows = (
+        (
+            r.policy,
+            r.role,
+            r.seats,
+            wording.percent(r.win_rate),
+            f"{wording.percent(r.low)} to {wording.percent(r.high)}",
+        )
+        for r in done.results
+    )
+    say(*table(("Policy", "Role", "Seats", "Win rate", "95% interval"), rows))
+    say(*(f"Warning: {warning}" for warning in done.warnings))

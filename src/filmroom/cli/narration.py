@@ -1,0 +1,98 @@
+"""Telling a person at a terminal how a long command is getting on."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from filmroom.cli.text import safe
+from filmroom.loop.progress import Listener, Looked, Started, Working, ignore
+from filmroom.report import wording
+
+if TYPE_CHECKING:
+    from filmroom.loop.entries import Study
+
+
+@contextmanager
+def narrating(story: bool = False) -> Iterator[Listener]:
+    """A listener that shows a bar on stderr, if that is a terminal. A `story` tells each step too."""
+    if not sys.stderr.isatty():
+        yield ignore
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn
+
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+    step, latest = (
+        TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[latest]}")
+    )
+    with Progress(
+        SpinnerColumn(),
+        step,
+        BarColumn(20),
+        MofNCompleteColumn(),
+        latest,
+        console=console,
+        transient=True,
+    ) as bar:
+        task = bar.add_task("Starting", total=None, latest="")
+
+        def listen(event: object) -> None:
+            if isinstance(event, Working):
+                # A bar that is full stops its spinner for good.
+                bar.reset(
+                    task,
+                    description=safe(event.step)[:48],
+                    completed=event.done,
+                    total=event.total,
+                    latest=bar.tasks[0].fields["latest"],
+                )
+            elif isinstance(event, Looked):
+                d = event.decision
+                bar.update(
+                    task,
+                    latest=f"{wording.effect(d.estimate, d.low, d.high, event.unit)} at {d.blocks} blocks",
+                )
+            elif story:
+                bar.update(task, latest="")
+                console.print(safe("\n".join(_told(event))))
+
+        yield listen
+
+
+def _told(event: object) -> list[str]:
+    from filmroom.loop.entries import Outcome, Promotion, Registration, Study
+
+    match event:
+        case Started(campaign, champion, spent, plan):
+            sought = f"{wording.subject(plan.metric, campaign.goal.role)}, looking for {wording.size(plan.effect, plan.unit)}"
+            resumed = f", resuming after {spent:,} episodes" * bool(spent)
+            first = "The engine is compiled on its first run, which takes about a minute."
+            return [
+                f"Goal: {campaign.goal.sentence}",
+                f"  {sought}; from {champion}{resumed}",
+                *(f"  {w}" for w in plan.warnings),
+                *[f"  {first}"] * (not spent),
+            ]
+        case Study():
+            return ["", f"Baseline of {event.policy}: {_standing(event)}"]
+        case Registration():
+            words = event.hypothesis
+            return [
+                "",
+                f"Hypothesis {event.name}: {words.change.summary}",
+                *(f"  {w}" for w in event.warnings),
+            ]
+        case Outcome():
+            return [f"  {wording.headline(event.lead)} ({event.episodes:,} episodes)"]
+        case Promotion():
+            return [f"  {event.champion} is the new champion."]
+    return []
+
+
+def _standing(study: "Study") -> str:
+    field = {result.role: result.win_rate for result in study.results if result.policy is None}
+    own = (result for result in study.results if result.policy is not None)
+    return "; ".join(
+        f"wins {r.win_rate:.0%} as {r.role} (the field {field.get(r.role) or 0:.0%})" for r in own
+    )

@@ -1,0 +1,91 @@
+"""`filmroom policy`: immutable versions."""
+
+import json
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from filmroom.cli.common import JsonFlag, KnobsOption, LabOption, open_lab, parse_knobs, print_json
+from filmroom.cli.text import say, table
+
+if TYPE_CHECKING:
+    from filmroom.platform.local import PolicyVersion
+
+app = typer.Typer(no_args_is_help=True, help="Make and inspect policy versions.")
+
+
+def _facts(version: "PolicyVersion") -> dict[str, Any]:
+    build = version.build
+    return {
+        "policy": version.label,
+        "owner": version.owner,
+        "id": str(version.id),
+        "digest": build.digest,
+        "knobs": build.knobs,
+        "explore": build.explore,
+    }
+
+
+@app.command(epilog="Example: filmroom policy add policies/starter.py --knob vote_bar=0.8")
+def add(
+    context: typer.Context,
+    source: Annotated[str, typer.Argument(help="A Python file, or a version to start from.")],
+    name: Annotated[str | None, typer.Option(help="Default: that of the file or version.")] = None,
+    knob: KnobsOption = None,
+    owner: Annotated[
+        str, typer.Option(help="The user who may read its logs and artifacts.")
+    ] = "me",
+    lab: LabOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Make the next version, unless one has the same source and knobs."""
+    version = open_lab(context, lab).add_policy(
+        source, name=name, knobs=parse_knobs(knob), owner=owner
+    )
+    if as_json:
+        print_json(_facts(version))
+    else:
+        say(version.label)
+
+
+@app.command("list", epilog="Example: filmroom policy list --json")
+def list_(context: typer.Context, lab: LabOption = None, as_json: JsonFlag = False) -> None:
+    """List every version."""
+    versions = open_lab(context, lab).policies()
+    if as_json:
+        print_json([_facts(version) for version in versions])
+    else:
+        say(
+            *table(
+                ("Policy", "Owner", "Hash"),
+                ((v.label, v.owner, v.build.digest[:12]) for v in versions),
+            )
+        )
+
+
+@app.command(epilog="Example: filmroom policy show champion")
+def show(
+    context: typer.Context,
+    policy: Annotated[
+        str, typer.Argument(help="name:vN, a name for its newest version, or champion.")
+    ],
+    source: Annotated[bool, typer.Option("--source", help="Print only the source.")] = False,
+    lab: LabOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show a version's knobs, or its source."""
+    opened = open_lab(context, lab)
+    version = opened.policy(policy)
+    if as_json:
+        print_json(_facts(version) | {"source": version.build.source})
+    elif source:
+        print(version.build.source, end="")
+    else:
+        values = {**version.build.knobs, **version.build.explore}
+        specs = opened.knobs(version.label).items()
+        rows = [
+            (name, json.dumps(values.get(name, s.default)), s.role or "any", s.range, s.about)
+            for name, s in specs
+        ]
+        say(f"{version.label}, owned by {version.owner}, hash {version.build.digest[:12]}")
+        say(*["", *table(("Knob", "Value", "Role", "Allowed", "About"), rows)] * bool(rows))

@@ -1,0 +1,9 @@
+-- about: How often it accuses an imposter.
+-- numerator: accusations of imposters
+-- denominator: accusations
+-- unit: share
+-- role: crew
+-- range: 0 to 1
+SELECT a.episode_id, a.slot, target.role = 'imposter' AS numerator, 1 AS denominator
+FROM accusations a
+JOIN seats target ON target.episode_id = a.episode_id AND target.slot = a.target_slot

@@ -1,0 +1,8 @@
+-- about: How often that meeting ejects the accused.
+-- numerator: accused ejected
+-- denominator: accusations
+-- unit: share
+-- range: 0 to 1
+SELECT a.episode_id, a.slot, m.ejected_slot IS NOT DISTINCT FROM a.target_slot AS numerator, 1 AS denominator
+FROM accusations a
+JOIN meetings m ON m.episode_id = a.episode_id AND m.meeting = a.meeting

@@ -1,0 +1,7 @@
+-- about: Meetings in which its chat named another living player.
+-- numerator: accusations
+-- denominator: seats played
+-- unit: accusations a seat
+-- range: 0 to any
+SELECT episode_id, slot, 1 AS numerator
+FROM accusations

@@ -1,0 +1,9 @@
+-- about: Games as crew with at most half of the tasks finished: four or fewer of eight.
+-- numerator: crew seats with at most half of their tasks
+-- denominator: crew seats
+-- unit: share
+-- role: crew
+-- range: 0 to 1
+-- better: lower
+SELECT episode_id, slot, 2 * tasks <= coalesce((config ->> 'tasksPerPlayer')::INT, 8) AS numerator
+FROM seats JOIN episodes USING (episode_id)

@@ -1,0 +1,10 @@
+-- about: How often it is voted out as an imposter.
+-- numerator: imposter seats ejected
+-- denominator: imposter seats
+-- unit: share
+-- role: imposter
+-- range: 0 to 1
+-- better: lower
+SELECT episode_id, ejected_slot AS slot, 1 AS numerator
+FROM meetings
+WHERE ejected_slot IS NOT NULL

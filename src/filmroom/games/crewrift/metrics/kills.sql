@@ -1,0 +1,8 @@
+-- about: Kills as an imposter.
+-- numerator: kills
+-- denominator: imposter seats
+-- unit: kills a seat
+-- role: imposter
+-- range: 0 to any
+SELECT episode_id, slot, kills AS numerator
+FROM seats

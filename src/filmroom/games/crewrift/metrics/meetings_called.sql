@@ -1,0 +1,7 @@
+-- about: Meetings that it called itself.
+-- numerator: reports and button presses
+-- denominator: seats played
+-- unit: meetings a seat
+-- range: 0 to any
+SELECT episode_id, caller_slot AS slot, 1 AS numerator
+FROM meetings

@@ -1,0 +1,8 @@
+-- about: Meetings about a body in its games, whoever called them.
+-- numerator: meetings
+-- denominator: seats played
+-- unit: meetings a game
+-- range: 0 to any
+SELECT episode_id, slot, 1 AS numerator
+FROM seats JOIN meetings USING (episode_id)
+WHERE kind = 'report'

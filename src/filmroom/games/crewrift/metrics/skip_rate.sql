@@ -1,0 +1,9 @@
+-- about: How often a cast ballot is a skip.
+-- numerator: skips
+-- denominator: ballots cast
+-- unit: share
+-- range: 0 to 1
+-- better: lower
+SELECT episode_id, slot, choice = 'skip' AS numerator, 1 AS denominator
+FROM ballots
+WHERE choice IN ('player', 'skip')

@@ -1,0 +1,9 @@
+-- about: Final ballots on imposters.
+-- numerator: ballots on imposters
+-- denominator: crew seats
+-- unit: ballots a seat
+-- role: crew
+-- range: 0 to any
+SELECT b.episode_id, b.slot, target.role = 'imposter' AS numerator
+FROM ballots b
+JOIN seats target ON target.episode_id = b.episode_id AND target.slot = b.target_slot

@@ -1,0 +1,8 @@
+-- about: Hits less misses.
+-- numerator: ballots on imposters less ballots on crew
+-- denominator: crew seats
+-- unit: ballots a seat
+-- role: crew
+SELECT b.episode_id, b.slot, if(target.role = 'imposter', 1, -1) AS numerator
+FROM ballots b
+JOIN seats target ON target.episode_id = b.episode_id AND target.slot = b.target_slot

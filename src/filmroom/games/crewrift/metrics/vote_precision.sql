@@ -1,0 +1,9 @@
+-- about: How often a ballot on a player is right. Read it beside vote_hits and skip_rate.
+-- numerator: ballots on imposters
+-- denominator: ballots on players
+-- unit: share
+-- role: crew
+-- range: 0 to 1
+SELECT b.episode_id, b.slot, target.role = 'imposter' AS numerator, 1 AS denominator
+FROM ballots b
+JOIN seats target ON target.episode_id = b.episode_id AND target.slot = b.target_slot

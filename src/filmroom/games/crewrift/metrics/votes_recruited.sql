@@ -1,0 +1,10 @@
+-- about: Other players' later ballots on the accused, in that meeting.
+-- numerator: such ballots
+-- denominator: accusations
+-- unit: ballots an accusation
+-- range: 0 to any
+SELECT a.episode_id, a.slot, count(b.slot) AS numerator, 1 AS denominator
+FROM accusations a
+LEFT JOIN ballots b ON b.episode_id = a.episode_id AND b.meeting = a.meeting
+  AND b.target_slot = a.target_slot AND b.slot != a.slot AND b.tick > a.tick
+GROUP BY a.episode_id, a.slot, a.meeting

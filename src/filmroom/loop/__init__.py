@@ -1,0 +1,1 @@
+"""The experiment record, and the loop that drives play and study."""

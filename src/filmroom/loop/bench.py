@@ -1,0 +1,172 @@
+"""The parts that every step of the loop works with, and the campaign that they serve."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from filmroom.analysis.metrics import Catalog
+from filmroom.errors import InputError, did_you_mean
+from filmroom.files import digest_of
+from filmroom.games.protocol import Game
+from filmroom.loop.arena import Arena
+from filmroom.loop.design import Design, Lineup
+from filmroom.loop.entries import Campaign
+from filmroom.loop.policies import Policies
+from filmroom.loop.record import Record
+from filmroom.loop.settings import Goal, Settings
+from filmroom.platform.local import PolicyVersion
+from filmroom.warehouse.store import Warehouse
+
+CHAMPION = "champion"
+RIVAL_FIELD = "rival"
+_CONDITIONS = {"game", "variant", "map", "config", "goal", "fields", "eval"}
+
+
+@dataclass(frozen=True)
+class Bench:
+    """A lab as the loop sees it."""
+
+    root: Path
+    settings: Settings
+    game: Game
+    catalog: Catalog
+    policies: Policies
+    record: Record
+    arena: Arena
+    warehouse: Warehouse
+
+    def policy(self, ref: str) -> PolicyVersion:
+        """`champion`, `name:vN`, the newest version of `name`, or a version made from a file."""
+        if ref.endswith(".py"):
+            return self.policies.add_file(self.locate(ref))
+        if ref != CHAMPION:
+            return self.policies.find(ref)
+        campaigns = self.record.campaigns()
+        return (
+            self.policies.find(self.record.champion(campaigns[-1]))
+            if campaigns
+            else self._first_policy()
+        )
+
+    def locate(self, path: str) -> Path:
+        """A file named from the working folder, or else from the lab."""
+        return (
+            Path(path)
+            if Path(path).exists() or not (self.root / path).exists()
+            else self.root / path
+        )
+
+    def goal(self) -> Goal:
+        """The goal in the settings, with its roles and metrics checked."""
+        if (goal := self.settings.goal) is None:
+            raise InputError("Nothing runs without a goal. Add a [goal] table to filmroom.toml.")
+        metric = self.catalog[goal.objective]
+        role = self.game.role_named(goal.role) if goal.role else metric.role
+        fields = goal.fields or dict.fromkeys(self.settings.fields, 1.0)
+        return goal.model_copy(update={"role": role, "fields": fields})
+
+    def campaign(self, *, new: bool = False, seed: int | None = None) -> Campaign:
+        """The campaign under way, started if there is none. The caller holds the record.
+
+        Raises:
+            InputError: The goal or its conditions have been edited, and `new` is not set.
+        """
+        campaigns = self.record.campaigns()
+        unrelated = {"eval": {"trace", "decision_seconds"}}
+        conditions = digest_of(self.settings.model_dump(include=_CONDITIONS, exclude=unrelated))
+        if campaigns and not new:
+            if campaigns[-1].conditions != conditions:
+                raise InputError(
+                    "The goal, game, fields or eval in filmroom.toml changed since the campaign "
+                    "began. Undo that, or pass --new-campaign."
+                )
+            return campaigns[-1]
+        start = self._first_policy()
+        if campaigns and campaigns[-1].goal.policy == self.goal().policy:
+            start = self.policy(CHAMPION)
+        campaign = Campaign(
+            number=len(campaigns) + 1,
+            goal=self.goal(),
+            design=self.design(),
+            conditions=conditions,
+            start=start.label,
+            seed=seed or 0,
+        )
+        self.record.add_campaign(campaign)
+        return campaign
+
+    def _first_policy(self) -> PolicyVersion:
+        """The goal's policy. A bare name means its file as it now is, if the lab has one."""
+        ref = self.goal().policy
+        path = self.root / "policies" / f"{ref}.py"
+        return self.policies.add_file(path) if path.is_file() else self.policy(ref)
+
+    def design(self) -> Design:
+        """The eval set that follows from the goal, with each opponent pinned to a version."""
+        settings, goal = self.settings, self.goal()
+        variants = self.game.variants(settings.map)
+        variant = settings.variant or next(iter(variants))
+        if variant not in variants:
+            raise InputError(f"There is no variant {variant!r}. {did_you_mean(variant, variants)}")
+        config = variants[variant] | settings.config
+        counts, pinned = self.game.role_counts(config), self.game.pinned_roles(config)
+        if any(pinned) and not all(pinned):
+            raise InputError("The game config must pin the role of every slot, or of none.")
+        roles = [role for role in pinned if role] or [
+            r for r, n in counts.items() for _ in range(n)
+        ]
+        slots = settings.eval.slots
+        if len(set(slots)) < len(slots) or not set(slots) <= set(range(len(roles))):
+            raise InputError(f"eval.slots must be different seats from 0 to {len(roles) - 1}.")
+        design = Design(
+            variant=variant,
+            config=config,
+            roles=roles,
+            fixed_roles=all(pinned),
+            seats=settings.eval.seats,
+            slots=slots,
+            trace=settings.eval.trace,
+            lineups=self._lineups(goal),
+            cells=[],
+        )
+        fields = {RIVAL_FIELD: sum(goal.fields.values())} if goal.rival else {}
+        design = design.with_cells(
+            fields | goal.fields, dict.fromkeys(self._roles_to_play(design), 1)
+        )
+        if goal.rival and any(design.seats_held(cell.role) == len(roles) for cell in design.cells):
+            raise InputError("eval.seats leaves no seat for the rival.")
+        return design.with_cells(fields | goal.fields, design.natural_roles())
+
+    def _roles_to_play(self, design: Design) -> list[str | None]:
+        choice = self.settings.eval.roles.lower()
+        offered = (
+            [design.roles[slot] for slot in design.slots]
+            if design.fixed_roles and design.slots
+            else design.roles
+        )
+        if choice == "dealt" and not design.fixed_roles:
+            return [None]
+        if choice in ("rotate", "dealt"):
+            return list(dict.fromkeys(offered))
+        if (role := self.game.role_named(choice)) not in offered:
+            raise InputError(
+                f"eval.roles is {role}, but no seat that the policy may hold has that role."
+            )
+        return [role]
+
+    def _lineups(self, goal: Goal) -> dict[str, Lineup]:
+        lineups, blend = {}, dict[str, float]()
+        for name, weight in goal.fields.items():
+            named = self.settings.fields[name].opponents
+            opponents = {self.policies.find(ref).label: share for ref, share in named.items()}
+            lineups[name] = Lineup(opponents=opponents)
+            for label, share in opponents.items():
+                blend[label] = blend.get(label, 0) + weight * share / sum(opponents.values())
+        if goal.rival:
+            if RIVAL_FIELD in lineups:
+                raise InputError(
+                    f"The field name {RIVAL_FIELD!r} is taken by the goal's rival. Rename it."
+                )
+            lineups[RIVAL_FIELD] = Lineup(
+                opponents=blend, always=self.policies.find(goal.rival).label
+            )
+        return lineups

@@ -1,0 +1,165 @@
+"""Eval sets: who sits where, in which role and on which seed, in each block of episodes."""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count, islice
+from typing import NamedTuple
+
+from filmroom.files import digest_of
+from filmroom.games.protocol import Game
+from filmroom.loop.documents import Document
+from filmroom.wire.jobs import EpisodePlan
+
+
+class Lineup(Document):
+    """A field with its versions pinned. `always` sits in every game, on the other side."""
+
+    opponents: dict[str, float]
+    always: str | None = None
+
+
+class Cell(Document):
+    """A share of the blocks: one field, and the role to pin, or None to let the game deal it."""
+
+    field: str
+    role: str | None
+    share: float
+
+
+class Arm(NamedTuple):
+    """One episode of each block. With no policy, the field fills those seats too."""
+
+    name: str
+    policy: str | None
+    salt: int = 0
+
+
+class Design(Document):
+    """Everything about an eval set but its policies, its seed and its length.
+
+    Attributes:
+        roles: A role for each seat. They move round the table unless `fixed_roles` is set.
+        seats: How many seats the policy holds, at most those of its role.
+        slots: Those seats, where they are pinned on purpose.
+        trace: The share of blocks whose seats under test write a full artifact.
+    """
+
+    variant: str
+    config: dict[str, object]
+    roles: list[str]
+    fixed_roles: bool
+    seats: int
+    slots: list[int]
+    trace: float
+    lineups: dict[str, Lineup]
+    cells: list[Cell]
+
+    def seats_held(self, role: str | None) -> int:
+        wanted = len(self.slots) or self.seats
+        return min(wanted, self.roles.count(role) if role else len(self.roles))
+
+    def role_shares(self) -> dict[str, float]:
+        """How often a seat has each role when the game deals them."""
+        return {role: n / len(self.roles) for role, n in Counter(self.roles).items()}
+
+    def plans(
+        self, game: Game, seed: int, blocks: range, arms: Sequence[Arm], purpose: str
+    ) -> list[EpisodePlan]:
+        """The episodes of these blocks, arm by arm within each.
+
+        The arms of a block share its seed, seats, roles and opponents. A block is the same
+        however the set is cut into batches.
+        """
+        identity = digest_of([self.model_dump(exclude={"trace"}), seed])
+        plans = []
+        for number, (cell, turn) in zip(
+            blocks, islice(self._schedule(), blocks.start, None), strict=False
+        ):
+            order = self._seat_order(
+                turn, random.Random(f"{seed} {cell.field} {cell.role} {turn // len(self.roles)}")
+            )
+            roles, held = self._seating(cell, order)
+            roster = self._opponents(cell, order, roles, held, random.Random(f"{seed} {number}"))
+            config = dict(self.config)
+            if cell.role and not self.fixed_roles:
+                config |= game.pin_roles(config, roles)
+            tags = {
+                "block": f"{identity[:12]}-{number:06}",
+                "field": cell.field,
+                "purpose": purpose,
+            }
+            tags |= {"planned_role": cell.role} if cell.role else {}
+            # Counted within the cell, so that the traced sample covers every role and field.
+            traced = math.ceil((turn + 1) * self.trace) > math.ceil(turn * self.trace)
+            for arm in arms:
+                own = held if arm.policy else []
+                plans.append(
+                    EpisodePlan(
+                        roster=[
+                            arm.policy or name if slot in own else name
+                            for slot, name in enumerate(roster)
+                        ],
+                        seed=int(digest_of([seed, number]), 16) % 2**31,
+                        config=config,
+                        salts=[arm.salt * (slot in own) for slot in range(len(roster))],
+                        traced=own if traced else [],
+                        tags=tags | {"arm": arm.name, "seats": ",".join(map(str, own)) or "none"},
+                    )
+                )
+        return plans
+
+    def _schedule(self) -> Iterator[tuple[Cell, int]]:
+        """Each block's cell and its turn within it. Every prefix has about the right shares."""
+        turns, total = [0] * len(self.cells), sum(cell.share for cell in self.cells)
+        for number in count(1):
+            owed = [
+                number * cell.share / total - n for cell, n in zip(self.cells, turns, strict=True)
+            ]
+            place = owed.index(max(owed))
+            yield self.cells[place], turns[place]
+            turns[place] += 1
+
+    def _seat_order(self, turn: int, per_cycle: random.Random) -> list[int]:
+        """The slots in an order that shifts by one each turn, so each place visits every seat."""
+        size = len(self.roles)
+        order = [(slot + turn) % size for slot in per_cycle.sample(range(size), size)]
+        return sorted(order, key=lambda slot: slot not in self.slots)
+
+    def _seating(self, cell: Cell, order: list[int]) -> tuple[list[str], list[int]]:
+        """The role of each slot, and the slots that the policy under test holds."""
+        roles = list(self.roles)
+        if not self.fixed_roles:
+            for slot, role in zip(
+                order, sorted(self.roles, key=lambda role: role != cell.role), strict=True
+            ):
+                roles[slot] = role
+        eligible = [slot for slot in order if cell.role in (None, roles[slot])]
+        return roles, sorted(eligible[: self.seats_held(cell.role)])
+
+    def _opponents(
+        self, cell: Cell, order: list[int], roles: list[str], held: list[int], rng: random.Random
+    ) -> list[str]:
+        lineup = self.lineups[cell.field]
+        names = sorted(lineup.opponents)
+        roster = rng.choices(names, [lineup.opponents[name] for name in names], k=len(order))
+        if lineup.always:
+            free = [slot for slot in order if slot not in held]
+            roster[min(free, key=lambda slot: roles[slot] == cell.role)] = lineup.always
+        return roster
+
+    def with_cells(
+        self, fields: Mapping[str, float], roles: Mapping[str | None, float]
+    ) -> "Design":
+        """The same design over every pair of these fields and roles, in these proportions."""
+        cells = [
+            Cell(field=f, role=r, share=a * b) for f, a in fields.items() for r, b in roles.items()
+        ]
+        return self.model_copy(update={"cells": cells})
+
+    def natural_roles(self) -> dict[str | None, float]:
+        """Shares of blocks that give the policy each role in as many seats as the deal would."""
+        pinned = dict.fromkeys(cell.role for cell in self.cells)
+        shares = self.role_shares()
+        return {role: shares[role] / self.seats_held(role) if role else 1.0 for role in pinned}

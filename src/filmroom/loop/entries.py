@@ -1,0 +1,167 @@
+"""What the record holds. Every entry is JSON, meant to be committed and read in a diff."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from filmroom.analysis.checks import Record as PastRecord
+from filmroom.analysis.findings import Finding
+from filmroom.analysis.measures import Measure
+from filmroom.analysis.survey import Result
+from filmroom.loop.design import Arm, Design
+from filmroom.loop.documents import Document
+from filmroom.loop.hypothesis import Hypothesis
+from filmroom.loop.settings import Goal
+from filmroom.stats.evidence import Rule
+from filmroom.stats.verdicts import Cause, Verdict
+
+Now = Annotated[str, Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))]
+BASELINE, START = "baseline", "start"
+
+
+class Campaign(Document):
+    """One goal, pursued under fixed conditions from one starting policy."""
+
+    number: int
+    started_at: Now
+    goal: Goal
+    design: Design
+    conditions: str
+    start: str
+    seed: int
+
+
+class Study(Document):
+    """Episodes that the loop played to look around. They never count toward a verdict.
+
+    Attributes:
+        kind: A `baseline` of a champion beside the field, or a `screen` of its knobs in one role.
+        results: Of a baseline: the policy per role, and the field in the same seats.
+    """
+
+    number: int
+    campaign: int
+    kind: Literal["baseline", "screen"]
+    policy: str
+    role: str | None = None
+    before_hypothesis: int
+    seed: int
+    blocks: int
+    episodes: int
+    results: list[Result] = []
+
+
+class Tripwire(Document):
+    """A guardrail, and the arm that it is measured against."""
+
+    name: str
+    measure: Measure
+    margin: float
+    against: str = BASELINE
+
+
+class Registration(Document):
+    """A hypothesis with its whole rule frozen. Only episodes launched under it count.
+
+    Attributes:
+        number: Its place among all of the lab's tests.
+        claim: Whether a signal would be about the `goal`, or only about `behaviour`.
+        arms: The baseline, the starting policy where that is guarded too, and the candidates.
+        metrics: The text of each metric that the rule uses.
+        history: The baseline's record on the primary when this was registered.
+        changes: What each candidate changes, to recognise a repeat.
+    """
+
+    number: int
+    name: str
+    campaign: int
+    registered_at: Now
+    automatic: bool
+    hypothesis: Hypothesis
+    claim: Literal["goal", "behaviour"]
+    arms: list[Arm]
+    design: Design
+    seed: int
+    rule: Rule
+    primary: Measure
+    guardrails: list[Tripwire]
+    metrics: dict[str, str]
+    history: PastRecord | None
+    budget: int
+    expected_episodes: int | None
+    changes: dict[str, str]
+    warnings: list[str]
+
+    @property
+    def baseline(self) -> str:
+        return self.arms[0].policy or ""
+
+    @property
+    def candidates(self) -> list[Arm]:
+        return [arm for arm in self.arms if arm.name not in (BASELINE, START)]
+
+
+class Amendment(Document):
+    """A change after registration. One to the rule starts the test afresh, as `successor`."""
+
+    at: Now
+    reason: str
+    changed: list[str]
+    hypothesis: Hypothesis | None = None
+    budget: int | None = None
+    extended_to: int | None = None
+    successor: int | None = None
+
+
+class Launch(Document):
+    """Blocks `start` up to `stop`, in some arms. It is written down before they are played."""
+
+    start: int
+    stop: int
+    arms: list[str]
+
+    @property
+    def episodes(self) -> int:
+        return (self.stop - self.start) * len(self.arms)
+
+
+class Outcome(Document):
+    """Where a test stands, with a finding per candidate, the leading one first."""
+
+    number: int
+    name: str
+    at: Now
+    registration: str
+    findings: list[Finding]
+    winner: str | None
+    episodes: int
+
+    @property
+    def lead(self) -> Finding:
+        return self.findings[0]
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.lead.decision.verdict
+
+    @property
+    def wants_more(self) -> bool:
+        """Whether more episodes could still settle it."""
+        causes = (finding.decision for finding in self.findings)
+        undecided = any(
+            d.verdict is Verdict.CONTINUE or d.cause is Cause.BUDGET_SPENT for d in causes
+        )
+        return self.winner is None and undecided
+
+
+class Promotion(Document):
+    """A link in the chain of champions."""
+
+    at: Now
+    campaign: int
+    action: Literal["promote", "rollback"]
+    champion: str
+    previous: str
+    test: int
+    reason: str

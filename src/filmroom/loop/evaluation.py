@@ -1,0 +1,69 @@
+"""Running an eval set for some policies, with no hypothesis attached."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from filmroom.analysis.survey import Result, survey
+from filmroom.errors import InputError
+from filmroom.loop.bench import Bench
+from filmroom.loop.design import Arm
+from filmroom.loop.progress import Listener
+
+_MOST_PER_BATCH = 1000
+
+
+@dataclass(frozen=True)
+class EvalRun:
+    """The batches that were played. Their episodes are in the warehouse."""
+
+    batch_ids: list[str]
+    episodes: int
+    seed: int
+    policies: list[str]
+    results: list[Result]
+    warnings: list[str]
+
+
+def run_eval(
+    bench: Bench,
+    refs: Sequence[str],
+    episodes: int,
+    seed: int | None,
+    trace: float | None,
+    listener: Listener,
+) -> EvalRun:
+    """Plays `episodes` matched blocks, one episode for each policy. A repeated policy is salted."""
+    if episodes < 1:
+        raise InputError("An eval needs at least one episode.")
+    labels = [bench.policy(ref).label for ref in refs]
+    salts = [labels[:place].count(label) for place, label in enumerate(labels)]
+    arms = [
+        Arm("salted" if salt else label, label, salt)
+        for label, salt in zip(labels, salts, strict=True)
+    ]
+    design = bench.design()
+    design = design if trace is None else design.model_copy(update={"trace": trace})
+    seed = random.SystemRandom().randrange(2**31) if seed is None else seed
+    step = max(_MOST_PER_BATCH // len(arms), 1)
+    batch_ids, episode_ids = [], []
+    for start in range(0, episodes, step):
+        plans = design.plans(
+            bench.game, seed, range(start, min(start + step, episodes)), arms, "eval"
+        )
+        played = bench.arena.play(
+            plans, design.variant, f"Eval of {', '.join(labels)}", None, listener
+        )
+        batch_ids.append(played.batch_id)
+        episode_ids += filter(None, played.episode_ids)
+    with bench.warehouse.open(episode_ids) as tables:
+        found = survey(tables, policies=labels, rated=False)
+    warnings = [
+        f"{n} episodes are invalid: {cause}." for cause, n in found.episodes.invalid.items()
+    ]
+    warnings += [
+        f"{row.policy} faulted in {row.failures} of {row.scheduled} seats. Its logs say why."
+        for row in found.reliability
+        if row.failures
+    ]
+    return EvalRun(batch_ids, len(episode_ids), seed, labels, found.rows, warnings)

@@ -1,0 +1,73 @@
+"""The gate: only a registered signal changes the champion, and any change can be undone."""
+
+from filmroom.errors import InputError
+from filmroom.loop.entries import Promotion
+from filmroom.loop.record import Docket, Record
+from filmroom.loop.trial import recompute
+from filmroom.stats.verdicts import GuardrailState, Verdict
+
+
+def test_named(record: Record, name: str | None) -> Docket:
+    """The newest test of that name or with that candidate, or the newest of all."""
+    if not (dockets := record.dockets()):
+        raise InputError("Nothing is registered, and only a registered test can promote.")
+    about = (d for d in reversed(dockets) if name is None or name in d.registration.changes)
+    return next(about, None) or record.docket(name or "")
+
+
+def promote(record: Record, docket: Docket) -> Promotion:
+    """Makes a test's winner the champion, after computing its verdict again from the inputs."""
+    docket.require_intact()
+    campaign = record.campaigns()[-1]
+    registration, outcome, champion = docket.registration, docket.outcome, record.champion(campaign)
+    name = registration.name
+    if outcome is None:
+        raise InputError(f"{name} has no verdict. Run `filmroom hypothesis test {name}`.")
+    if outcome.winner is None:
+        raise InputError(
+            f"{name} cannot be promoted: its verdict is {outcome.verdict}. {outcome.lead.decision.reason}"
+        )
+    decision = recompute(docket).get(outcome.winner)
+    cleared = decision and all(g.state is GuardrailState.CLEARED for g in decision.guardrails)
+    if not (
+        decision
+        and decision.verdict is Verdict.SIGNAL
+        and cleared
+        and outcome.registration == docket.digest
+    ):
+        raise InputError(f"The stored verdict of {name} does not follow from its stored inputs.")
+    if outcome.winner == champion:
+        raise InputError(f"{champion} is already the champion.")
+    if registration.campaign != campaign.number or registration.baseline != champion:
+        raise InputError(
+            f"{name} beat {registration.baseline}, which is not this campaign's champion, {champion}. "
+            "Changes can interfere, so test the two together as a new hypothesis."
+        )
+    link = Promotion(
+        campaign=campaign.number,
+        action="promote",
+        champion=outcome.winner,
+        previous=champion,
+        test=registration.number,
+        reason=name,
+    )
+    record.add_link(link)
+    return link
+
+
+def rollback(record: Record, reason: str) -> Promotion:
+    """Undoes the latest promotion that still stands."""
+    campaigns = record.campaigns()
+    if not (campaigns and (standing := record.standing(campaigns[-1]))):
+        raise InputError("There is no promotion to undo in this campaign.")
+    last = standing[-1]
+    link = Promotion(
+        campaign=last.campaign,
+        action="rollback",
+        champion=last.previous,
+        previous=last.champion,
+        test=last.test,
+        reason=reason,
+    )
+    record.add_link(link)
+    return link

@@ -1,0 +1,101 @@
+"""A hypothesis in its five parts, as a file in `hypotheses/`."""
+
+import re
+from typing import Literal
+
+import tomli_w
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from filmroom.errors import InputError
+from filmroom.loop.documents import Document
+from filmroom.loop.settings import Guard
+from filmroom.stats.evidence import MIN_BLOCKS
+from filmroom.wire.jobs import KnobValue
+
+MOST_VARIANTS = 5
+_GUIDE = {
+    "pattern": "1. The pattern: what you saw in the data.",
+    "mechanism": "2. The mechanism: why you think that it happens.",
+    "[change]": "3. The smallest change. Each of up to five variants sets knobs, names a policy, or both.",
+    "[prediction]": "4. What will move, by how much it must to matter, and what would refute it.",
+    "[data]": "5. What will settle it. `activation` names a traced event that shows the change ran.",
+}
+
+
+class Variant(Document):
+    """A candidate: the baseline, or another version or file, with some knobs set."""
+
+    policy: str | None = None
+    knobs: dict[str, KnobValue] = {}
+
+
+class Change(Document):
+    """The smallest change. The baseline is the champion unless one is named."""
+
+    summary: str = ""
+    baseline: str | None = None
+    variants: list[Variant] = Field([], max_length=MOST_VARIANTS)
+
+
+class Prediction(Document):
+    """The primary metric, its null, and tripwires beyond those that the goal sets."""
+
+    metric: str | None = None
+    role: str | None = None
+    direction: Literal["up", "down"] | None = None
+    effect: PositiveFloat | None = None
+    range: tuple[float, float] | None = None
+    null: str = ""
+    guardrails: list[Guard] = []
+
+
+class Data(Document):
+    """The evidence to collect. `salted` gives the arms different luck, as a hosted game would."""
+
+    episodes: PositiveInt | None = None
+    activation: str | None = None
+    min_blocks: int = Field(MIN_BLOCKS, ge=MIN_BLOCKS)
+    salted: bool = False
+    adjust: bool = False
+
+
+class Hypothesis(Document):
+    """What is claimed, written down before it is run."""
+
+    pattern: str = ""
+    mechanism: str = ""
+    change: Change = Change()
+    prediction: Prediction = Prediction()
+    data: Data = Data()
+
+    def require_all_parts(self, source: object) -> None:
+        parts = {
+            "pattern": self.pattern.strip(),
+            "mechanism": self.mechanism.strip(),
+            "change.variants": self.change.variants,
+            "prediction.null": self.prediction.null.strip(),
+        }
+        if empty := [name for name, part in parts.items() if not part]:
+            raise InputError(f"{source} is not ready to register: fill in {', '.join(empty)}.")
+
+    def rule_keys(self) -> dict[str, object]:
+        """The parts that bear on the verdict. Words and the budget do not."""
+        wording = {"change": {"summary"}, "prediction": {"null"}, "data": {"episodes"}}
+        return self.model_dump(exclude={"pattern": True, "mechanism": True, **wording})
+
+    def to_toml(self) -> str:
+        lines = tomli_w.dumps(self.model_dump(exclude_none=True)).splitlines()
+        guides = (_GUIDE.get(line.partition(" = ")[0]) for line in lines)
+        return "".join(
+            f"# {guide}\n" * bool(guide) + f"{line}\n"
+            for guide, line in zip(guides, lines, strict=True)
+        )
+
+
+def checked_name(name: str) -> str:
+    """A hypothesis's name, which is also its file's."""
+    if not re.fullmatch(r"\w[\w.-]{0,79}", name):
+        raise InputError(
+            f"{name!r} cannot name a hypothesis: use letters, digits, dots and dashes."
+        )
+    return name

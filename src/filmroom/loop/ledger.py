@@ -1,0 +1,167 @@
+"""The episodes of one registered test, by arm and block, and the evidence that they add up to."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from filmroom.analysis import validity
+from filmroom.analysis.appearances import Appearance, appearances
+from filmroom.analysis.measures import Blocks
+from filmroom.analysis.metrics import Metric, SeatValues
+from filmroom.analysis.validity import Check
+from filmroom.games.protocol import Game
+from filmroom.loop.entries import BASELINE, Launch, Registration
+from filmroom.stats.evidence import Evidence, Guardrail
+from filmroom.stats.launches import Treatment, resolved_prefix, void_rates
+from filmroom.warehouse.store import Tables
+from filmroom.wire.jobs import EpisodePlan
+
+_MOST_LAUNCHES = 4  # of one position, before its voids are taken for a lasting fault
+
+
+class Ledger:
+    """Knows only the episodes that the test itself launched, so no other can count."""
+
+    def __init__(self, registration: Registration, game: Game) -> None:
+        self._registration = registration
+        self.metrics = {
+            name: Metric.parse(name, text, game) for name, text in registration.metrics.items()
+        }
+        self.values: dict[str, SeatValues] = {name: {} for name in self.metrics}
+        self.requested = 0
+        self.digests: dict[str, str | None] = {}
+        self._activations: Counter[tuple[str, int]] = Counter()
+        self._misseated: list[str] = []
+        # By arm and block, each launch in turn; None is an episode that never came back.
+        self._launched: defaultdict[str, defaultdict[int, list[Appearance | None]]]
+        self._launched = defaultdict(lambda: defaultdict(list))
+
+    def add(
+        self,
+        launch: Launch,
+        plans: Sequence[EpisodePlan],
+        episode_ids: Sequence[str | None],
+        tables: Tables,
+    ) -> None:
+        """Takes in a launch. `tables` holds its episodes."""
+        policies = {arm.name: arm.policy or "" for arm in self._registration.arms}
+        found = {(a.episode_id, a.policy): a for a in appearances(tables, list(policies.values()))}
+        for place, (plan, episode_id) in enumerate(zip(plans, episode_ids, strict=True)):
+            arm = plan.tags["arm"]
+            appearance = found.get((episode_id or "", policies[arm]))
+            self._launched[arm][launch.start + place // len(launch.arms)].append(appearance)
+            if appearance:
+                self.digests[appearance.episode_id] = appearance.replay_digest
+            seated = appearance and [
+                s.policy
+                for s in sorted((*appearance.own, *appearance.others), key=lambda s: s.slot)
+            ]
+            if episode_id and seated != plan.roster:
+                self._misseated.append(episode_id)
+        self.requested += len(plans)
+        for name, metric in self.metrics.items():
+            self.values[name] |= metric.values(tables)
+        if event := self._registration.hypothesis.data.activation:
+            query = "SELECT episode_id, slot, count FROM trace_counts WHERE event IN ($1, 'domain.' || $1)"
+            for row in tables.rows(query, [event]):
+                self._activations[row["episode_id"], row["slot"]] += row["count"]
+
+    def launched(self, arm: str) -> int:
+        """How many blocks an arm has been launched in."""
+        return len(self._launched[arm])
+
+    def void_to_relaunch(self) -> Launch | None:
+        """The first position whose latest episode was void, and may be tried again."""
+        for arm, positions in self._launched.items():
+            for block, tries in positions.items():
+                if (
+                    tries[-1]
+                    and tries[-1].treatment is Treatment.VOID
+                    and len(tries) < _MOST_LAUNCHES
+                ):
+                    return Launch(start=block, stop=block + 1, arms=[arm])
+        return None
+
+    def resolved(self, candidate: str) -> int:
+        """The longest run of blocks from the first in which every arm that it needs has counted."""
+        needed = {candidate, BASELINE, *(wire.against for wire in self._registration.guardrails)}
+        return resolved_prefix(
+            *([_counts(tries[-1]) for tries in self._launched[arm].values()] for arm in needed)
+        )
+
+    def blocks(self, arm: str, count: int) -> Blocks:
+        return [[a for a in self._launched[arm][block] if a] for block in range(count)]
+
+    def activations(self, blocks: Blocks) -> list[int]:
+        return [
+            sum(self._activations[a.episode_id, s.slot] for a in block for s in a.own)
+            for block in blocks
+        ]
+
+    def conditions(self, candidate: str, count: int) -> list[Check]:
+        """The checks on which a test refuses its episodes."""
+        seated = Check(
+            "right_versions", not self._misseated, "Every seat held the version that was planned."
+        )
+        if self._misseated:
+            seated = Check(
+                "right_versions", False, f"{self._misseated[0]} was not seated as planned."
+            )
+        return [
+            *validity.same_conditions(self.blocks(candidate, count), self.blocks(BASELINE, count)),
+            seated,
+        ]
+
+    def counts(self) -> Check:
+        tries = [
+            a
+            for positions in self._launched.values()
+            for launches in positions.values()
+            for a in launches
+        ]
+        downloaded = [a for a in tries if a and a.treatment]
+        analysed = sum(map(_counts, tries))
+        stuck = sum(
+            not _counts(t[-1]) for positions in self._launched.values() for t in positions.values()
+        )
+        detail = (
+            f"{self.requested} requested, {sum(bool(a and a.invalid_reason != 'unfinished') for a in tries)} finished, "
+            f"{len(downloaded)} downloaded, {analysed} analysed and {len(downloaded) - analysed} void."
+        )
+        return Check("counts_agree", not stuck, detail)
+
+    def evidence(self, candidate: str, budget_spent: bool) -> Evidence:
+        """One candidate's evidence. It gives no verdict while an episode is missing."""
+        registration, count = self._registration, self.resolved(candidate)
+        ours, theirs = self.blocks(candidate, count), self.blocks(BASELINE, count)
+        guardrails = [
+            Guardrail(
+                w.name,
+                w.margin,
+                w.measure.comparison(
+                    ours, self.blocks(w.against, count), self.values[w.measure.metric]
+                ),
+            )
+            for w in registration.guardrails
+        ]
+        return Evidence(
+            registration.primary.comparison(ours, theirs, self.values[registration.primary.metric]),
+            guardrails=guardrails,
+            voids=void_rates(*([len(block) - 1 for block in arm] for arm in (ours, theirs))),
+            roles=validity.role_counts(ours, theirs, registration.design.role_shares()),
+            activations=self.activations(ours) if registration.hypothesis.data.activation else None,
+            configs_differ=any(
+                check.passed is False for check in self.conditions(candidate, count)
+            ),
+            counts_agree=self._all_in(),
+            budget_spent=budget_spent,
+        )
+
+    def _all_in(self) -> bool:
+        tries = (
+            launches[-1] for positions in self._launched.values() for launches in positions.values()
+        )
+        return all(appearance and appearance.treatment for appearance in tries)
+
+
+def _counts(appearance: Appearance | None) -> bool:
+    return appearance is not None and appearance.treatment in (Treatment.KEEP, Treatment.WORST)

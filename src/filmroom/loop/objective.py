@@ -1,0 +1,99 @@
+"""From a goal's shape to the strata that it is measured over, and the guardrails that it sets."""
+
+from collections.abc import Mapping
+
+from filmroom.analysis.checks import record_of
+from filmroom.analysis.measures import Stratum
+from filmroom.analysis.metrics import Catalog
+from filmroom.errors import InputError
+from filmroom.games.protocol import Game
+from filmroom.loop.bench import RIVAL_FIELD
+from filmroom.loop.design import Design
+from filmroom.loop.entries import BASELINE, Tripwire
+from filmroom.loop.history import History
+from filmroom.loop.settings import Goal, Guard
+from filmroom.stats.evidence import WIN_RATE_DELTA
+
+
+class Objective:
+    """A goal, as it applies to one baseline."""
+
+    def __init__(
+        self,
+        goal: Goal,
+        design: Design,
+        game: Game,
+        catalog: Catalog,
+        history: History,
+        baseline: str,
+    ) -> None:
+        self.goal, self.metric = goal, catalog[goal.objective]
+        self._design, self._game, self._catalog = design, game, catalog
+        self._history, self._baseline = history, baseline
+        pinned = {cell.role for cell in design.cells}
+        self.roles = {
+            r: share for r, share in design.role_shares().items() if r in pinned or None in pinned
+        }
+        self.fields = self._primary_fields()
+
+    @property
+    def effect(self) -> float:
+        return self.goal.effect or WIN_RATE_DELTA
+
+    def strata(self, role: str | None, fields: Mapping[str, float] | None = None) -> list[Stratum]:
+        """The goal's fields, in one role or in all as often as the deal gives them."""
+        if role and role not in self.roles:
+            raise InputError(f"The eval in filmroom.toml never gives the policy the role {role}.")
+        roles = {role: 1.0} if role else self.roles
+        return [
+            Stratum(f, r, a * b)
+            for f, a in (fields or self.fields).items()
+            for r, b in roles.items()
+        ]
+
+    def guardrails(self) -> list[Tripwire]:
+        """Each role's win rate, each field's where there are several, and what the goal keeps."""
+        wires = [self._wins(f"as {role}", self.strata(role)) for role in self.roles]
+        if len(self._design.lineups) > 1:
+            wires += [
+                self._wins(f"against {f}", self.strata(None, {f: 1})) for f in self._design.lineups
+            ]
+        return wires + [self.tripwire(guard) for guard in self.goal.keep]
+
+    def tripwire(self, guard: Guard) -> Tripwire:
+        metric = self._catalog[guard.metric]
+        role = self._game.role_named(guard.role) if guard.role else metric.role
+        measure = self._history.measure(metric, self.strata(role), self._baseline, guard.range)
+        return Tripwire(
+            name=metric.name + f" as {role}" * bool(role), measure=measure, margin=guard.margin
+        )
+
+    def goal_guard(self, against: str) -> Tripwire:
+        """The goal itself as a guardrail, for a test whose primary is something else."""
+        measure = self._history.measure(
+            self.metric, self.strata(self.goal.role), self._baseline, self.goal.range
+        )
+        margin = self.goal.margin if self.metric.name == "win_rate" else self.effect
+        name = "the goal" if against == BASELINE else "the goal, against the starting policy"
+        return Tripwire(name=name, measure=measure, margin=margin, against=against)
+
+    def _wins(self, where: str, strata: list[Stratum]) -> Tripwire:
+        measure = self._history.measure(self._catalog["win_rate"], strata, self._baseline)
+        return Tripwire(name=f"win_rate {where}", measure=measure, margin=self.goal.margin)
+
+    def _primary_fields(self) -> dict[str, float]:
+        if self.goal.shape == "rival":
+            return {RIVAL_FIELD: 1.0}
+        if self.goal.shape != "robust":
+            return dict(self.goal.fields)
+        past, standing = self._history.unselected(self._baseline), {}
+        for field in self.goal.fields:
+            strata = self.strata(self.goal.role, {field: 1})
+            measure = self._history.measure(self.metric, strata, self._baseline, self.goal.range)
+            if (value := record_of(past, measure, self._history.values(self.metric)).value) is None:
+                raise InputError(
+                    f"A robust goal tests the weakest field, and {self._baseline} has no record against "
+                    f"{field}. Run `filmroom eval run --policy {self._baseline} --episodes 200` first."
+                )
+            standing[field] = measure.sign * value
+        return {min(standing, key=standing.__getitem__): 1.0}

@@ -1,0 +1,208 @@
+"""What a budget can resolve, said before any of it is spent."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from filmroom.analysis.appearances import Appearance
+from filmroom.analysis.measures import Measure, Stratum
+from filmroom.analysis.metrics import Metric, SeatValues
+from filmroom.loop.bench import Bench
+from filmroom.loop.design import Design
+from filmroom.loop.history import History
+from filmroom.loop.settings import Goal
+from filmroom.stats.bound import campaign_alpha
+from filmroom.stats.evidence import MIN_BLOCKS, WIN_RATE_DELTA
+from filmroom.stats.planning import WIN_RATE_VARIANCE, Cost, expected_episodes, resolvable_effect
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """What a test in one role, or over all (None), is likely to take.
+
+    Attributes:
+        variance: Per block. None if there is no history, and nothing that could be assumed.
+        basis: `history`, or `assumed`.
+        correlation: Between the arms of a block. None until measured, and then taken as 0.
+        resolvable: The effect that the budget suits.
+        cost: The episodes, over both arms, to find the effect that was asked for.
+    """
+
+    role: str | None
+    variance: float | None
+    basis: str
+    correlation: float | None
+    resolvable: float | None
+    cost: Cost | None
+
+
+@dataclass(frozen=True)
+class Plan:
+    """An eval set's power. `episodes` is per arm."""
+
+    metric: str
+    unit: str
+    policy: str
+    episodes: int
+    effect: float
+    alpha: float
+    roles: list[Forecast]
+    warnings: list[str]
+
+
+def next_alpha(bench: Bench) -> float:
+    """The error level that the campaign's next test will have."""
+    if not (campaigns := bench.record.campaigns()):
+        return campaign_alpha(1, 0)
+    current = campaigns[-1]
+    return campaign_alpha(
+        len(bench.record.dockets(current)) + 1, len(bench.record.standing(current))
+    )
+
+
+def plan_eval(
+    bench: Bench,
+    goal: Goal,
+    design: Design,
+    policy: str,
+    episodes: int,
+    metric: Metric,
+    effect: float | None,
+) -> Plan:
+    """Sizes a two-arm test of `episodes` an arm, for each role and for all together."""
+    effect = effect or (goal.effect if metric.name == goal.objective else None) or WIN_RATE_DELTA
+    alpha, shares = next_alpha(bench), design.role_shares()
+    pinned = {cell.role for cell in design.cells}
+    roles = [r for r in shares if pinned & {r, None} and metric.role in (None, r)]
+    own = [
+        version.label
+        for version in bench.policies.all()
+        if version.owner == "me" and not version.build.explore
+    ]
+    with bench.warehouse.open() as tables:
+        history = History(tables, design, bench.game.config_digest(design.config), [policy, *own])
+        values = history.values(metric)
+    forecasts = []
+    for role in [*roles, None] if len(roles) > 1 else roles:
+        strata = tuple(Stratum(None, r, shares[r]) for r in roles if role in (None, r))
+        measure = Measure(metric.name, strata, (-np.inf, np.inf))
+        forecasts.append(
+            forecast(
+                role, measure, metric, design, history, values, policy, episodes, effect, alpha
+            )
+        )
+    warnings = [
+        f"{episodes} episodes an arm resolve {f.resolvable:.2g} {f'as {f.role}' if f.role else 'overall'}, not {effect:g}."
+        for f in forecasts
+        if f.resolvable and f.resolvable > effect
+    ]
+    if design.slots:
+        warnings.append("Seats are pinned, which can hide a defect that shows only in other seats.")
+    return Plan(metric.name, metric.unit, policy, episodes, effect, alpha, forecasts, warnings)
+
+
+def forecast(
+    role: str | None,
+    measure: Measure,
+    metric: Metric,
+    design: Design,
+    history: History,
+    values: SeatValues,
+    policy: str,
+    episodes: int,
+    effect: float,
+    alpha: float,
+) -> Forecast:
+    """Adds up the strata: each has its spread per episode, and its share of the blocks."""
+    own = [a for a in history.appearances if a.policy == policy]
+    total_weight = sum(stratum.weight for stratum in measure.strata)
+    variance, basis = 0.0, "history"
+    for stratum in measure.strata:
+        spread = _spread(_outcomes(own, stratum, values))
+        if spread is None and metric.limits != (0, 1):
+            return Forecast(role, None, "assumed", None, None, None)
+        basis = "assumed" if spread is None else basis
+        weight = stratum.weight / total_weight
+        variance += (
+            weight**2
+            * (WIN_RATE_VARIANCE if spread is None else 2 * spread)
+            / _share(design, stratum)
+        )
+    correlation = _correlation(history.appearances, measure.strata, values)
+    variance *= 1 - (correlation or 0)
+    resolvable = resolvable_effect(variance, episodes, alpha=alpha)
+    return Forecast(
+        role,
+        variance,
+        basis,
+        correlation,
+        resolvable,
+        expected_episodes(variance, effect, alpha=alpha),
+    )
+
+
+def _share(design: Design, stratum: Stratum) -> float:
+    """The share of blocks that have a seat in the stratum."""
+    by_chance = 1 - (1 - design.role_shares().get(stratum.role or "", 1)) ** design.seats_held(None)
+    cells = [cell for cell in design.cells if stratum.field in (None, cell.field)]
+    hits = sum(
+        cell.share * (by_chance if cell.role is None else cell.role == stratum.role)
+        for cell in cells
+    )
+    return hits / sum(cell.share for cell in design.cells)
+
+
+def _outcomes(
+    appearances: Sequence[Appearance], stratum: Stratum, values: SeatValues
+) -> np.ndarray:
+    """The numerator and denominator of each episode with a seat in the stratum, as two columns."""
+    seats = (
+        [values.get((a.episode_id, s.slot)) for s in a.own if stratum.holds(a, s)]
+        for a in appearances
+    )
+    return np.array([np.sum(found, axis=0) for found in seats if found and all(found)]).reshape(
+        -1, 2
+    )
+
+
+def _residuals(outcomes: np.ndarray) -> np.ndarray:
+    y, m = outcomes.T
+    return np.asarray((y - m * y.sum() / m.sum()) / m.mean())
+
+
+def _spread(outcomes: np.ndarray) -> float | None:
+    if len(outcomes) < MIN_BLOCKS or not outcomes[:, 1].any():
+        return None
+    return float(_residuals(outcomes).var(ddof=1)) or None
+
+
+def _correlation(
+    appearances: Sequence[Appearance], strata: Sequence[Stratum], values: SeatValues
+) -> float | None:
+    """Over pairs of arms whose change showed in that stratum. The rest would make it look like 1."""
+    blocks = defaultdict(list)
+    for appearance in appearances:
+        blocks[appearance.cluster].append(appearance)
+    pairs = defaultdict(list)
+    for block in blocks.values():
+        for one, other in combinations(sorted(block, key=lambda a: a.arm or ""), 2):
+            pairs[one.policy, other.policy].append((one, other))
+    residuals = []
+    for matched in pairs.values():
+        for stratum in strata:
+            both = [pair for pair in matched if len(_outcomes(pair, stratum, values)) == 2]
+            if len(both) >= MIN_BLOCKS and any(
+                one.replay_digest != other.replay_digest for one, other in both
+            ):
+                arms = [_outcomes(arm, stratum, values) for arm in zip(*both, strict=True)]
+                residuals += (
+                    [[_residuals(arm) for arm in arms]]
+                    if all(arm[:, 1].any() for arm in arms)
+                    else []
+                )
+    if not residuals or not (pooled := np.concatenate(residuals, axis=1)).std(axis=1).all():
+        return None
+    return float(np.clip(np.corrcoef(pooled)[0, 1], 0, 0.95))

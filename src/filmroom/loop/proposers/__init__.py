@@ -1,0 +1,1 @@
+"""Proposers: each suggests the next hypothesis. None decides its own verdict."""

@@ -1,0 +1,184 @@
+"""The lab's `record/` folder: the source of truth for every claim that it makes."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from filelock import FileLock, Timeout
+
+from filmroom.errors import FilmroomError, InputError, did_you_mean
+from filmroom.files import digest_of, read_json, write_atomically
+from filmroom.loop.documents import Document
+from filmroom.loop.entries import (
+    Amendment,
+    Campaign,
+    Launch,
+    Outcome,
+    Promotion,
+    Registration,
+    Study,
+)
+
+_Entry = TypeVar("_Entry", bound=Document)
+
+
+def _write(path: Path, content: object) -> None:
+    write_atomically(path, json.dumps(content, indent=1, ensure_ascii=False) + "\n")
+
+
+def _read_all(path: Path, kind: type[_Entry]) -> list[_Entry]:
+    return [kind.checked(entry, path) for entry in read_json(path)] if path.exists() else []
+
+
+def _write_all(path: Path, entries: Sequence[Document]) -> None:
+    _write(path, [entry.model_dump(mode="json") for entry in entries])
+
+
+def _append(path: Path, entry: Document) -> None:
+    _write(path, [*(read_json(path) if path.exists() else []), entry.model_dump(mode="json")])
+
+
+class Docket:
+    """The files of one registered test."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        frozen = read_json(folder / "registration.json")
+        digest = frozen.pop("digest", None)
+        self.registration = Registration.checked(frozen, folder / "registration.json")
+        self.intact = digest == digest_of(frozen)
+        self.digest: str = digest
+
+    def require_intact(self) -> None:
+        if not self.intact:
+            raise InputError(
+                f"{self._folder / 'registration.json'} was edited after it was frozen. Restore it, "
+                "and use `hypothesis register --amend` for changes."
+            )
+
+    @property
+    def amendments(self) -> list[Amendment]:
+        return _read_all(self._folder / "amendments.json", Amendment)
+
+    @property
+    def launches(self) -> list[Launch]:
+        return _read_all(self._folder / "launches.json", Launch)
+
+    @property
+    def outcome(self) -> Outcome | None:
+        path = self._folder / "verdict.json"
+        return Outcome.checked(read_json(path), path) if path.exists() else None
+
+    @property
+    def inputs(self) -> dict[str, Any]:
+        """The arrays that the verdict was computed from."""
+        if not (self._folder / "inputs.json").exists():
+            raise InputError(f"{self.registration.name} has no verdict yet.")
+        return dict(read_json(self._folder / "inputs.json"))
+
+    @property
+    def episodes(self) -> int:
+        return sum(launch.episodes for launch in self.launches)
+
+    def latest(self, key: str, registered: Any) -> Any:
+        """A setting as last amended."""
+        amended = (getattr(amendment, key) for amendment in reversed(self.amendments))
+        return next((value for value in amended if value is not None), registered)
+
+    def amend(self, amendment: Amendment) -> None:
+        _append(self._folder / "amendments.json", amendment)
+
+    def add_launch(self, launch: Launch) -> None:
+        _append(self._folder / "launches.json", launch)
+
+    def settle(self, outcome: Outcome, inputs: dict[str, Any]) -> None:
+        write_atomically(
+            self._folder / "inputs.json", json.dumps(inputs, separators=(",", ":")) + "\n"
+        )
+        _write(self._folder / "verdict.json", outcome.model_dump(mode="json"))
+
+
+class Record:
+    """Reads are free. Whoever writes holds `exclusive`."""
+
+    def __init__(self, folder: Path, lock_file: Path) -> None:
+        self._folder, self._lock = folder, FileLock(lock_file)
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Keeps a second loop, test or gate out of this lab."""
+        try:
+            self._lock.acquire(timeout=0)
+        except Timeout:
+            raise FilmroomError(
+                "Another loop or test is running in this lab. Wait for it, or stop it."
+            ) from None
+        try:
+            yield
+        finally:
+            self._lock.release()
+
+    def campaigns(self) -> list[Campaign]:
+        return _read_all(self._folder / "campaigns.json", Campaign)
+
+    def add_campaign(self, campaign: Campaign) -> None:
+        _append(self._folder / "campaigns.json", campaign)
+
+    def studies(self, campaign: Campaign | None = None) -> list[Study]:
+        found = _read_all(self._folder / "studies.json", Study)
+        return [study for study in found if campaign is None or study.campaign == campaign.number]
+
+    def save_study(self, study: Study) -> None:
+        others = [other for other in self.studies() if other.number != study.number]
+        _write_all(self._folder / "studies.json", sorted([*others, study], key=lambda s: s.number))
+
+    def dockets(self, campaign: Campaign | None = None) -> list[Docket]:
+        """Every registered test, the oldest first."""
+        found = (Docket(path.parent) for path in self._folder.glob("tests/*/registration.json"))
+        ordered = sorted(found, key=lambda docket: docket.registration.number)
+        return [
+            d for d in ordered if campaign is None or d.registration.campaign == campaign.number
+        ]
+
+    def docket(self, name: str) -> Docket:
+        """The newest test of that name."""
+        dockets = {docket.registration.name: docket for docket in self.dockets()}
+        if name not in dockets:
+            hint = (
+                did_you_mean(name, dockets, listing=False)
+                or f"Run `filmroom hypothesis register {name}`."
+            )
+            raise InputError(f"No hypothesis {name!r} is registered. {hint}")
+        return dockets[name]
+
+    def register(self, registration: Registration) -> Docket:
+        folder = self._folder / "tests" / f"{registration.number:03}-{registration.name}"
+        frozen = registration.model_dump(mode="json")
+        _write(folder / "registration.json", {"digest": digest_of(frozen), **frozen})
+        return Docket(folder)
+
+    def chain(self, campaign: Campaign | None = None) -> list[Promotion]:
+        """Every promotion and rollback, in order."""
+        found = _read_all(self._folder / "chain.json", Promotion)
+        return [link for link in found if campaign is None or link.campaign == campaign.number]
+
+    def add_link(self, link: Promotion) -> None:
+        _append(self._folder / "chain.json", link)
+
+    def standing(self, campaign: Campaign) -> list[Promotion]:
+        """The promotions that have not been rolled back."""
+        stack: list[Promotion] = []
+        for link in self.chain(campaign):
+            stack = [*stack, link] if link.action == "promote" else stack[:-1]
+        return stack
+
+    def champion(self, campaign: Campaign) -> str:
+        standing = self.standing(campaign)
+        return standing[-1].champion if standing else campaign.start
+
+    def spent(self, campaign: Campaign) -> int:
+        """The episodes that the campaign has launched."""
+        studies = sum(study.episodes for study in self.studies(campaign))
+        return studies + sum(docket.episodes for docket in self.dockets(campaign))

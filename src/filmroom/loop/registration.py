@@ -1,0 +1,328 @@
+"""Freezing a hypothesis into a rule, and logging what is changed afterwards."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from filmroom.analysis.checks import record_of
+from filmroom.analysis.measures import Measure, labels
+from filmroom.analysis.metrics import Metric
+from filmroom.errors import InputError
+from filmroom.files import digest_of, read_text
+from filmroom.loop.bench import CHAMPION, Bench
+from filmroom.loop.design import Arm, Design
+from filmroom.loop.entries import BASELINE, START, Amendment, Campaign, Registration, Tripwire
+from filmroom.loop.history import History
+from filmroom.loop.hypothesis import Hypothesis, Prediction
+from filmroom.loop.objective import Objective
+from filmroom.loop.planning import forecast, next_alpha
+from filmroom.loop.record import Docket
+from filmroom.platform.local import PolicyVersion
+from filmroom.stats.adjustment import fit_adjustment
+from filmroom.stats.evidence import WIN_RATE_DELTA, Rule
+from filmroom.stats.verdicts import Verdict
+
+_REFUTED = (Verdict.NO_SIGNAL, Verdict.REGRESSION)
+
+
+def register(
+    bench: Bench,
+    campaign: Campaign,
+    name: str,
+    hypothesis: Hypothesis,
+    *,
+    amend: str | None = None,
+    automatic: bool = False,
+    seed: int | None = None,
+) -> Docket:
+    """Registers a hypothesis. Registering an unchanged one again changes nothing.
+
+    With a reason to `amend`, new words or a new budget are logged. A change to the rule starts a
+    new test on fresh episodes, which counts against the campaign's error level like any other.
+    """
+    hypothesis.require_all_parts(name)
+    earlier = next(
+        (d for d in reversed(bench.record.dockets(campaign)) if d.registration.name == name), None
+    )
+    if earlier is None:
+        return bench.record.register(_freeze(bench, campaign, name, hypothesis, automatic, seed))
+    changed = changes_since(bench, earlier, hypothesis)
+    if not amend:
+        if changed:
+            raise InputError(
+                f"{name} is registered, and has changed since: {', '.join(changed)}. "
+                'Undo that, or log it with --amend "your reason".'
+            )
+        return earlier
+    same_rule = hypothesis.rule_keys() == earlier.registration.hypothesis.rule_keys()
+    if (
+        changed
+        and same_rule
+        and not any(part.startswith(("metrics/", "source ")) for part in changed)
+    ):
+        budget = hypothesis.data.episodes if "data" in changed else None
+        earlier.amend(
+            Amendment(reason=amend, changed=changed, hypothesis=hypothesis, budget=budget)
+        )
+        return earlier
+    docket = bench.record.register(_freeze(bench, campaign, name, hypothesis, automatic, seed))
+    earlier.amend(Amendment(reason=amend, changed=changed, successor=docket.registration.number))
+    return docket
+
+
+def changes_since(bench: Bench, docket: Docket, hypothesis: Hypothesis) -> list[str]:
+    """The parts of a hypothesis, and the files behind it, that differ from what is on record."""
+    registration = docket.registration
+    logged: Hypothesis = docket.latest("hypothesis", registration.hypothesis)
+    changed = [
+        part
+        for part in Hypothesis.model_fields
+        if getattr(logged, part) != getattr(hypothesis, part)
+    ]
+    for name, source in registration.metrics.items():
+        if name not in bench.catalog or bench.catalog[name].source != source:
+            changed.append(f"metrics/{name}.sql")
+    for variant, arm in zip(logged.change.variants, registration.candidates, strict=True):
+        is_file = variant.policy is not None and variant.policy.endswith(".py")
+        if (
+            is_file
+            and read_text(bench.locate(str(variant.policy)))
+            != bench.policy(str(arm.policy)).build.source
+        ):
+            changed.append(f"source {variant.policy}")
+    return changed
+
+
+def edits_on_disk(bench: Bench, docket: Docket, path: Path) -> list[str]:
+    """The same for a hypothesis's file, which may since have been broken or removed."""
+    try:
+        return changes_since(bench, docket, Hypothesis.read(path))
+    except InputError:
+        return [path.name]
+
+
+def _freeze(
+    bench: Bench,
+    campaign: Campaign,
+    name: str,
+    hypothesis: Hypothesis,
+    automatic: bool,
+    seed: int | None,
+) -> Registration:
+    goal, prediction = campaign.goal, hypothesis.prediction
+    baseline = bench.policy(hypothesis.change.baseline or CHAMPION)
+    candidates = _candidates(bench, hypothesis, baseline)
+    metric = bench.catalog[prediction.metric or goal.objective]
+    role = _role(bench, campaign, prediction, metric)
+    is_goal = (
+        metric.name == goal.objective
+        and goal.role in (None, role)
+        and prediction.direction in (None, _better(metric))
+    )
+
+    with bench.warehouse.open() as tables:
+        history = History(
+            tables,
+            campaign.design,
+            bench.game.config_digest(campaign.design.config),
+            [baseline.label],
+        )
+        objective = Objective(
+            goal, campaign.design, bench.game, bench.catalog, history, baseline.label
+        )
+        stated = prediction.range or (goal.range if metric.name == goal.objective else None)
+        primary = history.measure(metric, objective.strata(role), baseline.label, stated)
+        primary = replace(
+            primary, higher_is_better=(prediction.direction or _better(metric)) == "up"
+        )
+        wires = [*objective.guardrails(), *map(objective.tripwire, prediction.guardrails)]
+        wires += [] if is_goal else [objective.goal_guard(BASELINE)]
+        # Each small loss may pass its own guard, so they are also summed from the start.
+        whole_goal = is_goal and (
+            role == goal.role or _only_affects(bench, role, baseline, candidates)
+        )
+        guard_start = not whole_goal and baseline.label != campaign.start
+        wires += [objective.goal_guard(START)] if guard_start else []
+        wires = [
+            wire for wire in wires if wire.against == START or not _same(wire.measure, primary)
+        ]
+        values, past = history.values(metric), history.unselected(baseline.label)
+
+    used = [
+        bench.catalog[name]
+        for name in dict.fromkeys([metric.name, *(w.measure.metric for w in wires)])
+    ]
+    if unusable := [m.name for m in used if m.all_episodes and m.name != "failure_rate"]:
+        raise InputError(
+            f"{unusable[0]} counts void games, which a test launches again. Use it with `compare`."
+        )
+    design = _test_design(bench, campaign.design, role, used)
+    arms = [Arm(BASELINE, baseline.label), *[Arm(START, campaign.start)] * guard_start]
+    for place, candidate in enumerate(candidates, 1):
+        salted = hypothesis.data.salted or candidate.label == baseline.label
+        arms.append(Arm(f"candidate-{place}", candidate.label, salt=place * salted))
+
+    rule = Rule(
+        _effect(prediction, objective, metric),
+        alpha=next_alpha(bench),
+        min_blocks=hypothesis.data.min_blocks,
+    )
+    budget = hypothesis.data.episodes or bench.settings.budget.test
+    blocks, level = max(budget // len(arms), 1), rule.alpha / len(candidates)
+    outlook = forecast(
+        role, primary, metric, design, history, values, baseline.label, blocks, rule.delta, level
+    )
+    changes = {candidate.label: describe_change(baseline, candidate) for candidate in candidates}
+    warnings = _repeats(bench, changes)
+    if outlook.resolvable and outlook.resolvable > rule.delta:
+        warnings.append(
+            f"A budget of {budget} episodes resolves about {outlook.resolvable:.2g}, not {rule.delta:g}."
+        )
+    if design.slots:
+        warnings.append("Seats are pinned, so the result may not hold in other seats.")
+    record = record_of(past, primary, values) if past else None
+    if hypothesis.data.adjust:
+        seats = [
+            (labels(a, s), values.get((a.episode_id, s.slot))) for a, s, _ in primary.seats(past)
+        ]
+        known = [(features, pair[0] / pair[1]) for features, pair in seats if pair and pair[1]]
+        primary = replace(
+            primary, adjustment=fit_adjustment([f for f, _ in known], [y for _, y in known])
+        )
+    number = len(bench.record.dockets()) + 1
+    return Registration(
+        number=number,
+        name=name,
+        campaign=campaign.number,
+        automatic=automatic,
+        hypothesis=hypothesis,
+        claim="goal" if is_goal else "behaviour",
+        arms=arms,
+        design=design,
+        seed=fresh_seed(campaign.seed if seed is None else seed, "test", number),
+        rule=rule,
+        primary=primary,
+        guardrails=_distinct(wires),
+        metrics={used_metric.name: used_metric.source for used_metric in used},
+        history=record,
+        budget=budget,
+        expected_episodes=outlook.cost.at_delta * len(arms) // 2 if outlook.cost else None,
+        changes=changes,
+        warnings=warnings,
+    )
+
+
+def fresh_seed(seed: int, kind: str, number: int) -> int:
+    """A seed that nothing else in the lab uses."""
+    return int(digest_of([seed, kind, number])[:12], 16)
+
+
+def _better(metric: Metric) -> str:
+    return "up" if metric.higher_is_better else "down"
+
+
+def _candidates(
+    bench: Bench, hypothesis: Hypothesis, baseline: PolicyVersion
+) -> list[PolicyVersion]:
+    candidates = []
+    for variant in hypothesis.change.variants:
+        base = bench.policy(variant.policy) if variant.policy else baseline
+        if variant.policy and variant.policy.endswith(".py"):
+            # An edited file keeps the knob values that the baseline has earned.
+            specs = bench.policies.specs(base)
+            kept = {
+                k: v for k, v in baseline.build.knobs.items() if k in specs and specs[k].allows(v)
+            }
+            base = bench.policies.with_knobs(base, kept)
+        candidates.append(bench.policies.with_knobs(base, variant.knobs) if variant.knobs else base)
+    if len({candidate.label for candidate in candidates}) < len(candidates):
+        raise InputError("Two of the variants are the same version.")
+    return candidates
+
+
+def _role(bench: Bench, campaign: Campaign, prediction: Prediction, metric: Metric) -> str | None:
+    if not prediction.role:
+        return campaign.goal.role if metric.name == campaign.goal.objective else metric.role
+    role = bench.game.role_named(prediction.role)
+    if metric.role not in (None, role):
+        raise InputError(f"{metric.name} is measured only as {metric.role}.")
+    return role
+
+
+def _effect(prediction: Prediction, objective: Objective, metric: Metric) -> float:
+    if prediction.effect:
+        return prediction.effect
+    if metric.name == objective.metric.name:
+        return objective.effect
+    if metric.name == "win_rate":
+        return WIN_RATE_DELTA
+    raise InputError(f"State prediction.effect: the change in {metric.name} that is worth finding.")
+
+
+def _only_affects(
+    bench: Bench, role: str | None, baseline: PolicyVersion, candidates: list[PolicyVersion]
+) -> bool:
+    """Whether every candidate differs only in knobs that are declared for this role."""
+    specs, base = bench.policies.specs(baseline), baseline.build
+    return all(
+        other.model_copy(update={"knobs": base.knobs}) == base
+        and all(
+            specs[knob].role == role
+            for knob in other.knobs
+            if other.knobs[knob] != base.knobs.get(knob)
+        )
+        for other in (candidate.build for candidate in candidates)
+    )
+
+
+def _same(one: Measure, other: Measure) -> bool:
+    def shape(measure: Measure) -> object:
+        total = sum(stratum.weight for stratum in measure.strata)
+        strata = {(s.field, s.role, round(s.weight / total, 9)) for s in measure.strata}
+        return measure.metric, measure.higher_is_better, strata
+
+    return shape(one) == shape(other)
+
+
+def _distinct(wires: list[Tripwire]) -> list[Tripwire]:
+    """Of guardrails that measure the same thing, the strictest."""
+    kept: list[Tripwire] = []
+    for wire in sorted(wires, key=lambda wire: wire.margin):
+        if not any(
+            other.against == wire.against and _same(other.measure, wire.measure) for other in kept
+        ):
+            kept.append(wire)
+    return [wire for wire in wires if any(wire is other for other in kept)]
+
+
+def _test_design(bench: Bench, design: Design, role: str | None, metrics: list[Metric]) -> Design:
+    """Every field is guarded, so each gets an equal share; so does each role if one is the primary."""
+    roles = design.natural_roles()
+    design = design.with_cells(
+        dict.fromkeys(design.lineups, 1.0), dict.fromkeys(roles, 1.0) if role else roles
+    )
+    needs_trace = any("trace" in metric.needs for metric in metrics)
+    return design.model_copy(update={"trace": 1.0 if needs_trace else bench.settings.eval.trace})
+
+
+def describe_change(baseline: PolicyVersion, candidate: PolicyVersion) -> str:
+    """The difference between two versions, in words that are equal for equal changes."""
+    before, after = baseline.build, candidate.build
+    parts = [
+        f"{knob} = {value}"
+        for knob, value in sorted(after.knobs.items())
+        if before.knobs.get(knob, value) != value
+    ]
+    if (after.source, after.environment) != (before.source, before.environment):
+        parts.insert(0, f"source {digest_of([after.source, after.environment])[:8]}")
+    return ", ".join(parts) or "no change"
+
+
+def _repeats(bench: Bench, changes: dict[str, str]) -> list[str]:
+    warnings = []
+    for docket in bench.record.dockets():
+        earlier, outcome = docket.registration, docket.outcome
+        for finding in outcome.findings if outcome else ():
+            change, verdict = earlier.changes[finding.candidate], finding.decision.verdict
+            if verdict in _REFUTED and change in changes.values():
+                warnings.append(f"{change} was already tried in {earlier.name}, and gave {verdict} on {finding.metric}.")
+    return warnings

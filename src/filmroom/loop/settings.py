@@ -1,0 +1,112 @@
+"""`filmroom.toml`: the game, the goal, the opponents and the budgets. docs/loop.md lists the keys."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
+
+from filmroom.loop.documents import Document
+
+
+def _equal_weights(value: Any) -> Any:
+    names = [value] if isinstance(value, str) else value
+    if isinstance(names, list) and all(isinstance(name, str) for name in names):
+        return {name: names.count(name) for name in names}
+    return value
+
+
+Weights = Annotated[dict[str, PositiveFloat], BeforeValidator(_equal_weights)]
+
+
+class Guard(Document):
+    """A metric that must be shown to worsen by less than `margin`."""
+
+    metric: str
+    margin: PositiveFloat
+    role: str | None = None
+    range: tuple[float, float] | None = None
+
+
+class Goal(Document):
+    """What a campaign is for. It stays fixed until a new one is started."""
+
+    sentence: str = Field(min_length=1)
+    shape: Literal["league", "rival", "robust", "tradeoff"] = "league"
+    policy: str
+    metric: str | None = None
+    role: str | None = None
+    effect: PositiveFloat | None = None
+    range: tuple[float, float] | None = None
+    fields: Weights = {}
+    rival: str | None = None
+    keep: list[Guard] = []
+    margin: PositiveFloat = 0.10
+
+    @property
+    def objective(self) -> str:
+        """The metric to raise. A league is won on points."""
+        return self.metric or ("score" if self.shape == "league" else "win_rate")
+
+    @model_validator(mode="after")
+    def _fits_its_shape(self) -> Self:
+        if (self.shape == "rival") != (self.rival is not None):
+            raise ValueError('shape = "rival" and a rival go together.')
+        if self.shape == "tradeoff" and not (self.metric and self.keep):
+            raise ValueError("a tradeoff needs the metric to raise, and at least one to keep.")
+        if self.effect is None and self.objective != "win_rate":
+            raise ValueError(f"state the effect worth finding, in the unit of {self.objective}.")
+        return self
+
+
+class Opposition(Document):
+    """A named field: opponents, weighted by how often each is met."""
+
+    opponents: Weights = Field(min_length=1)
+
+
+class Evaluation(Document):
+    """How the policy under test is seated."""
+
+    seats: PositiveInt = 1
+    roles: str = "rotate"
+    slots: list[int] = []
+    trace: float = Field(0.05, ge=0, le=1)
+    decision_seconds: PositiveFloat = 2.0
+
+
+class Budget(Document):
+    """In episodes, but for `plateau`: how many hypotheses in a row may find nothing."""
+
+    episodes: PositiveInt = 4000
+    baseline: PositiveInt = 160
+    screen: PositiveInt = 400
+    test: PositiveInt = 4000
+    plateau: PositiveInt = 3
+
+
+class Settings(Document):
+    """A whole `filmroom.toml`."""
+
+    game: str
+    platform: str = Field("local", pattern=r"^(local|https?://.+)$")
+    variant: str | None = None
+    map: str | None = None
+    workers: PositiveInt | None = None
+    config: dict[str, Any] = {}
+    goal: Goal | None = None
+    fields: dict[str, Opposition] = {}
+    eval: Evaluation = Evaluation()
+    budget: Budget = Budget()
+
+    @model_validator(mode="after")
+    def _goal_names_fields(self) -> Self:
+        if self.goal:
+            if unknown := self.goal.fields.keys() - self.fields.keys():
+                raise ValueError(
+                    f"the goal names the field {min(unknown)!r}, which has no [fields] table."
+                )
+            needed = 2 if self.goal.shape == "robust" else 1
+            if len(self.goal.fields or self.fields) < needed:
+                raise ValueError(
+                    f"a {self.goal.shape} goal needs at least {needed} of [fields.NAME]."
+                )
+        return self

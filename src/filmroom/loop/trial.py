@@ -1,0 +1,221 @@
+"""Running a registered test: launch blocks until the rule decides. It resumes from its launches."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from filmroom.analysis import validity
+from filmroom.analysis.checks import behaviour_shifts, five_checks
+from filmroom.analysis.findings import Finding, clipping_of
+from filmroom.analysis.measures import in_natural_units
+from filmroom.analysis.validity import Check, flatten
+from filmroom.errors import InputError
+from filmroom.loop.bench import Bench
+from filmroom.loop.design import Arm
+from filmroom.loop.entries import BASELINE, Amendment, Launch, Outcome, Registration
+from filmroom.loop.inputs import dump_inputs, load_inputs
+from filmroom.loop.ledger import Ledger
+from filmroom.loop.progress import Listener, Looked
+from filmroom.loop.record import Docket
+from filmroom.stats.evidence import Evidence, Rule
+from filmroom.stats.variants import Race, decide_variants
+from filmroom.stats.verdicts import Cause, Decision, Rerun, Verdict
+
+_WAVE_BLOCKS = 40
+_UNLIMITED = 10**9
+
+
+def run_test(
+    bench: Bench, docket: Docket, listener: Listener, most_episodes: int | None = None
+) -> Outcome:
+    """Plays on until there is a verdict or the budget is spent. The caller holds the record.
+
+    Args:
+        bench: The lab.
+        docket: The test.
+        listener: Hears of each wave.
+        most_episodes: A cap on the test's episodes, past ones included, below its own budget.
+    """
+    docket.require_intact()
+    if successor := docket.latest("successor", None):
+        raise InputError(f"Test {docket.registration.number} was replaced by test {successor}.")
+    budget = min(docket.latest("budget", docket.registration.budget), most_episodes or _UNLIMITED)
+    settled = docket.outcome
+    amended = settled and docket.inputs["rule"]["extended_to"] < docket.latest("extended_to", 0)
+    if settled and not settled.wants_more and not amended:
+        return settled
+    trial = _Trial(bench, docket, listener, budget)
+    for number, launch in enumerate(docket.launches):
+        trial.play(number, launch)
+    while launch := trial.next_launch():
+        docket.add_launch(launch)
+        trial.play(len(docket.launches) - 1, launch)
+    outcome = trial.settle()
+    listener(outcome)
+    return outcome
+
+
+def extend(docket: Docket, episodes: int) -> None:
+    """Gives a test more episodes, within which it does not give up. That needs no correction."""
+    outcome = docket.outcome
+    if outcome and not outcome.wants_more and outcome.verdict is not Verdict.NO_SIGNAL:
+        raise InputError(f"Its verdict is {outcome.verdict}, which more episodes cannot change.")
+    budget = docket.episodes + episodes
+    blocks = max((launch.stop for launch in docket.launches), default=0) + episodes // len(
+        docket.registration.arms
+    )
+    docket.amend(
+        Amendment(
+            reason=f"Extended by {episodes} episodes.",
+            changed=["data"],
+            budget=budget,
+            extended_to=blocks,
+        )
+    )
+
+
+def recompute(docket: Docket) -> dict[str, Decision]:
+    """Each candidate's decision, from the stored inputs alone."""
+    race = decide_variants(*load_inputs(docket.inputs))
+    return {
+        name: _natural(docket.registration, decision) for name, decision in race.decisions.items()
+    }
+
+
+def _natural(registration: Registration, decision: Decision) -> Decision:
+    return in_natural_units(
+        decision, registration.primary.sign, [w.measure.sign for w in registration.guardrails]
+    )
+
+
+class _Trial:
+    def __init__(self, bench: Bench, docket: Docket, listener: Listener, budget: int) -> None:
+        self._bench, self._docket, self._listener, self._budget = bench, docket, listener, budget
+        self._registration = docket.registration
+        self._ledger = Ledger(self._registration, bench.game)
+        self._arms = {arm.policy or "": arm for arm in self._registration.candidates}
+
+    def play(self, number: int, launch: Launch) -> None:
+        registration, design = self._registration, self._registration.design
+        arms = [arm for arm in registration.arms if arm.name in launch.arms]
+        blocks, purpose = range(launch.start, launch.stop), f"test {registration.number}"
+        plans = design.plans(self._bench.game, registration.seed, blocks, arms, purpose)
+        title, key = (
+            f"Test of {registration.name}",
+            f"{purpose} of seed {registration.seed}, launch {number}",
+        )
+        played = self._bench.arena.play(plans, design.variant, title, key, self._listener)
+        with self._bench.warehouse.open([*filter(None, played.episode_ids)]) as tables:
+            self._ledger.add(launch, plans, played.episode_ids, tables)
+
+    def next_launch(self) -> Launch | None:
+        ledger, left = self._ledger, self._budget - self._ledger.requested
+        if left > 0 and (relaunch := ledger.void_to_relaunch()):
+            return relaunch
+        _, _, race = self._race(budget_spent=False)
+        start = ledger.launched(BASELINE)
+        if start:
+            leading = _natural(self._registration, race.decisions[self._order(race)[0]])
+            self._listener(Looked(leading, ledger.metrics[self._registration.primary.metric].unit))
+        live = [self._arms[label].name for label in race.live]
+        arms = [
+            a.name
+            for a in self._registration.arms
+            if a.name in live or a not in self._registration.candidates
+        ]
+        blocks = min(_WAVE_BLOCKS, left // len(arms))
+        # A position that stays void or missing holds up all that follow, so more would be wasted.
+        held_up = any(ledger.resolved(name) < start for name in live)
+        return (
+            Launch(start=start, stop=start + blocks, arms=arms)
+            if live and blocks > 0 and not held_up
+            else None
+        )
+
+    def _race(self, budget_spent: bool) -> tuple[Rule, dict[str, Evidence], Race]:
+        rule = replace(self._registration.rule, extended_to=self._docket.latest("extended_to", 0))
+        evidence = {
+            label: self._ledger.evidence(arm.name, budget_spent)
+            for label, arm in self._arms.items()
+        }
+        race = decide_variants(rule, evidence)
+        if any(decision.cause is Cause.GUARDRAIL_OPEN for decision in race.decisions.values()):
+            # The table says to extend the same test, which is what the rest of its budget is for.
+            rule = replace(rule, extended_to=_UNLIMITED)
+            race = decide_variants(rule, evidence)
+        return rule, evidence, race
+
+    def _order(self, race: Race) -> list[str]:
+        def rank(label: str) -> tuple[bool, bool, float]:
+            decision = race.decisions[label]
+            hopeful = decision.verdict is Verdict.CONTINUE or decision.rerun is Rerun.EXTEND
+            return (
+                label == race.winner,
+                hopeful,
+                -_UNLIMITED if decision.estimate is None else decision.estimate,
+            )
+
+        return sorted(race.decisions, key=rank, reverse=True)
+
+    def settle(self) -> Outcome:
+        spent = self._budget - self._ledger.requested < len(self._registration.arms)
+        rule, evidence, race = self._race(budget_spent=False)
+        if race.live and spent:
+            rule, evidence, race = self._race(budget_spent=True)
+        outcome = Outcome(
+            number=self._registration.number,
+            name=self._registration.name,
+            registration=self._docket.digest,
+            findings=[
+                self._finding(self._arms[label], rule, evidence, race)
+                for label in self._order(race)
+            ],
+            winner=race.winner,
+            episodes=self._ledger.requested,
+        )
+        self._docket.settle(outcome, dump_inputs(rule, evidence, self._ledger.digests))
+        return outcome
+
+    def _finding(
+        self, arm: Arm, rule: Rule, evidence: Mapping[str, Evidence], race: Race
+    ) -> Finding:
+        registration, ledger, label = self._registration, self._ledger, arm.policy or ""
+        decision, measure = _natural(registration, race.decisions[label]), registration.primary
+        arms = ledger.blocks(arm.name, decision.blocks), ledger.blocks(BASELINE, decision.blocks)
+        values, roles = (
+            ledger.values[measure.metric],
+            list(dict.fromkeys(s.role for s in measure.strata)),
+        )
+        with self._bench.warehouse.open([a.episode_id for a in flatten(*arms)]) as tables:
+            shifts = behaviour_shifts(tables, self._bench.catalog.readable(), *arms, roles)
+        expected = registration.expected_episodes and registration.expected_episodes // len(
+            registration.arms
+        )
+        coverage = validity.coverage(measure, flatten(*arms), values)
+        checks = [
+            *five_checks(decision, arms, measure, values, shifts, registration.history, expected),
+            ledger.counts(),
+            *ledger.conditions(arm.name, ledger.resolved(arm.name)),
+            *validity.balance_checks(rule, evidence[label], decision.blocks),
+            validity.coverage_check(coverage),
+        ]
+        if event := registration.hypothesis.data.activation:
+            ours, theirs = (sum(ledger.activations(blocks)) for blocks in arms)
+            detail = (
+                f"{event} was logged {ours} times by the candidate and {theirs} by the baseline."
+            )
+            checks.append(Check("activation", ours > 0 and theirs == 0, detail))
+        return Finding(
+            baseline=registration.baseline,
+            candidate=label,
+            metric=measure.metric,
+            unit=ledger.metrics[measure.metric].unit,
+            role=roles[0] if len(roles) == 1 else None,
+            claim=registration.claim,
+            effect=rule.delta,
+            higher_is_better=measure.higher_is_better,
+            decision=decision,
+            checks=tuple(checks),
+            coverage=coverage,
+            clipping=clipping_of(measure, arms, values),
+            shifts=tuple(shifts),
+        )

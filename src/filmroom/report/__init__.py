@@ -1,0 +1,1 @@
+"""The record and the warehouse, written up for people."""

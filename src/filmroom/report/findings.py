@@ -1,0 +1,88 @@
+"""FINDINGS.md: the chain of champions, and every hypothesis with its result."""
+
+import re
+from collections.abc import Iterator
+
+from filmroom.loop.entries import Campaign
+from filmroom.loop.record import Docket, Record
+from filmroom.report import wording
+
+
+def findings_text(record: Record) -> str:
+    lines = [
+        "# Findings",
+        "",
+        "Generated from `record/`; edits here are lost.",
+        "",
+        wording.SCREEN_NOTICE,
+    ]
+    for campaign in reversed(record.campaigns()):
+        lines += _campaign(record, campaign)
+    return "\n".join(lines) + "\n"
+
+
+def _text(words: str) -> str:
+    """A person's words as one line of plain text, whatever marks they hold."""
+    return re.sub(r"([\\`*<>|#&]|\](?=[(\[:])|(?<!\w)_|_(?!\w))", r"\\\1", " ".join(words.split()))
+
+
+def _campaign(record: Record, campaign: Campaign) -> Iterator[str]:
+    dockets = record.dockets(campaign)
+    yield from ("", f"## Campaign {campaign.number}: {_text(campaign.goal.sentence)}", "")
+    yield f"The champion is **{record.champion(campaign)}**, after {record.spent(campaign)} episodes."
+    yield from ("", "### Version chain", "", f"1. {campaign.start}, the starting policy")
+    for step, link in enumerate(record.chain(campaign), 2):
+        how = (
+            "promoted by"
+            if link.action == "promote"
+            else f"restored by rolling back {link.previous}:"
+        )
+        yield f"{step}. {link.champion}, {how} {_text(link.reason)} ({link.at[:10]})"
+    if dockets:
+        yield from (
+            "",
+            "### Results",
+            "",
+            "| Test | Candidate | Change | Result |",
+            "|---|---|---|---|",
+        )
+    for docket in dockets:
+        registration, outcome = docket.registration, docket.outcome
+        results = {f.candidate: wording.headline(f) for f in outcome.findings} if outcome else {}
+        for candidate, change in registration.changes.items():
+            result = results.get(candidate, "not tested yet")
+            yield f"| {_text(registration.name)} | {candidate} | {_text(change)} | {_text(result)} |"
+    for docket in dockets:
+        yield from _test(docket)
+
+
+def _test(docket: Docket) -> Iterator[str]:
+    registration, outcome = docket.registration, docket.outcome
+    hypothesis = docket.latest("hypothesis", registration.hypothesis)
+    yield from ("", f"### Test {registration.number}: {_text(registration.name)}", "")
+    parts = {
+        "Pattern": hypothesis.pattern,
+        "Mechanism": hypothesis.mechanism,
+        "Change": hypothesis.change.summary or "; ".join(registration.changes.values()),
+        "Null": hypothesis.prediction.null,
+        "Data": (
+            f"{docket.episodes} fresh episodes against {registration.baseline}, registered "
+            f"{registration.registered_at} as {docket.digest[:12]}."
+        ),
+    }
+    yield from (f"- **{part}:** {_text(words)}" for part, words in parts.items())
+    yield from (f"- **Warning:** {_text(warning)}" for warning in registration.warnings)
+    for amendment in docket.amendments:
+        replaced = f" Replaced by test {amendment.successor}." * bool(amendment.successor)
+        yield f"- **Amended {amendment.at}** ({_text(', '.join(amendment.changed) or 'nothing')}): {_text(amendment.reason)}{replaced}"
+    for finding in outcome.findings if outcome else ():
+        yield from (
+            "",
+            f"**{_text(wording.headline(finding))}.** {_text(' '.join(wording.explanation(finding)))}",
+            "",
+        )
+        for guard in finding.decision.guardrails:
+            yield f"- Guardrail {_text(guard.name)}: {guard.state}, {wording.guardrail(guard)}"
+        for check in finding.checks:
+            if check.passed is False or check.name == "behaviour_explains":
+                yield f"- Check {check.name}: {wording.check_state(check.passed)}. {_text(check.detail)}"

@@ -1,0 +1,112 @@
+"""A worker's share of an import: some episodes in, one part out."""
+
+import json
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from filmroom.errors import describe
+from filmroom.files import parse_json, read_json
+from filmroom.games.protocol import Game
+from filmroom.games.registry import load_game
+from filmroom.warehouse import sources
+from filmroom.warehouse.episode import kept_files, read_episode
+from filmroom.warehouse.parts import Entry, PartWriter
+from filmroom.warehouse.rows import names_seats
+from filmroom.warehouse.schemas import table_schemas
+from filmroom.warehouse.sources import Skipped, Source
+
+
+@dataclass(frozen=True)
+class Task:
+    """An episode to import. `replaces` is the id that it had before its real one was known."""
+
+    episode_id: str
+    source: Source
+    replay_digest: str | None
+    replaces: str | None = None
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Tasks, and where their evidence and their part go."""
+
+    game: str
+    evidence: Path
+    parts: Path
+    tasks: list[Task]
+
+
+@dataclass
+class ChunkResult:
+    """The part that was written, and what happened to each task."""
+
+    part: str
+    done: list[Task] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def import_chunk(chunk: Chunk) -> ChunkResult:
+    """Keeps a copy of each episode's evidence, and writes its rows."""
+    game = load_game(chunk.game)
+    writer = PartWriter(chunk.parts, table_schemas(game))
+    result = ChunkResult(writer.folder.name)
+    for task in chunk.tasks:
+        try:
+            warnings = _import_one(task, chunk.evidence, game, writer)
+        except OSError:
+            raise  # a full disk is no fault of this episode's
+        except Exception as error:
+            result.skipped.append(Skipped(str(task.source.path), describe(error)))
+        else:
+            result.done.append(task)
+            result.warnings += [f"{task.source.path}: {warning}" for warning in warnings]
+    writer.close()
+    return result
+
+
+def _import_one(task: Task, evidence: Path, game: Game, writer: PartWriter) -> list[str]:
+    home = evidence / task.episode_id
+    in_place = task.source.path == home and task.source.row is None
+    folder = home if in_place else evidence / f".{task.episode_id}"
+    try:
+        if not in_place:
+            _stage(
+                task, [evidence / name for name in (task.replaces, task.episode_id) if name], folder
+            )
+        account, names = read_episode(folder, game), kept_files(folder)
+        seated = sources.ROW in names and names_seats(read_json(folder / sources.ROW))
+        if not in_place:
+            (home / "logs").mkdir(parents=True, exist_ok=True)
+            for name in names:
+                (folder / name).replace(home / name)
+        writer.add(task.episode_id, Entry(task.replay_digest, names, seated), account)
+        return account.warnings
+    finally:
+        if not in_place:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _stage(task: Task, earlier: list[Path], folder: Path) -> None:
+    """Gathers what is already kept and what is new, so that a bad file spoils nothing."""
+    shutil.rmtree(folder, ignore_errors=True)
+    (folder / "logs").mkdir(parents=True)
+    contents = {name: read_evidence(name, file) for name, file in task.source.files.items()}
+    kept = {name: home / name for home in earlier for name in kept_files(home)}
+    if task.source.row:
+        own = contents.get(sources.ROW) or (
+            kept[sources.ROW].read_bytes() if sources.ROW in kept else b"{}"
+        )
+        row = parse_json(own, sources.ROW)
+        if not names_seats(row) or task.source.row.get("status"):
+            contents[sources.ROW] = json.dumps(row | task.source.row).encode()
+    for name, content in contents.items():
+        (folder / name).write_bytes(content)
+    for name in kept.keys() - contents.keys():
+        shutil.copyfile(kept[name], folder / name)
+
+
+def read_evidence(name: str, file: sources.File) -> bytes:
+    """A file's content. A replay keeps its compression, since its reader can salvage a cut one."""
+    return file.read(inflate=name != sources.REPLAY)

@@ -1,0 +1,96 @@
+"""One folder of the lab's evidence as rows: the game's account, plus what the platform said."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from filmroom.errors import InputError
+from filmroom.files import read_bytes, read_json
+from filmroom.games.protocol import Evidence, Game, Reconstruction
+from filmroom.warehouse import sources
+from filmroom.warehouse.rows import mapping_in, objects_in, participants, positions_by_slot, text_in
+from filmroom.wire.base import FINAL_STATUSES
+
+_TAGS = ("block", "arm", "field", "purpose", "planned_role")
+
+
+def kept_files(folder: Path) -> list[str]:
+    """The names of the evidence in one of the lab's folders."""
+    paths = (*folder.glob("*"), *folder.glob("logs/*"))
+    return sorted(path.relative_to(folder).as_posix() for path in paths if path.name != "logs")
+
+
+def read_episode(folder: Path, game: Game) -> Reconstruction:
+    """Reads a folder in the lab's own layout.
+
+    Raises:
+        InputError: Nothing in it can be believed, or its parts contradict each other.
+    """
+    names = kept_files(folder)
+
+    def document(name: str) -> Mapping[str, Any]:
+        try:
+            content = read_json(folder / name) if name in names else {}
+        except InputError as error:
+            raise InputError(str(error).replace(str(folder / name), name)) from None
+        if not isinstance(content, dict):
+            raise InputError(f"{name} does not hold a JSON object.")
+        return content
+
+    row, results = document(sources.ROW), document(sources.RESULTS)
+    if sources.RESULTS in names and not (
+        isinstance(results.get("scores"), list) and results["scores"]
+    ):
+        raise InputError("results.json has no list of scores.")
+    evidence = Evidence(
+        replay=read_bytes(folder / sources.REPLAY) if sources.REPLAY in names else None,
+        results=results or None,
+        config=document(sources.CONFIG) or mapping_in(row, "game_config") or None,
+        logs={int(m[1]): folder / m[0] for m in map(sources.LOG.fullmatch, names) if m},
+        artifacts={int(m[1]): folder / m[0] for m in map(sources.ARTIFACT.fullmatch, names) if m},
+    )
+    account = game.reconstruct(evidence)
+    failure = {**row, **document(sources.ERROR)}
+    _seat_policies(account, row, _faulted(failure, document(sources.STATUS)))
+    _describe(account, row, text_in(failure, "error_type"))
+    return account
+
+
+def _faulted(failure: Mapping[str, Any], status: Mapping[str, Any]) -> list[Any]:
+    crashed = [seat.get("slot") for seat in objects_in(status, "players") if seat.get("exit_code")]
+    return [*crashed, failure.get("failed_policy_index")]
+
+
+def _seat_policies(account: Reconstruction, row: Mapping[str, Any], faulted: list[Any]) -> None:
+    seated, seats = participants(row), account.seats
+    if seated and account.episode.get("invalid_reason") is None and max(seated) >= len(seats):
+        raise InputError(f"episode.json seats {max(seated) + 1} players, but {len(seats)} played.")
+    seats += [{} for _ in range(len(seats), max(seated, default=-1) + 1)]
+    positions = positions_by_slot([seat.get("name") for seat in seats], seated)
+    if any(slot != position for slot, position in positions.items()):
+        account.warnings.append("The results list the players in another order; matched by name.")
+    subjects = text_in(mapping_in(row, "tags"), "seats")
+    for slot, seat in enumerate(seats):
+        position = positions[slot]
+        seat["policy"] = seated[position].policy if position in seated else seat.get("name")
+        seat["subject"] = None if subjects is None else str(position) in subjects.split(",")
+        if position in faulted and not seat.get("failure"):
+            seat["failure"] = "crash"
+
+
+def _describe(account: Reconstruction, row: Mapping[str, Any], error_type: str | None) -> None:
+    episode, tags = account.episode, mapping_in(row, "tags")
+    status = text_in(row, "status") or ("failed" if error_type else None)
+    if episode.get("invalid_reason") in ("no_results", "partial_replay"):
+        if status is not None and status not in FINAL_STATUSES:
+            episode["invalid_reason"] = "unfinished"
+        elif status in ("failed", "cancelled"):
+            episode["invalid_reason"] = status
+    episode |= {tag: text_in(tags, tag) for tag in _TAGS}
+    episode |= {
+        "batch_id": text_in(row, "experience_request_id"),
+        "status": status,
+        "error_type": error_type,
+        "game_version": text_in(row, "coworld_version"),
+        "created_at": text_in(row, "created_at"),
+    }

@@ -1,0 +1,244 @@
+"""Bringing evidence into a lab: what is new goes in, once, and what is bad is named."""
+
+import hashlib
+import math
+import shutil
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from filmroom.errors import FilmroomError, InputError
+from filmroom.executors.protocol import Executor, Failure
+from filmroom.files import parse_json, write_atomically
+from filmroom.warehouse import sources
+from filmroom.warehouse.chunks import Chunk, ChunkResult, Task, import_chunk, read_evidence
+from filmroom.warehouse.layouts import Found, find
+from filmroom.warehouse.parts import Entry, PartWriter
+from filmroom.warehouse.rosters import Roster
+from filmroom.warehouse.rows import names_seats, row_id
+from filmroom.warehouse.schemas import table_schemas
+from filmroom.warehouse.seat_tables import read_seat_table
+from filmroom.warehouse.sources import SeatTable, Skipped, Source
+from filmroom.warehouse.store import Warehouse
+
+_LARGEST_CHUNK = 100
+_DERIVED = "ep_"
+
+Progress = Callable[[int, int], None]
+Seating = Callable[[list[str]], Roster]
+
+
+@dataclass
+class ImportReport:
+    """What an import did, counted in episodes.
+
+    Attributes:
+        imported: New episodes, and known ones of which more was found.
+        unseated: Those among them that do not say which policy sat where.
+    """
+
+    imported: int = 0
+    duplicates: int = 0
+    skipped: list[Skipped] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    unseated: int = 0
+
+    def add(self, other: "ImportReport") -> None:
+        for name, value in vars(other).items():
+            setattr(self, name, getattr(self, name) + value)
+
+
+class Importer:
+    """Copies evidence into `evidence`, a folder per episode, and fills the warehouse from there."""
+
+    def __init__(self, warehouse: Warehouse, evidence: Path, executor: Executor) -> None:
+        self._warehouse, self._game = warehouse, warehouse.game
+        self.evidence, self._executor = evidence.resolve(), executor
+
+    def run(
+        self,
+        paths: Iterable[Path],
+        seating: Seating | None = None,
+        progress: Progress | None = None,
+    ) -> ImportReport:
+        """Imports whatever is at or under these paths.
+
+        Args:
+            paths: Folders in any known layout, bundles, replays and seat tables.
+            seating: Gives rows for the episodes, of these ids or of none, that lack their own.
+            progress: Hears how many of how many episodes are done.
+        """
+        found: list[Found] = list(find(paths, self._game.is_replay))
+        report = ImportReport(skipped=[one for one in found if isinstance(one, Skipped)])
+        with self._warehouse.writing():
+            episodes = self._identified([one for one in found if isinstance(one, Source)], report)
+            if seating and (bare := [task for task in episodes if not _is_seated(task.source)]):
+                roster = seating([task.episode_id for task in bare if task.source.episode_id])
+                for task in bare:
+                    task.source.row = roster.row_for(task.source.episode_id) or task.source.row
+            self._import(self._worth_importing(episodes, report), report, progress)
+            for table in (one for one in found if isinstance(one, SeatTable)):
+                self._import_table(table.path, report)
+        return report
+
+    def known_ids(self) -> Collection[str]:
+        """The episodes in the warehouse."""
+        return self._warehouse.entries().keys()
+
+    def whole_ids(self) -> set[str]:
+        """Those among them that lack nothing which every finished episode has."""
+        needed = {sources.ROW, sources.RESULTS, sources.REPLAY}
+        return {
+            key
+            for key, entry in self._warehouse.entries().items()
+            if entry.seated and needed <= {*entry.files}
+        }
+
+    def _identified(self, found: list[Source], report: ImportReport) -> list[Task]:
+        """Gives each source its id, and joins the sources of one episode."""
+        tasks: dict[str, Task] = {}
+        for source in found:
+            try:
+                task = self._task(source)
+            except InputError as error:
+                report.skipped.append(Skipped(str(source.path), str(error)))
+                continue
+            if earlier := tasks.get(task.episode_id):
+                report.duplicates += source.files.keys() <= earlier.source.files.keys()
+                earlier.source.files = source.files | earlier.source.files
+                earlier.source.row = earlier.source.row or source.row
+                task = replace(earlier, replay_digest=earlier.replay_digest or task.replay_digest)
+            tasks[task.episode_id] = task
+        return list(tasks.values())
+
+    def _task(self, source: Source) -> Task:
+        files, digest = source.files, None
+        if sources.ROW in files:
+            row = parse_json(files[sources.ROW].read(), sources.ROW)
+            source.episode_id = (
+                row_id(row) if isinstance(row, dict) else None
+            ) or source.episode_id
+        content = b""
+        if sources.REPLAY in files:
+            content = read_evidence(sources.REPLAY, files[sources.REPLAY])
+            with suppress(InputError):
+                digest = self._game.replay_digest(content)
+        if source.episode_id:
+            return Task(source.episode_id, source, digest)
+        # With no replay, equal results may well be different games, so everything else counts too.
+        parts = [] if digest else [content, *(files[n].read(inflate=False) for n in sorted(files))]
+        derived = digest or hashlib.sha256(b"\0".join(parts)).hexdigest()
+        kept_here = source.path.parent == self.evidence
+        return Task(source.path.name if kept_here else _DERIVED + derived[:24], source, digest)
+
+    def _worth_importing(self, tasks: list[Task], report: ImportReport) -> list[Task]:
+        known = self._warehouse.entries()
+        owners = {entry.replay_digest: key for key, entry in known.items() if entry.replay_digest}
+        wanted: dict[str, Task] = {}
+        # Real ids go first, so that a bare copy of a replay is taken for the episode it is from.
+        for task in sorted(tasks, key=lambda task: not task.source.episode_id):
+            owner = owners.get(task.replay_digest or "")
+            if owner and not task.source.episode_id:
+                task = replace(task, episode_id=owner)
+            elif owner and owner.startswith(_DERIVED):
+                task = replace(task, replaces=owner)
+            entry = known.get(task.episode_id)
+            if task.episode_id in wanted or (
+                entry and not task.replaces and not _adds_to(task.source, entry)
+            ):
+                report.duplicates += 1
+                continue
+            if task.replay_digest:
+                owners[task.replay_digest] = task.episode_id
+            digest = task.replay_digest or (entry.replay_digest if entry else None)
+            wanted[task.episode_id] = replace(task, replay_digest=digest)
+        return list(wanted.values())
+
+    def _import(self, tasks: list[Task], report: ImportReport, progress: Progress | None) -> None:
+        workers, total, finished = self._executor.workers, len(tasks), 0
+        count = min(total, workers * math.ceil(total / workers / _LARGEST_CHUNK))
+        shares = [tasks[start::count] for start in range(count)]
+        while shares:
+            chunks = [
+                Chunk(self._game.name, self.evidence, self._warehouse.parts_folder, s)
+                for s in shares
+            ]
+            shares = []
+            for index, result in self._executor.map(import_chunk, chunks):
+                share = chunks[index].tasks
+                if not isinstance(result, Failure):
+                    self._commit(result, report)
+                elif not result.lost:
+                    raise FilmroomError(f"The import stopped: {result.message}")
+                elif len(share) > 1:  # one episode took its process down; find it by halves
+                    shares += [share[::2], share[1::2]]
+                    continue
+                else:
+                    report.skipped.append(
+                        Skipped(str(share[0].source.path), f"Reading it failed: {result.message}.")
+                    )
+                finished += len(share)
+                if progress:
+                    progress(finished, total)
+        entries = self._warehouse.entries() if tasks else {}
+        report.unseated += sum(
+            not entries[t.episode_id].seated for t in tasks if t.episode_id in entries
+        )
+        report.skipped.sort(key=lambda skipped: skipped.path)
+
+    def _commit(self, result: ChunkResult, report: ImportReport) -> None:
+        replaced = [task.replaces for task in result.done if task.replaces]
+        self._warehouse.commit([result.part], replaced)
+        for episode_id in replaced:
+            shutil.rmtree(self.evidence / episode_id, ignore_errors=True)
+        report.add(ImportReport(len(result.done), 0, result.skipped, result.warnings))
+
+    def _import_table(self, path: Path, report: ImportReport) -> None:
+        try:
+            episodes = list(read_seat_table(path, self._game))
+        except InputError as error:
+            report.skipped.append(Skipped(str(path), str(error)))
+            return
+        known = self._warehouse.entries()
+        writer = PartWriter(self._warehouse.parts_folder, table_schemas(self._game))
+        for episode_id, account in episodes:
+            if isinstance(account, InputError):
+                report.skipped.append(Skipped(f"{path}: {episode_id}", str(account)))
+            elif episode_id in known:
+                report.duplicates += 1
+            else:
+                writer.add(episode_id, Entry(None, [], seated=True), account)
+                report.warnings += [
+                    f"{path}: {episode_id}: {warning}" for warning in account.warnings
+                ]
+        writer.close()
+        if writer.index and path.parent != self.evidence / "tables":
+            content = path.read_bytes()
+            name = f"{hashlib.sha256(content).hexdigest()[:16]}-{path.name}"
+            write_atomically(self.evidence / "tables" / name, content)
+        self._warehouse.commit([writer.folder.name])
+        report.imported += len(writer.index)
+
+
+def _is_seated(source: Source) -> bool:
+    if source.row and names_seats(source.row):
+        return True
+    row = (
+        parse_json(source.files[sources.ROW].read(), sources.ROW)
+        if sources.ROW in source.files
+        else {}
+    )
+    return isinstance(row, dict) and names_seats(row)
+
+
+def _adds_to(source: Source, entry: Entry) -> bool:
+    """Whether a source has a file or a seating that the lab lacks. Less never replaces more."""
+    from_table = entry.seated and not entry.files
+    if from_table and not (
+        _is_seated(source) and {sources.RESULTS, sources.REPLAY} & source.files.keys()
+    ):
+        return False
+    return not set(entry.files).issuperset(source.files) or (
+        not entry.seated and _is_seated(source)
+    )

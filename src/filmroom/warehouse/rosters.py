@@ -1,0 +1,72 @@
+"""Who sat where, for evidence that does not say."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from filmroom.errors import InputError
+from filmroom.files import parse_json, read_text
+from filmroom.warehouse.rows import mapping_in, names_seats, objects_in, row_id
+from filmroom.warehouse.seat_tables import ALIASES, TABLE_SUFFIXES
+from filmroom.warehouse.tabular import read_table
+
+
+@dataclass
+class Roster:
+    """Episode rows by id. The one under None stands for every other episode."""
+
+    rows: dict[str | None, dict[str, Any]] = field(default_factory=dict)
+
+    def row_for(self, episode_id: str | None) -> dict[str, Any] | None:
+        return self.rows.get(episode_id) or self.rows.get(None)
+
+
+def read_roster(path: Path) -> Roster:
+    """Reads episode rows (alone, in pages or in a batch), a create body, a list, or a table."""
+    if path.name.lower().endswith(TABLE_SUFFIXES):
+        roster = Roster()
+        for row in read_table(path, ("slot", "policy"), ALIASES):
+            seats = roster.rows.setdefault(row.text("episode_id"), {"participants": []})
+            seats["participants"].append(
+                {"position": row.whole("slot"), "name": row.text("policy")}
+            )
+        return roster
+    text = read_text(path)
+    try:
+        documents = [parse_json(text.encode(), path)]
+    except InputError:
+        if not text.lstrip().partition("\n")[0].rstrip().endswith("}"):
+            raise
+        documents = [parse_json(line.encode(), path) for line in text.splitlines() if line.strip()]
+    roster = Roster({row_id(row): row for document in documents for row in _rows(document)})
+    if not roster.rows:
+        raise InputError(
+            f"{path} does not say who sat where. Give the output of `xp-request episodes --view "
+            "results --jsonl`, or a JSON list of the policy in each seat."
+        )
+    return roster
+
+
+def _rows(document: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(document, list) and document and all(isinstance(name, str) for name in document):
+        yield {"participants": [{"name": name} for name in document]}
+    elif isinstance(document, list):
+        yield from (row for item in document for row in _rows(item))
+    elif isinstance(document, Mapping):
+        batch = {"experience_request_id": document.get("id")} if "episodes" in document else {}
+        for inner in (*objects_in(document, "entries"), *objects_in(document, "episodes")):
+            yield from (batch | row for row in _rows(inner))
+        if names_seats(document):
+            yield dict(document)
+        elif entries := objects_in(document, "roster"):
+            yield {"participants": [_pinned(entry) for entry in entries]}
+
+
+def _pinned(entry: Mapping[str, Any]) -> dict[str, Any]:
+    policy = mapping_in(entry, "player").get("policy_ref")
+    if not policy or entry.get("slot", -1) == -1:
+        raise InputError(
+            "That request rotates or draws its seats, so it does not say who sat where."
+        )
+    return {"position": entry["slot"], "name": policy}

@@ -1,0 +1,96 @@
+"""Reading an episode's row leniently: saved rows come from many tools, and many versions of each."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from filmroom.errors import InputError
+from filmroom.warehouse.sources import EPISODE_ID
+
+_MOST_SEATS = 1024
+
+
+@dataclass(frozen=True)
+class Participant:
+    """Who sat in a seat: its policy, and every name by which a results file might call it."""
+
+    policy: str
+    names: tuple[str | None, ...] = ()
+
+
+def text_in(document: Mapping[str, Any], *keys: str) -> str | None:
+    """The first of these keys that holds text."""
+    return next((v for key in keys if isinstance(v := document.get(key), str) and v), None)
+
+
+def mapping_in(document: Mapping[str, Any], key: str) -> Mapping[str, Any]:
+    value = document.get(key)
+    return value if isinstance(value, Mapping) else {}
+
+
+def objects_in(document: Mapping[str, Any], key: str) -> list[Mapping[str, Any]]:
+    value = document.get(key)
+    return [item for item in value if isinstance(item, Mapping)] if isinstance(value, list) else []
+
+
+def row_id(row: Mapping[str, Any]) -> str | None:
+    """The `ereq_` id in a row."""
+    ids = (row.get(key) for key in ("id", "episode_request_id", "ereq_id"))
+    return next((v for v in ids if isinstance(v, str) and re.fullmatch(EPISODE_ID, v)), None)
+
+
+def names_seats(row: Mapping[str, Any]) -> bool:
+    """Whether a row names its policies, and does not merely give their ids."""
+    return bool(objects_in(row, "participants") or objects_in(row, "policy_results"))
+
+
+def participants(row: Mapping[str, Any]) -> dict[int, Participant]:
+    """The participants of an episode row or of a league's recorded episode, by slot."""
+    configured = [text_in(p, "name") for p in objects_in(mapping_in(row, "game_config"), "players")]
+    seated: dict[int, Participant] = {}
+    for place, entry in enumerate(
+        objects_in(row, "participants") or objects_in(row, "policy_results")
+    ):
+        details = {**mapping_in(entry, "policy"), **entry}
+        name = text_in(details, "policy_name", "name", "label", "policy_version_id")
+        version = details.get("version", details.get("policy_version"))
+        if name is None:
+            raise InputError(f"In episode.json, participant {place} has no name.")
+        label = f"{name}:v{version}" if type(version) is int and ":v" not in name else name
+        agents = [agent.get("agent_id") for agent in objects_in(entry, "agents")]
+        for slot in agents or [entry.get("position", place)]:
+            if type(slot) is not int or not 0 <= slot < _MOST_SEATS or slot in seated:
+                raise InputError(f"In episode.json, the seat {slot!r} is invalid or given twice.")
+            in_config = configured[slot] if slot < len(configured) else None
+            seated[slot] = Participant(
+                label, (in_config, text_in(details, "player_name"), name, label)
+            )
+    if not seated and isinstance(ids := row.get("policy_version_ids"), list):
+        return {slot: Participant(str(version_id)) for slot, version_id in enumerate(ids)}
+    return seated
+
+
+def positions_by_slot(names: list[str | None], seated: Mapping[int, Participant]) -> dict[int, int]:
+    """Which participant is behind each of the results' names, where those name the participants.
+
+    Raises:
+        InputError: The order differs, and a name does not settle which policy is meant.
+    """
+    same = {slot: slot for slot in range(len(names))}
+    if sorted(seated) != list(same) or None in names:
+        return same
+    for spelt in (names, [re.sub(r" \(\d+\)$", "", name or "") for name in names]):
+        for naming in zip(*(seated[slot].names for slot in same), strict=False):
+            if list(naming) == spelt:
+                return same
+            if sorted(map(str, naming)) != sorted(map(str, spelt)):
+                continue
+            holders = {name: [slot for slot in same if naming[slot] == name] for name in naming}
+            if any(len({seated[slot].policy for slot in slots}) > 1 for slots in holders.values()):
+                raise InputError(
+                    "The results name the players in another order than the participants, and "
+                    "one name stands for several versions, so the seats cannot be matched."
+                )
+            return {slot: holders[name].pop(0) for slot, name in enumerate(spelt)}
+    return same

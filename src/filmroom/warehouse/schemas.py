@@ -1,0 +1,37 @@
+"""The tables that every game has, joined with those that a game adds."""
+
+from functools import cache
+
+import pyarrow as pa
+
+from filmroom.columns import schema
+from filmroom.games.protocol import Game
+
+_COMMON = {
+    "episodes": schema(
+        "batch_id valid invalid_reason winner replay_status",
+        text=(
+            "batch_id invalid_reason winner replay_status status error_type game_version scoring "
+            "config config_digest replay_digest block arm field purpose planned_role created_at "
+            "warnings"
+        ),
+        boolean="valid began",
+        big="seed",
+    ),
+    "seats": schema(
+        "slot policy role score win",
+        text="policy role name failure",
+        real="score",
+        boolean="win subject",
+    ),
+}
+
+
+@cache
+def table_schemas(game: Game) -> dict[str, pa.Schema]:
+    """Every table of a game's warehouse, each led by `episode_id`."""
+    added = game.schemas()
+    return {
+        name: pa.schema([("episode_id", pa.string()), *_COMMON.get(name, ()), *added.get(name, ())])
+        for name in _COMMON | dict(added)
+    }

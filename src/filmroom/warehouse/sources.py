@@ -1,0 +1,96 @@
+"""An episode as found on disk, before it is copied into the lab."""
+
+import gzip
+import re
+import zipfile
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any
+
+from filmroom.errors import InputError
+
+MAX_FILE_BYTES = 2**30
+EPISODE_ID = r"ereq_[0-9A-Za-z][\w-]{0,79}"
+
+# The names that the lab keeps evidence under.
+ROW, RESULTS, REPLAY, CONFIG = "episode.json", "results.json", "replay", "config.json"
+STATUS, ERROR, GAME_LOG = "player_status.json", "error_info.json", "logs/game.log"
+LOG = re.compile(r"logs/policy_agent_(\d{1,4})\.log")
+ARTIFACT = re.compile(r"policy_artifact_(\d{1,4})\.zip")
+
+
+def log_name(slot: int | str) -> str:
+    return f"logs/policy_agent_{int(slot)}.log"
+
+
+def artifact_name(slot: int | str) -> str:
+    return f"policy_artifact_{int(slot)}.zip"
+
+
+@dataclass(frozen=True)
+class File:
+    """A file, or a `member` of a zip."""
+
+    path: Path
+    member: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.member} in {self.path}" if self.member else str(self.path)
+
+    def read(self, *, inflate: bool = True) -> bytes:
+        """The content, with any gzip from storage taken off unless `inflate` is false."""
+        try:
+            if self.member is None:
+                with self.path.open("rb") as file:
+                    return self._content(file, inflate)
+            with zipfile.ZipFile(self.path) as archive, archive.open(self.member) as file:
+                return self._content(file, inflate)
+        except (OSError, EOFError, KeyError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+            raise InputError(
+                f"Cannot read {self}: {getattr(error, 'strerror', None) or error}."
+            ) from None
+
+    def _content(self, file: IO[bytes], inflate: bool) -> bytes:
+        zipped = inflate and file.read(2) == b"\x1f\x8b"
+        file.seek(0)
+        reader = gzip.GzipFile(fileobj=file) if zipped else file
+        chunks, size = [], 0
+        while chunk := reader.read(2**20):
+            chunks.append(chunk)
+            if (size := size + len(chunk)) > MAX_FILE_BYTES:
+                raise InputError(
+                    f"{self} is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB."
+                )
+        return b"".join(chunks)
+
+
+@dataclass
+class Source:
+    """One episode's files, under the names that the lab will keep them by.
+
+    Attributes:
+        path: What to call it in messages.
+        episode_id: Its id on the platform, where the layout says.
+        row: Who sat where, from outside the folder. The folder's own row comes first.
+    """
+
+    path: Path
+    episode_id: str | None = None
+    files: dict[str, File] = field(default_factory=dict)
+    row: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class SeatTable:
+    """A file with one row per seat, for many episodes."""
+
+    path: Path
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """Something that could not be imported."""
+
+    path: str
+    reason: str

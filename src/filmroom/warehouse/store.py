@@ -1,0 +1,154 @@
+"""The warehouse on disk: a catalog of parts, and read-only SQL over them."""
+
+import json
+import shutil
+import time
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+from filelock import FileLock
+
+from filmroom.errors import FilmroomError, InputError
+from filmroom.files import read_json, write_atomically
+from filmroom.games.protocol import Game
+from filmroom.warehouse.parts import Entry, PartWriter, read_index
+from filmroom.warehouse.schemas import table_schemas
+
+FORMAT_VERSION = 1
+_ORPHAN_SECONDS = 3600  # a query that began before a part was replaced may still be reading it
+_READ_ONLY = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
+
+
+class Tables:
+    """SQL over the warehouse as it stood when this was opened. It can reach no other file."""
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self._connection = connection
+
+    def query(self, sql: str, parameters: Sequence[Any] | dict[str, Any] | None = None) -> pa.Table:
+        """Runs one statement that only reads.
+
+        Raises:
+            InputError: It does anything else, or DuckDB rejects it.
+        """
+        try:
+            statements = self._connection.extract_statements(sql)
+            explains_a_write = sql.lstrip().lower().startswith("explain") and "analy" in sql.lower()
+            if len(statements) != 1 or statements[0].type not in _READ_ONLY or explains_a_write:
+                raise InputError("The warehouse is read-only: give exactly one SELECT statement.")
+            return self._connection.sql(sql, params=parameters).to_arrow_table()
+        except duckdb.Error as error:
+            lines = [line for line in str(error).splitlines() if line.strip(" ^")]
+            raise InputError(
+                " ".join(line for line in lines[:2] if not line.startswith("LINE"))
+            ) from None
+
+    def rows(
+        self, sql: str, parameters: Sequence[Any] | dict[str, Any] | None = None
+    ) -> list[dict[str, Any]]:
+        """The same, as a dictionary per row."""
+        rows: list[dict[str, Any]] = self.query(sql, parameters).to_pylist()
+        return rows
+
+
+class Warehouse:
+    """A folder of parts. A change is one swap of the catalog, so a crash leaves the old or the new."""
+
+    def __init__(self, root: Path, game: Game) -> None:
+        self.root, self.game = root.resolve(), game
+        self.parts_folder = self.root / "parts"
+        self._indexes: dict[str, dict[str, Entry]] = {}
+
+    def writing(self) -> FileLock:
+        """The lock that one import at a time holds."""
+        self.parts_folder.mkdir(parents=True, exist_ok=True)
+        return FileLock(self.root / "write.lock")
+
+    def entries(self) -> dict[str, Entry]:
+        """Every episode, by id."""
+        return {key: entry for part in self._parts() for key, entry in self._index(part).items()}
+
+    def commit(self, new_parts: Sequence[str], replaced: Collection[str] = ()) -> None:
+        """Lists new parts, and drops older rows of the episodes in them and of those `replaced`."""
+        gone = {key for part in new_parts for key in self._index(part)} | set(replaced)
+        kept = []
+        for part in self._parts():
+            if not gone.isdisjoint(self._index(part)):
+                (self.parts_folder / part).touch()
+                writer = PartWriter(self.parts_folder, table_schemas(self.game))
+                writer.copy(self.parts_folder / part, without=gone)
+                writer.close()
+                part = writer.folder.name
+            kept.append(part)
+        parts = [part for part in (*kept, *new_parts) if self._index(part)]
+        write_atomically(
+            self.root / "catalog.json", json.dumps({"format": FORMAT_VERSION, "parts": parts})
+        )
+        for name in {folder.name for folder in self.parts_folder.iterdir()}.difference(parts):
+            if time.time() - (self.parts_folder / name).stat().st_mtime > _ORPHAN_SECONDS:
+                shutil.rmtree(self.parts_folder / name, ignore_errors=True)
+
+    @contextmanager
+    def open(self, episode_ids: Collection[str] | None = None) -> Iterator[Tables]:
+        """The tables, or only the rows of some episodes, which is much quicker in a large lab."""
+        wanted = None if episode_ids is None else set(episode_ids)
+        parts = [
+            p for p in self._parts() if wanted is None or not wanted.isdisjoint(self._index(p))
+        ]
+        settings: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "temp_directory": str(self.root / "spill"),
+        }
+        with duckdb.connect(config=settings) as connection:
+            narrowed = wanted is not None and any(
+                not wanted.issuperset(self._index(p)) for p in parts
+            )
+            if narrowed:
+                connection.register("_wanted", pa.table({"episode_id": sorted(wanted or ())}))
+            for name, schema in table_schemas(self.game).items():
+                paths = [self.parts_folder / part / f"{name}.parquet" for part in parts]
+                files = [_literal(_no_pattern(path)) for path in paths if path.exists()]
+                if not files:
+                    connection.register(name, schema.empty_table())
+                    continue
+                rows = f"FROM read_parquet([{', '.join(files)}], hive_partitioning = false)"
+                only = " WHERE episode_id IN (FROM _wanted)" * narrowed
+                connection.execute(f"CREATE VIEW {name} AS {rows}{only}")
+            allowed = {_literal(str(self.root)), _literal(_no_pattern(self.root))}
+            connection.execute(
+                f"SET allowed_directories = [{', '.join(allowed)}]; SET enable_progress_bar = false; "
+                "SET enable_external_access = false; SET lock_configuration = true"
+            )
+            yield Tables(connection)
+
+    def _parts(self) -> list[str]:
+        if not (self.root / "catalog.json").exists():
+            return []
+        catalog = read_json(self.root / "catalog.json")
+        if catalog["format"] > FORMAT_VERSION:
+            raise FilmroomError(
+                f"The warehouse has format {catalog['format']}, and this filmroom reads "
+                f"{FORMAT_VERSION}. Upgrade filmroom."
+            )
+        return list(catalog["parts"])
+
+    def _index(self, part: str) -> dict[str, Entry]:
+        if part not in self._indexes:
+            self._indexes[part] = read_index(self.parts_folder / part)
+        return self._indexes[part]
+
+
+def _literal(text: str) -> str:
+    """A view's definition takes no parameters, so its paths are quoted."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _no_pattern(path: Path) -> str:
+    """DuckDB reads a path as a pattern, and a lab's folder may be named with brackets."""
+    return "".join(f"[{c}]" if c in "[*?" else c for c in str(path))
