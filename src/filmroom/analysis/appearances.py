@@ -11,7 +11,18 @@ from filmroom.warehouse.store import Tables
 
 # Failures that Coworld's contract puts down to the platform, and that are safe to launch again.
 _PLATFORM_FAULTS = frozenset(
-    ["platform_error", "player_never_started", "node_disruption", "worker_error", "worker_oom", "config_error", "artifact_transport_error", "player_file_unavailable", "player_file_mismatch", "episode_inconclusive"]
+    [
+        "platform_error",
+        "player_never_started",
+        "node_disruption",
+        "worker_error",
+        "worker_oom",
+        "config_error",
+        "artifact_transport_error",
+        "player_file_unavailable",
+        "player_file_mismatch",
+        "episode_inconclusive",
+    ]
 )
 # A game with no outcome and nobody to blame was aborted, for all that anyone can tell.
 _ABORTED = (

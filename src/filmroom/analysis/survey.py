@@ -205,7 +205,9 @@ def _ratings(played: list[_Seat]) -> list[Rating]:
         or len({s.cluster for s in seats}) < _FEWEST_RATED_EPISODES
     ):
         return []
-    episodes, policies, roles, wins = zip(*((s.episode_id, s.policy, s.role, s.win) for s in seats), strict=True)
+    episodes, policies, roles, wins = zip(
+        *((s.episode_id, s.policy, s.role, s.win) for s in seats), strict=True
+    )
     ratings = team_ratings(episodes, policies, roles, wins, resamples=200)
     # Resampling a handful of games shows nothing of how unsure their rating is.
     return [rating for rating in ratings if rating.seats >= _FEWEST_RATED_SEATS]

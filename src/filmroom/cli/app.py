@@ -7,7 +7,17 @@ from typing import Annotated
 import typer
 
 from filmroom import __version__
-from filmroom.cli import campaign, evaluate, hosted, hypothesis, policy, replay, study
+from filmroom.cli import (
+    audit,
+    campaign,
+    evaluate,
+    hosted,
+    hypothesis,
+    patterns,
+    policy,
+    replay,
+    study,
+)
 from filmroom.cli.common import LabOption
 from filmroom.cli.text import note
 from filmroom.errors import FilmroomError, InputError
@@ -20,6 +30,8 @@ app = typer.Typer(
 )
 app.add_typer(campaign.app)
 app.add_typer(study.app)
+app.add_typer(patterns.app)
+app.add_typer(audit.app)
 app.add_typer(policy.app, name="policy")
 app.add_typer(evaluate.app, name="eval")
 app.add_typer(hypothesis.app, name="hypothesis")

@@ -324,5 +324,7 @@ def _repeats(bench: Bench, changes: dict[str, str]) -> list[str]:
         for finding in outcome.findings if outcome else ():
             change, verdict = earlier.changes[finding.candidate], finding.decision.verdict
             if verdict in _REFUTED and change in changes.values():
-                warnings.append(f"{change} was already tried in {earlier.name}, and gave {verdict} on {finding.metric}.")
+                warnings.append(
+                    f"{change} was already tried in {earlier.name}, and gave {verdict} on {finding.metric}."
+                )
     return warnings

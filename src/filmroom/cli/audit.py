@@ -1,0 +1,5 @@
+"""`filmroom audit` and `filmroom plot`."""
+
+import typer
+
+app = typer.Typer()

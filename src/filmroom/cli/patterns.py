@@ -1,0 +1,5 @@
+"""`filmroom patterns` and `filmroom sequence`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,104 @@
+"""Bringing episodes in, and asking about them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from filmroom.facets.parts import Parts
+from filmroom.loop.progress import Listener, ignore
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from filmroom.analysis.findings import Finding
+    from filmroom.analysis.metrics import Metric
+    from filmroom.analysis.survey import Survey
+    from filmroom.warehouse.importer import ImportReport
+
+
+class EvidenceFacet(Parts):
+    """Import, SQL, survey and compare."""
+
+    def import_episodes(
+        self,
+        *sources: Path | str,
+        roster: Path | str | None = None,
+        server: str | None = None,
+        policy: str | None = None,
+        round_id: str | None = None,
+        timeout_seconds: float = 3600,
+        listener: Listener = ignore,
+    ) -> ImportReport:
+        """Brings episodes into the warehouse. What is already there is not added again.
+
+        Args:
+            *sources: Evidence folders, bundles, replays, seat tables, and `xreq_` or `ereq_` ids.
+            roster: A file that says who sat where, for evidence that does not.
+            server: The platform to ask, in place of the lab's. It also supplies missing seatings.
+            policy: Adds the episodes in which this own policy, or version id, sat.
+            round_id: Adds the episodes of this round.
+            timeout_seconds: How long to wait for a batch to finish.
+            listener: Hears the progress.
+        """
+        from filmroom.loop.intake import Intake, split_sources
+
+        address = server or self.server_url
+        intake = Intake(
+            self._importer, lambda: self._platform(address), self._state / "downloads", listener
+        )
+        paths, ids = split_sources(sources)
+        ids += intake.league_ids(policy, round_id) if policy or round_id else []
+        report = intake.from_disk(
+            paths, Path(roster) if roster else None, ask_seating=server is not None
+        )
+        report.add(intake.from_platform(ids, timeout_seconds))
+        return report
+
+    def sql(self, query: str, parameters: Sequence[Any] | None = None) -> pa.Table:
+        """Runs one read-only statement over the warehouse."""
+        with self._warehouse.open() as tables:
+            return tables.query(query, parameters)
+
+    def metrics(self) -> list[Metric]:
+        """The definition of every metric, built in or in `metrics/`."""
+        return list(self._catalog.values())
+
+    def survey(self, *, policies: Sequence[str] = (), metrics: Sequence[str] = ()) -> Survey:
+        """Results per policy, role and seat. `metrics` adds readings; `all` is every metric."""
+        from filmroom.analysis.appearances import versions_of
+        from filmroom.analysis.survey import survey
+
+        chosen = [self._catalog[name] for name in (self._catalog if "all" in metrics else metrics)]
+        with self._warehouse.open() as tables:
+            return survey(
+                tables, chosen, [label for name in policies for label in versions_of(tables, name)]
+            )
+
+    def compare(
+        self,
+        baseline: str,
+        candidate: str,
+        *,
+        metric: str = "win_rate",
+        role: str | None = None,
+        effect: float | None = None,
+    ) -> Finding:
+        """An exploratory comparison over the imported episodes. It never promotes."""
+        from filmroom.analysis.compare import compare
+
+        names = (
+            self._bench.policy(name).label if name == "champion" else name
+            for name in (baseline, candidate)
+        )
+        with self._warehouse.open() as tables:
+            return compare(
+                tables,
+                self._catalog,
+                next(names),
+                next(names),
+                metric,
+                role and self._game.role_named(role),
+                effect,
+            )

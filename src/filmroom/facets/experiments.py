@@ -1,0 +1,157 @@
+"""Policies, evals, hypotheses and the gate."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from filmroom.errors import InputError
+from filmroom.facets.parts import Parts
+from filmroom.files import write_atomically
+from filmroom.loop.progress import Listener, ignore
+
+if TYPE_CHECKING:
+    from filmroom.games.protocol import KnobSpec
+    from filmroom.loop.entries import Outcome, Promotion, Registration
+    from filmroom.loop.evaluation import EvalRun
+    from filmroom.loop.planning import Plan
+    from filmroom.loop.record import Docket
+    from filmroom.platform.local import PolicyVersion
+    from filmroom.stats.verdicts import Decision
+    from filmroom.wire.jobs import KnobValue
+
+
+class ExperimentsFacet(Parts):
+    """The steps of the loop, one at a time."""
+
+    def add_policy(
+        self,
+        source: Path | str,
+        *,
+        name: str | None = None,
+        knobs: Mapping[str, KnobValue] | None = None,
+        owner: str = "me",
+    ) -> PolicyVersion:
+        """Makes a version from a file, or from another version with some knobs set."""
+        if str(source).endswith(".py") or Path(source).is_file():
+            return self._policies.add_file(self._bench.locate(str(source)), name, knobs, owner)
+        return self._policies.with_knobs(self.policy(str(source)), knobs or {}, name, owner)
+
+    def policies(self) -> list[PolicyVersion]:
+        """Every version, the house's included."""
+        return self._policies.all()
+
+    def policy(self, ref: str) -> PolicyVersion:
+        """`name:vN`, the newest version of `name`, or `champion`."""
+        return self._bench.policy(ref)
+
+    def knobs(self, ref: str) -> dict[str, KnobSpec]:
+        """What a version's source declares."""
+        return self._policies.specs(self.policy(ref))
+
+    def plan_eval(
+        self,
+        *,
+        policy: str = "champion",
+        episodes: int | None = None,
+        metric: str | None = None,
+        effect: float | None = None,
+    ) -> Plan:
+        """What a test of `episodes` an arm can resolve, from the lab's history where it has one."""
+        from filmroom.loop.planning import plan_eval
+
+        bench, goal = self._bench, self._bench.goal()
+        episodes = episodes or self._settings.budget.test // 2
+        measured = self._catalog[metric or goal.objective]
+        return plan_eval(
+            bench, goal, bench.design(), self.policy(policy).label, episodes, measured, effect
+        )
+
+    def run_eval(
+        self,
+        *policies: str,
+        episodes: int,
+        seed: int | None = None,
+        trace: float | None = None,
+        listener: Listener = ignore,
+    ) -> EvalRun:
+        """Plays `episodes` matched episodes for each policy, and imports them."""
+        from filmroom.loop.evaluation import run_eval
+
+        self._require_local()
+        return run_eval(self._bench, policies or ["champion"], episodes, seed, trace, listener)
+
+    def new_hypothesis(self, name: str, parts: Mapping[str, Any] | None = None) -> Path:
+        """Drafts `hypotheses/NAME.toml`, with any of its keys filled in from `parts`."""
+        from filmroom.loop.hypothesis import Hypothesis
+
+        if (path := self._hypothesis_path(name)).exists():
+            raise InputError(f"{path} already exists.")
+        write_atomically(path, Hypothesis.checked(parts or {}, name).to_toml())
+        return path
+
+    def register(
+        self, name: str, *, amend: str | None = None, new_campaign: bool = False
+    ) -> Registration:
+        """Freezes a drafted hypothesis. Changing a registered one takes a reason to `amend`."""
+        from filmroom.loop.hypothesis import Hypothesis
+        from filmroom.loop.registration import register
+
+        path = self._hypothesis_path(name)
+        hypothesis = Hypothesis.read(path)
+        hypothesis.require_all_parts(path)
+        with self._changing_record():
+            campaign = self._bench.campaign(new=new_campaign)
+            return register(self._bench, campaign, path.stem, hypothesis, amend=amend).registration
+
+    def test(self, name: str, *, extend: int = 0, listener: Listener = ignore) -> Outcome:
+        """Launches blocks until the registered rule decides. Stopped, it resumes where it was."""
+        from filmroom.loop import trial
+
+        self._require_local()
+        with self._changing_record():
+            docket = self.hypothesis(name)
+            if extend:
+                trial.extend(docket, extend)
+            return trial.run_test(self._bench, docket, listener)
+
+    def hypotheses(self) -> list[Docket]:
+        """Every registered test, the oldest first."""
+        return self._record.dockets()
+
+    def hypothesis(self, name: str) -> Docket:
+        """The newest test of that name: its `registration`, `amendments` and `outcome`."""
+        return self._record.docket(self._hypothesis_path(name).stem)
+
+    def edits_since_registration(self, name: str) -> list[str]:
+        """What differs on disk from the registration, which is what a test goes by."""
+        from filmroom.loop.registration import edits_on_disk
+
+        return edits_on_disk(self._bench, self.hypothesis(name), self._hypothesis_path(name))
+
+    def recompute(self, name: str) -> dict[str, Decision]:
+        """Each candidate's decision, computed again from the verdict's stored inputs alone."""
+        from filmroom.loop.trial import recompute
+
+        return recompute(self.hypothesis(name))
+
+    def promote(self, name: str | None = None) -> Promotion:
+        """Makes the winner of that hypothesis, or of the latest, the champion."""
+        from filmroom.loop import gate
+
+        with self._changing_record():
+            return gate.promote(self._record, gate.test_named(self._record, name))
+
+    def rollback(self, reason: str = "no reason given") -> Promotion:
+        """Undoes the latest promotion."""
+        from filmroom.loop import gate
+
+        with self._changing_record():
+            return gate.rollback(self._record, reason)
+
+    def _hypothesis_path(self, name: str) -> Path:
+        from filmroom.loop.hypothesis import checked_name
+
+        stem = Path(name).stem if name.endswith(".toml") else name
+        return self.root / "hypotheses" / f"{checked_name(stem)}.toml"
