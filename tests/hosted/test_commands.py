@@ -153,7 +153,7 @@ def test_an_expired_cursor_stops_a_watch_until_reset(filmroom, server, proxy, lo
 def test_a_failed_episode_shows_its_error_and_a_good_one_its_scores(filmroom, server, local):
     good, bad = (played(local, 1, config={"fail": fail}).episodes[0] for fail in (False, True))
     shown = filmroom("episodes", good.id, *server).out
-    assert "1     theirs:v1  2" in shown and f"/{good.id}/replay\n" in shown
+    assert "   1  theirs:v1      2" in shown and f"/{good.id}/replay\n" in shown
     shown = filmroom("episodes", bad.id, *server).out
     assert "Error type: player_error\nError: It [b]broke\nSeat at fault: 1\n" in shown
     listed = filmroom("episodes", "-p", "mine", "--with-replay", *server).out

@@ -192,6 +192,25 @@ def test_a_background_worker_fails_what_breaks_its_runner(local, runner):
     assert (row.error_type, row.error, str(heard[0])) == ("worker_error", "no engine", "no engine")
 
 
+def test_a_stopped_worker_does_not_wait_for_a_slow_runner(local, runner):
+    began, may_end, plays = threading.Event(), threading.Event(), runner.run
+
+    def run(jobs):
+        began.set()
+        may_end.wait(60)
+        yield from plays(jobs)
+
+    runner.run = run
+    batch = local.submit(plans(2))
+    with working(local):
+        began.wait(60)
+    assert local.batch(batch.id).pending_count == 2
+    may_end.set()
+    local.work()
+    assert local.batch(batch.id).completed_count == 2
+    assert [len(jobs) for jobs in runner.calls] == [2, 2]
+
+
 def test_the_migrations_build_exactly_the_declared_tables(local, tmp_path):
     engine = sa.create_engine(f"sqlite:///{tmp_path}/platform/store.db")
     with engine.connect() as connection:

@@ -1,11 +1,11 @@
 """Where a watch stands, in the file format of the official CLI."""
 
 import time
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
-from typing_extensions import TypedDict
 
 from filmroom.errors import InputError
 from filmroom.files import decode_text, read_bytes, write_atomically
@@ -20,7 +20,8 @@ _SHARE_CHANGED = 1 / 20
 _STALE_SECONDS = 5
 
 
-class Watched(TypedDict):
+@dataclass(frozen=True)
+class Watched:
     """The last that was heard of an episode. A removed one has the status `removed`."""
 
     revision: int

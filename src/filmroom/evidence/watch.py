@@ -216,7 +216,7 @@ class _Watch:
     def _apply(self, change: Change) -> bool:
         """Takes in one entry, and says whether it was news."""
         known = self.state.episodes.get(change.id)
-        if known and change.revision < known["revision"]:
+        if known and change.revision < known.revision:
             return False
         episode = None if change.removed else change.episode
         now = Watched(
@@ -230,8 +230,8 @@ class _Watch:
 
     def _track(self, episode_id: str, episode: Watched) -> None:
         for ids, belongs in (
-            (self._playing, episode["status"] not in _ENDED),
-            (self._unsealed, episode["evidence_state"] != "sealed"),
+            (self._playing, episode.status not in _ENDED),
+            (self._unsealed, episode.evidence_state != "sealed"),
         ):
             (ids.add if belongs else ids.discard)(episode_id)
 
@@ -247,7 +247,7 @@ class _Watch:
             if self._unsealed or "pending" in states:
                 return None
             unavailable = "unavailable" in states
-        counts = Counter(episode["status"] for episode in self.state.episodes.values())
+        counts = Counter(episode.status for episode in self.state.episodes.values())
         del counts["removed"]
         return WatchResult(dict(self._batches), dict(counts), unavailable)
 

@@ -129,7 +129,8 @@ def _published(game: HostedGame, *, has_viewer: bool) -> dict[str, Any]:
     route can then say what is missing.
     """
     manifest = game.manifest or _built_in_manifest(game)
-    described = {"version": game.version} | manifest["game"]
+    # The official client wants a package version here, which an engine's version is not.
+    described = {"version": "0"} | manifest["game"]
     if has_viewer or game.viewer_bundle or not game.manifest:
         described["replay_viewer"] = described.get("replay_viewer") or {"bundle": "viewer"}
     return manifest | {"game": described}

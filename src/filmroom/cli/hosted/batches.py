@@ -10,12 +10,12 @@ from filmroom.cli.common import JsonFlag, LabOption
 from filmroom.cli.hosted.connection import CursorOption, ServerOption, as_local, connect
 from filmroom.cli.hosted.output import (
     example,
-    notice,
     print_cursor,
     print_fields,
     print_model,
     print_table,
 )
+from filmroom.cli.text import note
 from filmroom.errors import InputError
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def create(
     )
     _show(batch, as_json)
     if as_local(platform) and batch.pending_count:
-        notice(f"To play it: filmroom xp-request watch {batch.id}")
+        note(f"To play it: filmroom xp-request watch {batch.id}")
 
 
 @app.command("list", epilog=example("xp-request list --mine --limit 10"))

@@ -17,7 +17,6 @@ from filmroom.cli.hosted.connection import (
 )
 from filmroom.cli.hosted.output import (
     example,
-    notice,
     plain,
     print_cursor,
     print_fields,
@@ -25,6 +24,7 @@ from filmroom.cli.hosted.output import (
     print_model,
     progress_bar,
 )
+from filmroom.cli.text import note
 from filmroom.errors import InputError
 
 if TYPE_CHECKING:
@@ -101,7 +101,7 @@ def episodes(
             print_cursor(page.next_cursor)
         break
     if unavailable:
-        notice(f"Unavailable selectors: {', '.join(sorted(unavailable))}")
+        note(f"Unavailable selectors: {', '.join(sorted(unavailable))}")
         raise typer.Exit(INCOMPLETE)
 
 
@@ -154,18 +154,18 @@ def watch(
                 reset=reset,
                 timeout=timeout,
                 on_progress=on_progress,
-                on_notice=notice,
+                on_notice=note,
             )
     except DeadlineError:
-        notice(f"Watch timed out; run it again{' with the same checkpoint' if checkpoint else ''}.")
+        note(f"Watch timed out; run it again{' with the same checkpoint' if checkpoint else ''}.")
         raise typer.Exit(TIMED_OUT) from None
     except FeedRestartError as error:
-        notice(f"Watch cannot resume: {error}\nCheck the ids and your access, then use --reset.")
+        note(f"Watch cannot resume: {error}\nCheck the ids and your access, then use --reset.")
         raise typer.Exit(INCOMPLETE) from None
     if not result.succeeded:
         counts = ", ".join(f"{count} {name}" for name, count in sorted(result.episodes.items()))
         missing = " Some evidence is unavailable." if result.evidence_unavailable else ""
-        notice(f"Episodes: {counts or 'none'}.{missing}")
+        note(f"Episodes: {counts or 'none'}.{missing}")
         raise typer.Exit(INCOMPLETE)
 
 
@@ -215,7 +215,7 @@ def download(
     ):
         if follow:
             play_meanwhile(context, platform, selected)
-            in_time = fetch_as_played(downloader, selected, timeout=timeout, on_notice=notice)
+            in_time = fetch_as_played(downloader, selected, timeout=timeout, on_notice=note)
         result = downloader.fetch(selected)
         places: dict[str, object] = {"Download receipts": downloader.receipts}
         try:
@@ -224,7 +224,7 @@ def download(
         except PlatformError as error:
             if unpack:
                 raise
-            notice(f"The index was not brought up to date: {error}")
+            note(f"The index was not brought up to date: {error}")
         else:
             places["Index"] = write_index(directory, entries, result.files)
             if unpack:
@@ -234,10 +234,10 @@ def download(
     if not result.complete:
         report_missing(result)
         if as_local(platform) and any(file.receipt.state == "pending" for file in result.files):
-            notice("To play what is pending, add --watch to a download of its batch.")
+            note("To play what is pending, add --watch to a download of its batch.")
         raise typer.Exit(INCOMPLETE if in_time else TIMED_OUT)
     for episode_id, reason in left_packed.items():
-        notice(f"{episode_id} was not unpacked: {reason}")
+        note(f"{episode_id} was not unpacked: {reason}")
     raise typer.Exit(INCOMPLETE if left_packed else 0)
 
 
@@ -245,12 +245,12 @@ def report_missing(download: "Download") -> None:
     """Says on stderr what a download lacks."""
     missing = [file for file in download.files if not file.is_settled]
     if download.unavailable_ids:
-        notice(f"Unavailable selectors: {', '.join(download.unavailable_ids)}")
+        note(f"Unavailable selectors: {', '.join(download.unavailable_ids)}")
     if missing:
         counts = Counter(file.receipt.state for file in missing)
         summary = ", ".join(f"{count} {state}" for state, count in sorted(counts.items()))
         problem = next((f" {file.problem}" for file in missing if file.problem), "")
-        notice(f"Some files are missing ({summary}); see the receipts.{problem}")
+        note(f"Some files are missing ({summary}); see the receipts.{problem}")
 
 
 def _categories(include: list[Include]) -> "list[Category]":

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 
 from filmroom.cli.common import named_lab, open_lab
-from filmroom.cli.hosted.output import notice
+from filmroom.cli.text import note
 from filmroom.discovery import find_lab
 
 if TYPE_CHECKING:
@@ -75,4 +75,4 @@ def play_meanwhile(context: typer.Context, platform: "Platform", batch_ids: Sequ
 
 def report_runner_error(error: Exception) -> None:
     """Tells the user why episodes could not be played."""
-    notice(f"Could not play: {error}")
+    note(f"Could not play: {error}")

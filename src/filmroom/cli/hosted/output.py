@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from filmroom.cli.common import print_json
+from filmroom.cli.text import safe, table
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -27,15 +28,7 @@ def plain(value: object) -> str:
             return value.isoformat(" ", "seconds")
         case float():
             return f"{value:g}"
-    text = str(value)
-    if text.isprintable():
-        return text
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
-
-
-def notice(message: str) -> None:
-    """Prints a remark on stderr."""
-    print("\n".join(map(plain, message.split("\n"))), file=sys.stderr)
+    return safe(value).replace("\n", "\\n")
 
 
 def print_model(model: "BaseModel") -> None:
@@ -61,10 +54,8 @@ def print_fields(fields: Mapping[str, object]) -> None:
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str) -> None:
     """Prints aligned columns, or the sentence `empty`."""
-    cells = [list(header), *([plain(value) for value in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
-    print_lines(lines if len(cells) > 1 else [empty])
+    cells = [[plain(value) for value in row] for row in rows]
+    print_lines(table(header, cells) if cells else [empty])
 
 
 def print_cursor(cursor: str | None) -> None:

@@ -14,8 +14,9 @@ from filmroom.cli.hosted.connection import (
     as_local,
     connect,
 )
-from filmroom.cli.hosted.output import example, notice, plain, print_lines
+from filmroom.cli.hosted.output import example, plain, print_lines
 from filmroom.cli.hosted.serving import stopping_on_signals, wait_for_ever
+from filmroom.cli.text import note
 from filmroom.errors import FilmroomError, InputError
 
 if TYPE_CHECKING:
@@ -65,7 +66,7 @@ def replay_open(
     if with_artifacts:
         folder = artifacts_dir or Path(f"{Path(episode_id).name}-artifacts")
         saved = save_artifacts(platform, episode_id, folder, only_own=mine)
-        notice("\n".join(f"Artifact saved to {path}" for path in saved) or "No artifacts found.")
+        note("\n".join(f"Artifact saved to {path}" for path in saved) or "No artifacts found.")
     if not (row.replay_url and row.coworld_id and row.episode_id):
         raise FilmroomError(f"{episode_id} is {row.status} and has no replay to open.")
 
@@ -118,6 +119,6 @@ def _present(url: str, open_browser: bool, *, stays: bool) -> None:
         raise FilmroomError(f"The server gave {url!r} as the viewer, which is not a web address.")
     print_lines([plain(url)])
     if stays:
-        notice("Press Ctrl-C when you are done.")
+        note("Press Ctrl-C when you are done.")
     if open_browser:
         webbrowser.open(url)

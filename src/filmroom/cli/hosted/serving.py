@@ -11,7 +11,8 @@ import typer
 
 from filmroom.cli.common import JsonFlag, LabOption, open_lab, print_json
 from filmroom.cli.hosted.connection import report_runner_error
-from filmroom.cli.hosted.output import example, notice, plain, print_lines, print_table
+from filmroom.cli.hosted.output import example, plain, print_lines, print_table
+from filmroom.cli.text import note
 
 app = typer.Typer()
 _token = typer.Typer(no_args_is_help=True, help="Manage the tokens of a filmroom server.")
@@ -67,11 +68,11 @@ def serve(
         working(platform, on_error=report_runner_error),
     ):
         print_lines([server.url])
-        notice(f"Serving {platform.game.name}; the routes are at {server.url}/docs. Ctrl-C stops.")
+        note(f"Serving {platform.game.name}; the routes are at {server.url}/docs. Ctrl-C stops.")
         if all(token.revoked_at for token in platform.tokens.all()):
-            notice("Nobody has a token yet. Make one with `filmroom token create USER`.")
+            note("Nobody has a token yet. Make one with `filmroom token create USER`.")
         if not host.startswith("127.") and host not in ("localhost", "::1"):
-            notice("This is plain HTTP. Beyond a trusted network, put a TLS proxy in front.")
+            note("This is plain HTTP. Beyond a trusted network, put a TLS proxy in front.")
         wait_for_ever()
 
 

@@ -181,6 +181,10 @@ class LocalPlatform(Reader):
         """Plays a few episodes for `working`, yielding after each. It never waits for a turn."""
         return self._queue.work_a_turn(self._runner, _scope(batch_ids), stopping)
 
+    def abandon_turn(self, stopping: Event) -> None:
+        """Puts back the episodes of the turn that was begun with this event, if it is not over."""
+        self._queue.abandon_turn(stopping)
+
     def export(self, batch_id: str, into: Path) -> list[Path]:
         """Makes a folder `into/<episode id>` for each completed or failed episode of a batch.
 

@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from threading import Event
+from threading import Event, Lock
 
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
@@ -69,6 +69,8 @@ class WorkQueue:
         self._objects = objects
         self._game = game
         self._lock = lock
+        self._turn_of: Event | None = None
+        self._turn_changing = Lock()
 
     def add(self, batch: NewBatch, plans: Sequence[EpisodePlan]) -> None:
         """Queues a batch whole or not at all. If its id is taken, nothing happens."""
@@ -136,7 +138,11 @@ class WorkQueue:
             turn = FileLock(self._lock).acquire(blocking=False)
         except Timeout:
             return
-        with turn, self._claimed(scope, _EPISODES_PER_TURN) as unfinished:
+        with (
+            turn,
+            self._abandonable(stopping),
+            self._claimed(scope, _EPISODES_PER_TURN) as unfinished,
+        ):
             try:
                 yield from self._play(runner, unfinished)
             except Exception as error:
@@ -147,6 +153,22 @@ class WorkQueue:
                         self._objects.discard(episode.id)
                         self._finish(episode, outcome)
                 raise
+
+    def abandon_turn(self, stopping: Event) -> None:
+        """From another thread, puts back the episodes of a turn whose runner is slow to return."""
+        with self._turn_changing:
+            if self._turn_of is stopping:
+                self._requeue()
+
+    @contextmanager
+    def _abandonable(self, stopping: Event) -> Iterator[None]:
+        self._turn_of = stopping
+        try:
+            yield
+        finally:
+            # The file lock must not pass to another worker while `abandon_turn` acts under it.
+            with self._turn_changing:
+                self._turn_of = None
 
     def _has_work(self, scope: Condition) -> bool:
         unfinished = episodes.c.status.in_(("pending", "running"))
@@ -199,7 +221,10 @@ class WorkQueue:
                 .where(batches.c.started_at.is_(None))
                 .values(started_at=time.time())
             )
-        return self._records.episodes(_RUNNING)
+        claimed = self._records.episodes(_RUNNING)
+        for episode in claimed:
+            self._objects.discard(episode.id)  # An abandoned runner may have written late.
+        return claimed
 
     def _finish(self, episode: StoredEpisode, outcome: EpisodeOutcome) -> StoredEpisode | None:
         with self._store.writing() as (connection, revision):

@@ -8,7 +8,7 @@ from filmroom.platform.local.platform import LocalPlatform
 
 _IDLE_SECONDS = 0.2
 _AFTER_ERROR_SECONDS = 2
-_STOP_SECONDS = 5
+_STOP_SECONDS = 0.5
 
 
 @contextmanager
@@ -46,3 +46,4 @@ def working(
     finally:
         stop.set()
         thread.join(_STOP_SECONDS)
+        platform.abandon_turn(stop)
