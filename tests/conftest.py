@@ -1,9 +1,17 @@
 """Fixtures for the whole suite, which never leaves loopback."""
 
+import json
 import os
+import shutil
+import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
+
+from filmroom import Lab
+from filmroom.cli.app import main
+from filmroom.executors.pool import ProcessPool
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -32,3 +40,88 @@ def _offline(tmp_path_factory):
         # With this set, the map is read from disk or not at all; it is never downloaded.
         patch.setenv("FILMROOM_CREWRIFT_DATA", str(SHARED / "crewrift" / "map"))
         yield
+
+
+class Ran(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Runs a command in this process, where a traceback would be an exception."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["filmroom", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return Ran(ended.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def pool(_offline):
+    """Workers that have already loaded the kernel, which takes each new one a second or two."""
+    workers = ProcessPool(2)
+    yield workers
+    workers.close()
+
+
+@pytest.fixture(scope="session")
+def open_lab(pool):
+    """Opens a lab, made first if need be, on the shared workers."""
+
+    def opened(folder):
+        if not (folder / "filmroom.toml").exists():
+            Lab.init(folder).close()
+        lab = Lab(folder)
+        lab._pool = pool
+        return lab
+
+    return opened
+
+
+@pytest.fixture
+def lab(open_lab, tmp_path):
+    """A new starter lab."""
+    opened = open_lab(tmp_path / "lab")
+    yield opened
+    opened._cleanup.close()
+
+
+@pytest.fixture(scope="session")
+def real_lab(open_lab, shared, tmp_path_factory):
+    """A lab with the 50 reference episodes in it. Do not change it."""
+    opened = open_lab(tmp_path_factory.mktemp("real") / "lab")
+    assert opened.import_episodes(shared / "crewrift" / "episodes").imported == 50
+    return opened
+
+
+@pytest.fixture(scope="session")
+def local_lab(open_lab, tmp_path_factory):
+    """A lab with 60 matched, traced episodes each of the starter and of sleuth. Do not change it."""
+    opened = open_lab(tmp_path_factory.mktemp("local") / "lab")
+    opened.run_eval("starter", "sleuth", episodes=60, seed=1, trace=1)
+    return opened
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """The system's Chromium, which may reach no host."""
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    require(program, "needs Chromium on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(
+            executable_path=program, args=[offline, "--disable-quic"]
+        )
+        yield launched
+        launched.close()
