@@ -12,7 +12,7 @@ def schema(
     boolean: str = "",
     big: str = "",
 ) -> pa.Schema:
-    """Each argument lists column names. Those in `order` come first, and are integers by default."""
+    """Each argument lists column names. Those in `order` come first, as integers by default."""
     groups = (
         (text, pa.string()),
         (integer, pa.int32()),

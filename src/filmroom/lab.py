@@ -48,7 +48,7 @@ class Lab(EvidenceFacet, PatternsFacet, AuditFacet, ViewingFacet, ExperimentsFac
         new_campaign: bool = False,
         listener: Listener = ignore,
     ) -> Optimization:
-        """Runs the whole loop, or resumes it. The limits and the result cover the whole campaign."""
+        """Runs the whole loop, or resumes it. The limits and the result cover the campaign."""
         from filmroom.loop.optimize import optimize
 
         self._require_local()

@@ -40,6 +40,7 @@ def state_folder(root: Path) -> Path:
     found = (state / "format").read_text().strip()
     if found != str(FORMAT_VERSION):
         raise FilmroomError(
-            f"{state} has format {found}, and this filmroom reads {FORMAT_VERSION}. Upgrade filmroom."
+            f"{state} has format {found}, and this filmroom reads {FORMAT_VERSION}. "
+            "Upgrade filmroom."
         )
     return state

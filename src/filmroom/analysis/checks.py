@@ -140,7 +140,7 @@ def behaviour_shifts(
     baseline: Blocks,
     roles: Sequence[str | None],
 ) -> list[Shift]:
-    """The behaviours that differ between the arms, the clearest first, at a false discovery rate of 10%."""
+    """The behaviours that differ between the arms, by false discovery rate, the clearest first."""
     tried: list[tuple[str, str | None, Summary]] = []
     for metric in (metric for metric in metrics if not metric.outcome):
         try:

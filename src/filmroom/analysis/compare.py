@@ -63,7 +63,7 @@ def compare(
         else measure.comparison(*arms, values),
         guardrails=_field_guardrails(tables, catalog, arms),
         voids=validity.void_comparison(*arms),
-        roles=validity.role_counts(*arms, validity.natural_shares(everything)),
+        roles=validity.role_counts(*arms, _expected_shares(flatten(*arms))),
         counts_agree=bool(counts.passed),
     )
     decision = in_natural_units(
@@ -184,6 +184,12 @@ def _field_guardrails(
         Guardrail(f"win_rate against {f}", WIN_RATE_MARGIN, m.comparison(*arms, wins))
         for f, m in measures.items()
     ]
+
+
+def _expected_shares(everything: Sequence[Appearance]) -> dict[str, float]:
+    """The shares that the deal implies, unless both arms were plainly pinned to one role."""
+    held = {seat.role for appearance in everything for seat in appearance.own if seat.role}
+    return validity.natural_shares(everything) if len(held) > 1 else {}
 
 
 def _one_lobby(arms: tuple[Blocks, Blocks], measure: Measure) -> list[Check]:

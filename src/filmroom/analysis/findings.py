@@ -23,7 +23,7 @@ class Clipping:
 
 @dataclass(frozen=True)
 class Finding:
-    """One candidate against one baseline. Figures are candidate minus baseline, in the metric's unit.
+    """One candidate against one baseline. Figures are candidate minus baseline.
 
     Attributes:
         claim: `goal`, `behaviour` (the goal was only guarded) or `exploratory`.

@@ -10,7 +10,10 @@ from filmroom.warehouse.store import Tables
 _NAMED_AT_P = 0.01
 _SKEWED_AT_P = 0.01
 # Invalid, and not merely waiting or drawn.
-FAILED = "(NOT valid AND invalid_reason NOT IN ('unfinished', 'no_results', 'partial_replay', 'draw', 'cancelled'))"
+FAILED = (
+    "(NOT valid AND invalid_reason NOT IN "
+    "('unfinished', 'no_results', 'partial_replay', 'draw', 'cancelled'))"
+)
 
 
 @dataclass(frozen=True)
@@ -56,13 +59,15 @@ def episode_counts(tables: Tables) -> EpisodeCounts:
 def suspects(tables: Tables) -> list[Suspect]:
     """Names policies by Fisher's exact test, allowing for how many there are to name."""
     [whole] = tables.rows(
-        f"SELECT count(*) FILTER {FAILED} AS failed, count(*) FILTER (valid) AS others FROM episodes"
+        f"SELECT count(*) FILTER {FAILED} AS failed, count(*) FILTER (valid) AS others "
+        "FROM episodes"
     )
     present = tables.rows(
         f"""
         SELECT policy, count(DISTINCT episode_id) FILTER {FAILED} AS in_failed,
             count(DISTINCT episode_id) FILTER (valid) AS in_others
-        FROM seats JOIN episodes USING (episode_id) WHERE policy IS NOT NULL GROUP BY policy ORDER BY policy
+        FROM seats JOIN episodes USING (episode_id)
+        WHERE policy IS NOT NULL GROUP BY policy ORDER BY policy
         """
     )
     found = [
@@ -110,8 +115,12 @@ def _skewed_roles(tables: Tables) -> list[str]:
             SELECT slot, role, count(*) OVER (PARTITION BY episode_id) AS size
             FROM seats JOIN episodes USING (episode_id) WHERE valid AND planned_role IS NULL
         ), usual AS (FROM dealt WHERE size = (SELECT mode(size ORDER BY size) FROM dealt)),
-        rarest AS (SELECT role FROM usual WHERE role IS NOT NULL GROUP BY role ORDER BY count(*), role LIMIT 1)
-        SELECT any_value(rarest.role) AS role, count(*) AS games, count(*) FILTER (usual.role = rarest.role) AS drew
+        rarest AS (
+            SELECT role FROM usual WHERE role IS NOT NULL
+            GROUP BY role ORDER BY count(*), role LIMIT 1
+        )
+        SELECT any_value(rarest.role) AS role, count(*) AS games,
+            count(*) FILTER (usual.role = rarest.role) AS drew
         FROM usual, rarest GROUP BY slot ORDER BY slot
         """
     )
@@ -124,6 +133,6 @@ def _skewed_roles(tables: Tables) -> list[str]:
     if (p_value := chdtrc(len(rows) - 1, statistic)) >= _SKEWED_AT_P:
         return []
     return [
-        f"Seats drew {rows[0]['role']} from {drew.min():.0f} to {drew.max():.0f} times, which chance "
-        f"hardly explains (chi-squared {statistic:.1f}, p = {p_value:.1g}). Compare within a role."
+        f"Seats drew {rows[0]['role']} from {drew.min():.0f} to {drew.max():.0f} times, which "
+        f"chance hardly explains (chi-squared {statistic:.1f}, p = {p_value:.1g})."
     ]

@@ -1,4 +1,4 @@
-"""Results per policy, role and seat, over valid episodes, with the state of the data beside them."""
+"""Results per policy, role and seat, over valid episodes, beside the state of the data."""
 
 import re
 from collections import defaultdict
@@ -135,7 +135,8 @@ def _seats(tables: Tables) -> list[_Seat]:
         """
         SELECT episode_id, coalesce(replay_digest, episode_id), slot, policy, role, win, score,
             failure IS NOT NULL, valid, invalid_reason IS DISTINCT FROM 'unfinished'
-        FROM seats JOIN episodes USING (episode_id) WHERE policy IS NOT NULL ORDER BY episode_id, slot
+        FROM seats JOIN episodes USING (episode_id) WHERE policy IS NOT NULL
+        ORDER BY episode_id, slot
         """
     )
     return [
@@ -164,7 +165,8 @@ def _results(
     for split, group in _grouped(seats, key):
         wins, scores = [bool(s.win) for s in group], [s.score for s in group if s.score is not None]
         rate = clustered_rate(wins, [seat.cluster for seat in group])
-        figures = (rate.rate, rate.low, rate.high) if rate else (None, None, None)
+        assert rate is not None  # a group has a seat
+        figures = rate.rate, rate.low, rate.high
         results.append(
             Result(
                 *split,

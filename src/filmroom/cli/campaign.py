@@ -42,7 +42,8 @@ def init(
             print_json({"lab": str(made.root)})
         else:
             say(
-                f"Made a lab in {made.root}. In it, try `filmroom optimize` or `filmroom import PATH`."
+                f"Made a lab in {made.root}.",
+                "In it, try `filmroom optimize`, or `filmroom import PATH`.",
             )
 
 
@@ -69,7 +70,10 @@ def optimize(
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Run the whole loop until the budget or a plateau. In a new or empty folder, make a lab first."""
+    """Run the whole loop, until the budget or a plateau.
+
+    In a new or empty folder it makes a lab first. Stop it at any time; it resumes.
+    """
     opened = open_or_init_lab(context, lab)
     with narrating(story=True) as listener:
         done = opened.optimize(
@@ -118,7 +122,8 @@ def promote(
         print_json(link.model_dump())
     else:
         say(
-            f"{link.champion} is the champion, in place of {link.previous}. `filmroom rollback` undoes this."
+            f"{link.champion} is the champion, in place of {link.previous}.",
+            "`filmroom rollback` undoes this.",
         )
 
 

@@ -19,7 +19,7 @@ LabOption = Annotated[
     typer.Option(
         "--lab",
         metavar="DIR",
-        help="The lab. Default: $FILMROOM_LAB, else the nearest folder upward with a filmroom.toml.",
+        help="The lab. Default: $FILMROOM_LAB, else the nearest one upward from here.",
         show_default=False,
     ),
 ]

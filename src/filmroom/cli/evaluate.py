@@ -27,7 +27,7 @@ def plan(
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Say what effect a budget can resolve per role, and what a test should cost. Spends nothing."""
+    """Say what effect a budget can resolve per role, and what a test should cost."""
     found = open_lab(context, lab).plan_eval(
         policy=policy, episodes=episodes, metric=metric, effect=effect
     )
@@ -36,10 +36,11 @@ def plan(
         return
     sought = wording.size(found.effect, found.unit)
     say(
-        f"{wording.subject(found.metric, None)} of {found.policy}, at {found.episodes:,} episodes an arm and a level of {found.alpha:.2g}."
+        f"{wording.subject(found.metric, None)} of {found.policy}, at {found.episodes:,} episodes "
+        f"an arm and a level of {found.alpha:.2g}."
     )
     say(
-        f"The last three columns are the episodes, over both arms, of a test that looks for {sought}.",
+        f"The last three columns are the episodes, over both arms, of a test for {sought}.",
         "",
     )
     rows = (
@@ -100,7 +101,8 @@ def run(
         print_json(asdict(done))
         return
     say(
-        f"Played {counted(done.episodes, 'episode')} with seed {done.seed}, in {', '.join(done.batch_ids)}.",
+        f"Played {counted(done.episodes, 'episode')} with seed {done.seed}, "
+        f"in {', '.join(done.batch_ids)}.",
         "",
     )
     rows = (

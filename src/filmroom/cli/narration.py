@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @contextmanager
 def narrating(story: bool = False) -> Iterator[Listener]:
-    """A listener that shows a bar on stderr, if that is a terminal. A `story` tells each step too."""
+    """A listener with a bar on stderr, if that is a terminal. A `story` tells each step too."""
     if not sys.stderr.isatty():
         yield ignore
         return
@@ -49,13 +49,11 @@ def narrating(story: bool = False) -> Iterator[Listener]:
                 )
             elif isinstance(event, Looked):
                 d = event.decision
-                bar.update(
-                    task,
-                    latest=f"{wording.effect(d.estimate, d.low, d.high, event.unit)} at {d.blocks} blocks",
-                )
+                so_far = wording.effect(d.estimate, d.low, d.high, event.unit)
+                bar.update(task, latest=f"{so_far} at {d.blocks} blocks")
             elif story:
                 bar.update(task, latest="")
-                console.print(safe("\n".join(_told(event))))
+                console.print(safe("\n".join(_told(event))), soft_wrap=True)
 
         yield listen
 
@@ -65,12 +63,13 @@ def _told(event: object) -> list[str]:
 
     match event:
         case Started(campaign, champion, spent, plan):
-            sought = f"{wording.subject(plan.metric, campaign.goal.role)}, looking for {wording.size(plan.effect, plan.unit)}"
+            sought = wording.subject(plan.metric, campaign.goal.role)
+            size = wording.size(plan.effect, plan.unit)
             resumed = f", resuming after {spent:,} episodes" * bool(spent)
             first = "The engine is compiled on its first run, which takes about a minute."
             return [
                 f"Goal: {campaign.goal.sentence}",
-                f"  {sought}; from {champion}{resumed}",
+                f"  Looking for {size} in {sought}, from {champion}{resumed}.",
                 *(f"  {w}" for w in plan.warnings),
                 *[f"  {first}"] * (not spent),
             ]

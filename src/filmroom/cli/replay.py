@@ -45,7 +45,7 @@ def expand(
         typer.Option("--extra-rows", help="Add vents, leaves, calls, missed votes and tallies."),
     ] = False,
 ) -> None:
-    """Write the game's event stream as JSON lines, as far as it verifies. Exits with 2 short of the end."""
+    """Write the game's event stream as JSON lines. Exits with 2 if only a part verifies."""
     from filmroom.errors import InputError
     from filmroom.replays import expand_replay
 

@@ -68,7 +68,8 @@ def import_(
         print_json(asdict(report))
     else:
         say(
-            f"Imported {counted(report.imported, 'episode')}; {report.duplicates:,} already in; {len(report.skipped):,} skipped."
+            f"Imported {counted(report.imported, 'episode')}; {report.duplicates:,} already in; "
+            f"{len(report.skipped):,} skipped."
         )
         say(*(f"Skipped {skipped.path}: {skipped.reason}" for skipped in report.skipped))
         note(*(f"Warning: {warning}" for warning in report.warnings[:_MOST_WARNINGS]))
@@ -76,15 +77,13 @@ def import_(
             note(f"{more} more warnings are in the column episodes.warnings.")
     if report.unseated:
         note(
-            f"No seating came with {counted(report.unseated, 'episode')}, so their policies go by the names "
-            "at hand. Import again with --roster FILE or --server URL to name them."
+            f"No seating came with {counted(report.unseated, 'episode')}, so their policies go by "
+            "the names at hand. Import again with --roster FILE or --server URL to name them."
         )
     raise typer.Exit(2 if report.skipped else 0)
 
 
-@app.command(
-    epilog="Example: filmroom sql \"SELECT room, count(*) FROM events WHERE kind = 'kill' GROUP BY ALL\""
-)
+@app.command(epilog='Example: filmroom sql "SELECT winner, count(*) FROM episodes GROUP BY ALL"')
 def sql(
     context: typer.Context,
     query: Annotated[

@@ -23,7 +23,8 @@ GateFlag = Annotated[
     bool,
     typer.Option(
         "--gate",
-        help="Exit with 0 for signal, 10 no signal, 11 regression, 12 re-run, 13 continue, 14 did not fire.",
+        help="Exit with 0 for signal, 10 no signal, 11 regression, 12 re-run, "
+        "13 continue, 14 did not fire.",
     ),
 ]
 

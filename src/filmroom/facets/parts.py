@@ -35,7 +35,7 @@ class Parts:
         if root is None or not (root / SETTINGS_FILE).is_file():
             place = f"in {root}" if root else "here or above"
             raise FilmroomError(
-                f"There is no lab {place}. Make one with `filmroom init DIR`, or name one with --lab."
+                f"There is no lab {place}. Make one with `filmroom init DIR`, or pass --lab."
             )
         self.root = root
         self._settings = Settings.read(root / SETTINGS_FILE)

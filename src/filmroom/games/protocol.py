@@ -170,7 +170,7 @@ class Game(Protocol):
         ...
 
     def judge_seats(self, seats: list[dict[str, Any]]) -> Reconstruction:
-        """The same from one episode's rows of a seat table, whose roles are as people wrote them."""
+        """The same from one episode's rows of a seat table, with roles as people spell them."""
         ...
 
     def metric_folder(self) -> Path:

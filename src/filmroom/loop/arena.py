@@ -12,7 +12,7 @@ from filmroom.wire.jobs import EpisodePlan
 
 
 class Played(NamedTuple):
-    """A batch, and for each of its plans the episode in the warehouse, or None if that is missing."""
+    """A batch, and each plan's episode in the warehouse, or None if that is missing."""
 
     batch_id: str
     episode_ids: list[str | None]
@@ -29,7 +29,7 @@ class Arena(Protocol):
         key: str | None,
         listener: Listener,
     ) -> Played:
-        """Plays a batch and imports it. With the `key` of an earlier call, nothing is played twice."""
+        """Plays a batch and imports it. With an earlier `key`, nothing is played twice."""
         ...
 
 

@@ -1,7 +1,7 @@
 """What the record holds. Every entry is JSON, meant to be committed and read in a diff."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
@@ -16,15 +16,18 @@ from filmroom.loop.settings import Goal
 from filmroom.stats.evidence import Rule
 from filmroom.stats.verdicts import Cause, Verdict
 
-Now = Annotated[str, Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))]
 BASELINE, START = "baseline", "start"
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 class Campaign(Document):
     """One goal, pursued under fixed conditions from one starting policy."""
 
     number: int
-    started_at: Now
+    started_at: str = Field(default_factory=_now)
     goal: Goal
     design: Design
     conditions: str
@@ -76,7 +79,7 @@ class Registration(Document):
     number: int
     name: str
     campaign: int
-    registered_at: Now
+    registered_at: str = Field(default_factory=_now)
     automatic: bool
     hypothesis: Hypothesis
     claim: Literal["goal", "behaviour"]
@@ -105,7 +108,7 @@ class Registration(Document):
 class Amendment(Document):
     """A change after registration. One to the rule starts the test afresh, as `successor`."""
 
-    at: Now
+    at: str = Field(default_factory=_now)
     reason: str
     changed: list[str]
     hypothesis: Hypothesis | None = None
@@ -131,7 +134,7 @@ class Outcome(Document):
 
     number: int
     name: str
-    at: Now
+    at: str = Field(default_factory=_now)
     registration: str
     findings: list[Finding]
     winner: str | None
@@ -158,7 +161,7 @@ class Outcome(Document):
 class Promotion(Document):
     """A link in the chain of champions."""
 
-    at: Now
+    at: str = Field(default_factory=_now)
     campaign: int
     action: Literal["promote", "rollback"]
     champion: str

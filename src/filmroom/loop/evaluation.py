@@ -46,7 +46,8 @@ def run_eval(
     design = design if trace is None else design.model_copy(update={"trace": trace})
     seed = random.SystemRandom().randrange(2**31) if seed is None else seed
     step = max(_MOST_PER_BATCH // len(arms), 1)
-    batch_ids, episode_ids = [], []
+    batch_ids: list[str] = []
+    episode_ids: list[str] = []
     for start in range(0, episodes, step):
         plans = design.plans(
             bench.game, seed, range(start, min(start + step, episodes)), arms, "eval"

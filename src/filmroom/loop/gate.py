@@ -25,7 +25,8 @@ def promote(record: Record, docket: Docket) -> Promotion:
         raise InputError(f"{name} has no verdict. Run `filmroom hypothesis test {name}`.")
     if outcome.winner is None:
         raise InputError(
-            f"{name} cannot be promoted: its verdict is {outcome.verdict}. {outcome.lead.decision.reason}"
+            f"{name} cannot be promoted: its verdict is {outcome.verdict}. "
+            f"{outcome.lead.decision.reason}"
         )
     decision = recompute(docket).get(outcome.winner)
     cleared = decision and all(g.state is GuardrailState.CLEARED for g in decision.guardrails)
@@ -40,7 +41,7 @@ def promote(record: Record, docket: Docket) -> Promotion:
         raise InputError(f"{champion} is already the champion.")
     if registration.campaign != campaign.number or registration.baseline != champion:
         raise InputError(
-            f"{name} beat {registration.baseline}, which is not this campaign's champion, {champion}. "
+            f"{name} beat {registration.baseline}, but the champion is {champion}. "
             "Changes can interfere, so test the two together as a new hypothesis."
         )
     link = Promotion(

@@ -46,7 +46,7 @@ class History:
         policy: str,
         stated: tuple[float, float] | None = None,
     ) -> Measure:
-        """A metric in these strata. An open end of its range is frozen from the policy's history."""
+        """A metric in these strata. An open end of its range is frozen from the policy's past."""
         measure = Measure(metric.name, tuple(strata), (0, 1), metric.higher_is_better)
         past = measure.raw_values(
             (a for a in self.appearances if a.policy == policy), self.values(metric)
@@ -55,7 +55,7 @@ class History:
             return replace(measure, limits=clip_limits(past, natural=stated or metric.limits))
         except InputError:
             raise InputError(
-                f"{metric.name} needs a range to clip to. State `range = [low, high]` beside it, or "
+                f"{metric.name} needs a range to clip to. State `range = [low, high]`, or "
                 f"give it a history first: `filmroom eval run --policy {policy} --episodes 100`."
             ) from None
 

@@ -16,9 +16,9 @@ MOST_VARIANTS = 5
 _GUIDE = {
     "pattern": "1. The pattern: what you saw in the data.",
     "mechanism": "2. The mechanism: why you think that it happens.",
-    "[change]": "3. The smallest change. Each of up to five variants sets knobs, names a policy, or both.",
+    "[change]": "3. The smallest change: up to five variants, each with knobs, a policy or both.",
     "[prediction]": "4. What will move, by how much it must to matter, and what would refute it.",
-    "[data]": "5. What will settle it. `activation` names a traced event that shows the change ran.",
+    "[data]": "5. What will settle it. `activation` names an event that shows the change ran.",
 }
 
 

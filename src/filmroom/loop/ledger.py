@@ -61,7 +61,7 @@ class Ledger:
         for name, metric in self.metrics.items():
             self.values[name] |= metric.values(tables)
         if event := self._registration.hypothesis.data.activation:
-            query = "SELECT episode_id, slot, count FROM trace_counts WHERE event IN ($1, 'domain.' || $1)"
+            query = "FROM trace_counts WHERE event IN ($1, 'domain.' || $1)"
             for row in tables.rows(query, [event]):
                 self._activations[row["episode_id"], row["slot"]] += row["count"]
 
@@ -118,14 +118,15 @@ class Ledger:
             for launches in positions.values()
             for a in launches
         ]
+        finished = sum(bool(a and a.invalid_reason != "unfinished") for a in tries)
         downloaded = [a for a in tries if a and a.treatment]
         analysed = sum(map(_counts, tries))
         stuck = sum(
             not _counts(t[-1]) for positions in self._launched.values() for t in positions.values()
         )
         detail = (
-            f"{self.requested} requested, {sum(bool(a and a.invalid_reason != 'unfinished') for a in tries)} finished, "
-            f"{len(downloaded)} downloaded, {analysed} analysed and {len(downloaded) - analysed} void."
+            f"{self.requested} requested, {finished} finished, {len(downloaded)} downloaded, "
+            f"{analysed} analysed and {len(downloaded) - analysed} void."
         )
         return Check("counts_agree", not stuck, detail)
 

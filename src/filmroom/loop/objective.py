@@ -92,8 +92,8 @@ class Objective:
             measure = self._history.measure(self.metric, strata, self._baseline, self.goal.range)
             if (value := record_of(past, measure, self._history.values(self.metric)).value) is None:
                 raise InputError(
-                    f"A robust goal tests the weakest field, and {self._baseline} has no record against "
-                    f"{field}. Run `filmroom eval run --policy {self._baseline} --episodes 200` first."
+                    f"A robust goal tests the weakest field, and {self._baseline} has no record "
+                    f"against {field}. Run `filmroom eval run --policy {self._baseline}` first."
                 )
             standing[field] = measure.sign * value
         return {min(standing, key=standing.__getitem__): 1.0}

@@ -59,7 +59,7 @@ def optimize(
     seed: int | None,
     listener: Listener,
 ) -> Optimization:
-    """Runs, or resumes, the loop. The limits cover the whole campaign. The caller holds the record."""
+    """Runs, or resumes, the loop. The limits cover the campaign. The caller holds the record."""
     record, budget = bench.record, budget or bench.settings.budget.episodes
     studies = Studies(bench, campaign, campaign.seed if seed is None else seed, listener)
     champion, spent = record.champion(campaign), record.spent(campaign)
@@ -140,7 +140,12 @@ def _begin_turn(studies: Studies, budget: int) -> str | None:
     bench, campaign, sizes = studies.bench, studies.campaign, studies.bench.settings.budget
 
     def affordable(wanted: int, share: float) -> int:
-        return min(wanted, int(share * (budget - bench.record.spent(campaign))))
+        """Leaves out this turn's own screens, so that a resumed turn sizes the rest alike."""
+        turn = len(bench.record.dockets()) + 1
+        begun = sum(
+            s.episodes for s in studies.all() if (s.kind, s.before_hypothesis) == ("screen", turn)
+        )
+        return min(wanted, int(share * (budget - bench.record.spent(campaign) + begun)))
 
     champion = bench.policies.find(bench.record.champion(campaign))
     baseline = studies.baseline(champion.label, max(affordable(sizes.baseline, _BASELINE_SHARE), 2))

@@ -95,7 +95,8 @@ def plan_eval(
             )
         )
     warnings = [
-        f"{episodes} episodes an arm resolve {f.resolvable:.2g} {f'as {f.role}' if f.role else 'overall'}, not {effect:g}."
+        f"{episodes} episodes an arm resolve {f.resolvable:.2g} "
+        f"{f'as {f.role}' if f.role else 'overall'}, not {effect:g}."
         for f in forecasts
         if f.resolvable and f.resolvable > effect
     ]
@@ -163,9 +164,9 @@ def _outcomes(
         [values.get((a.episode_id, s.slot)) for s in a.own if stratum.holds(a, s)]
         for a in appearances
     )
-    return np.array([np.sum(found, axis=0) for found in seats if found and all(found)]).reshape(
-        -1, 2
-    )
+    return np.array(
+        [np.array(found).sum(axis=0) for found in seats if found and all(found)]
+    ).reshape(-1, 2)
 
 
 def _residuals(outcomes: np.ndarray) -> np.ndarray:
@@ -182,7 +183,7 @@ def _spread(outcomes: np.ndarray) -> float | None:
 def _correlation(
     appearances: Sequence[Appearance], strata: Sequence[Stratum], values: SeatValues
 ) -> float | None:
-    """Over pairs of arms whose change showed in that stratum. The rest would make it look like 1."""
+    """Over pairs of arms that ever played differently in a stratum. The rest would give 1."""
     blocks = defaultdict(list)
     for appearance in appearances:
         blocks[appearance.cluster].append(appearance)

@@ -1,5 +1,6 @@
 """Freezing a hypothesis into a rule, and logging what is changed afterwards."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from filmroom.stats.adjustment import fit_adjustment
 from filmroom.stats.evidence import WIN_RATE_DELTA, Rule
 from filmroom.stats.verdicts import Verdict
 
+_CONFINED_SHARE = 0.5
 _REFUTED = (Verdict.NO_SIGNAL, Verdict.REGRESSION)
 
 
@@ -137,9 +139,8 @@ def _freeze(
         wires = [*objective.guardrails(), *map(objective.tripwire, prediction.guardrails)]
         wires += [] if is_goal else [objective.goal_guard(BASELINE)]
         # Each small loss may pass its own guard, so they are also summed from the start.
-        whole_goal = is_goal and (
-            role == goal.role or _only_affects(bench, role, baseline, candidates)
-        )
+        confined = role is not None and _only_affects(bench, role, baseline, candidates)
+        whole_goal = is_goal and (role == goal.role or confined)
         guard_start = not whole_goal and baseline.label != campaign.start
         wires += [objective.goal_guard(START)] if guard_start else []
         wires = [
@@ -155,7 +156,7 @@ def _freeze(
         raise InputError(
             f"{unusable[0]} counts void games, which a test launches again. Use it with `compare`."
         )
-    design = _test_design(bench, campaign.design, role, used)
+    design = _test_design(bench, campaign.design, role, confined, used)
     arms = [Arm(BASELINE, baseline.label), *[Arm(START, campaign.start)] * guard_start]
     for place, candidate in enumerate(candidates, 1):
         salted = hypothesis.data.salted or candidate.label == baseline.label
@@ -175,7 +176,8 @@ def _freeze(
     warnings = _repeats(bench, changes)
     if outlook.resolvable and outlook.resolvable > rule.delta:
         warnings.append(
-            f"A budget of {budget} episodes resolves about {outlook.resolvable:.2g}, not {rule.delta:g}."
+            f"A budget of {budget} episodes resolves about {outlook.resolvable:.2g}, "
+            f"not {rule.delta:g}."
         )
     if design.slots:
         warnings.append("Seats are pinned, so the result may not hold in other seats.")
@@ -294,12 +296,18 @@ def _distinct(wires: list[Tripwire]) -> list[Tripwire]:
     return [wire for wire in wires if any(wire is other for other in kept)]
 
 
-def _test_design(bench: Bench, design: Design, role: str | None, metrics: list[Metric]) -> Design:
-    """Every field is guarded, so each gets an equal share; so does each role if one is the primary."""
+def _test_design(
+    bench: Bench, design: Design, role: str | None, confined: bool, metrics: list[Metric]
+) -> Design:
+    """Shares the blocks so that the guardrails clear at about the time that the primary decides.
+
+    Every field is guarded, and so is every role. A role that the change is `confined` away from
+    plays the very same games in both arms, so its guardrail needs fewer.
+    """
     roles = design.natural_roles()
-    design = design.with_cells(
-        dict.fromkeys(design.lineups, 1.0), dict.fromkeys(roles, 1.0) if role else roles
-    )
+    if role:
+        roles = {other: _CONFINED_SHARE if confined and other != role else 1.0 for other in roles}
+    design = design.with_cells(dict.fromkeys(design.lineups, 1.0), roles)
     needs_trace = any("trace" in metric.needs for metric in metrics)
     return design.model_copy(update={"trace": 1.0 if needs_trace else bench.settings.eval.trace})
 
@@ -308,7 +316,7 @@ def describe_change(baseline: PolicyVersion, candidate: PolicyVersion) -> str:
     """The difference between two versions, in words that are equal for equal changes."""
     before, after = baseline.build, candidate.build
     parts = [
-        f"{knob} = {value}"
+        f"{knob} = {json.dumps(value)}"
         for knob, value in sorted(after.knobs.items())
         if before.knobs.get(knob, value) != value
     ]
@@ -325,6 +333,7 @@ def _repeats(bench: Bench, changes: dict[str, str]) -> list[str]:
             change, verdict = earlier.changes[finding.candidate], finding.decision.verdict
             if verdict in _REFUTED and change in changes.values():
                 warnings.append(
-                    f"{change} was already tried in {earlier.name}, and gave {verdict} on {finding.metric}."
+                    f"{change} was already tried in {earlier.name}, "
+                    f"and gave {verdict} on {finding.metric}."
                 )
     return warnings

@@ -1,4 +1,4 @@
-"""`filmroom.toml`: the game, the goal, the opponents and the budgets. docs/loop.md lists the keys."""
+"""`filmroom.toml`: the game, the goal, the opponents and the budgets. See docs/loop.md."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -78,7 +78,7 @@ class Budget(Document):
 
     episodes: PositiveInt = 4000
     baseline: PositiveInt = 160
-    screen: PositiveInt = 400
+    screen: PositiveInt = 600
     test: PositiveInt = 4000
     plateau: PositiveInt = 3
 

@@ -13,7 +13,7 @@ from filmroom.loop.registration import fresh_seed
 
 @dataclass(frozen=True)
 class Studies:
-    """Each study is written down before it is played, so an interrupted one is finished, not repeated."""
+    """A study is written down before it is played, so one that is stopped can be finished."""
 
     bench: Bench
     campaign: Campaign

@@ -46,9 +46,9 @@ def run_test(
     trial = _Trial(bench, docket, listener, budget)
     for number, launch in enumerate(docket.launches):
         trial.play(number, launch)
-    while launch := trial.next_launch():
-        docket.add_launch(launch)
-        trial.play(len(docket.launches) - 1, launch)
+    while wave := trial.next_launch():
+        docket.add_launch(wave)
+        trial.play(len(docket.launches) - 1, wave)
     outcome = trial.settle()
     listener(outcome)
     return outcome

@@ -29,7 +29,8 @@ def _text(words: str) -> str:
 def _campaign(record: Record, campaign: Campaign) -> Iterator[str]:
     dockets = record.dockets(campaign)
     yield from ("", f"## Campaign {campaign.number}: {_text(campaign.goal.sentence)}", "")
-    yield f"The champion is **{record.champion(campaign)}**, after {record.spent(campaign)} episodes."
+    champion = record.champion(campaign)
+    yield f"The champion is **{champion}**, after {record.spent(campaign)} episodes."
     yield from ("", "### Version chain", "", f"1. {campaign.start}, the starting policy")
     for step, link in enumerate(record.chain(campaign), 2):
         how = (
@@ -51,7 +52,7 @@ def _campaign(record: Record, campaign: Campaign) -> Iterator[str]:
         results = {f.candidate: wording.headline(f) for f in outcome.findings} if outcome else {}
         for candidate, change in registration.changes.items():
             result = results.get(candidate, "not tested yet")
-            yield f"| {_text(registration.name)} | {candidate} | {_text(change)} | {_text(result)} |"
+            yield f"| {' | '.join(map(_text, (registration.name, candidate, change, result)))} |"
     for docket in dockets:
         yield from _test(docket)
 
@@ -74,15 +75,18 @@ def _test(docket: Docket) -> Iterator[str]:
     yield from (f"- **Warning:** {_text(warning)}" for warning in registration.warnings)
     for amendment in docket.amendments:
         replaced = f" Replaced by test {amendment.successor}." * bool(amendment.successor)
-        yield f"- **Amended {amendment.at}** ({_text(', '.join(amendment.changed) or 'nothing')}): {_text(amendment.reason)}{replaced}"
+        parts_changed = _text(", ".join(amendment.changed) or "nothing")
+        yield f"- **Amended {amendment.at}** ({parts_changed}): {_text(amendment.reason)}{replaced}"
     for finding in outcome.findings if outcome else ():
         yield from (
             "",
-            f"**{_text(wording.headline(finding))}.** {_text(' '.join(wording.explanation(finding)))}",
+            f"**{_text(wording.headline(finding))}.**",
+            _text(" ".join(wording.explanation(finding))),
             "",
         )
         for guard in finding.decision.guardrails:
             yield f"- Guardrail {_text(guard.name)}: {guard.state}, {wording.guardrail(guard)}"
         for check in finding.checks:
             if check.passed is False or check.name == "behaviour_explains":
-                yield f"- Check {check.name}: {wording.check_state(check.passed)}. {_text(check.detail)}"
+                state = wording.check_state(check.passed)
+                yield f"- Check {check.name}: {state}. {_text(check.detail)}"

@@ -48,11 +48,8 @@ def unit_of_difference(unit: str) -> str:
 
 def size(value: float | None, unit: str) -> str:
     """The size of an effect, with its unit."""
-    return (
-        MISSING
-        if value is None
-        else f"{difference(value, unit).lstrip('+').removesuffix('.0')} {unit_of_difference(unit)}".strip()
-    )
+    number = difference(value, unit).lstrip("+").removesuffix(".0")
+    return MISSING if value is None else f"{number} {unit_of_difference(unit)}".strip()
 
 
 def subject(metric: str, role: str | None) -> str:
@@ -77,19 +74,19 @@ def headline(finding: "Finding") -> str:
 def explanation(finding: "Finding") -> list[str]:
     """What the verdict does and does not say."""
     decision, unit = finding.decision, finding.unit
-    lines = [decision.reason]
+    lines = [] if decision.cause in ("gain", "harm") else [decision.reason]
     if decision.estimate is not None:
         lines.append(
-            f"{finding.candidate} {level(decision.candidate_rate, unit)} against {finding.baseline} "
-            f"{level(decision.baseline_rate, unit)} over {decision.blocks} blocks; the interval is "
-            f"{1 - 2 * decision.alpha:.1%} and valid at every look."
+            f"{finding.candidate} {level(decision.candidate_rate, unit)} against "
+            f"{finding.baseline} {level(decision.baseline_rate, unit)} over {decision.blocks} "
+            f"blocks; the interval is {1 - 2 * decision.alpha:.1%} and valid at every look."
         )
     if finding.claim == "exploratory":
         lines.append("Exploratory: nothing was registered beforehand, so this cannot promote.")
     elif decision.verdict == "signal":
-        lines.append(
-            f"Forecast, shrunk for having been picked: {difference(decision.forecast, unit)} {unit_of_difference(unit)}."
-        )
+        claim = f"{difference(decision.best_low, unit)} {unit_of_difference(unit)}".strip()
+        forecast = difference(decision.forecast, unit)
+        lines.append(f"Claim {claim}. The forecast, shrunk for having been picked, is {forecast}.")
         if finding.claim == "behaviour":
             lines.append("This is about behaviour: the goal was guarded, not shown to improve.")
     elif decision.verdict == "did_not_fire":

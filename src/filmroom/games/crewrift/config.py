@@ -121,7 +121,7 @@ class GameConfig(_Strict):
                 raise InputError(f"Game config: two slots have the same {what}.")
             if self.closed_roster and len(given) < max(len(table), self.min_players):
                 raise InputError(
-                    f"Game config: closedRoster needs at least minPlayers slots, each with a {what}."
+                    f"Game config: closedRoster needs minPlayers slots, each with a {what}."
                 )
         return self
 

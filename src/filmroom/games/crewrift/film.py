@@ -38,7 +38,8 @@ def film(verified: Verification) -> Film:
         boards = verified.setup.map.board
         playback.record_until(games, boards, verified.tape, verified.last_tick, reels)
         playback.stop_recording(games, reels)
-        events, frames, sightings = needed = reels.camera[["events", "frames", "sightings"]].item()
+        counts = reels.camera[0]
+        events, frames, sightings = needed = counts["events"], counts["frames"], counts["sightings"]
         if all(need <= size for need, size in zip(needed, sizes, strict=True)):
             return Film(reels.events[:events], reels.frames[:frames], reels.sightings[:sightings])
         sizes = needed

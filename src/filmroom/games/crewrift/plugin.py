@@ -111,7 +111,7 @@ class Crewrift:
         return [self.roles[slot.role] if slot.role >= 0 else None for slot in slots]
 
     def pin_roles(self, config: Mapping[str, Any], roles: Sequence[str]) -> dict[str, Any]:
-        given = [*config.get("slots", ()), *[{}] * len(roles)]
+        given: list[dict[str, Any]] = [*config.get("slots", ()), *[{}] * len(roles)]
         return {"slots": [slot | {"role": role} for slot, role in zip(given, roles, strict=False)]}
 
     def starter_folder(self) -> Path:

@@ -179,7 +179,7 @@ def encode(replay: Replay) -> bytes:
     tick_starts = np.empty(ticks, np.int64)
     records.write_ticks(replay.inputs, replay.hashes["hash"].astype(np.int64), body, tick_starts)
 
-    rare = [
+    rare: list[tuple[Leave | Join | Chat, int, bytes]] = [
         *((leave, records.LEAVE_RECORD, b"") for leave in replay.leaves),
         *(
             (
@@ -192,7 +192,8 @@ def encode(replay: Replay) -> bytes:
         *((chat, records.CHAT_RECORD, _text(chat.text.encode())) for chat in replay.chats),
     ]
     parts, written = header, 0
-    for (tick, place, *_), kind, payload in sorted(rare, key=lambda item: item[0].tick):
+    for record, kind, payload in sorted(rare, key=lambda item: item[0].tick):
+        tick, place = record.tick, record.place
         start = int(tick_starts[tick]) if tick < ticks else len(body)
         stamp = struct.pack("<BIB", kind, tick * 1000 // TICKS_PER_SECOND, place)
         parts += [body[written:start].tobytes(), stamp, payload]

@@ -9,6 +9,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,7 +30,7 @@ _MOST_KNOBS_AT_ONCE = 3
 _FEWEST_SCREENED = 10
 # A screen overstates its winners, so a change must promise this many times the effect sought.
 _PROMISE = 1.5
-_RIDGE_PENALTY = 25.0
+_RIDGE_PENALTY = 40.0
 
 
 @dataclass(frozen=True)
@@ -40,69 +41,74 @@ class Proposal:
     hypothesis: Hypothesis
 
 
+Gains = dict[tuple[str, KnobValue], float]
+
+
+class _Option(NamedTuple):
+    """A change for one role, and what the screens say of it."""
+
+    role: str | None
+    change: dict[str, KnobValue]
+    gains: Gains
+    screened: int
+
+    @property
+    def promise(self) -> float:
+        return sum(self.gains[item] for item in self.change.items())
+
+
 def propose(
     studies: Studies, champion: PolicyVersion, baseline: Study, episodes: int
 ) -> Proposal | None:
-    """Screens one role's knobs on about that many episodes, and proposes the most promising change.
+    """Screens the knobs on about that many more episodes, and proposes the most promising change.
 
     Returns None if the champion has no knob change left that has not been tried.
     """
     bench, goal = studies.bench, studies.campaign.goal
     specs, metric = bench.policies.specs(champion), bench.catalog[goal.objective]
     upcoming = len(bench.record.dockets()) + 1
-    for role in _roles_by_promise(studies, baseline):
-        knobs = {
-            name: spec for name, spec in specs.items() if role is None or spec.role in (None, role)
-        }
-        if not knobs:
-            continue
+    needs = {
+        role: need for role, need in _needs(goal.role, baseline).items() if _knobs_of(role, specs)
+    }
+    options = []
+    for role, need in needs.items():
         screens = [
             study for study in studies.all() if study.kind == "screen" and study.role == role
         ]
-        if episodes >= _FEWEST_SCREENED and not any(
-            s.before_hypothesis == upcoming for s in screens
-        ):
+        share = int(episodes * need / sum(needs.values()))
+        if share >= _FEWEST_SCREENED and not any(s.before_hypothesis == upcoming for s in screens):
+            current = champion.build.knobs
             explore = {
-                name: _values_to_try(spec, champion.build.knobs[name])
-                for name, spec in knobs.items()
+                name: _values_to_try(specs[name], current[name]) for name in _knobs_of(role, specs)
             }
-            version = bench.policies.add(
-                f"{champion.name}-screen", champion.build.model_copy(update={"explore": explore})
-            )
-            screens.append(studies.begin("screen", version.label, role, episodes))
+            build = champion.build.model_copy(update={"explore": explore})
+            version = bench.policies.add(f"{champion.name}-screen", build)
+            screens.append(studies.begin("screen", version.label, role, share))
         draws, outcomes = _screened(studies, screens, champion, metric)
         gains = _gains(draws, outcomes, champion.build.knobs)
         if change := _smallest_change(
             gains, _tried(studies, champion), goal.effect or WIN_RATE_DELTA
         ):
-            return _written_up(
-                change, gains, champion, specs, metric, role, baseline, len(outcomes), upcoming
-            )
-    return None
+            options.append(_Option(role, change, gains, len(outcomes)))
+    best = max(options, key=lambda option: option.promise, default=None)
+    return best and _written_up(best, champion, specs, metric, baseline, upcoming)
 
 
-def _roles_by_promise(studies: Studies, baseline: Study) -> list[str | None]:
-    """The roles that have failed least since they last gained, then those furthest behind the field."""
-    goal, record = studies.campaign.goal, studies.bench.record
-    if goal.role:
-        return [goal.role]
-    rates = {
-        (result.policy is None, result.role): result.win_rate or 0 for result in baseline.results
-    }
-    gaps = {
-        role: rate - rates.get((True, role), rate)
-        for (is_field, role), rate in rates.items()
-        if not is_field
-    }
-    misses = dict.fromkeys(gaps, 0)
-    for docket in record.dockets(studies.campaign):
-        if (outcome := docket.outcome) and outcome.lead.role in misses:
-            misses[outcome.lead.role] = 0 if outcome.winner else misses[outcome.lead.role] + 1
-    return sorted(gaps, key=lambda role: (misses[role], gaps[role]))
+def _knobs_of(role: str | None, specs: Mapping[str, KnobSpec]) -> list[str]:
+    return [name for name, spec in specs.items() if role is None or spec.role in (None, role)]
+
+
+def _needs(goal_role: str | None, baseline: Study) -> dict[str | None, float]:
+    """Each role's share of the screening: more where the champion is further behind the field."""
+    if goal_role:
+        return {goal_role: 1.0}
+    field = {result.role: result.win_rate or 0 for result in baseline.results if not result.policy}
+    own = {result.role: result.win_rate or 0 for result in baseline.results if result.policy}
+    return {role: 1 + max(field.get(role, rate) - rate, 0) for role, rate in own.items()}
 
 
 def _values_to_try(spec: KnobSpec, current: KnobValue) -> list[KnobValue]:
-    """A fixed grid, so that screens add up. The current value comes twice, to stay near the champion."""
+    """A fixed grid, so that screens add up, with the current value twice to stay near it."""
     grid: Sequence[KnobValue] = spec.choices
     if not grid:
         points = np.linspace(spec.low or 0, spec.high or 0, _GRID_POINTS).tolist()
@@ -114,7 +120,7 @@ def _values_to_try(spec: KnobSpec, current: KnobValue) -> list[KnobValue]:
 def _screened(
     studies: Studies, screens: Sequence[Study], champion: PolicyVersion, metric: Metric
 ) -> tuple[list[dict[str, KnobValue]], list[float]]:
-    """The knobs drawn in each screened episode, and how it went, turned so that higher is better."""
+    """The knobs drawn in each screened episode, and how it went. Higher is better."""
     bench, draws, outcomes = studies.bench, [], list[float | None]()
     for screen in screens:
         build = bench.policies.find(screen.policy).build
@@ -144,9 +150,6 @@ def _screened(
     return draws, [worst if outcome is None else outcome for outcome in outcomes]
 
 
-Gains = dict[tuple[str, KnobValue], float]
-
-
 def _gains(
     draws: Sequence[Mapping[str, KnobValue]],
     outcomes: Sequence[float],
@@ -155,16 +158,20 @@ def _gains(
     """What each value of each knob is estimated to add, against the champion's."""
     if not draws:
         return {}
-    fit = fit_adjustment(
-        [[repr(item) for item in draw.items()] for draw in draws], outcomes, penalty=_RIDGE_PENALTY
-    )
     seen = dict.fromkeys(item for draw in draws for item in draw.items())
-    return {
-        (name, value): fit.effects[repr((name, value))]
-        - fit.effects.get(repr((name, current[name])), 0.0)
-        for name, value in seen
-        if value != current[name]
-    }
+
+    def features(name: str, value: KnobValue) -> list[str]:
+        """A number has one for each step up to it, so neighbouring values share their evidence."""
+        if isinstance(value, bool | str):
+            return [f"{name} = {value}"]
+        return [f"{name} >= {step}" for knob, step in seen if knob == name and float(step) <= value]
+
+    rows = [[feature for item in draw.items() for feature in features(*item)] for draw in draws]
+    fit = fit_adjustment(rows, outcomes, penalty=_RIDGE_PENALTY)
+    changes = [(name, value) for name, value in seen if value != current[name]]
+    changed = fit.predict([features(name, value) for name, value in changes])
+    as_is = fit.predict([features(name, current[name]) for name, _ in changes])
+    return dict(zip(changes, (changed - as_is).tolist(), strict=True))
 
 
 def _tried(studies: Studies, champion: PolicyVersion) -> list[dict[str, KnobValue]]:
@@ -196,16 +203,15 @@ def _smallest_change(
 
 
 def _written_up(
-    change: dict[str, KnobValue],
-    gains: Gains,
+    option: _Option,
     champion: PolicyVersion,
     specs: Mapping[str, KnobSpec],
     metric: Metric,
-    role: str | None,
     baseline: Study,
-    screened: int,
     number: int,
 ) -> Proposal:
+    role, change, gains, screened = option
+
     def moved(name: str) -> str:
         return f"{name} from {json.dumps(champion.build.knobs[name])} to {json.dumps(change[name])}"
 
@@ -217,14 +223,15 @@ def _written_up(
     )
     pattern = f"In {screened} screening episodes{where}, {pattern} in {metric.name}."
     if rates.get(None) is not None and rates.get(champion.label) is not None:
-        pattern = f"{champion.label} wins {rates[champion.label]:.0%}{where}, and the field {rates[None]:.0%}. {pattern}"
+        standing = f"wins {rates[champion.label]:.0%}{where}, and the field {rates[None]:.0%}"
+        pattern = f"{champion.label} {standing}. {pattern}"
     hypothesis = Hypothesis(
         pattern=pattern,
         mechanism=" ".join(
             f"{name}: {(specs[name].about or 'undescribed').rstrip('.')}." for name in change
         ),
         change=Change(
-            summary=f"Set {', and '.join(map(moved, change))}.", variants=[Variant(knobs=change)]
+            summary=f"Change {', '.join(map(moved, change))}.", variants=[Variant(knobs=change)]
         ),
         prediction=Prediction(
             role=role, null=f"The screen found noise, and {metric.name}{where} does not improve."

@@ -9,7 +9,7 @@ from filmroom.games.crewrift.kernel.state import HEIGHT, WIDTH, Array, Board, Re
 CELL = 8
 MAX_NODES = (HEIGHT // CELL + 1) * (WIDTH // CELL + 1)
 NO_ROUTE = 0xFFFF
-# Each axis has its own top speed, so a diagonal takes no longer. The extra pixel keeps paths straight.
+# Each axis has its own top speed, so a diagonal takes no longer. One more keeps paths straight.
 _DIAGONAL = CELL + 1
 _LOOK_AHEAD = 4
 _ON_NODE = 3

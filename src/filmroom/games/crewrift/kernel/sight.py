@@ -35,7 +35,7 @@ def sees_spot(board: Board, viewer: Player, x: int, y: int) -> bool:
 
 @inner
 def sees_player(board: Board, viewer: Player, target: Record) -> bool:
-    """Whether a living player is shown. Any overlap of its sprite counts, so the window is wider."""
+    """Whether a living player is shown. Any part of its sprite counts, which widens the window."""
     dx, dy = target.x - viewer.x, target.y - viewer.y
     if not (-72 <= dx <= 72 and -68 <= dy <= 76):
         return False

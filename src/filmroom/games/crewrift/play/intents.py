@@ -56,7 +56,7 @@ class Vent:
 
 @dataclass(frozen=True, slots=True)
 class Report:
-    """Walk to the body of that player, which you have seen since the last meeting, and report it."""
+    """Walk to a body that you have seen since the last meeting, and report it."""
 
     slot: int
 
