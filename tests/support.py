@@ -3,6 +3,7 @@
 import json
 import textwrap
 import uuid
+from types import MappingProxyType
 
 from filmroom.games.registry import load_game
 from filmroom.wire.jobs import EpisodeJob, PolicyBuild, SeatJob
@@ -15,7 +16,7 @@ PRIME = GAME.variants(None)["crewrift-prime"]
 class NoReferee:
     """Lets a policy's exception through to the test."""
 
-    faults = frozenset()
+    faults = MappingProxyType({})
 
     def call(self, slot, action, *arguments):
         return action(*arguments)
