@@ -51,6 +51,8 @@ class Regular(Policy):
         self._cooldown = self.rules.kill_cooldown_ticks
         self._said: set[int] = set()
         self._speak_at: int | None = None
+        self._deaths_traced: set[int] = set()
+        self._vote_traced = False
 
     # What each style fills in.
 
@@ -70,6 +72,7 @@ class Regular(Policy):
         if not view.alive:
             self.mode = "ghost"
             return self.work(view) if view.tasks else Wait(10_000)
+        self._trace_deaths((body.slot for body in view.bodies), "body")
         if self.role == "crew":
             self.book.watch(view)
             if view.bodies:
@@ -194,6 +197,9 @@ class Regular(Policy):
             return Wait(meeting.ticks_left)
         sure = self.role == "crew" and self.book.caught() and self._said
         if sure or meeting.ticks_open >= min(self.patience, self.rules.vote_timer_ticks // 2):
+            if self.role == "crew" and not self._vote_traced:
+                self._vote_traced = True
+                self._trace_suspicions()
             return Vote(
                 self._honest_vote(meeting) if self.role == "crew" else self._false_vote(meeting)
             )
@@ -206,10 +212,22 @@ class Regular(Policy):
         self._speak_at = self.rng.randint(1, 12) if urgent else self.rng.randint(20, 80)
         if self.role == "crew":
             self.book.open_meeting(meeting)
-            ranking = sorted(self.book.chances().items(), key=lambda entry: -entry[1])
-            colours = [{"color": self.colours[slot], "p": round(p, 3)} for slot, p in ranking]
-            self.trace.event("suspicion_snapshot", ranking=colours, vote_bar=self.vote_bar)
-        self.book.dead.update(set(range(self.rules.players)) - set(meeting.living))
+            self._trace_suspicions()
+        dead = set(range(self.rules.players)) - set(meeting.living)
+        self.book.dead.update(dead)
+        self._trace_deaths(sorted(dead), "census")
+        self._vote_traced = False
+
+    def _trace_suspicions(self) -> None:
+        ranking = sorted(self.book.chances().items(), key=lambda entry: -entry[1])
+        colours = [{"color": self.colours[slot], "p": round(p, 3)} for slot, p in ranking]
+        self.trace.event("suspicion_snapshot", ranking=colours, vote_bar=self.vote_bar)
+
+    def _trace_deaths(self, slots: Iterable[int], source: str) -> None:
+        for slot in slots:
+            if slot not in self._deaths_traced:
+                self._deaths_traced.add(slot)
+                self.trace.event("player_died", color=self.colours[slot], source=source)
 
     def after_meeting(self, meeting: Meeting, ejected: int | None) -> None:
         self.book.close_meeting(ejected)

@@ -58,15 +58,18 @@ class Starter(Policy):
         self.suspicion: Counter[int] = Counter()
         self.proof: dict[int, str] = {}
         self.bodies_seen: set[int] = set()
+        self.deaths_traced: set[int] = set()
         self.after_meeting(None, None)
 
     def after_meeting(self, meeting: Meeting | None, ejected: int | None) -> None:
         self.proof.pop(ejected, None)
         self.lines_heard = 0
-        self.has_spoken = False
+        self.has_spoken = self.has_voted = False
         self.last_cooldown = self.rules.kill_cooldown_ticks
 
     def play(self, view: View) -> PlayIntent | None:
+        if view.bodies:
+            self.trace_deaths({body.slot for body in view.bodies}, "body")
         if self.role == "crew":
             return self.play_crew(view)
         return self.play_imposter(view) if view.alive else None
@@ -157,6 +160,7 @@ class Starter(Policy):
 
     def meet(self, meeting: Meeting) -> MeetingIntent | None:
         self.mode = "attend_meeting"
+        self.trace_deaths(set(range(self.rules.players)) - set(meeting.living), "census")
         for line in meeting.chat[self.lines_heard :]:
             if line.about is not None and line.speaker != self.slot and "clear" not in line.text:
                 self.suspicion[line.about] += self.hearsay if self.role == "crew" else PROOF
@@ -183,8 +187,18 @@ class Starter(Policy):
                     return Accuse(suspect, self.proof.get(suspect, "is sus"))
         if meeting.ticks_open < self.listen_ticks:
             return Wait(self.listen_ticks - meeting.ticks_open)
+        if self.role == "crew" and not self.has_voted:
+            self.has_voted = True
+            self.trace_suspicions(scores)
         bar = self.vote_bar if self.role == "crew" else PROOF
         return Vote(suspect if suspect is not None and scores[suspect] >= bar else None)
+
+    # What `filmroom audit` checks against the replay
+
+    def trace_deaths(self, slots: set[int], source: str) -> None:
+        for slot in sorted(slots - self.deaths_traced):
+            self.trace.event("player_died", color=self.colours[slot], source=source)
+        self.deaths_traced |= slots
 
     def trace_suspicions(self, scores: dict[int, float]) -> None:
         ranking = sorted(scores, key=scores.get, reverse=True)
