@@ -4,12 +4,12 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib import import_module
-from importlib.util import find_spec
 
 import matplotlib
 from matplotlib.figure import Figure
 
+from filmroom.analysis.audit import game_analysis
+from filmroom.errors import InputError, did_you_mean
 from filmroom.warehouse.store import Warehouse
 
 INK, MUTED, GOOD, BAD, ACCENT = "#1c2330", "#6b7484", "#1a7f4b", "#c23b32", "#2b62c4"
@@ -37,6 +37,29 @@ class Picture:
     png: bytes
 
 
+@dataclass(frozen=True)
+class Subject:
+    """What a picture is of. Whatever is None, the picture chooses or leaves open.
+
+    Attributes:
+        policy: An exact label, such as `starter:v1`.
+        episode_id: A whole id. A picture of one game otherwise takes one that the policy lost.
+        tick: A server tick in that episode.
+        slot: A seat in that episode. By default the policy's.
+        role: Only seats in this role.
+        map: Only episodes on this map. By default the one most played on.
+        event: The kind of event that windows are aligned on.
+    """
+
+    policy: str | None = None
+    episode_id: str | None = None
+    tick: int | None = None
+    slot: int | None = None
+    role: str | None = None
+    map: str | None = None
+    event: str | None = None
+
+
 @contextmanager
 def drawing(width: float, height: float) -> Iterator[Figure]:
     """A figure in inches, with no window and no global state left behind."""
@@ -45,14 +68,37 @@ def drawing(width: float, height: float) -> Iterator[Figure]:
 
 
 def png_of(figure: Figure) -> bytes:
+    """The figure as a PNG. Equal figures give equal bytes."""
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png", metadata={"Software": None})
     return buffer.getvalue()
 
 
+def picture_names(warehouse: Warehouse) -> dict[str, str]:
+    """The pictures that the warehouse's game has, each with a line on what it shows."""
+    return {name: plot.about for name, plot in game_analysis(warehouse, "plots").PLOTS.items()}
+
+
+def named_picture(warehouse: Warehouse, name: str, subject: Subject) -> Picture:
+    """Draws one of `picture_names`, such as `paths` of `Subject(policy, episode_id, tick)`.
+
+    Raises:
+        InputError: There is no such picture, or the episodes hold nothing for it to show.
+        FilmroomError: The map's files cannot be had.
+    """
+    plots = game_analysis(warehouse, "plots").PLOTS
+    if name not in plots:
+        raise InputError(f"There is no picture {name!r}. {did_you_mean(name, plots)}")
+    if subject.episode_id is None and (subject.tick, subject.slot) != (None, None):
+        raise InputError("A tick or a slot belongs to one episode. Name it with --episode.")
+    picture: Picture = plots[name].draw(warehouse, subject)
+    return picture
+
+
 def map_pictures(warehouse: Warehouse, policy: str | None) -> list[Picture]:
     """Where a policy, or everyone, plays. Empty for a game that has no such picture."""
-    package = f"filmroom.analysis.{warehouse.game.name}"
-    if not find_spec(package):
+    try:
+        maps = game_analysis(warehouse, "maps")
+    except InputError:
         return []
-    return list(import_module(f"{package}.maps").map_pictures(warehouse, policy))
+    return list(maps.map_pictures(warehouse, policy))

@@ -1,7 +1,91 @@
 """Belief against truth, and pictures."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from filmroom.errors import InputError
 from filmroom.facets.parts import Parts
+
+if TYPE_CHECKING:
+    from filmroom.analysis.audit import Audit
+    from filmroom.analysis.pictures import Picture
 
 
 class AuditFacet(Parts):
     """Belief against truth, and pictures."""
+
+    def audit(self, *, policies: Sequence[str] = (), episode: str | None = None) -> Audit:
+        """Checks what policies logged against the replays, in valid and invalid episodes alike.
+
+        Args:
+            policies: Only these. A name without a version stands for each of its versions.
+            episode: Only this one, by its id or the start of it.
+        """
+        from filmroom.analysis.audit import audit
+
+        labels = [label for name in policies for label in self._labels_of(name)]
+        return audit(self._warehouse, labels, self._whole_episode_id(episode))
+
+    def pictures(self) -> dict[str, str]:
+        """The names that `plot` takes, each with a line on what it shows."""
+        from filmroom.analysis.pictures import picture_names
+
+        return picture_names(self._warehouse)
+
+    def plot(
+        self,
+        name: str,
+        *,
+        policy: str | None = None,
+        episode: str | None = None,
+        tick: int | None = None,
+        slot: int | None = None,
+        role: str | None = None,
+        map_name: str | None = None,
+        event: str | None = None,
+    ) -> Picture:
+        """Draws one of `pictures`, and writes no file.
+
+        Args:
+            name: Which picture.
+            policy: Whose play to show. By default everyone's.
+            episode: One game, by its id or the start of it. A picture that needs one otherwise
+                takes a game that the policy lost.
+            tick: The moment in that game.
+            slot: The seat in that game. By default the policy's.
+            role: Only seats in this role.
+            map_name: Only games on this map. By default the one most played on.
+            event: The kind of event that `windows` aligns on.
+        """
+        from filmroom.analysis.pictures import Subject, named_picture
+
+        label, *others = self._labels_of(policy) if policy else [None]
+        if others:
+            versions = ", ".join(map(str, (label, *others)))
+            raise InputError(f"A picture shows one version of {policy}. Name one: {versions}.")
+        episode_id, role = self._whole_episode_id(episode), role and self._game.role_named(role)
+        subject = Subject(label, episode_id, tick, slot, role, map_name, event)
+        return named_picture(self._warehouse, name, subject)
+
+    def _labels_of(self, name: str) -> list[str]:
+        from filmroom.analysis.appearances import versions_of
+
+        with self._warehouse.open() as tables:
+            return versions_of(
+                tables, self._bench.policy(name).label if name == "champion" else name
+            )
+
+    def _whole_episode_id(self, start: str | None) -> str | None:
+        if start is None or start in (known := self._warehouse.entries()):
+            return start
+        found = [whole for whole in known if whole.startswith((start, f"ereq_{start}"))]
+        if len(found) == 1:
+            return found[0]
+        raise InputError(
+            f"{len(found):,} episodes have an id that starts with {start!r}. Give more of it."
+            if found
+            else f"No imported episode has the id {start!r}. "
+            'List them with `filmroom sql "SELECT episode_id FROM episodes"`.'
+        )
