@@ -1,13 +1,16 @@
-"""Metrics: a SQL query for a numerator and a denominator per seat, under a header of comments."""
+"""Metrics: a query for a numerator and a denominator per seat, under a header of comments."""
 
 import math
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
 
+import pyarrow as pa
+
+from filmroom.analysis.topics import game_topic
 from filmroom.errors import InputError, did_you_mean
 from filmroom.files import digest_of, read_text
 from filmroom.games.protocol import Game
@@ -21,8 +24,11 @@ _CHOICES = {
     "better": ("higher", "lower"),
     "kind": ("behaviour", "outcome"),
     "episodes": ("valid", "all"),
+    "view": ("static", "sequential"),
 }
-_KEYS = ("about", "numerator", "denominator", "unit", "role", "range", *_CHOICES)
+_WORDS = ("about", "numerator", "denominator", "unit", "lever")
+_KEYS = (*_WORDS, "role", "range", "sequence", "per", "each", *_CHOICES)
+_MOST_VARIANTS = 12
 _HEADER_LINE = re.compile(r"\s*--\s*(\w+)\s*:\s*(.*?)\s*")
 _NOT_CODE = re.compile(r"--[^\n]*|/\*.*?\*/|'(?:[^']|'')*'", re.DOTALL)
 # What a seat must have for a missing row to mean zero, and not "unknown".
@@ -30,7 +36,10 @@ _COVERED: Mapping[Needs, str] = {
     "results": "true",
     "replay": "e.replay_status = 'verified'",
     "trace_counts": "(s.episode_id, s.slot) IN (SELECT (episode_id, slot) FROM traces)",
-    "trace": "(s.episode_id, s.slot) IN (SELECT (episode_id, slot) FROM traces WHERE source != 'summary')",
+    "trace": (
+        "(s.episode_id, s.slot) IN "
+        "(SELECT (episode_id, slot) FROM traces WHERE source != 'summary')"
+    ),
 }
 
 
@@ -40,14 +49,19 @@ class Metric:
 
     Attributes:
         source: The whole file, which a registration freezes.
+        query: The SQL that the file stands for.
         limits: The range that the value has by definition. None is open.
         needs: The kinds of evidence that its tables come from.
         outcome: Whether it restates winning or failing, and so cannot explain them.
         all_episodes: Whether it counts invalid episodes too.
+        view: `sequential` if it depends on the order of events, else `static`.
+        lever: What in a policy moves it.
+        each: The column whose values make a family of metrics, named `name:value`.
     """
 
     name: str
     source: str
+    query: str
     about: str
     numerator: str
     denominator: str
@@ -58,15 +72,27 @@ class Metric:
     outcome: bool
     all_episodes: bool
     needs: tuple[Needs, ...]
+    view: str
+    lever: str | None
+    each: str | None
 
     @classmethod
     def parse(cls, name: str, source: str, game: Game) -> Self:
+        """Reads a definition. A name such as `mode_share:hunt` picks a value for its `each`."""
         header = _header(name, source)
         role = game.role_named(header["role"]) if header.get("role") else None
-        words = set(re.findall(r"\w+", _NOT_CODE.sub(" ", source).lower()))
+        query = _statement(source)
+        if "sequence" in header:
+            query, asked = _compiled(name, header, query, game)
+            role = role or asked
+        column, _, default = (part.strip() for part in header.get("each", "").partition("="))
+        if "each" in header:
+            query = _narrowed(name, query, column, name.partition(":")[2] or default)
+        words = set(re.findall(r"\w+", _NOT_CODE.sub(" ", query).lower()))
         return cls(
             name=name,
             source=source,
+            query=query,
             about=header.get("about", name.replace("_", " ")),
             numerator=header.get("numerator", "numerator"),
             denominator=header.get(
@@ -79,40 +105,103 @@ class Metric:
             outcome=header.get("kind") == "outcome",
             all_episodes=header.get("episodes") == "all",
             needs=tuple(sorted({_need(table) for table in table_schemas(game) if table in words})),
+            view=header.get("view", "sequential" if "sequence" in header else "static"),
+            lever=header.get("lever"),
+            each=column or None,
         )
 
     @property
     def digest(self) -> str:
         return digest_of(self.source)
 
+    def over(self, stand_ins: Mapping[str, str]) -> Self:
+        """The same metric, reading these queries in place of the tables of their names."""
+        tables = ", ".join(f"{table} AS NOT MATERIALIZED ({q})" for table, q in stand_ins.items())
+        needs = tuple(sorted({*self.needs, "replay"}))
+        return replace(self, query=f"WITH {tables} FROM (\n{self.query}\n)", needs=needs)
+
+    def variant_names(self, tables: Tables) -> list[str]:
+        """For a metric with an `each`: its name with each of the commonest values."""
+        found = tables.query(
+            f"""
+            SELECT {self.each}::VARCHAR AS value FROM (\n{self.query}\n) WHERE value != ''
+            GROUP BY ALL ORDER BY count(*) DESC, value LIMIT {_MOST_VARIANTS}
+            """
+        )
+        return [f"{self.name.partition(':')[0]}:{value}" for value in found["value"].to_pylist()]
+
     def values(self, tables: Tables) -> SeatValues:
-        """The numerator and denominator of each seat that the evidence covers, by episode and slot."""
-        query = f"(\n{_statement(self.source)}\n)"
+        """The numerator and denominator of each covered seat, by episode and slot."""
+        episodes, slots, ys, ms = (column.to_pylist() for column in self.per_seat(tables).columns)
+        return dict(zip(zip(episodes, slots, strict=True), zip(ys, ms, strict=True), strict=True))
+
+    def per_seat(self, tables: Tables, *, ticks: bool = False) -> pa.Table:
+        """The same as a table: `episode_id`, `slot`, `numerator` and `denominator`.
+
+        With `ticks`, `low_tick` and `high_tick` follow: the `tick` of the seat's rows with the
+        least and the greatest value. They are null if the query has no such column.
+        """
+        query = f"(\n{self.query}\n)"
         try:
             columns = {name.lower() for name in tables.query(f"FROM {query} LIMIT 0").column_names}
             if missing := {"episode_id", "slot", "numerator"} - columns:
                 raise InputError(f"its query must return {', '.join(sorted(missing))}.")
-            ratio = "denominator" in columns
-            found = tables.query(
-                f"""
-                SELECT s.episode_id, s.slot, coalesce(q.y, 0) AS y, {"coalesce(q.m, 0)" if ratio else "1"}::DOUBLE
-                FROM seats s
-                JOIN episodes e USING (episode_id)
-                LEFT JOIN (
-                    SELECT episode_id, slot, sum(numerator::DOUBLE) AS y,
-                        {"sum(denominator::DOUBLE) FILTER (numerator IS NOT NULL)" if ratio else "1"} AS m
-                    FROM {query} GROUP BY episode_id, slot
-                ) q ON q.episode_id = s.episode_id AND q.slot = s.slot
-                WHERE (q.slot IS NULL OR isfinite(q.y)) AND {" AND ".join(_COVERED[n] for n in self.needs or ["results"])}
-                """
-            )
+            found = tables.query(self._summed(query, columns, ticks))
         except InputError as error:
             raise InputError(f"Metric {self.name}: {error}") from None
-        episodes, slots, ys, ms = (column.to_pylist() for column in found.columns)
-        if not all(0 <= m < math.inf for m in ms):
+        denominators = found["denominator"].to_numpy()
+        if not ((denominators >= 0) & (denominators < math.inf)).all():
             raise InputError(f"Metric {self.name}: a denominator is negative or infinite.")
-        pairs = ((y, m) if m else (0.0, 0.0) for y, m in zip(ys, ms, strict=True))
-        return dict(zip(zip(episodes, slots, strict=True), pairs, strict=True))
+        return found
+
+    def _summed(self, query: str, columns: set[str], ticks: bool) -> str:
+        ratio = "denominator" in columns
+        sums = ["sum(numerator::DOUBLE) AS y"]
+        sums += ["sum(denominator::DOUBLE) FILTER (numerator IS NOT NULL) AS m"] * ratio
+        if ticks:
+            tick = "try_cast(tick AS BIGINT)" if "tick" in columns else "NULL::BIGINT"
+            value = "numerator::DOUBLE" + " / denominator::DOUBLE" * ratio
+            for end, sign in (("low", ""), ("high", "-")):
+                least = f"arg_min({tick}, ({sign}{value}, {tick})) FILTER (NOT isnan({value}))"
+                sums.append(f"{least} AS {end}_tick")
+        m = "coalesce(q.m, 0)" if ratio else "1"
+        return f"""
+            SELECT s.episode_id, s.slot, if({m} = 0, 0, coalesce(q.y, 0)) AS numerator,
+                {m}::DOUBLE AS denominator {", low_tick, high_tick" * ticks}
+            FROM seats s
+            JOIN episodes e USING (episode_id)
+            LEFT JOIN (
+                SELECT episode_id, slot, {", ".join(sums)} FROM {query} GROUP BY episode_id, slot
+            ) q ON q.episode_id = s.episode_id AND q.slot = s.slot
+            WHERE (q.slot IS NULL OR isfinite(q.y))
+                AND {" AND ".join(_COVERED[need] for need in self.needs or ["results"])}
+        """
+
+
+def sql_text(text: str) -> str:
+    """Text as a SQL literal, for a query that is stored and so can take no parameters."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _compiled(
+    name: str, header: Mapping[str, str], query: str, game: Game
+) -> tuple[str, str | None]:
+    """The query of a metric that is defined by a sequence, and the role that it asks for."""
+    if _NOT_CODE.sub("", query).strip():
+        raise InputError(f"Metric {name}: give a sequence or a query, not both.")
+    try:
+        sequences, text = game_topic(game, "sequences"), header["sequence"]
+        return sequences.metric_sql(text, header.get("per")), sequences.subject_role(text)
+    except InputError as error:
+        raise InputError(f"Metric {name}: {error}") from None
+
+
+def _narrowed(name: str, query: str, column: str, value: str) -> str:
+    """A query whose numerator counts only the rows with that value in that column."""
+    if not (column.isidentifier() and value):
+        raise InputError(f"Metric {name}: write its each as 'column = usual value'.")
+    chosen = f"if({column}::VARCHAR = {sql_text(value)}, numerator::DOUBLE, 0)"
+    return f"SELECT * REPLACE ({chosen} AS numerator) FROM (\n{query}\n)"
 
 
 def _statement(source: str) -> str:
@@ -160,7 +249,7 @@ def _limits(name: str, text: str) -> tuple[float | None, float | None]:
 
 
 class Catalog(Mapping[str, Metric]):
-    """The built-in metrics and a lab's own, by name. A file is read when its metric is asked for."""
+    """The built-in metrics and a lab's own, by name. A file is read when it is asked for."""
 
     def __init__(self, game: Game, own_folder: Path | None = None) -> None:
         self._game = game
@@ -174,15 +263,20 @@ class Catalog(Mapping[str, Metric]):
         )
 
     def __getitem__(self, name: str) -> Metric:
-        if name in self._own and name in self._paths:
-            raise InputError(f"{self._own[name]} has the name of a built-in metric. Rename it.")
-        if not (path := self._own.get(name) or self._paths.get(name)):
-            hint = did_you_mean(name, self, listing=False) or "`filmroom metrics` lists them."
+        stem = name.partition(":")[0]
+        if stem in self._own and stem in self._paths:
+            raise InputError(f"{self._own[stem]} has the name of a built-in metric. Rename it.")
+        if not (path := self._own.get(stem) or self._paths.get(stem)):
+            hint = did_you_mean(stem, self, listing=False) or "`filmroom metrics` lists them."
             raise InputError(f"There is no metric {name!r}. {hint}")
-        return Metric.parse(name, read_text(path), self._game)
+        metric = Metric.parse(name, read_text(path), self._game)
+        if name != stem and not metric.each:
+            raise InputError(f"Metric {stem} takes no value after a colon. Leave it off.")
+        return metric
 
     def __contains__(self, name: object) -> bool:
-        return name in self._paths or name in self._own
+        stem = str(name).partition(":")[0]
+        return stem in self._paths or stem in self._own
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._paths | self._own)
@@ -191,7 +285,7 @@ class Catalog(Mapping[str, Metric]):
         return len(self._paths | self._own)
 
     def readable(self) -> Iterator[Metric]:
-        """Every metric whose header parses. One that a user is still writing holds nothing up."""
+        """Every metric whose header parses. One that is still being written holds nothing up."""
         for name in self:
             with suppress(InputError):
                 yield self[name]

@@ -24,6 +24,12 @@ Name = Annotated[str, typer.Argument(help="The hypothesis: hypotheses/NAME.toml.
 def new(
     context: typer.Context,
     name: Name,
+    from_pattern: Annotated[
+        str | None,
+        typer.Option(
+            metavar="RANK", help="Start from one of the latest `patterns`, by rank or by metric."
+        ),
+    ] = None,
     pattern: Annotated[str, typer.Option(help="What you saw.")] = "",
     mechanism: Annotated[str, typer.Option(help="Why you think it happens.")] = "",
     knob: KnobsOption = None,
@@ -46,17 +52,24 @@ def new(
     as_json: JsonFlag = False,
 ) -> None:
     """Draft a hypothesis file, to be completed in an editor."""
+    opened = open_lab(context, lab)
+    drafted = opened.pattern_draft(from_pattern) if from_pattern else {}
+    given = {"metric": metric, "role": role, "effect": effect, "null": null or None}
+    # A pattern's prediction is about its own metric, and says nothing of another.
+    predicted = drafted.get("prediction", {})
+    if metric not in (None, predicted.get("metric")):
+        predicted = {}
     parts = {
-        "pattern": pattern,
+        "pattern": pattern or drafted.get("pattern", ""),
         "mechanism": mechanism,
         "change": {
             "variants": [{"policy": candidate, "knobs": parse_knobs(knob)}]
             * bool(knob or candidate)
         },
-        "prediction": {"metric": metric, "role": role, "effect": effect, "null": null},
+        "prediction": predicted | {key: value for key, value in given.items() if value is not None},
         "data": {"activation": activation},
     }
-    path = open_lab(context, lab).new_hypothesis(name, parts)
+    path = opened.new_hypothesis(name, parts)
     if as_json:
         print_json({"hypothesis": path.stem, "path": str(path)})
     else:

@@ -24,6 +24,24 @@ SCHEMAS = {
     ),
     "ballots": schema("meeting slot tick choice target_slot", text="choice"),
     "accusations": schema("meeting slot tick target_slot text", text="text"),
+    "rounds": schema("round tick_start tick_end play_tick"),
+    "stints": schema(
+        "slot round tick_start ticks spawn_ticks alone_ticks one_crewmate_ticks one_imposter_ticks "
+        "crowd_ticks room_entries room_returns deaths trailing_ticks blind_ticks parked_ticks "
+        "pursuit_ticks",
+        real="search_overlap",
+    ),
+    "spells": schema("kind slot target_slot round tick_start tick_end", text="kind"),
+    "ready_windows": schema(
+        "slot round tick_start tick_end",
+        text="ended_by",
+        real="nearest_crew nearest_crew_50_before nearest_crew_200_before nearest_crew_800_before",
+        boolean="carried_over crew_in_view",
+    ),
+    "kill_scenes": schema(
+        "slot target_slot round tick play_tick witnesses",
+        real="moved_10 moved_60 moved_200 nearest_crew_10 nearest_crew_60 nearest_crew_200",
+    ),
     "traces": schema("slot source clock summary", text="source clock summary"),
     "trace_events": schema("slot server_tick tick event data", text="event data"),
     "trace_positions": schema(

@@ -19,7 +19,11 @@ from filmroom.games.crewrift.kernel.state import (
 )
 from filmroom.games.crewrift.maps.model import GameMap
 from filmroom.games.crewrift.tables.accusations import accusations
+from filmroom.games.crewrift.tables.hunting import Hunt, kills_table
 from filmroom.games.crewrift.tables.schemas import SCHEMAS
+from filmroom.games.crewrift.tables.spells import spells_table
+from filmroom.games.crewrift.tables.stage import Stage
+from filmroom.games.crewrift.tables.stints import rounds_table, stints_table
 from filmroom.games.crewrift.timeline import Timeline
 from filmroom.games.crewrift.verification import Verification
 
@@ -36,7 +40,7 @@ _CHOICES = {
 
 
 def truth_tables(verified: Verification, footage: Film, timeline: Timeline) -> dict[str, pa.Table]:
-    """Events, positions, sightings, meetings and ballots, up to the last confirmed tick."""
+    """What happened, and what it adds up to in space and time, to the last confirmed tick."""
     meetings, ballots = _meetings_and_ballots(timeline)
     return {
         "events": _events(footage.events, verified, meetings),
@@ -47,6 +51,22 @@ def truth_tables(verified: Verification, footage: Film, timeline: Timeline) -> d
         "accusations": pa.Table.from_pylist(
             accusations(verified, timeline), SCHEMAS["accusations"]
         ),
+        **(_space_and_time(verified, footage, timeline) if len(footage.frames) else {}),
+    }
+
+
+def _space_and_time(
+    verified: Verification, footage: Film, timeline: Timeline
+) -> dict[str, pa.Table]:
+    """Read off the film once, here, so that no metric has to go through every position."""
+    stage, config, game_map = Stage(footage), verified.setup.config, verified.setup.map
+    hunt = Hunt(stage, timeline, config)
+    return {
+        "rounds": rounds_table(stage),
+        "stints": stints_table(stage, hunt, game_map),
+        "spells": spells_table(stage, hunt, game_map, config.task_complete_ticks),
+        "ready_windows": hunt.ready_windows(),
+        "kill_scenes": kills_table(stage),
     }
 
 

@@ -1,0 +1,167 @@
+"""Whom to hold a policy against: another version, the field's leaders, or its own wins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from filmroom.analysis.survey import natural_order
+from filmroom.errors import InputError, did_you_mean
+from filmroom.warehouse.store import Tables
+
+Kind = Literal["version", "leaders", "wins"]
+Mask = NDArray[np.bool_]
+
+FEWEST_CLUSTERS = 10
+_MOST_LEADERS = 3
+_FEWEST_LEADER_SEATS = 20
+
+
+class Seats:
+    """Every seat of the valid episodes, as parallel arrays.
+
+    Attributes:
+        cluster: A number for what a seat is not independent of: its block, or else its game.
+        filler: Whether it only made up the field of an eval set.
+    """
+
+    def __init__(self, tables: Tables) -> None:
+        table = tables.query(
+            """
+            SELECT episode_id, slot, policy, coalesce(role, '') AS role, win,
+                subject IS false AS filler, block IS NOT NULL AS in_block,
+                coalesce(game_version, '') LIKE 'builtin-%' AS built_in,
+                dense_rank() OVER (ORDER BY episode_id) - 1 AS episode,
+                dense_rank() OVER (ORDER BY coalesce(block, replay_digest, episode_id)) AS cluster,
+                dense_rank() OVER (ORDER BY config_digest, game_version) AS conditions
+            FROM seats JOIN episodes USING (episode_id)
+            WHERE valid AND win IS NOT NULL AND policy IS NOT NULL ORDER BY episode_id, slot
+            """
+        )
+        self._ids = pc.unique(table["episode_id"])
+        self._column = {name: table[name].to_numpy() for name in table.column_names[1:]}
+        self.slot, self.episode = self._column["slot"], self._column["episode"]
+        self.policy, self.role = self._column["policy"], self._column["role"]
+        self.win, self.cluster = self._column["win"], self._column["cluster"]
+        self.filler, self.in_block = self._column["filler"], self._column["in_block"]
+        self.built_in, self.conditions = self._column["built_in"], self._column["conditions"]
+        self.labels: list[str] = sorted(set(self.policy), key=natural_order)
+
+    def __len__(self) -> int:
+        return len(self.slot)
+
+    def episode_id(self, seat: int) -> str:
+        return str(self._ids[int(self.episode[seat])].as_py())
+
+    def episode_ids(self, chosen: Mask) -> list[str]:
+        ids: list[str] = self._ids.take(np.unique(self.episode[chosen])).to_pylist()
+        return ids
+
+    def aligned(self, per_seat: pa.Table, columns: Sequence[str]) -> list[NDArray[np.float64]]:
+        """These columns of a table by episode and slot, in this order of seats. NaN is missing."""
+        episodes = pc.index_in(per_seat["episode_id"], self._ids).fill_null(len(self._ids))
+        slots = per_seat["slot"].to_numpy()
+        shape = len(self._ids) + 1, max(slots.max(initial=0), self.slot.max(initial=0)) + 1
+        found = []
+        for name in columns:
+            grid = np.full(shape, np.nan)
+            grid[episodes.to_numpy(), slots] = per_seat[name].to_numpy()
+            found.append(grid[self.episode, self.slot])
+        return found
+
+    def label_of(self, name: str) -> str:
+        """The label itself, or else the newest version of that name."""
+        versions = [label for label in self.labels if name in (label, _family(label))]
+        if not versions:
+            hint = did_you_mean(name, self.labels) or "Import or play some episodes first."
+            raise InputError(f"No valid episode has the policy {name!r}. {hint}")
+        return name if name in versions else versions[-1]
+
+    def of(self, label: str) -> Mask:
+        """A policy's seats under test, or all of its seats if it was never under test."""
+        seats: Mask = self.policy == label
+        return tested if (tested := seats & ~self.filler).any() else seats
+
+    def clusters_in(self, chosen: Mask) -> int:
+        return int(np.count_nonzero(np.bincount(self.cluster[chosen])))
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """Two sets of seats in one role. `ours` are the policy's: against its wins, its losses."""
+
+    kind: Kind
+    role: str | None
+    our_label: str
+    their_label: str
+    ours: Mask
+    theirs: Mask
+
+
+def contrasts(
+    seats: Seats, label: str, against: Sequence[str], role: str | None = None
+) -> list[Contrast]:
+    """One contrast per role and entry of `against`: `leaders`, `wins`, or a policy.
+
+    With no entries: the version before, if there is one, the leaders and its wins.
+    """
+    own = seats.of(label)
+    earlier = [
+        other
+        for other in seats.labels[: seats.labels.index(label)]
+        if _family(other) == _family(label)
+    ]
+    roles = [played for played in sorted(set(seats.role[own])) if role in (None, played)]
+    if not roles:
+        raise InputError(f"{label} has no valid episode as {role}.")
+    found = []
+    for other in dict.fromkeys(against or [*earlier[-1:], "leaders", "wins"]):
+        for played in roles:
+            in_role = seats.role == played
+            ours, named = own & in_role, played or None
+            if other == "wins":
+                sides = ours & ~seats.win, ours & seats.win
+                found.append(Contrast("wins", named, "its losses", "its wins", *sides))
+            elif other == "leaders":
+                names = _leaders(seats, label, in_role)
+                theirs = in_role & np.logical_or.reduce([ours & False, *map(seats.of, names)])
+                about = ", ".join(names) or "the leaders"
+                found.append(Contrast("leaders", named, label, about, ours, theirs))
+            elif (rival := seats.label_of(other)) == label:
+                raise InputError(f"{label} cannot be held against itself. Name another policy.")
+            else:
+                sides = _matched(seats, ours, seats.of(rival) & in_role)
+                found.append(Contrast("version", named, label, rival, *sides))
+    return found
+
+
+def _family(label: str) -> str:
+    return label.rpartition(":")[0] or label
+
+
+def _leaders(seats: Seats, label: str, in_role: Mask) -> list[str]:
+    """The best few rivals that win more in this role; if none does, the nearest."""
+    rates = {}
+    for other in seats.labels:
+        played = seats.of(other) & in_role
+        if other == label or (
+            _family(other) != _family(label) and played.sum() >= _FEWEST_LEADER_SEATS
+        ):
+            rates[other] = float(seats.win[played].mean())
+    own = rates.pop(label)
+    best = sorted(rates, key=lambda other: -rates[other])[:_MOST_LEADERS]
+    return [other for other in best if rates[other] > own] or best[:1]
+
+
+def _matched(seats: Seats, ours: Mask, theirs: Mask) -> tuple[Mask, Mask]:
+    """Only the blocks that both played, if there are enough: those differ in nothing else."""
+    blocks = (seats.cluster[side & seats.in_block] for side in (ours, theirs))
+    shared = np.intersect1d(*blocks)
+    if len(shared) < 2 * FEWEST_CLUSTERS:
+        return ours, theirs
+    in_shared = np.isin(seats.cluster, shared)
+    return ours & in_shared, theirs & in_shared

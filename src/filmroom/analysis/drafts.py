@@ -1,0 +1,63 @@
+"""Turning what was found into what can be tested: a hypothesis's parts, or a metric's file."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from filmroom.errors import InputError
+
+
+def draft_from(ranked: Mapping[str, Any], which: str) -> dict[str, Any]:
+    """The pattern and the prediction of a hypothesis. The mechanism and the change are yours.
+
+    Args:
+        ranked: `Patterns`, as plain data.
+        which: A pattern's rank, or its metric.
+    """
+    patterns = ranked["patterns"]
+    found = next((p for p in patterns if which in (str(p["rank"]), p["metric"])), None)
+    if found is None:
+        raise InputError(
+            f"The latest `filmroom patterns` has no pattern {which!r}. "
+            f"Give the rank or the metric of one of its {len(patterns)}."
+        )
+    subject = found["metric"] + f" as {found['role']}" * bool(found["role"])
+    ours, theirs = found["ours"], found["theirs"]
+    moments = (
+        example["episode_id"] + f" tick {example['tick']}" * (example["tick"] is not None)
+        for example in found["examples"]
+    )
+    seen = (
+        f"{ranked['policy']}, {subject}: {ours['value']:.3g} in {ours['label']} against "
+        f"{theirs['value']:.3g} in {theirs['label']}, a gap of {found['estimate']:+.3g} "
+        f"[{found['low']:+.3g}, {found['high']:+.3g}] {found['unit']}, from a {found['view']} "
+        f"view. {found['suggestion']} Examples: {', '.join(moments)}."
+    )
+    # Half of the gap: a change seldom closes all of it, and a mined gap is an overestimate.
+    effect = float(f"{abs(found['estimate']) / 2:.2g}")
+    move = "rise" if found["direction"] == "up" else "fall"
+    return {
+        "pattern": seen,
+        "prediction": {
+            "metric": found["metric"],
+            "role": found["role"],
+            "direction": found["direction"],
+            "effect": effect,
+            "null": f"{subject} does not {move}.",
+        },
+    }
+
+
+def sequence_metric(query: str, per: str | None, lower_is_better: bool) -> str:
+    """The text of a metric that counts a sequence's matches."""
+    query, per = " ".join(query.split()), per and " ".join(per.split())
+    header = {
+        "about": f"How often {query}",
+        "sequence": query,
+        "per": per,
+        "numerator": "matches with it as the first player",
+        "denominator": "seats played" if per is None else f"matches of: {per}",
+        "unit": "matches a seat" if per is None else "matches each",
+        "range": "0 to any",
+        "better": "lower" if lower_is_better else "higher",
+    }
+    return "".join(f"-- {key}: {value}\n" for key, value in header.items() if value is not None)

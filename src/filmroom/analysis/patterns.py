@@ -1,0 +1,307 @@
+"""Ranked patterns: where a policy's behaviour stands apart, at a controlled false discovery rate.
+
+Every behaviour metric is tried in every role and contrast, with errors clustered by block or
+episode, and Benjamini-Hochberg is applied to all of it at once. What survives is a hypothesis.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from filmroom.analysis.contrasts import FEWEST_CLUSTERS, Contrast, Kind, Seats, contrasts
+from filmroom.analysis.metrics import Catalog, Metric
+from filmroom.analysis.readings import Example, Reading, Side
+from filmroom.analysis.topics import game_topic, has_topic
+from filmroom.errors import InputError
+from filmroom.stats.bound import FALSE_DISCOVERY_RATE
+from filmroom.stats.clustered import Summary, clustered_difference
+from filmroom.stats.discoveries import benjamini_hochberg
+from filmroom.warehouse.store import Tables, Warehouse
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Ours minus theirs in part of the data. It `holds` if its interval is on the pattern's side."""
+
+    estimate: float
+    low: float
+    high: float
+    holds: bool
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A difference that survived the correction.
+
+    Attributes:
+        contrast: `version` (a named policy), `leaders`, or `wins` (its losses against its wins).
+        estimate: Ours minus theirs, with a 95% interval from `low` to `high`.
+        view: `sequential` if the metric depends on the order of events, else `static`.
+        before_first_meeting: The gap in the opening play. None if it cannot be measured there.
+        same_outcome: The gap between two policies in games that ended alike for them.
+        follows_outcome: Whether it may merely follow from winning. None if that is unknown.
+        direction: Which way a change should move the metric.
+    """
+
+    rank: int
+    metric: str
+    about: str
+    unit: str
+    role: str | None
+    contrast: Kind
+    ours: Side
+    theirs: Side
+    estimate: float
+    low: float
+    high: float
+    p_value: float
+    q_value: float
+    view: str
+    before_first_meeting: Gap | None
+    same_outcome: Gap | None
+    follows_outcome: bool | None
+    direction: Literal["up", "down"]
+    suggestion: str
+    examples: tuple[Example, ...]
+
+
+@dataclass(frozen=True)
+class Patterns:
+    """The ranked list, and what could not be tried.
+
+    Attributes:
+        tried: How many tests the correction allowed for.
+        constant: By role, the metrics with one value at every seat. Such a one may be broken.
+        unmeasured: The metrics for which no seat had the evidence.
+        screen: Whether the games were on the built-in engine, and so are no league result.
+    """
+
+    policy: str
+    episodes: int
+    tried: int
+    false_discovery_rate: float
+    patterns: list[Pattern]
+    constant: dict[str, list[str]]
+    unmeasured: list[str]
+    screen: bool
+    warnings: list[str]
+
+
+class _Test(NamedTuple):
+    metric: Metric
+    contrast: Contrast
+    gap: Summary
+    sides: tuple[Side, Side]
+    same_outcome: Summary | None
+    examples: tuple[Example, ...]
+
+
+@dataclass
+class _Trials:
+    """Every p-value, with the details of those tests that could survive the correction."""
+
+    tests: list[tuple[float, _Test | None]] = field(default_factory=list)
+    constant: dict[str, list[str]] = field(default_factory=dict)
+    unmeasured: list[str] = field(default_factory=list)
+
+
+def find_patterns(
+    warehouse: Warehouse,
+    catalog: Catalog,
+    policy: str,
+    against: Sequence[str] = (),
+    role: str | None = None,
+) -> Patterns:
+    """Mines the valid episodes for what sets a policy apart.
+
+    Args:
+        warehouse: The episodes.
+        catalog: The metrics. Those of kind `outcome` are left out.
+        policy: A version, or a name for its newest version.
+        against: Any of `leaders`, `wins` and other policies. By default the first two, and the
+            version before.
+        role: Only this role.
+
+    Raises:
+        InputError: A policy has no valid episode.
+    """
+    with warehouse.open() as tables:
+        seats = Seats(tables)
+    label = seats.label_of(policy)
+    usable, warnings = _usable(seats, contrasts(seats, label, against, role))
+    involved = np.logical_or.reduce([seats.of(label), *(c.ours | c.theirs for c in usable)])
+    episode_ids, trials = seats.episode_ids(involved), _Trials()
+    with warehouse.open(episode_ids) as tables:
+        for reading in _readings(tables, catalog, seats, usable, warnings):
+            _try(reading, usable, trials)
+        q_values = benjamini_hochberg([p_value for p_value, _ in trials.tests])
+        survivors = [
+            (test, q)
+            for (_, test), q in zip(trials.tests, q_values, strict=True)
+            if test and q <= FALSE_DISCOVERY_RATE
+        ]
+        found, early = [], None
+        for test, q in survivors:
+            if early is None or early.metric.name != test.metric.name:
+                early = _opening(warehouse, tables, seats, test.metric)
+            found.append((test, _pattern(seats, test, q, early and early.gap(test.contrast))))
+    return Patterns(
+        policy=label,
+        episodes=len(episode_ids),
+        tried=len(trials.tests),
+        false_discovery_rate=FALSE_DISCOVERY_RATE,
+        patterns=_ranked(found),
+        constant=trials.constant,
+        unmeasured=trials.unmeasured,
+        screen=bool(seats.built_in[involved].any()),
+        warnings=warnings,
+    )
+
+
+def _usable(seats: Seats, wanted: list[Contrast]) -> tuple[list[Contrast], list[str]]:
+    usable, warnings = [], []
+    for contrast in wanted:
+        sides = contrast.ours, contrast.theirs
+        about = f"{contrast.our_label} against {contrast.their_label}"
+        about += f" as {contrast.role}" * bool(contrast.role)
+        if (fewest := min(map(seats.clusters_in, sides))) < FEWEST_CLUSTERS:
+            warnings.append(
+                f"Left out {about}: a side has {fewest} of the {FEWEST_CLUSTERS} games needed."
+            )
+            continue
+        usable.append(contrast)
+        if not np.array_equal(*(np.unique(seats.conditions[side]) for side in sides)):
+            warnings.append(
+                f"In {about}, the sides played under different configs or game versions, "
+                "which may explain a gap."
+            )
+    return usable, warnings
+
+
+def _readings(
+    tables: Tables, catalog: Catalog, seats: Seats, usable: list[Contrast], warnings: list[str]
+) -> Iterator[Reading]:
+    """One at a time, so that memory does not grow with the number of metrics."""
+    for name in catalog:
+        try:
+            metric = catalog[name]
+            if metric.outcome or not any(metric.role in (None, c.role) for c in usable):
+                continue
+            for variant in (metric.each and metric.variant_names(tables)) or [name]:
+                yield Reading(catalog[variant], tables, seats)
+        except InputError as error:
+            warnings.append(f"Left out {name}. {error}")
+
+
+def _try(reading: Reading, usable: list[Contrast], trials: _Trials) -> None:
+    metric = reading.metric
+    fitting = [contrast for contrast in usable if metric.role in (None, contrast.role)]
+    if not any((reading.measured & (c.ours | c.theirs)).any() for c in fitting):
+        trials.unmeasured.append(metric.name)
+    for role in dict.fromkeys(contrast.role for contrast in fitting):
+        everyone = np.logical_or.reduce([c.ours | c.theirs for c in fitting if c.role == role])
+        if reading.is_constant(everyone):
+            trials.constant.setdefault(role or "any", []).append(metric.name)
+    for contrast in fitting:
+        if (gap := reading.gap(contrast)) is None or gap.p_value is None:
+            continue
+        test = None
+        if gap.p_value <= FALSE_DISCOVERY_RATE:
+            ours = reading.side(contrast.our_label, contrast.ours)
+            theirs = reading.side(contrast.their_label, contrast.theirs)
+            alike = reading.gap(contrast, same_outcome=True)
+            examples = reading.examples(contrast, gap)
+            test = _Test(metric, contrast, gap, (ours, theirs), alike, examples)
+        trials.tests.append((gap.p_value, test))
+
+
+def _opening(warehouse: Warehouse, tables: Tables, seats: Seats, metric: Metric) -> Reading | None:
+    """The metric over the play before the first meeting, if the game has such a thing."""
+    if not has_topic(warehouse.game, "opening"):
+        return None
+    return Reading(metric.over(game_topic(warehouse.game, "opening").STAND_INS), tables, seats)
+
+
+def _part(found: Summary | None, whole: Summary) -> Gap | None:
+    if found is None or found.low is None or found.high is None:
+        return None
+    holds = found.low > 0 if whole.estimate > 0 else found.high < 0
+    return Gap(found.estimate, found.low, found.high, holds)
+
+
+def _win_gap(seats: Seats, contrast: Contrast) -> int:
+    """1 if ours clearly win more, -1 if theirs do, and otherwise 0."""
+    rows = contrast.ours | contrast.theirs
+    gap = clustered_difference(seats.win[rows], seats.cluster[rows], contrast.ours[rows], span=1)
+    if gap is None or gap.low is None or gap.high is None:
+        return 0
+    return (gap.low > 0) - (gap.high < 0)
+
+
+def _pattern(seats: Seats, test: _Test, q_value: float, opening: Summary | None) -> Pattern:
+    metric, contrast, gap = test.metric, test.contrast, test.gap
+    assert gap.low is not None and gap.high is not None and gap.p_value is not None
+    early, alike = _part(opening, gap), _part(test.same_outcome, gap)
+    ahead = _win_gap(seats, contrast)
+    checks = [part.holds for part in (early, alike) if part]
+    # Sides that win equally often cannot differ because of winning.
+    follows = False if not ahead else not any(checks) if checks else None
+    rise = (ahead > 0) == (gap.estimate > 0) if ahead else metric.higher_is_better
+    return Pattern(
+        rank=0,
+        metric=metric.name,
+        about=metric.about,
+        unit=metric.unit,
+        role=contrast.role,
+        contrast=contrast.kind,
+        ours=test.sides[0],
+        theirs=test.sides[1],
+        estimate=gap.estimate,
+        low=gap.low,
+        high=gap.high,
+        p_value=gap.p_value,
+        q_value=q_value,
+        view=metric.view,
+        before_first_meeting=early,
+        same_outcome=alike,
+        follows_outcome=follows,
+        direction="up" if rise else "down",
+        suggestion=_suggestion(test, ahead, follows, rise),
+        examples=test.examples,
+    )
+
+
+def _suggestion(test: _Test, ahead: int, follows: bool | None, rise: bool) -> str:
+    if follows:
+        return "It may only follow from winning or losing. Look for an earlier cause first."
+    contrast, where = test.contrast, f": look at {test.metric.lever}" * bool(test.metric.lever)
+    more = "higher" if test.gap.estimate < 0 else "lower"
+    if contrast.kind == "wins":
+        seen = f"It is {more} in wins"
+    else:
+        wins = {1: "less", 0: "about as often", -1: "more"}[ahead]
+        seen = f"It is {more} on the other side, which wins {wins}"
+    if (test.gap.estimate > 0) == rise:
+        return f"{seen}. This may be a strength: guard it when changing something else."
+    doubt = " It could not be told from an effect of winning." * (follows is None)
+    return f"{seen}. Try {'raising' if rise else 'lowering'} it{where}.{doubt}"
+
+
+def _ranked(found: list[tuple[_Test, Pattern]]) -> list[Pattern]:
+    """Flagged patterns go last. Otherwise each contrast's clearest comes first, then its next.
+
+    Without turns, the many gaps between wins and losses would bury a change between versions.
+    """
+
+    def clarity(entry: tuple[_Test, Pattern]) -> float:
+        return abs(entry[0].gap.estimate) / (entry[0].gap.se or np.inf)
+
+    turns, places = Counter[object](), []
+    for _, pattern in sorted(found, key=clarity, reverse=True):
+        doubt = (False, None, True).index(pattern.follows_outcome)
+        turns[doubt, pattern.contrast] += 1
+        places.append((doubt, turns[doubt, pattern.contrast], len(places), pattern))
+    return [replace(place[-1], rank=rank) for rank, place in enumerate(sorted(places), 1)]

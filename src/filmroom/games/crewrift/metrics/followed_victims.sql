@@ -1,0 +1,7 @@
+-- about: Players whom it followed, and who were killed within 144 ticks.
+-- numerator: such deaths
+-- denominator: seats played
+-- unit: deaths a seat
+-- range: 0 to any
+-- lever: whom it stays close to
+-- sequence: A follows B, B dies within 144 ticks

@@ -1,0 +1,12 @@
+-- about: Imposter ejections that it voted for as crew.
+-- numerator: imposter ejections carrying its ballot
+-- denominator: crew seats
+-- unit: ejections a seat
+-- role: crew
+-- range: 0 to any
+-- lever: how it chooses its vote
+SELECT b.episode_id, b.slot, m.tally_tick AS tick, 1 AS numerator
+FROM ballots b
+JOIN seats target ON target.episode_id = b.episode_id AND target.slot = b.target_slot
+JOIN meetings m ON m.episode_id = b.episode_id AND m.meeting = b.meeting
+WHERE target.role = 'imposter' AND m.ejected_slot = b.target_slot

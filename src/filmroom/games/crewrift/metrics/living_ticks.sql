@@ -1,0 +1,7 @@
+-- about: How long it is alive and in play. Quick wins shorten it, so read its flag.
+-- numerator: living play ticks
+-- denominator: seats played
+-- unit: play ticks
+-- range: 0 to any
+SELECT episode_id, slot, tick_start AS tick, ticks AS numerator
+FROM stints

@@ -1,0 +1,11 @@
+-- about: How much of its blind ready time it stays put.
+-- numerator: such ticks under 40 px from where it was 120 ticks earlier
+-- denominator: ready ticks with no crew in view
+-- unit: share
+-- role: imposter
+-- range: 0 to 1
+-- better: lower
+-- view: sequential
+-- lever: where it looks when nobody is in view
+SELECT episode_id, slot, tick_start AS tick, parked_ticks AS numerator, blind_ticks AS denominator
+FROM stints

@@ -1,0 +1,11 @@
+-- about: How far the nearest crewmate is 200 ticks after a kill.
+-- numerator: distances to the nearest living crew
+-- denominator: kills followed by 200 ticks of unbroken play
+-- unit: pixels
+-- role: imposter
+-- range: 0 to any
+-- view: sequential
+-- lever: how it leaves a kill
+SELECT episode_id, slot, tick, nearest_crew_200 AS numerator, 1 AS denominator
+FROM kill_scenes
+WHERE nearest_crew_200 IS NOT NULL

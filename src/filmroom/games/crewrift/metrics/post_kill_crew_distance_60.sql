@@ -1,0 +1,11 @@
+-- about: How far the nearest crewmate is 60 ticks after a kill.
+-- numerator: distances to the nearest living crew
+-- denominator: kills followed by 60 ticks of unbroken play
+-- unit: pixels
+-- role: imposter
+-- range: 0 to any
+-- view: sequential
+-- lever: how it leaves a kill
+SELECT episode_id, slot, tick, nearest_crew_60 AS numerator, 1 AS denominator
+FROM kill_scenes
+WHERE nearest_crew_60 IS NOT NULL

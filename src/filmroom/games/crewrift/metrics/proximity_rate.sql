@@ -1,0 +1,12 @@
+-- about: How often it stays within 32 px of another player for 24 ticks or more.
+-- numerator: spells, times 1,000
+-- denominator: living play ticks
+-- unit: spells per 1,000 ticks
+-- range: 0 to any
+-- lever: whom it stays close to
+SELECT episode_id, slot, tick_start AS tick, 1000 AS numerator, 0 AS denominator
+FROM spells
+WHERE kind = 'near'
+UNION ALL
+SELECT episode_id, slot, NULL, 0, ticks
+FROM stints

@@ -1,0 +1,10 @@
+-- about: How much of its blind ready time it closes on crew.
+-- numerator: such ticks closing on the nearest crew by over 0.25 px
+-- denominator: ready ticks with no crew in view
+-- unit: share
+-- role: imposter
+-- range: 0 to 1
+-- view: sequential
+-- lever: where it looks when nobody is in view
+SELECT episode_id, slot, tick_start AS tick, pursuit_ticks AS numerator, blind_ticks AS denominator
+FROM stints
