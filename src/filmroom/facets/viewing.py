@@ -1,19 +1,26 @@
-"""The report and the replay viewer."""
+"""The report, turning points and the replay viewer."""
 
 from __future__ import annotations
 
+import json
+from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from filmroom.errors import InputError
 from filmroom.facets.parts import Parts
 from filmroom.files import write_atomically
 
 if TYPE_CHECKING:
-    pass
+    from filmroom.analysis.turning_points import TurningPoints
+    from filmroom.analysis.win_model import Models
+    from filmroom.report.replay import ReplayPage
+    from filmroom.server import OwnViewer
 
 
 class ViewingFacet(Parts):
-    """What is opened in a browser."""
+    """What is opened in a browser, and the moments worth opening."""
 
     def report(self) -> Path:
         """Writes the HTML report and FINDINGS.md, and returns the report's path."""
@@ -23,3 +30,72 @@ class ViewingFacet(Parts):
         write_atomically(path, report_html(self.root.name, self._record, self._warehouse))
         self._write_findings()
         return path
+
+    def turning_points(
+        self, policy: str, *, role: str | None = None, limit: int = 10
+    ) -> TurningPoints:
+        """The moments that cost a policy most. With too few episodes, its `note` says so.
+
+        Args:
+            policy: `name:vN`, or a name for all of its versions.
+            role: Only its seats in this role.
+            limit: How many moments to list.
+        """
+        from filmroom.analysis.appearances import versions_of
+        from filmroom.analysis.turning_points import turning_points
+
+        if limit < 1:
+            raise InputError(f"The limit must be at least 1, not {limit}.")
+        role = role and self._game.role_named(role)
+        name = self._bench.policy(policy).label if policy == "champion" else policy
+        with self._warehouse.open() as tables:
+            labels = versions_of(tables, name)
+        return turning_points(self._warehouse, self._win_models, labels, role, limit)
+
+    def has_replay(self, episode_id: str) -> bool:
+        """Whether `replay_page` can show this imported episode."""
+        from filmroom.viewer import folder_of
+
+        entry = self._warehouse.entries().get(episode_id)
+        return bool(entry and entry.replay_digest and folder_of(self._game.name))
+
+    def replay_page(
+        self,
+        source: str | Path | Mapping[str, bytes],
+        *,
+        tick: int | None = None,
+        seat: int | None = None,
+    ) -> ReplayPage:
+        """The viewer for one episode as a single page, with this lab's win chance.
+
+        Args:
+            source: An imported episode's id, or anything that `report.replay.page_of` takes.
+            tick: Where the page opens.
+            seat: Whose point of view it opens with.
+        """
+        from filmroom.analysis.scenes import scene_of
+        from filmroom.report.replay import ReplayPage, page_of
+
+        if isinstance(source, str):
+            return ReplayPage.of(scene_of(self._warehouse, source, self._win_models), tick, seat)
+        return page_of(source, self._win_models, tick=tick, seat=seat)
+
+    @property
+    def viewer(self) -> OwnViewer | None:
+        """What a server needs to show this game in filmroom's viewer, if there is one."""
+        from filmroom.server import OwnViewer
+        from filmroom.viewer import folder_of
+
+        def data(files: Mapping[str, bytes]) -> bytes:
+            from filmroom.analysis.scenes import scene_of_files
+
+            return json.dumps(scene_of_files(files, self._win_models)[0]).encode()
+
+        folder = folder_of(self._game.name)
+        return OwnViewer(folder, data) if folder else None
+
+    @cached_property
+    def _win_models(self) -> Models:
+        from filmroom.analysis.win_model import models_of
+
+        return models_of(self._warehouse)

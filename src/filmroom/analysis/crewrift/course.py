@@ -1,0 +1,231 @@
+"""A Crewrift game as the win model reads it: its true states, and the turns between them."""
+
+import json
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from filmroom.analysis.win_model import Course, State, Turn
+from filmroom.warehouse.store import Tables
+
+SIDE = "crew"
+_MOST_IMPOSTERS, _WIDEST_LEAD = 3, 5
+
+
+class _State(NamedTuple):
+    """What the model knows. Shares run from 0 to 1.
+
+    Attributes:
+        lead: Living crew less living imposters. The imposters win when it reaches 0.
+        readiness: The summed share of their cooldowns that the living imposters have waited out.
+        exposed: Living imposters whom living crew have seen kill since the last meeting.
+        bodies: Kills since the last meeting.
+    """
+
+    imposters: int
+    lead: int
+    tasks_left: float
+    time_used: float
+    readiness: float
+    exposed: int
+    bodies: int
+
+
+def features(states: Sequence[State]) -> NDArray[np.float64]:
+    """A level for each head count, and slopes that grow as the imposters near a win."""
+    imposters, lead, tasks, time, readiness, exposed, bodies = np.array(states, dtype=float).T
+    head_counts = [
+        (np.minimum(imposters, _MOST_IMPOSTERS) == i) & (np.minimum(lead, _WIDEST_LEAD) == n)
+        for i in range(1, _MOST_IMPOSTERS + 1)
+        for n in range(1, _WIDEST_LEAD + 1)
+    ]
+    # The last few tasks matter most, which the root brings out. Doubling eases the penalty.
+    slopes = [2 * tasks, 2 * np.sqrt(tasks), 2 * time**2, readiness, exposed, np.minimum(bodies, 2)]
+    scales = (np.ones_like(lead), 1 / lead, 1 / imposters)
+    return np.column_stack(
+        [*scales, lead, *head_counts, *(slope * scale for slope in slopes for scale in scales)]
+    )
+
+
+_GAMES = """
+WITH witnesses AS (
+    SELECT k.episode_id, k.tick, k.slot, list(v.observer_slot) AS saw
+    FROM events k JOIN sightings v ON v.episode_id = k.episode_id AND v.target_slot = k.slot
+    WHERE k.kind = 'kill' AND v.target_kind = 'player'
+        AND k.tick - v.tick_start BETWEEN 0 AND v.tick_end - v.tick_start - 1
+    GROUP BY ALL
+), votes AS (
+    SELECT episode_id, meeting, list([slot, target_slot] ORDER BY slot) AS votes
+    FROM ballots GROUP BY ALL
+), happenings AS (
+    SELECT episode_id, tick, 'kill' AS kind, slot, target_slot AS target, saw,
+        NULL AS votes, NULL AS end_tick
+    FROM events LEFT JOIN witnesses USING (episode_id, tick, slot) WHERE kind = 'kill'
+    UNION ALL SELECT episode_id, tick, 'leave', slot, NULL, NULL, NULL, NULL
+    FROM events WHERE kind = 'leave'
+    UNION ALL SELECT episode_id, tick, 'meeting_' || kind, caller_slot, ejected_slot, NULL,
+        votes, end_tick
+    FROM meetings LEFT JOIN votes USING (episode_id, meeting)
+), stories AS (
+    SELECT episode_id,
+        list([tick, slot, target, end_tick] ORDER BY tick, kind, slot) AS figures,
+        list({'kind': kind, 'saw': saw, 'votes': votes} ORDER BY tick, kind, slot) AS details
+    FROM happenings GROUP BY ALL
+), progress AS (
+    SELECT episode_id,
+        min(tick) FILTER (kind = 'phase' AND text = 'Playing') AS first_tick,
+        min(tick) FILTER (kind = 'phase' AND text = 'GameOver') AS over_tick,
+        list(tick) FILTER (kind = 'task_completed') AS task_ticks,
+        list(slot) FILTER (kind = 'task_completed') AS task_slots
+    FROM events WHERE kind IN ('phase', 'task_completed') GROUP BY ALL
+), rosters AS (
+    SELECT episode_id, list(role ORDER BY slot) AS roles, list(color ORDER BY slot) AS colours
+    FROM seats GROUP BY ALL
+)
+SELECT episode_id, coalesce(block, replay_digest, episode_id) AS cluster, winner, config, roles,
+    colours, first_tick, coalesce(over_tick, ticks) AS last_tick, over_tick IS NOT NULL AS ended,
+    task_ticks, task_slots, figures, details
+FROM episodes JOIN rosters USING (episode_id) JOIN progress USING (episode_id)
+LEFT JOIN stories USING (episode_id) WHERE first_tick IS NOT NULL ORDER BY episode_id
+"""
+
+
+def courses(tables: Tables, every: int | None = None) -> list[Course]:
+    """Each replayed episode: its state around each turn, and `every` so many ticks of play."""
+    return [_Retelling(game, every).course for game in tables.rows(_GAMES)]
+
+
+@cache
+def _rules(config: str) -> dict[str, Any]:
+    return dict(json.loads(config))
+
+
+class _Retelling:
+    """Goes through one game's kills, meetings and leaves, and writes down its `course`."""
+
+    def __init__(self, game: dict[str, Any], every: int | None) -> None:
+        won = game["winner"] == SIDE if game["winner"] and game["ended"] else None
+        self.course = Course(game["episode_id"], game["cluster"], won)
+        self._rules, self._every = _rules(game["config"]), every
+        self._roles, self._colours = game["roles"], game["colours"]
+        self._crew = {slot for slot, role in enumerate(self._roles) if role == "crew"}
+        # When each living imposter's cooldown began, on the play clock.
+        self._armed_at = {slot: 0 for slot, role in enumerate(self._roles) if role == "imposter"}
+        self._seen_by: defaultdict[int, set[int]] = defaultdict(set)
+        self._tasks = list(zip(game["task_ticks"] or (), game["task_slots"] or (), strict=True))
+        self._workers = set(self._crew)
+        self._count_tasks()
+        self._bodies = self._next_sample = 0
+        self._paused: int = game["first_tick"]
+        self._last_tick: int = game["last_tick"]
+
+        for (tick, slot, target, end), about in zip(
+            game["figures"] or (), game["details"] or (), strict=True
+        ):
+            if game["first_tick"] <= tick <= self._last_tick and not self._is_over():
+                self._sample_until(tick)
+                if about["kind"] == "kill":
+                    self._kill(tick, slot, target, about["saw"] or ())
+                elif about["kind"] == "leave":
+                    self._leave(tick, slot)
+                else:
+                    self._meet(tick, end, about["kind"], target, dict(about["votes"] or ()))
+        self._sample_until(self._last_tick)
+        if won is not None:
+            self.course.ticks.append(self._last_tick)
+            self.course.states.append(None)
+
+    def _count_tasks(self) -> None:
+        self._done_at = sorted(tick for tick, slot in self._tasks if slot in self._workers)
+        self._owed = len(self._workers) * self._rules["tasksPerPlayer"]
+
+    def _is_over(self) -> bool:
+        return not 0 < len(self._armed_at) < len(self._crew)
+
+    def _sample_until(self, tick: int) -> None:
+        while self._every and (at := self._next_sample + self._paused) < tick:
+            if self._is_over():
+                return
+            self._note(at)
+            self._next_sample += self._every
+
+    def _note(self, tick: int) -> int:
+        """Adds the state at a tick, and returns its place."""
+        # Someone may leave during a meeting whose result has been written down already.
+        tick = max([tick, *self.course.ticks[-1:]])
+        self.course.ticks.append(tick)
+        self.course.states.append(None if self._is_over() else self._state(tick))
+        return len(self.course.ticks) - 1
+
+    def _state(self, tick: int) -> _State:
+        played, rules = tick - self._paused, self._rules
+        cooldown = max(rules["killCooldownTicks"], 1)
+        return _State(
+            len(self._armed_at),
+            len(self._crew) - len(self._armed_at),
+            max(1 - bisect_right(self._done_at, tick) / self._owed, 0) if self._owed else 0,
+            played / rules["maxTicks"] if rules["maxTicks"] else 0,
+            sum([min((played - since) / cooldown, 1) for since in self._armed_at.values()]),
+            sum([not self._crew.isdisjoint(self._seen_by[slot]) for slot in self._armed_at]),
+            self._bodies,
+        )
+
+    def _turn(self, tick: int, before: int, end: int, what: str, parts: dict[int, str]) -> None:
+        self._note(end)
+        self.course.turns.append(Turn(tick, before, what, parts))
+
+    def _remove(self, slot: int) -> None:
+        self._crew.discard(slot)
+        self._armed_at.pop(slot, None)
+
+    def _kill(self, tick: int, killer: int, victim: int, saw: Sequence[int]) -> None:
+        before = self._note(tick)
+        self._remove(victim)
+        witnesses = sorted(self._crew.intersection(saw))
+        self._seen_by[killer].update(witnesses)
+        self._armed_at[killer] = tick - self._paused
+        self._bodies += 1
+        how = "in sight of crew" if witnesses else "unseen"
+        seen = "in sight of " + ", ".join(self._colours[slot] for slot in witnesses)
+        what = (
+            f"{self._colours[killer]} killed {self._colours[victim]} {seen if witnesses else how}"
+        )
+        self._turn(tick, before, tick, what, {killer: f"killed {how}", victim: f"was killed {how}"})
+
+    def _leave(self, tick: int, slot: int) -> None:
+        if tick < self._last_tick and self._roles[slot]:
+            before = self._note(tick)
+            self._remove(slot)
+            self._workers.discard(slot)
+            self._count_tasks()
+            self._turn(tick, before, tick, f"{self._colours[slot]} left", {slot: "left the game"})
+
+    def _meet(
+        self, tick: int, end: int | None, kind: str, ejected: int | None, votes: dict[int, int]
+    ) -> None:
+        before = self._note(tick)
+        if end is None or not votes:  # the replay, or the game, ended before the result
+            self._paused += self._last_tick - tick
+            return
+        self._paused += end - tick
+        if ejected is not None:
+            self._remove(ejected)
+        if kind == "meeting_report" or self._rules["buttonResetsKillCooldowns"]:
+            self._armed_at = dict.fromkeys(self._armed_at, end - self._paused)
+        self._seen_by.clear()
+        self._bodies = 0
+        self._turn(tick, before, end, *self._vote_story(ejected, votes))
+
+    def _vote_story(self, ejected: int | None, votes: dict[int, int]) -> tuple[str, dict[int, str]]:
+        if ejected is None:
+            return "a meeting ejected nobody", dict.fromkeys(votes, "met and ejected nobody")
+        who = "an imposter" if self._roles[ejected] == "imposter" else "a crewmate"
+        parts = {ejected: "was ejected"}
+        parts |= {s: f"voted out {who}" for s in votes if votes[s] == ejected and s != ejected}
+        parts |= {s: f"stood by as {who} was ejected" for s in votes if s not in parts}
+        return f"a meeting ejected {self._colours[ejected]}, {who}", parts

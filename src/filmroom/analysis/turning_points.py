@@ -1,0 +1,162 @@
+"""The moments that cost a policy most, by the fall in its side's chance of winning."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from statistics import mode
+
+from filmroom.analysis.win_model import Course, Models, Unfitted, WinModel
+from filmroom.stats.clustered import clustered_mean
+from filmroom.stats.forecasts import Calibration
+from filmroom.warehouse.store import Warehouse
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A turn in which one of the policy's seats had a part.
+
+    Attributes:
+        part: What that seat did or suffered.
+        before: The chance of that seat's side, just before.
+        cost: `before` minus `after`.
+    """
+
+    episode_id: str
+    tick: int
+    slot: int
+    policy: str
+    role: str
+    part: str
+    what: str
+    before: float
+    after: float
+    cost: float
+
+
+@dataclass(frozen=True)
+class Habit:
+    """All the moments in which the policy had one part, those that helped included.
+
+    Attributes:
+        cost_per_game: Their summed cost over the games played in that role. Below 0 is a gain.
+        low: With `high`, its 95% interval over blocks. The model's own error is not in it.
+        worst: The costliest of them.
+    """
+
+    role: str
+    part: str
+    moments: int
+    mean_cost: float
+    cost_per_game: float
+    low: float | None
+    high: float | None
+    worst: Moment
+
+
+@dataclass(frozen=True)
+class TurningPoints:
+    """Moments and habits, the costliest first.
+
+    Attributes:
+        note: How far the model can be believed, or why there is none and so nothing else here.
+        episodes: The policy's episodes that were searched.
+        left_out: Its other valid episodes, which have another config or no replay.
+        fitted_on: How many episodes the model was fitted on.
+    """
+
+    policies: list[str]
+    note: str
+    episodes: int = 0
+    left_out: int = 0
+    fitted_on: int | None = None
+    calibration: Calibration | None = None
+    habits: list[Habit] = field(default_factory=list)
+    moments: list[Moment] = field(default_factory=list)
+
+
+_Seats = dict[str, dict[int, tuple[str, str]]]
+
+
+def turning_points(
+    warehouse: Warehouse,
+    models: Models,
+    policies: Sequence[str],
+    role: str | None = None,
+    limit: int = 10,
+) -> TurningPoints:
+    """Searches the replays of the config that these policies played under most.
+
+    Args:
+        warehouse: The episodes.
+        models: Gives the model for a config's digest.
+        policies: Labels, whose seats are pooled. A turn counts once for each side they are on.
+        role: Only their seats in this role.
+        limit: How many moments to keep.
+    """
+    with warehouse.open() as tables:
+        played = tables.rows(
+            """
+            SELECT episode_id, slot, policy, role,
+                if(replay_status = 'verified', config_digest, NULL) AS config
+            FROM seats JOIN episodes USING (episode_id)
+            WHERE valid AND list_contains($1, policy) AND role = coalesce($2, role)
+            ORDER BY config
+            """,
+            [list(policies), role],
+        )
+    if not (configs := [row["config"] for row in played if row["config"]]):
+        return TurningPoints(
+            list(policies), "Turning points need valid replays, and there are none."
+        )
+    config = mode(configs)
+    if isinstance(model := models(config), Unfitted):
+        return TurningPoints(list(policies), model.reason)
+    seats: _Seats = defaultdict(dict)
+    for row in played:
+        if row["config"] == config:
+            seats[row["episode_id"]][row["slot"]] = row["policy"], row["role"]
+    with warehouse.open(seats.keys()) as tables:
+        courses = model.reader.courses(tables)
+    moments = sorted(_moments(model, courses, seats), key=lambda moment: -moment.cost)
+    clusters = {course.episode_id: course.cluster for course in courses}
+    return TurningPoints(
+        list(policies),
+        model.trust,
+        episodes=len(courses),
+        left_out=len({row["episode_id"] for row in played}) - len(courses),
+        fitted_on=model.episodes,
+        calibration=model.calibration,
+        habits=sorted(_habits(moments, seats, clusters), key=lambda habit: -habit.cost_per_game),
+        moments=[moment for moment in moments[:limit] if moment.cost > 0],
+    )
+
+
+def _moments(model: WinModel, courses: list[Course], seats: _Seats) -> Iterator[Moment]:
+    for course, curve in zip(courses, model.curves(courses), strict=True):
+        own = seats[course.episode_id]
+        for turn in course.turns:
+            foremost = {own[slot][1]: slot for slot in reversed(list(turn.parts)) if slot in own}
+            for role, slot in foremost.items():
+                chances = curve[turn.before : turn.before + 2]
+                before, after = (chances if role == model.reader.SIDE else 1 - chances).tolist()
+                where = (course.episode_id, turn.tick, slot)
+                story = (turn.parts[slot], turn.what)
+                yield Moment(*where, *own[slot], *story, before, after, before - after)
+
+
+def _habits(ranked: list[Moment], seats: _Seats, clusters: dict[str, str]) -> Iterator[Habit]:
+    games, groups = defaultdict(list), defaultdict(list)
+    for episode_id in clusters:
+        for role in {role for _, role in seats[episode_id].values()}:
+            games[role].append(episode_id)
+    for moment in ranked:
+        groups[moment.role, moment.part].append(moment)
+    for (role, part), moments in groups.items():
+        costs: defaultdict[str, float] = defaultdict(float)
+        for moment in moments:
+            costs[moment.episode_id] += moment.cost
+        mean_cost = sum(costs.values()) / len(moments)
+        played = games[role]
+        if mean := clustered_mean([costs[game] for game in played], [clusters[g] for g in played]):
+            figures = (mean.estimate, mean.low, mean.high)
+            yield Habit(role, part, len(moments), mean_cost, *figures, moments[0])

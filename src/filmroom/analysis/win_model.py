@@ -1,0 +1,182 @@
+"""One side's chance of winning, from the true state of a game.
+
+A game supplies the states in `analysis/<game>/course.py`. This fits and measures the model.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple, Protocol, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from filmroom.analysis.audit import game_analysis
+from filmroom.errors import InputError
+from filmroom.stats import forecasts
+from filmroom.warehouse.store import Tables, Warehouse
+
+FEWEST_EPISODES = 100
+_FEWEST_BLOCKS = 20
+_FEWEST_WINS = 10
+_MOST_EPISODES = 2000  # plenty for a few dozen weights, and it keeps a large lab quick
+# States of one game share its outcome, so they count for less than their number suggests.
+_PENALTY = 3.0
+_TICKS_BETWEEN_STATES = 144
+
+State = tuple[float, ...]
+
+
+class Turn(NamedTuple):
+    """Something that changed a game's state at a stroke.
+
+    Attributes:
+        tick: When it began.
+        before: The place in the course of the state before it. The next one is the state after.
+        parts: What each seat that had a hand in it did or suffered, the most involved first.
+    """
+
+    tick: int
+    before: int
+    what: str
+    parts: Mapping[int, str]
+
+
+@dataclass
+class Course:
+    """A game as a series of states in order.
+
+    Attributes:
+        cluster: What it is not independent of: its block, or any repeat of the very same game.
+        won: Whether the modelled side won. None if the game was not decided.
+        states: None stands for a game that is over.
+    """
+
+    episode_id: str
+    cluster: str
+    won: bool | None
+    ticks: list[int] = field(default_factory=list)
+    states: list[State | None] = field(default_factory=list)
+    turns: list[Turn] = field(default_factory=list)
+
+
+class CourseReader(Protocol):
+    """What a game's `course` module holds. `SIDE` is the role whose chance is modelled."""
+
+    SIDE: str
+
+    def courses(self, tables: Tables, every: int | None = None) -> list[Course]:
+        """Each replayed episode: its state around each turn, and `every` so many ticks of play."""
+        ...
+
+    def features(self, states: Sequence[State]) -> NDArray[np.float64]:
+        """A row of the model's inputs for each state, an intercept among them."""
+        ...
+
+
+class Unfitted(NamedTuple):
+    """Why there is no model."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class WinModel:
+    """A model for the games played under one config, which includes the map.
+
+    Attributes:
+        episodes: How many it was fitted on.
+        calibration: Of forecasts for games whose whole block was held out of the fit.
+    """
+
+    reader: CourseReader
+    weights: NDArray[np.float64]
+    episodes: int
+    calibration: forecasts.Calibration
+
+    @property
+    def trust(self) -> str:
+        """A sentence on how far it can be believed."""
+        verdict = "" if self.calibration.calibrated else ", so it does not count as calibrated"
+        beaten = self.calibration.brier >= self.calibration.base_brier
+        return (
+            f"The win model was fitted on {self.episodes:,} episodes. On held-out ones it is off "
+            f"by {100 * self.calibration.gap:.1f} points on average"
+            f"{' and no better than a constant' * beaten}{verdict}."
+        )
+
+    def curves(self, courses: Sequence[Course]) -> list[NDArray[np.float64]]:
+        """For each course, the side's chance in each state. It is 0 or 1 once the game is over."""
+        states = [state for course in courses for state in course.states]
+        chances = np.array([bool(c.won) for c in courses for _ in c.states], dtype=np.float64)
+        if live := [state for state in states if state]:
+            is_live = [state is not None for state in states]
+            chances[is_live] = forecasts.forecast(self.reader.features(live), self.weights)
+        return np.split(chances, np.cumsum([len(course.states) for course in courses]))[:-1]
+
+
+Models = Callable[[str | None], WinModel | Unfitted]
+"""Gives the model for a config's digest."""
+
+
+def models_of(warehouse: Warehouse) -> Models:
+    """Fits each config's model when it is first asked for, and again once episodes are added."""
+
+    @lru_cache(maxsize=8)
+    def fitted(config_digest: str | None, _episodes: int) -> WinModel | Unfitted:
+        return _fit_on_config(warehouse, config_digest)
+
+    return lambda config_digest: fitted(config_digest, len(warehouse.entries()))
+
+
+def _fit_on_config(warehouse: Warehouse, config_digest: str | None) -> WinModel | Unfitted:
+    """Fits on a fixed sample of that config's valid replays. A repeated game counts once."""
+    try:
+        reader = cast(CourseReader, game_analysis(warehouse, "course"))
+    except InputError:
+        return Unfitted(f"filmroom has no win model for {warehouse.game.name}.")
+    with warehouse.open() as tables:
+        chosen = tables.rows(
+            f"""
+            SELECT min(episode_id) AS id FROM episodes
+            WHERE valid AND replay_status = 'verified' AND config_digest = $1
+            GROUP BY coalesce(replay_digest, episode_id)
+            ORDER BY md5(id) LIMIT {_MOST_EPISODES}
+            """,
+            [config_digest],
+        )
+    if len(chosen) < FEWEST_EPISODES:
+        return Unfitted(
+            f"Too few episodes for a win model: it needs {FEWEST_EPISODES} valid replays under one "
+            f"config and map, and the lab has {len(chosen)}. Import or play more."
+        )
+    with warehouse.open([row["id"] for row in chosen]) as tables:
+        return fit_on_courses(reader, reader.courses(tables, _TICKS_BETWEEN_STATES))
+
+
+def fit_on_courses(reader: CourseReader, courses: list[Course]) -> WinModel | Unfitted:
+    """Fits on decided games, and measures the calibration with whole clusters held out."""
+    wins = sum(bool(course.won) for course in courses)
+    blocks = {name: place for place, name in enumerate(sorted({c.cluster for c in courses}))}
+    if min(wins, len(courses) - wins) < _FEWEST_WINS or len(blocks) < _FEWEST_BLOCKS:
+        return Unfitted(
+            f"Too few episodes for a win model: it needs {_FEWEST_WINS} wins for each side over "
+            f"{_FEWEST_BLOCKS} blocks, and {reader.SIDE} won {wins} of {len(courses)} over "
+            f"{len(blocks)}. Import or play more."
+        )
+    rows = [(s, bool(c.won), blocks[c.cluster]) for c in courses for s in _fair_states(c)]
+    states, won, clusters = zip(*rows, strict=True)
+    features = reader.features(states)
+    held_out = forecasts.held_out_forecasts(features, won, clusters, _PENALTY)
+    return WinModel(
+        reader,
+        forecasts.fit_logistic(features, won, _PENALTY),
+        len(courses),
+        forecasts.calibration(held_out, won, clusters),
+    )
+
+
+def _fair_states(course: Course) -> list[State]:
+    """Leaves out the states before turns: they were picked with knowledge of what came next."""
+    picked = {turn.before for turn in course.turns}
+    return [state for place, state in enumerate(course.states) if state and place not in picked]
