@@ -116,7 +116,6 @@ SAME = [
     ("served", "episode-logs {episode} --agent 1", 1, True),
     ("served", "episode-logs {episode} --agent 0 --artifact", 0, False),
     ("served", "episode-logs {episode} --mine -d d", 0, False),
-    ("served", "replay-open {episode} --no-open-browser", 1, True),
     ("toy", "xp-request episodes {batch} {failed} --view results --jsonl", 0, True),
     ("toy", "xp-request watch {batch} {failed} --jsonl", 2, True),
     ("toy", "xp-request watch {waiting} --timeout 1", 3, True),
@@ -148,6 +147,12 @@ def test_both_get_a_session_that_shows_the_games_viewer(coworld, filmroom, toy):
     for run in (coworld, filmroom):
         printed = run(*words("replay-open {episode} --hosted --no-open-browser", toy)).out
         assert httpx2.get("".join(printed.split())).text == "the game's viewer"
+
+
+def test_the_official_cli_gets_our_viewer_from_a_served_lab(coworld, served):
+    printed = coworld(*words("replay-open {episode} --hosted --no-open-browser", served)).out
+    folder = "".join(printed.split()).partition("index.html")[0]
+    assert list(httpx2.get(f"{folder}episode-data", timeout=60).json()["beliefs"]) == ["0"]
 
 
 def test_each_resumes_the_others_checkpoint(coworld, filmroom, toy):

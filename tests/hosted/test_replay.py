@@ -12,7 +12,7 @@ from urllib.parse import parse_qs, urlsplit
 import httpx2
 import pytest
 
-from filmroom.cli.hosted import connection
+from filmroom.cli.hosted import connection, replay
 from tests.platform.proxy import ALWAYS, edit_json, respond
 from tests.platform.toy import played
 
@@ -91,13 +91,15 @@ def test_only_a_web_address_is_opened(filmroom, server, proxy, local, monkeypatc
 def test_a_lab_serves_its_games_viewer_itself(filmroom, local, tmp_path, monkeypatch):
     Path("index.html").write_text("the viewer")
     local.game = dataclasses.replace(local.game, viewer_bundle=tmp_path)
-    lab = SimpleNamespace(server_url=None, local_platform=local)
-    monkeypatch.setattr(connection, "open_lab", lambda context, folder: lab)
+    lab = SimpleNamespace(server_url=None, local_platform=local, viewer=None)
+    lab.has_replay = lambda episode_id: False
+    for module in (connection, replay):
+        monkeypatch.setattr(module, "open_lab", lambda context, folder: lab)
     shown = []
 
     def browse(url):
-        [replay] = parse_qs(urlsplit(url).fragment)["replay"]
-        shown.extend(httpx2.get(address).content for address in (url, replay))
+        [stored] = parse_qs(urlsplit(url).fragment)["replay"]
+        shown.extend(httpx2.get(address).content for address in (url, stored))
         raise KeyboardInterrupt
 
     monkeypatch.setattr("webbrowser.open", browse)

@@ -6,18 +6,20 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from filmroom.cli.common import LabOption
+from filmroom.cli.common import LabOption, named_lab, open_lab
 from filmroom.cli.hosted.connection import (
-    EpisodeArgument,
     MineFlag,
     ServerOption,
     as_local,
     connect,
 )
 from filmroom.cli.hosted.output import example, plain, print_lines
+from filmroom.cli.hosted.pages import Pages
 from filmroom.cli.hosted.serving import stopping_on_signals, wait_for_ever
 from filmroom.cli.text import note
+from filmroom.discovery import find_lab
 from filmroom.errors import FilmroomError, InputError
+from filmroom.platform.refs import EPISODE_PREFIX
 
 if TYPE_CHECKING:
     from filmroom.platform.protocol import Platform
@@ -28,10 +30,24 @@ app = typer.Typer()
 _DAY_SECONDS = 24 * 3600
 
 
-@app.command("replay-open", epilog=example("replay-open ereq_... --with-artifacts"))
+@app.command("replay-open", epilog=example("replay-open ereq_... --tick 1200 --seat 3"))
 def replay_open(
     context: typer.Context,
-    episode_id: EpisodeArgument,
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="EREQ|PATH", help="An episode's id, or a replay, bundle or episode folder."
+        ),
+    ],
+    tick: Annotated[int | None, typer.Option(min=0, help="Open at this tick.")] = None,
+    seat: Annotated[int | None, typer.Option(min=0, help="Take this seat's point of view.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Where the page goes. Default: the lab's reports/replays, or a temporary folder.",
+        ),
+    ] = None,
     hosted: Annotated[
         bool, typer.Option("--hosted", help="Ask for a viewer session, whatever the game declares.")
     ] = False,
@@ -56,19 +72,42 @@ def replay_open(
     server: ServerOption = None,
     lab: LabOption = None,
 ) -> None:
-    """Watch a replay in the game's static viewer, or else in its replay mode."""
+    """Watch a replay in filmroom's viewer, or in the game's own.
+
+    filmroom's viewer is one HTML file that needs no game, Docker or network. In a lab it also
+    shows the win chance. A game that it does not know opens in the game's viewer or replay mode.
+    """
     from filmroom.evidence.logs import save_artifacts
     from filmroom.evidence.replay_mode import declares_viewer, replay_mode
 
     command = _split(replay_command, hosted)
+    ours = not (hosted or game_viewer or command)
+    is_id = source.startswith(EPISODE_PREFIX) and Path(source).name == source
+    if not is_id and (with_artifacts or not ours):
+        raise InputError(
+            f"{source} is not an {EPISODE_PREFIX} id, which --hosted, --game-viewer, "
+            "--replay-command and --with-artifacts need. Leave them out for filmroom's viewer."
+        )
+    opened = open_lab(context, lab) if find_lab(named_lab(context, lab)) else None
+    pages = Pages(opened, tick, seat, out)
+    needs_platform = not ours or (is_id and (server or with_artifacts))
+    if not needs_platform and (page := pages.at_hand(source, is_id)):
+        _show(page, open_browser, stays=False)
+        return
+
     platform = connect(context, server, lab)
-    row = platform.episode(episode_id)
+    row = platform.episode(source)
     if with_artifacts:
-        folder = artifacts_dir or Path(f"{Path(episode_id).name}-artifacts")
-        saved = save_artifacts(platform, episode_id, folder, only_own=mine)
+        folder = artifacts_dir or Path(f"{source}-artifacts")
+        saved = save_artifacts(platform, source, folder, only_own=mine)
         note("\n".join(f"Artifact saved to {path}" for path in saved) or "No artifacts found.")
     if not (row.replay_url and row.coworld_id and row.episode_id):
-        raise FilmroomError(f"{episode_id} is {row.status} and has no replay to open.")
+        raise FilmroomError(f"{source} is {row.status} and has no replay to open.")
+    if ours and (page := pages.fetched(platform, row, only_own=mine)):
+        _show(page, open_browser, stays=False)
+        return
+    if (tick, seat, out) != (None, None, None):
+        note("--tick, --seat and --out are left unused: they are for filmroom's own page.")
 
     local = as_local(platform)
     manifest = {} if hosted or command else _manifest(platform, row.coworld_id)
@@ -83,9 +122,10 @@ def replay_open(
     elif local:
         from filmroom.server import Host, ServerSettings
 
-        settings = ServerSettings(link_seconds=_DAY_SECONDS, needs_tokens=False)
+        viewer = opened.viewer if opened else None
+        settings = ServerSettings(link_seconds=_DAY_SECONDS, viewer=viewer, needs_tokens=False)
         with stopping_on_signals(), Host(local, settings) as host:
-            _present(host.viewer_url(episode_id, game_viewer=game_viewer), open_browser, stays=True)
+            _present(host.viewer_url(source, game_viewer=game_viewer), open_browser, stays=True)
             wait_for_ever()
     else:
         session = cast("RemotePlatform", platform).viewer_session(row, game_viewer=game_viewer)
@@ -113,10 +153,14 @@ def _manifest(platform: "Platform", coworld_id: str) -> dict[str, Any]:
 
 
 def _present(url: str, open_browser: bool, *, stays: bool) -> None:
-    import webbrowser
-
     if not url.startswith(("http://", "https://")):
         raise FilmroomError(f"The server gave {url!r} as the viewer, which is not a web address.")
+    _show(url, open_browser, stays=stays)
+
+
+def _show(url: str, open_browser: bool, *, stays: bool) -> None:
+    import webbrowser
+
     print_lines([plain(url)])
     if stays:
         note("Press Ctrl-C when you are done.")

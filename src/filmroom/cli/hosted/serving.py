@@ -56,12 +56,15 @@ def serve(
 
     It prints its address. Both filmroom and the official CLI take that as --server.
     """
-    platform = open_lab(context, lab).local_platform
+    opened = open_lab(context, lab)
+    platform = opened.local_platform
 
     from filmroom.platform.local import working
     from filmroom.server import Host, ServerSettings
 
-    settings = ServerSettings(requests_per_minute=rate_limit, link_seconds=link_seconds)
+    settings = ServerSettings(
+        requests_per_minute=rate_limit, link_seconds=link_seconds, viewer=opened.viewer
+    )
     with (
         stopping_on_signals(),
         Host(platform, settings, host, port) as server,
