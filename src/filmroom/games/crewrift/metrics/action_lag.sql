@@ -4,6 +4,7 @@
 -- unit: ticks
 -- range: 0 to any
 -- better: lower
+-- lever: how long each decision takes
 WITH sent AS (  -- the game cuts long lines, so a line is known by its start
   SELECT episode_id, slot, server_tick AS tick,
     if(event = 'domain.vote_cast', 'vote', 'chat ' || left(trim(try(data ->> 'text')), 20)) AS action

@@ -4,6 +4,7 @@
 -- unit: ticks
 -- range: 0 to any
 -- better: lower
+-- lever: which tick it logs
 SELECT episode_id, slot, min(server_tick) AS tick, median(gap) AS gap,
   abs(median(gap)) AS numerator, 1 AS denominator
 FROM (

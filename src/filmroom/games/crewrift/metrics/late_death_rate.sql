@@ -4,6 +4,7 @@
 -- unit: share
 -- range: 0 to 1
 -- better: lower
+-- lever: where it patrols, and how it notices bodies
 WITH notices AS (
   SELECT t.episode_id, t.slot, s.slot AS victim, min(t.server_tick) AS tick
   FROM trace_events t

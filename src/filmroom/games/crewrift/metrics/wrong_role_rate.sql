@@ -4,6 +4,7 @@
 -- unit: share
 -- range: 0 to 1
 -- better: lower
+-- lever: how it reads the role screen
 SELECT episode_id, slot, 1 AS denominator,
   bool_or(wrong) AS numerator, min(server_tick) FILTER (wrong) AS tick
 FROM (

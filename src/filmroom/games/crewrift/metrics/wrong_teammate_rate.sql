@@ -5,6 +5,7 @@
 -- role: imposter
 -- range: 0 to 1
 -- better: lower
+-- lever: how it reads the role screen
 SELECT t.episode_id, t.slot, min(t.server_tick) AS tick, s.role = 'crew' AS numerator, 1 AS denominator
 FROM (
   SELECT *, unnest(try(from_json(data -> 'teammate_colors', '["text"]'))) AS color

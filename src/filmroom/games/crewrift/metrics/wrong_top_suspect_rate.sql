@@ -5,6 +5,7 @@
 -- role: crew
 -- range: 0 to 1
 -- better: lower
+-- lever: which evidence it trusts
 WITH snapshots AS (  -- a living crewmate's last ranking before its ballot
   SELECT episode_id, slot, meeting, max(t.server_tick) AS tick, arg_max(t.data, t.server_tick) AS data
   FROM trace_events t
