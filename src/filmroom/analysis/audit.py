@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
-from importlib.util import find_spec
 from types import ModuleType
 
-from filmroom.errors import InputError
+from filmroom.analysis.topics import game_topic
 from filmroom.warehouse.store import Warehouse
 
 
@@ -126,16 +124,10 @@ def audit(
     Raises:
         InputError: The game has no replays to check a trace against.
     """
-    result: Audit = game_analysis(warehouse, "audit").audit(warehouse, policies, episode_id)
+    result: Audit = game_topic(warehouse.game, "audit").audit(warehouse, policies, episode_id)
     return result
 
 
 def game_analysis(warehouse: Warehouse, topic: str) -> ModuleType:
     """The module `analysis.<game>.<topic>`, or an `InputError` if the game has none."""
-    package = f"{__package__}.{warehouse.game.name}"
-    if not (find_spec(package) and find_spec(f"{package}.{topic}")):
-        raise InputError(
-            f"The game {warehouse.game.name} has no {topic}, which would need its replays. "
-            "`filmroom survey` and `compare` work from results alone."
-        )
-    return import_module(f"{package}.{topic}")
+    return game_topic(warehouse.game, topic)

@@ -1,14 +1,14 @@
 """Pictures as PNG bytes, and the look that they share."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 
 import matplotlib
 from matplotlib.figure import Figure
 
-from filmroom.analysis.audit import game_analysis
+from filmroom.analysis.topics import game_topic, has_topic
 from filmroom.errors import InputError, did_you_mean
 from filmroom.warehouse.store import Warehouse
 
@@ -60,6 +60,21 @@ class Subject:
     event: str | None = None
 
 
+@dataclass(frozen=True)
+class Plot:
+    """One kind of picture. Besides the policy and the episode, it reads the fields in `takes`."""
+
+    draw: Callable[[Warehouse, Subject], Picture]
+    about: str
+    takes: tuple[str, ...]
+
+    def ignored(self, subject: Subject) -> list[str]:
+        """The fields that are set in a subject, and mean nothing to this picture."""
+        read = ("policy", "episode_id", *self.takes)
+        unread = (field.name for field in fields(subject) if field.name not in read)
+        return [name for name in unread if getattr(subject, name) is not None]
+
+
 @contextmanager
 def drawing(width: float, height: float) -> Iterator[Figure]:
     """A figure in inches, with no window and no global state left behind."""
@@ -74,31 +89,30 @@ def png_of(figure: Figure) -> bytes:
     return buffer.getvalue()
 
 
-def picture_names(warehouse: Warehouse) -> dict[str, str]:
-    """The pictures that the warehouse's game has, each with a line on what it shows."""
-    return {name: plot.about for name, plot in game_analysis(warehouse, "plots").PLOTS.items()}
+def plots_of(warehouse: Warehouse) -> dict[str, Plot]:
+    """The kinds of picture that the warehouse's game has, by name."""
+    return dict(game_topic(warehouse.game, "plots").PLOTS)
 
 
 def named_picture(warehouse: Warehouse, name: str, subject: Subject) -> Picture:
-    """Draws one of `picture_names`, such as `paths` of `Subject(policy, episode_id, tick)`.
+    """Draws one of `plots_of`, such as `paths` of `Subject(policy, episode_id, tick)`.
+
+    Fields of the subject that this kind of picture does not take are ignored.
 
     Raises:
         InputError: There is no such picture, or the episodes hold nothing for it to show.
         FilmroomError: The map's files cannot be had.
     """
-    plots = game_analysis(warehouse, "plots").PLOTS
-    if name not in plots:
+    if name not in (plots := plots_of(warehouse)):
         raise InputError(f"There is no picture {name!r}. {did_you_mean(name, plots)}")
+    subject = replace(subject, **dict.fromkeys(plots[name].ignored(subject)))
     if subject.episode_id is None and (subject.tick, subject.slot) != (None, None):
         raise InputError("A tick or a slot belongs to one episode. Name it with --episode.")
-    picture: Picture = plots[name].draw(warehouse, subject)
-    return picture
+    return plots[name].draw(warehouse, subject)
 
 
 def map_pictures(warehouse: Warehouse, policy: str | None) -> list[Picture]:
     """Where a policy, or everyone, plays. Empty for a game that has no such picture."""
-    try:
-        maps = game_analysis(warehouse, "maps")
-    except InputError:
+    if not has_topic(warehouse.game, "maps"):
         return []
-    return list(maps.map_pictures(warehouse, policy))
+    return list(game_topic(warehouse.game, "maps").map_pictures(warehouse, policy))

@@ -15,6 +15,7 @@ from filmroom.report import wording
 
 if TYPE_CHECKING:
     from filmroom.analysis.audit import Audit, Discrepancy
+    from filmroom.analysis.pictures import Plot
 
 app = typer.Typer()
 _MOST_MODES = 4
@@ -117,10 +118,7 @@ def plot(
 
     opened = open_lab(context, lab)
     if name is None:
-        if as_json:
-            print_json([{"picture": n, "about": about} for n, about in opened.pictures().items()])
-        else:
-            say(*table(("Picture", "Shows"), opened.pictures().items()))
+        _list_pictures(opened.pictures(), as_json)
         return
     if output and (output.is_dir() or output.suffix.lower() != ".png"):
         raise InputError(f"Pictures are PNG files, and {output} is not one. End the name in .png.")
@@ -143,3 +141,11 @@ def plot(
     else:
         say(path)
         note(picture.caption)
+
+
+def _list_pictures(plots: "dict[str, Plot]", as_json: bool) -> None:
+    if as_json:
+        print_json([{"picture": n, "about": p.about, "takes": p.takes} for n, p in plots.items()])
+    else:
+        rows = ((n, p.about, " ".join(f"--{one}" for one in p.takes)) for n, p in plots.items())
+        say(*table(("Picture", "Shows", "Takes, besides --policy and --episode"), rows))

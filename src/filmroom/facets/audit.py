@@ -10,7 +10,7 @@ from filmroom.facets.parts import Parts
 
 if TYPE_CHECKING:
     from filmroom.analysis.audit import Audit
-    from filmroom.analysis.pictures import Picture
+    from filmroom.analysis.pictures import Picture, Plot
 
 
 class AuditFacet(Parts):
@@ -28,11 +28,11 @@ class AuditFacet(Parts):
         labels = [label for name in policies for label in self._labels_of(name)]
         return audit(self._warehouse, labels, self._whole_episode_id(episode))
 
-    def pictures(self) -> dict[str, str]:
-        """The names that `plot` takes, each with a line on what it shows."""
-        from filmroom.analysis.pictures import picture_names
+    def pictures(self) -> dict[str, Plot]:
+        """The names that `plot` takes, each with what it is `about` and the options it `takes`."""
+        from filmroom.analysis.pictures import plots_of
 
-        return picture_names(self._warehouse)
+        return plots_of(self._warehouse)
 
     def plot(
         self,
@@ -50,7 +50,7 @@ class AuditFacet(Parts):
 
         Args:
             name: Which picture.
-            policy: Whose play to show. By default everyone's.
+            policy: Whose play to show; a bare name is its newest version. By default everyone's.
             episode: One game, by its id or the start of it. A picture that needs one otherwise
                 takes a game that the policy lost.
             tick: The moment in that game.
@@ -60,13 +60,13 @@ class AuditFacet(Parts):
             event: The kind of event that `windows` aligns on.
         """
         from filmroom.analysis.pictures import Subject, named_picture
+        from filmroom.analysis.survey import natural_order
 
-        label, *others = self._labels_of(policy) if policy else [None]
-        if others:
-            versions = ", ".join(map(str, (label, *others)))
-            raise InputError(f"A picture shows one version of {policy}. Name one: {versions}.")
+        label = max(self._labels_of(policy), key=natural_order) if policy else None
         episode_id, role = self._whole_episode_id(episode), role and self._game.role_named(role)
         subject = Subject(label, episode_id, tick, slot, role, map_name, event)
+        if (kind := self.pictures().get(name)) and (ignored := kind.ignored(subject)):
+            raise InputError(f"The picture {name} does not take --{ignored[0]}. Leave it out.")
         return named_picture(self._warehouse, name, subject)
 
     def _labels_of(self, name: str) -> list[str]:

@@ -65,7 +65,7 @@ class Scope:
 
     def metric_rows(self, name: str) -> dict[str | None, list[Row]]:
         """A built-in metric's own rows, so that the audit and a hypothesis count alike."""
-        return self.rows(self.catalog[name].source)
+        return self.rows(self.catalog[name].query)
 
     def coverage(self, joined: Self) -> list[TraceCoverage]:
         """What is left of each policy's seats at each step towards a usable trace."""

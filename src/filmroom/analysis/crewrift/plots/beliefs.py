@@ -128,7 +128,7 @@ def _draw_calibration(axes: Axes, quality: SuspicionQuality) -> None:
     for group in quality.bins:
         axes.vlines(group.believed, group.low, group.high, colors=BLUE)
         axes.scatter(group.believed, group.observed, color=BLUE, zorder=3)
-        top = group.high + 0.015
+        top = group.high + 0.025
         axes.text(
             group.believed,
             top,

@@ -32,13 +32,16 @@ _LETTERS_AN_INCH = 10.5
 _JUMP_PIXELS = 12  # nobody walks this far in a tick
 
 
-def draw_floor(axes: Axes, game_map: GameMap, around: Array | None = None) -> None:
+def draw_floor(
+    axes: Axes, game_map: GameMap, around: Array | None = None, *, vents: bool = True
+) -> None:
     """The floor, its outline, the vents and the rooms' names.
 
     Args:
         axes: Where to draw.
         game_map: The map.
         around: Points, as rows of x and y, to zoom in on. By default the whole floor shows.
+        vents: Whether to mark them.
     """
     ys, xs = np.nonzero(game_map.walk)
     points_of_floor = np.array([xs, ys]).T
@@ -47,14 +50,16 @@ def draw_floor(axes: Axes, game_map: GameMap, around: Array | None = None) -> No
     (left, top), (right, bottom) = low - _MARGIN, high + _MARGIN
     axes.imshow(game_map.walk, cmap=ListedColormap(["white", FLOOR]), interpolation="nearest")
     axes.contour(game_map.walk, [0.5], colors=MUTED, linewidths=0.7, zorder=3)
-    vents = [vent.centre for vent in game_map.vents]
-    mark(axes, vents, "s", INK, 28, facecolors="none", zorder=4)
+    if vents:
+        mark(axes, [v.centre for v in game_map.vents], "s", INK, 28, facecolors="none", zorder=4)
     in_view = (abs(points_of_floor - (low + high) / 2) <= (high - low) / 2).all(axis=1)
     rooms = game_map.room_ids[ys, xs]
+    layer = 9 if around is None else 6  # in a close-up, a name must not hide a player
     for number, room in enumerate(game_map.rooms):
-        if len(shown := points_of_floor[in_view & (rooms == number)]) >= _SMALLEST_NAMED_FLOOR:
+        shown = points_of_floor[in_view & (rooms == number)]
+        if len(shown) > min(_SMALLEST_NAMED_FLOOR, np.count_nonzero(rooms == number) / 2):
             x, y = (shown[:, 0].min() + shown[:, 0].max()) / 2, shown[:, 1].min() - 4
-            axes.text(x, y, room.name, size=8, ha="center", path_effects=HALO, zorder=6)
+            axes.text(x, y, room.name, size=8, ha="center", path_effects=HALO, zorder=layer)
     axes.set(xlim=(left, right), ylim=(bottom, top), xticks=[], yticks=[])
     axes.spines[:].set(visible=around is not None, color=PALE)
 

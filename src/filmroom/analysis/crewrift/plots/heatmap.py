@@ -14,14 +14,16 @@ from filmroom.analysis.crewrift.plots.canvas import (
     finished,
     frame,
     key,
+    mark,
     vent_key,
 )
 from filmroom.analysis.crewrift.plots.selection import ITS_SEATS, sample_on_one_map, seat_filter
 from filmroom.analysis.pictures import INK, Picture, Subject, drawing
 from filmroom.games.crewrift.kernel.state import HEIGHT, WIDTH
+from filmroom.games.crewrift.maps.library import load_map
 from filmroom.warehouse.store import Tables, Warehouse
 
-_CELL = 8
+_CELL, _CROWDED = 8, 120
 _ROLES = {
     "crew": ("Blues", "target_slot", "death"),
     "imposter": ("Oranges", "slot", "kill"),
@@ -30,7 +32,8 @@ _ROLES = {
 
 def heatmap(warehouse: Warehouse, subject: Subject) -> Picture:
     """A panel for each role that the subject played: its living time, and its kills or deaths."""
-    game_map, ids = sample_on_one_map(warehouse, subject)
+    map_name, ids = sample_on_one_map(warehouse, subject)
+    game_map = load_map(map_name)
     title = (
         f"Where {subject.policy or 'everyone'} spends living play time on {game_map.name}, over "
         f"{counted(len(ids), 'episode')}"
@@ -44,7 +47,7 @@ def heatmap(warehouse: Warehouse, subject: Subject) -> Picture:
                 draw_floor(axes, game_map)
                 _draw_time(figure, axes, tables, replace(subject, role=role))
                 _draw_kills(axes, tables, replace(subject, role=role))
-            frame(figure, title, [key("where the victim stood", "x"), vent_key()])
+            frame(figure, title, [key("where the victim stood", "X"), vent_key()])
             caption = f"{title}. Darker is longer; meetings are left out."
             return finished(figure, f"map-{game_map.name}", caption)
 
@@ -96,5 +99,5 @@ def _draw_kills(axes: Axes, tables: Tables, subject: Subject) -> None:
         seat_filter(subject),
     )
     xs, ys = (column.to_numpy() for column in kills.columns)
-    axes.scatter(xs, ys, s=16, marker="x", color=INK, linewidths=0.8, alpha=0.7, zorder=5)
+    mark(axes, np.array([xs, ys]).T, "X", INK, 44 if len(kills) < _CROWDED else 18)
     axes.set_title(f"As {subject.role}: {counted(len(kills), noun)}", size=11)

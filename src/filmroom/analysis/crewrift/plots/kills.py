@@ -21,25 +21,30 @@ from filmroom.analysis.crewrift.plots.selection import (
 )
 from filmroom.analysis.pictures import INK, MUTED, Picture, Subject, drawing
 from filmroom.errors import InputError
+from filmroom.games.crewrift.maps.library import load_map
 from filmroom.warehouse.store import Tables, Warehouse
 
-_MOST_ON_A_MAP, _MOST_PANELS, _TRAIL_TICKS, _VIEW_PIXELS = 80, 12, 72, 150
+_MOST_ON_A_MAP, _MOST_PANELS, _TRAIL_TICKS, _VIEW_PIXELS = 60, 12, 72, 150
+# A kill that ends the game is never drawn, so its onlookers are those of the tick before.
 _KILLS = """
-SELECT k.episode_id, k.tick, k.slot, k.target_slot, k.room,
-  [k.x, k.y] AS killer, [k.target_x, k.target_y] AS victim, coalesce(w.witnesses, []) AS witnesses
-FROM events k
-LEFT JOIN (
+WITH k AS (
+  SELECT e.*, least(e.tick, r.tick_end - 1) AS drawn_at
+  FROM events e ASOF JOIN rounds r ON r.episode_id = e.episode_id AND r.tick_start <= e.tick
+  WHERE e.kind = 'kill'
+), w AS (
   SELECT k.episode_id, k.tick, k.slot,
     list({slot: p.slot, place: [p.x, p.y]} ORDER BY p.slot) AS witnesses
-  FROM events k
+  FROM k
   JOIN sightings v ON v.episode_id = k.episode_id AND v.target_slot = k.slot
-    AND v.target_kind = 'player' AND v.tick_start <= k.tick AND k.tick < v.tick_end
-  JOIN positions p ON p.episode_id = k.episode_id AND p.slot = v.observer_slot AND p.tick = k.tick
+    AND v.target_kind = 'player' AND v.tick_start <= drawn_at AND drawn_at < v.tick_end
+  JOIN positions p ON p.episode_id = k.episode_id AND p.slot = v.observer_slot AND p.tick = drawn_at
   JOIN seats s ON s.episode_id = k.episode_id AND s.slot = p.slot
-  WHERE k.kind = 'kill' AND p.alive AND s.role = 'crew'
+  WHERE p.alive AND s.role = 'crew' AND p.slot != k.target_slot
   GROUP BY ALL
-) w USING (episode_id, tick, slot)
-WHERE k.kind = 'kill'
+)
+SELECT episode_id, tick, slot, target_slot, room,
+  [x, y] AS killer, [target_x, target_y] AS victim, coalesce(witnesses, []) AS witnesses
+FROM k LEFT JOIN w USING (episode_id, tick, slot)
 """
 _WITNESS = "A witness is a living crewmate with a line of sight to the killer on that tick."
 Kill = dict[str, Any]
@@ -54,7 +59,8 @@ def kills(warehouse: Warehouse, subject: Subject) -> Picture:
 
 
 def _overview(warehouse: Warehouse, subject: Subject) -> Picture:
-    game_map, ids = sample_on_one_map(warehouse, subject)
+    map_name, ids = sample_on_one_map(warehouse, subject)
+    game_map = load_map(map_name)
     party, noun = ("target_slot", "death") if subject.role == "crew" else ("slot", "kill")
     with warehouse.open(ids) as tables:
         found = tables.rows(
@@ -84,7 +90,7 @@ def _overview(warehouse: Warehouse, subject: Subject) -> Picture:
 
 
 def _close_ups(game: OneGame, tick: int | None) -> Picture:
-    found = game.tables.rows(f"{_KILLS} ORDER BY k.tick, k.slot")
+    found = game.tables.rows(f"{_KILLS} ORDER BY tick, slot")
     if not found:
         raise InputError(f"Nobody is killed in episode {game.episode_id}. Choose another.")
     shown = found[:_MOST_PANELS]

@@ -102,10 +102,10 @@ def episodes_by_map(warehouse: Warehouse, subject: Subject) -> dict[str, list[st
     return {row["map"]: row["ids"] for row in rows}
 
 
-def sample_on_one_map(warehouse: Warehouse, subject: Subject) -> tuple[GameMap, list[str]]:
-    """The map most played on, and enough of its episodes. Ids are random, so the first will do."""
+def sample_on_one_map(warehouse: Warehouse, subject: Subject) -> tuple[str, list[str]]:
+    """The most played map, and enough of its episodes. Ids are random, so the first will do."""
     for name, ids in episodes_by_map(warehouse, subject).items():
-        return load_map(name), ids[:MOST_EPISODES]
+        return name, ids[:MOST_EPISODES]
     raise nothing_to_draw(subject, PLAY.words)
 
 
