@@ -1,5 +1,6 @@
 """Ways to make episodes for tests: played by small policies, or written as results files."""
 
+import gzip
 import json
 import textwrap
 import uuid
@@ -89,3 +90,8 @@ def write_episode(parent, row, results=None, played=None):
         for slot, artifact in played.artifacts.items():
             (folder / f"policy_artifact_{slot}.zip").write_bytes(artifact)
     return folder
+
+
+def json_lines(path):
+    """The rows of a gzipped JSON lines file."""
+    return [json.loads(line) for line in gzip.decompress(path.read_bytes()).splitlines()]

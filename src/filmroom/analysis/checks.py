@@ -142,7 +142,8 @@ def behaviour_shifts(
 ) -> list[Shift]:
     """The behaviours that differ between the arms, by false discovery rate, the clearest first."""
     tried: list[tuple[str, str | None, Summary]] = []
-    for metric in (metric for metric in metrics if not metric.outcome):
+    at_hand = _evidence_at_hand(tables)
+    for metric in (m for m in metrics if not m.outcome and at_hand.issuperset(m.needs)):
         try:
             values = metric.values(tables)
         except InputError:
@@ -165,6 +166,19 @@ def behaviour_shifts(
         for (name, role, gap), q in zip(tried, q_values, strict=True)
     )
     return sorted((s for s in shifts if s.q_value <= FALSE_DISCOVERY_RATE), key=lambda s: s.q_value)
+
+
+def _evidence_at_hand(tables: Tables) -> set[str]:
+    """The kinds of evidence that any episode has. A query for another kind would find nothing."""
+    [present] = tables.rows(
+        """
+        SELECT true AS results,
+            EXISTS (FROM episodes WHERE replay_status = 'verified') AS replay,
+            EXISTS (FROM traces) AS trace_counts,
+            EXISTS (FROM traces WHERE source != 'summary') AS trace
+        """
+    )
+    return {kind for kind, found in present.items() if found}
 
 
 def behaviour_explains(decision: Decision, shifts: Sequence[Shift]) -> Check:

@@ -20,7 +20,7 @@ from filmroom.stats.evidence import WIN_RATE_DELTA, WIN_RATE_MARGIN, Evidence, G
 from filmroom.stats.launches import Treatment
 from filmroom.stats.planning import block_variance, expected_episodes
 from filmroom.stats.verdicts import Cause, Decision, Rerun, Verdict
-from filmroom.warehouse.store import Tables
+from filmroom.warehouse.store import Tables, Warehouse
 
 
 def _one_version(tables: Tables, name: str) -> str:
@@ -32,7 +32,7 @@ def _one_version(tables: Tables, name: str) -> str:
 
 
 def compare(
-    tables: Tables,
+    warehouse: Warehouse,
     catalog: Catalog,
     baseline: str,
     candidate: str,
@@ -47,8 +47,22 @@ def compare(
     metric = catalog[metric_name]
     if role and metric.role not in (None, role):
         raise InputError(f"{metric.name} is measured only as {metric.role}.")
-    labels = _one_version(tables, candidate), _one_version(tables, baseline)
-    everything = appearances(tables, labels)
+    with warehouse.open() as tables:
+        labels = _one_version(tables, candidate), _one_version(tables, baseline)
+        everything = appearances(tables, labels)
+    with warehouse.open([appearance.episode_id for appearance in everything]) as tables:
+        return _finding(tables, catalog, everything, labels, metric, role, effect)
+
+
+def _finding(
+    tables: Tables,
+    catalog: Catalog,
+    everything: Sequence[Appearance],
+    labels: tuple[str, str],
+    metric: Metric,
+    role: str | None,
+    effect: float | None,
+) -> Finding:
     arms, earlier = _arms(everything, *labels)
     values = metric.values(tables)
     measure = _measure(metric, role or metric.role, arms, values)

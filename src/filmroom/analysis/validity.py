@@ -108,7 +108,7 @@ def role_counts(
 
     return [
         RoleCounts(role, share, arm(candidate, role), arm(baseline, role))
-        for role, share in shares.items()
+        for role, share in sorted(shares.items(), key=lambda entry: entry[1])
     ]
 
 

@@ -17,6 +17,7 @@ from filmroom.cli import (
     policy,
     replay,
     study,
+    viewing,  # noqa: F401 (it adds its command to `sequence`)
 )
 from filmroom.cli.common import LabOption
 from filmroom.cli.text import note

@@ -19,6 +19,7 @@ _WORKER_ENVIRONMENT = {
     "PYTHONHASHSEED": "0",  # so that a policy's sets of text iterate alike in every run
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
+    "ARROW_DEFAULT_MEMORY_POOL": "system",  # Arrow's own keeps what it has freed
 }
 
 

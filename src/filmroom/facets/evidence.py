@@ -88,17 +88,8 @@ class EvidenceFacet(Parts):
         """An exploratory comparison over the imported episodes. It never promotes."""
         from filmroom.analysis.compare import compare
 
-        names = (
-            self._bench.policy(name).label if name == "champion" else name
-            for name in (baseline, candidate)
+        base, cand = (
+            self._bench.policy(n).label if n == "champion" else n for n in (baseline, candidate)
         )
-        with self._warehouse.open() as tables:
-            return compare(
-                tables,
-                self._catalog,
-                next(names),
-                next(names),
-                metric,
-                role and self._game.role_named(role),
-                effect,
-            )
+        role = role and self._game.role_named(role)
+        return compare(self._warehouse, self._catalog, base, cand, metric, role, effect)

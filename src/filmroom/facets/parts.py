@@ -18,6 +18,7 @@ from filmroom.loop.settings import Settings
 
 if TYPE_CHECKING:
     from filmroom.analysis.metrics import Catalog
+    from filmroom.loop.arena import Arena
     from filmroom.loop.bench import Bench
     from filmroom.loop.policies import Policies
     from filmroom.loop.record import Record
@@ -112,8 +113,9 @@ class Parts:
 
         return Importer(self._warehouse, self._state / "evidence", self._pool)
 
-    @cached_property
+    @property
     def _catalog(self) -> Catalog:
+        """Listed afresh each time, since a notebook may add a metric while the lab is open."""
         from filmroom.analysis.metrics import Catalog
 
         return Catalog(self._game, self.root / "metrics")
@@ -142,11 +144,15 @@ class Parts:
         return Policies(game, platform, self.root / "record" / "policies")
 
     @cached_property
-    def _bench(self) -> Bench:
+    def _arena(self) -> Arena:
         from filmroom.loop.arena import LocalArena
+
+        return LocalArena(self.local_platform, self._importer)
+
+    @property
+    def _bench(self) -> Bench:
         from filmroom.loop.bench import Bench
 
-        arena = LocalArena(self.local_platform, self._importer)
         return Bench(
             self.root,
             self._settings,
@@ -154,6 +160,6 @@ class Parts:
             self._catalog,
             self._policies,
             self._record,
-            arena,
+            self._arena,
             self._warehouse,
         )

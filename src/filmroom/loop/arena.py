@@ -1,5 +1,6 @@
 """Where the loop's episodes are played, and how they reach the warehouse."""
 
+import uuid
 from collections.abc import Sequence
 from itertools import count
 from typing import NamedTuple, Protocol
@@ -48,7 +49,10 @@ class LocalArena:
         listener: Listener,
     ) -> Played:
         """See `Arena.play`."""
-        batch = self._platform.submit(plans, title=title, idempotency_key=key, variant=variant)
+        round_id = f"round_{uuid.uuid4()}"  # each wave is a round, for `episodes --round`
+        batch = self._platform.submit(
+            plans, title=title, idempotency_key=key, variant=variant, round_id=round_id
+        )
         done = count(batch.completed_count + batch.failed_count + 1)
         listener(Working(title, 0, len(plans)))
         self._platform.work([batch.id], lambda _: listener(Working(title, next(done), len(plans))))

@@ -84,7 +84,7 @@ class Verification:
         """The game's `results.json`, or None unless the whole replay is verified."""
         if self.status != "verified":
             return None
-        games = self.final.copy()
+        games = _snapshot(self.final)
         playback.apply_last_leaves(games, self.setup.map.board, self.tape)
         return results_of(games[0], self.setup)
 
@@ -115,7 +115,7 @@ def _attempt(replay: Replay, setup: Setup) -> Verification:
     cues, boards, hashes = tape_of(replay, setup), setup.map.board, replay.hashes
     good, matched = setup.new_game(), 0
     while True:
-        games = good.copy()
+        games = _snapshot(good)
         ahead = playback.check_hashes(games, boards, cues, hashes[matched:])
         if matched + ahead == len(hashes):
             return Verification(replay, setup, cues, len(hashes), games)
@@ -127,6 +127,11 @@ def _attempt(replay: Replay, setup: Setup) -> Verification:
         if not flips:
             return Verification(replay, setup, cues, matched, good)
         cues = np.insert(cues, good[0]["next_cue"], (tick, tape.FLIP, 0, flips, 0))
+
+
+def _snapshot(games: Array) -> Array:
+    """NumPy copies a record field by field, which is far slower than copying its bytes."""
+    return games.view(np.uint8).copy().view(games.dtype)
 
 
 def tape_of(replay: Replay, setup: Setup) -> Array:

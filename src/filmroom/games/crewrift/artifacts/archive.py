@@ -39,7 +39,7 @@ def _read(archive: zipfile.ZipFile) -> Trace:
         return content if isinstance(content, dict) else {}
 
     if "trace.db" in names:
-        trace = read_database(member("trace.db"))
+        trace = read_database(lambda: member("trace.db"))
         trace.summary = document("summary.json") or None
         return trace
     listed = document("manifest.json").get("files")

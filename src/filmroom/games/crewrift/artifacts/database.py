@@ -1,7 +1,10 @@
 """The SQLite lineage's `trace.db`. It may come from anyone, so it is read in memory, as data."""
 
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
+
+import pyarrow as pa
 
 from filmroom.errors import InputError
 from filmroom.games.crewrift.artifacts.trace import EVENTS, METRICS, POSITIONS, Trace, table_of
@@ -15,18 +18,17 @@ _COLUMNS = {
     ),
 }
 _SQL_TYPES = {"int64": "INTEGER", "double": "REAL", "string": "TEXT"}
+_ROWS_AT_ONCE = 4096
 _MOST_ROWS = 1_500_000  # where the lineage itself stops
 
 
-def read_database(content: bytes) -> Trace:
-    """The three tables, of which the oldest version lacks `positions`."""
-    if not content.startswith(b"SQLite format 3\0"):
-        raise InputError("trace.db is not a SQLite database")
+def read_database(read: Callable[[], bytes]) -> Trace:
+    """The three tables, of which the oldest version lacks `positions`.
+
+    It takes a function, so that no caller holds a second copy of a large file meanwhile.
+    """
     with closing(sqlite3.connect(":memory:")) as database:
-        # Bytes 18 and 19 may say "write-ahead log", which a database in memory cannot have.
-        database.deserialize(
-            content[:18] + b"\1\1" + content[20:] if content[18:19] == b"\2" else content
-        )
+        database.deserialize(_for_memory(read()))
         try:
             database.executescript("PRAGMA trusted_schema = OFF; PRAGMA query_only = ON")
             # Plain tables only: reading a view or a virtual table would run the file's own SQL.
@@ -34,15 +36,25 @@ def read_database(content: bytes) -> Trace:
             present = {name for (name,) in database.execute(listing)}
             if "traces" not in present:
                 raise InputError("trace.db has no table of traces")
-            events, metrics, positions = (
-                table_of(
-                    database.execute(_query(table)).fetchall() if table in present else [], schema
-                )
-                for table, (schema, _) in _COLUMNS.items()
-            )
+            tables = [_read(database, table, table in present) for table in _COLUMNS]
         except (sqlite3.Error, UnicodeError) as error:
             raise InputError(f"trace.db cannot be read: {error}") from None
-    return Trace("sqlite", True, None, events, metrics, positions)
+    return Trace("sqlite", True, None, *tables)
+
+
+def _for_memory(content: bytes) -> bytes:
+    if not content.startswith(b"SQLite format 3\0"):
+        raise InputError("trace.db is not a SQLite database")
+    # Bytes 18 and 19 may say "write-ahead log", which a database in memory cannot have.
+    return content[:18] + b"\1\1" + content[20:] if content[18:19] == b"\2" else content
+
+
+def _read(database: sqlite3.Connection, table: str, present: bool) -> pa.Table:
+    schema = _COLUMNS[table][0]
+    chunks, cursor = [schema.empty_table()], database.execute(_query(table)) if present else None
+    while cursor and (rows := cursor.fetchmany(_ROWS_AT_ONCE)):
+        chunks.append(table_of(rows, schema))
+    return pa.concat_tables(chunks)
 
 
 def _query(table: str) -> str:

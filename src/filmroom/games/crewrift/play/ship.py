@@ -48,9 +48,9 @@ class Ship:
         return self._map.room_at(*point)
 
     def on_floor(self, point: tuple[float, float]) -> Point:
-        """That point if one can stand on it, or else the nearest where one can."""
+        """That point if one can walk there, or else the nearest to which one can."""
         x, y = min(max(int(point[0]), 0), WIDTH - 1), min(max(int(point[1]), 0), HEIGHT - 1)
-        if self._map.walk[y, x]:
+        if _main_floor(self._map)[y, x]:
             return x, y
         node = self._world.charts[0]["nodes"][self._nearest[y, x]]
         return int(node["x"]), int(node["y"])
@@ -64,11 +64,20 @@ def _landmarks(game_map: GameMap) -> tuple[dict[str, Point], tuple[Point, ...], 
 
 
 @cache
+def _main_floor(game_map: GameMap) -> Array:
+    """The floor that can be reached from the table. A drawn mask can have stray specks."""
+    from scipy.ndimage import label
+
+    islands, (x, y) = label(game_map.walk)[0], game_map.snap(*game_map.home)
+    return np.asarray(islands == islands[y, x])
+
+
+@cache
 def world_of(game_map: GameMap) -> World:
     """The map with a node in each cell of the grid that has floor, linked to its neighbours."""
     from scipy.ndimage import distance_transform_edt
 
-    xs, ys = _best_spots(distance_transform_edt(game_map.walk))
+    xs, ys = _best_spots(distance_transform_edt(_main_floor(game_map)))
     ids = np.full((HEIGHT // CELL + 3, WIDTH // CELL + 3), -1)
     rows, columns = ys // CELL + 1, xs // CELL + 1
     ids[rows, columns] = np.arange(len(xs))
