@@ -1,8 +1,8 @@
 """Whom to hold a policy against: another version, the field's leaders, or its own wins."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
 import pyarrow as pa
@@ -43,12 +43,12 @@ class Seats:
             """
         )
         self._ids = pc.unique(table["episode_id"])
-        self._column = {name: table[name].to_numpy() for name in table.column_names[1:]}
-        self.slot, self.episode = self._column["slot"], self._column["episode"]
-        self.policy, self.role = self._column["policy"], self._column["role"]
-        self.win, self.cluster = self._column["win"], self._column["cluster"]
-        self.filler, self.in_block = self._column["filler"], self._column["in_block"]
-        self.built_in, self.conditions = self._column["built_in"], self._column["conditions"]
+        column = {name: table[name].to_numpy() for name in table.column_names[1:]}
+        self.slot, self.episode = column["slot"], column["episode"]
+        self.policy, self.role = column["policy"], column["role"]
+        self.win, self.cluster = column["win"], column["cluster"]
+        self.filler, self.in_block = column["filler"], column["in_block"]
+        self.built_in, self.conditions = column["built_in"], column["conditions"]
         self.labels: list[str] = sorted(set(self.policy), key=natural_order)
 
     def __len__(self) -> int:
@@ -60,6 +60,9 @@ class Seats:
     def episode_ids(self, chosen: Mask) -> list[str]:
         ids: list[str] = self._ids.take(np.unique(self.episode[chosen])).to_pylist()
         return ids
+
+    def in_episodes(self, episode_ids: pa.ChunkedArray) -> Mask:
+        return np.asarray(pc.is_in(self._ids, episode_ids).take(self.episode))
 
     def aligned(self, per_seat: pa.Table, columns: Sequence[str]) -> list[NDArray[np.float64]]:
         """These columns of a table by episode and slot, in this order of seats. NaN is missing."""
@@ -100,6 +103,9 @@ class Contrast:
     their_label: str
     ours: Mask
     theirs: Mask
+
+    def within(self, chosen: Mask) -> Self:
+        return replace(self, ours=self.ours & chosen, theirs=self.theirs & chosen)
 
 
 def contrasts(

@@ -1,14 +1,17 @@
 """Metrics: a query for a numerator and a denominator per seat, under a header of comments."""
 
-import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
+from weakref import WeakKeyDictionary
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from filmroom.analysis.topics import game_topic
 from filmroom.errors import InputError, did_you_mean
@@ -41,6 +44,15 @@ _COVERED: Mapping[Needs, str] = {
         "(SELECT (episode_id, slot) FROM traces WHERE source != 'summary')"
     ),
 }
+_SEAT = ["episode_id", "slot"]
+_answers = WeakKeyDictionary[Tables, dict[str, pa.Table]]()
+
+
+class Each(NamedTuple):
+    """The column whose values make a family of metrics, and the value that this one counts."""
+
+    column: str
+    value: str
 
 
 @dataclass(frozen=True)
@@ -56,7 +68,7 @@ class Metric:
         all_episodes: Whether it counts invalid episodes too.
         view: `sequential` if it depends on the order of events, else `static`.
         lever: What in a policy moves it.
-        each: The column whose values make a family of metrics, named `name:value`.
+        each: Its place in a family, whose members are named `name:value`.
     """
 
     name: str
@@ -74,7 +86,7 @@ class Metric:
     needs: tuple[Needs, ...]
     view: str
     lever: str | None
-    each: str | None
+    each: Each | None
 
     @classmethod
     def parse(cls, name: str, source: str, game: Game) -> Self:
@@ -85,10 +97,7 @@ class Metric:
         if "sequence" in header:
             query, asked = _compiled(name, header, query, game)
             role = role or asked
-        column, _, default = (part.strip() for part in header.get("each", "").partition("="))
-        if "each" in header:
-            query = _narrowed(name, query, column, name.partition(":")[2] or default)
-        words = set(re.findall(r"\w+", _NOT_CODE.sub(" ", query).lower()))
+        words = _words(query)
         return cls(
             name=name,
             source=source,
@@ -107,12 +116,17 @@ class Metric:
             needs=tuple(sorted({_need(table) for table in table_schemas(game) if table in words})),
             view=header.get("view", "sequential" if "sequence" in header else "static"),
             lever=header.get("lever"),
-            each=column or None,
+            each=_each(name, header["each"]) if "each" in header else None,
         )
 
     @property
     def digest(self) -> str:
         return digest_of(self.source)
+
+    @property
+    def words(self) -> set[str]:
+        """The words of its query, among them each table and column that it names."""
+        return _words(self.query)
 
     def over(self, stand_ins: Mapping[str, str]) -> Self:
         """The same metric, reading these queries in place of the tables of their names."""
@@ -122,65 +136,85 @@ class Metric:
 
     def variant_names(self, tables: Tables) -> list[str]:
         """For a metric with an `each`: its name with each of the commonest values."""
-        found = tables.query(
-            f"""
-            SELECT {self.each}::VARCHAR AS value FROM (\n{self.query}\n) WHERE value != ''
-            GROUP BY ALL ORDER BY count(*) DESC, value LIMIT {_MOST_VARIANTS}
-            """
-        )
-        return [f"{self.name.partition(':')[0]}:{value}" for value in found["value"].to_pylist()]
+        counts = Counter(self._sums(tables)["value"].drop_null().to_pylist())
+        values = sorted(filter(None, counts), key=lambda value: (-counts[value], value))
+        return [f"{self.name.partition(':')[0]}:{value}" for value in values[:_MOST_VARIANTS]]
 
     def values(self, tables: Tables) -> SeatValues:
         """The numerator and denominator of each covered seat, by episode and slot."""
-        episodes, slots, ys, ms = (column.to_pylist() for column in self.per_seat(tables).columns)
+        columns = self.per_seat(tables).columns[:4]
+        episodes, slots, ys, ms = (column.to_pylist() for column in columns)
         return dict(zip(zip(episodes, slots, strict=True), zip(ys, ms, strict=True), strict=True))
 
-    def per_seat(self, tables: Tables, *, ticks: bool = False) -> pa.Table:
+    def per_seat(self, tables: Tables) -> pa.Table:
         """The same as a table: `episode_id`, `slot`, `numerator` and `denominator`.
 
-        With `ticks`, `low_tick` and `high_tick` follow: the `tick` of the seat's rows with the
-        least and the greatest value. They are null if the query has no such column.
+        `low_tick` and `high_tick` follow: the `tick` of the seat's rows with the least and the
+        greatest value. They are null if the query has no such column.
         """
-        query = f"(\n{self.query}\n)"
+        sums = self._sums(tables)
+        if self.each:
+            sums = _for_one_value(sums, self.each.value)
+        covered = " AND ".join(_COVERED[need] for need in self.needs) or "true"
+        seats = "SELECT episode_id, slot FROM seats s JOIN episodes e USING (episode_id)"
+        found = _asked_once(tables, f"{seats} WHERE {covered}").join(sums, _SEAT, use_threads=False)
+        found = found.filter(found["known"].fill_null(True))
+        y = found["y"].fill_null(0).to_numpy()
+        m = found["m"].fill_null(0).to_numpy() if "m" in found.column_names else np.ones(len(y))
+        if not ((m >= 0) & (m < np.inf)).all():
+            raise InputError(f"Metric {self.name}: a denominator is negative or infinite.")
+        return pa.table(
+            {name: found[name] for name in _SEAT}
+            | {"numerator": np.where(m > 0, y, 0), "denominator": m}
+            | {name: found[name] for name in ("low_tick", "high_tick")}
+        )
+
+    def _sums(self, tables: Tables) -> pa.Table:
+        """The query's rows, added up by seat. A family's are by value too, and all share them."""
+        query, ask = f"(\n{self.query}\n)", _asked_once if self.each else Tables.query
         try:
-            columns = {name.lower() for name in tables.query(f"FROM {query} LIMIT 0").column_names}
-            if missing := {"episode_id", "slot", "numerator"} - columns:
+            columns = {name.lower() for name in ask(tables, f"FROM {query} LIMIT 0").column_names}
+            if missing := {*_SEAT, "numerator"} - columns:
                 raise InputError(f"its query must return {', '.join(sorted(missing))}.")
-            found = tables.query(self._summed(query, columns, ticks))
+            keys = ["episode_id::VARCHAR AS episode_id", "slot::INT AS slot"]
+            keys += [f"{self.each.column}::VARCHAR AS value"] if self.each else []
+            selected = ", ".join([*keys, *_aggregates(columns)])
+            return ask(tables, f"SELECT {selected} FROM {query} GROUP BY ALL")
         except InputError as error:
             raise InputError(f"Metric {self.name}: {error}") from None
-        denominators = found["denominator"].to_numpy()
-        if not ((denominators >= 0) & (denominators < math.inf)).all():
-            raise InputError(f"Metric {self.name}: a denominator is negative or infinite.")
-        return found
-
-    def _summed(self, query: str, columns: set[str], ticks: bool) -> str:
-        ratio = "denominator" in columns
-        sums = ["sum(numerator::DOUBLE) AS y"]
-        sums += ["sum(denominator::DOUBLE) FILTER (numerator IS NOT NULL) AS m"] * ratio
-        if ticks:
-            tick = "try_cast(tick AS BIGINT)" if "tick" in columns else "NULL::BIGINT"
-            value = "numerator::DOUBLE" + " / denominator::DOUBLE" * ratio
-            for end, sign in (("low", ""), ("high", "-")):
-                least = f"arg_min({tick}, ({sign}{value}, {tick})) FILTER (NOT isnan({value}))"
-                sums.append(f"{least} AS {end}_tick")
-        m = "coalesce(q.m, 0)" if ratio else "1"
-        return f"""
-            SELECT s.episode_id, s.slot, if({m} = 0, 0, coalesce(q.y, 0)) AS numerator,
-                {m}::DOUBLE AS denominator {", low_tick, high_tick" * ticks}
-            FROM seats s
-            JOIN episodes e USING (episode_id)
-            LEFT JOIN (
-                SELECT episode_id, slot, {", ".join(sums)} FROM {query} GROUP BY episode_id, slot
-            ) q ON q.episode_id = s.episode_id AND q.slot = s.slot
-            WHERE (q.slot IS NULL OR isfinite(q.y))
-                AND {" AND ".join(_COVERED[need] for need in self.needs or ["results"])}
-        """
 
 
-def sql_text(text: str) -> str:
-    """Text as a SQL literal, for a query that is stored and so can take no parameters."""
-    return "'" + text.replace("'", "''") + "'"
+def _aggregates(columns: set[str]) -> Iterator[str]:
+    yield "sum(numerator::DOUBLE) AS y"
+    yield "coalesce(isfinite(sum(numerator::DOUBLE)), false) AS known"
+    value, tick = "numerator::DOUBLE", "try_cast(tick AS BIGINT)"
+    if "denominator" in columns:
+        value += " / denominator::DOUBLE"
+        yield "sum(denominator::DOUBLE) FILTER (numerator IS NOT NULL) AS m"
+    for end, sign in (("low", ""), ("high", "-")):
+        least = f"arg_min({tick}, ({sign}{value}, {tick})) FILTER (NOT isnan({value}))"
+        yield f"{least if 'tick' in columns else 'NULL::BIGINT'} AS {end}_tick"
+
+
+def _for_one_value(sums: pa.Table, value: str) -> pa.Table:
+    """A family's sums by seat: the numerator and ticks of one value, over the whole denominator."""
+    totals = [("known", "all"), *[("m", "sum")] * ("m" in sums.column_names)]
+    whole = sums.group_by(_SEAT).aggregate(totals)
+    whole = whole.rename_columns({f"{name}_{how}": name for name, how in totals})
+    own = sums.filter(pc.field("value") == value).select([*_SEAT, "y", "low_tick", "high_tick"])
+    return whole.join(own, _SEAT)
+
+
+def _asked_once(tables: Tables, sql: str) -> pa.Table:
+    """For what many metrics share. Tables never change, so an answer keeps as long as they do."""
+    answers = _answers.setdefault(tables, {})
+    if sql not in answers:
+        answers[sql] = tables.query(sql)
+    return answers[sql]
+
+
+def _words(query: str) -> set[str]:
+    return set(re.findall(r"\w+", _NOT_CODE.sub(" ", query).lower()))
 
 
 def _compiled(
@@ -196,12 +230,11 @@ def _compiled(
         raise InputError(f"Metric {name}: {error}") from None
 
 
-def _narrowed(name: str, query: str, column: str, value: str) -> str:
-    """A query whose numerator counts only the rows with that value in that column."""
-    if not (column.isidentifier() and value):
+def _each(name: str, text: str) -> Each:
+    column, _, usual = (part.strip() for part in text.partition("="))
+    if not (column.isidentifier() and usual):
         raise InputError(f"Metric {name}: write its each as 'column = usual value'.")
-    chosen = f"if({column}::VARCHAR = {sql_text(value)}, numerator::DOUBLE, 0)"
-    return f"SELECT * REPLACE ({chosen} AS numerator) FROM (\n{query}\n)"
+    return Each(column, name.partition(":")[2] or usual)
 
 
 def _statement(source: str) -> str:

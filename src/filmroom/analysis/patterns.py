@@ -1,30 +1,28 @@
-"""Ranked patterns: where a policy's behaviour stands apart, at a controlled false discovery rate.
-
-Every behaviour metric is tried in every role and contrast, with errors clustered by block or
-episode, and Benjamini-Hochberg is applied to all of it at once. What survives is a hypothesis.
-"""
+"""Ranked patterns: where a policy's behaviour stands apart, and whether that could be a lever."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Literal
 
 import numpy as np
 
 from filmroom.analysis.contrasts import FEWEST_CLUSTERS, Contrast, Kind, Seats, contrasts
-from filmroom.analysis.metrics import Catalog, Metric
+from filmroom.analysis.metrics import Catalog
+from filmroom.analysis.mining import Discovery, mine
 from filmroom.analysis.readings import Example, Reading, Side
 from filmroom.analysis.topics import game_topic, has_topic
 from filmroom.errors import InputError
+from filmroom.games.protocol import Game
 from filmroom.stats.bound import FALSE_DISCOVERY_RATE
 from filmroom.stats.clustered import Summary, clustered_difference
-from filmroom.stats.discoveries import benjamini_hochberg
 from filmroom.warehouse.store import Tables, Warehouse
 
 
 @dataclass(frozen=True)
 class Gap:
-    """Ours minus theirs in part of the data. It `holds` if its interval is on the pattern's side."""
+    """Ours minus theirs in part of the data. It `holds` if its interval backs the pattern."""
 
     estimate: float
     low: float
@@ -90,24 +88,6 @@ class Patterns:
     warnings: list[str]
 
 
-class _Test(NamedTuple):
-    metric: Metric
-    contrast: Contrast
-    gap: Summary
-    sides: tuple[Side, Side]
-    same_outcome: Summary | None
-    examples: tuple[Example, ...]
-
-
-@dataclass
-class _Trials:
-    """Every p-value, with the details of those tests that could survive the correction."""
-
-    tests: list[tuple[float, _Test | None]] = field(default_factory=list)
-    constant: dict[str, list[str]] = field(default_factory=dict)
-    unmeasured: list[str] = field(default_factory=list)
-
-
 def find_patterns(
     warehouse: Warehouse,
     catalog: Catalog,
@@ -133,29 +113,22 @@ def find_patterns(
     label = seats.label_of(policy)
     usable, warnings = _usable(seats, contrasts(seats, label, against, role))
     involved = np.logical_or.reduce([seats.of(label), *(c.ours | c.theirs for c in usable)])
-    episode_ids, trials = seats.episode_ids(involved), _Trials()
+    episode_ids = seats.episode_ids(involved)
     with warehouse.open(episode_ids) as tables:
-        for reading in _readings(tables, catalog, seats, usable, warnings):
-            _try(reading, usable, trials)
-        q_values = benjamini_hochberg([p_value for p_value, _ in trials.tests])
-        survivors = [
-            (test, q)
-            for (_, test), q in zip(trials.tests, q_values, strict=True)
-            if test and q <= FALSE_DISCOVERY_RATE
-        ]
-        found, early = [], None
-        for test, q in survivors:
-            if early is None or early.metric.name != test.metric.name:
-                early = _opening(warehouse, tables, seats, test.metric)
-            found.append((test, _pattern(seats, test, q, early and early.gap(test.contrast))))
+        mined = mine(_readings(tables, catalog, seats, usable, warnings), usable)
+        openings = _opening_gaps(warehouse.game, tables, seats, mined.discoveries)
+    found = [
+        (discovery, _pattern(seats, discovery, opening))
+        for discovery, opening in zip(mined.discoveries, openings, strict=True)
+    ]
     return Patterns(
         policy=label,
         episodes=len(episode_ids),
-        tried=len(trials.tests),
+        tried=mined.tried,
         false_discovery_rate=FALSE_DISCOVERY_RATE,
         patterns=_ranked(found),
-        constant=trials.constant,
-        unmeasured=trials.unmeasured,
+        constant=mined.constant,
+        unmeasured=mined.unmeasured,
         screen=bool(seats.built_in[involved].any()),
         warnings=warnings,
     )
@@ -173,7 +146,7 @@ def _usable(seats: Seats, wanted: list[Contrast]) -> tuple[list[Contrast], list[
             )
             continue
         usable.append(contrast)
-        if not np.array_equal(*(np.unique(seats.conditions[side]) for side in sides)):
+        if set(seats.conditions[contrast.ours]) != set(seats.conditions[contrast.theirs]):
             warnings.append(
                 f"In {about}, the sides played under different configs or game versions, "
                 "which may explain a gap."
@@ -196,33 +169,19 @@ def _readings(
             warnings.append(f"Left out {name}. {error}")
 
 
-def _try(reading: Reading, usable: list[Contrast], trials: _Trials) -> None:
-    metric = reading.metric
-    fitting = [contrast for contrast in usable if metric.role in (None, contrast.role)]
-    if not any((reading.measured & (c.ours | c.theirs)).any() for c in fitting):
-        trials.unmeasured.append(metric.name)
-    for role in dict.fromkeys(contrast.role for contrast in fitting):
-        everyone = np.logical_or.reduce([c.ours | c.theirs for c in fitting if c.role == role])
-        if reading.is_constant(everyone):
-            trials.constant.setdefault(role or "any", []).append(metric.name)
-    for contrast in fitting:
-        if (gap := reading.gap(contrast)) is None or gap.p_value is None:
-            continue
-        test = None
-        if gap.p_value <= FALSE_DISCOVERY_RATE:
-            ours = reading.side(contrast.our_label, contrast.ours)
-            theirs = reading.side(contrast.their_label, contrast.theirs)
-            alike = reading.gap(contrast, same_outcome=True)
-            examples = reading.examples(contrast, gap)
-            test = _Test(metric, contrast, gap, (ours, theirs), alike, examples)
-        trials.tests.append((gap.p_value, test))
-
-
-def _opening(warehouse: Warehouse, tables: Tables, seats: Seats, metric: Metric) -> Reading | None:
-    """The metric over the play before the first meeting, if the game has such a thing."""
-    if not has_topic(warehouse.game, "opening"):
-        return None
-    return Reading(metric.over(game_topic(warehouse.game, "opening").STAND_INS), tables, seats)
+def _opening_gaps(
+    game: Game, tables: Tables, seats: Seats, discoveries: list[Discovery]
+) -> list[Summary | None]:
+    """Each gap again in the play before the first meeting, if the game has such a thing."""
+    if not has_topic(game, "opening"):
+        return [None] * len(discoveries)
+    opening, gaps = game_topic(game, "opening"), list[Summary | None]()
+    met = seats.in_episodes(tables.query(opening.EPISODES)["episode_id"])
+    for metric, group in groupby(discoveries, lambda discovery: discovery.metric):
+        early = opening.before_first_meeting(metric)
+        reading = Reading(early, tables, seats) if early else None
+        gaps += [reading.gap(d.contrast.within(met)) if reading else None for d in group]
+    return gaps
 
 
 def _part(found: Summary | None, whole: Summary) -> Gap | None:
@@ -241,10 +200,10 @@ def _win_gap(seats: Seats, contrast: Contrast) -> int:
     return (gap.low > 0) - (gap.high < 0)
 
 
-def _pattern(seats: Seats, test: _Test, q_value: float, opening: Summary | None) -> Pattern:
-    metric, contrast, gap = test.metric, test.contrast, test.gap
+def _pattern(seats: Seats, found: Discovery, opening: Summary | None) -> Pattern:
+    metric, contrast, gap = found.metric, found.contrast, found.gap
     assert gap.low is not None and gap.high is not None and gap.p_value is not None
-    early, alike = _part(opening, gap), _part(test.same_outcome, gap)
+    early, alike = _part(opening, gap), _part(found.same_outcome, gap)
     ahead = _win_gap(seats, contrast)
     checks = [part.holds for part in (early, alike) if part]
     # Sides that win equally often cannot differ because of winning.
@@ -257,49 +216,49 @@ def _pattern(seats: Seats, test: _Test, q_value: float, opening: Summary | None)
         unit=metric.unit,
         role=contrast.role,
         contrast=contrast.kind,
-        ours=test.sides[0],
-        theirs=test.sides[1],
+        ours=found.sides[0],
+        theirs=found.sides[1],
         estimate=gap.estimate,
         low=gap.low,
         high=gap.high,
         p_value=gap.p_value,
-        q_value=q_value,
+        q_value=found.q_value,
         view=metric.view,
         before_first_meeting=early,
         same_outcome=alike,
         follows_outcome=follows,
         direction="up" if rise else "down",
-        suggestion=_suggestion(test, ahead, follows, rise),
-        examples=test.examples,
+        suggestion=_suggestion(found, ahead, follows, rise),
+        examples=found.examples,
     )
 
 
-def _suggestion(test: _Test, ahead: int, follows: bool | None, rise: bool) -> str:
+def _suggestion(found: Discovery, ahead: int, follows: bool | None, rise: bool) -> str:
     if follows:
         return "It may only follow from winning or losing. Look for an earlier cause first."
-    contrast, where = test.contrast, f": look at {test.metric.lever}" * bool(test.metric.lever)
-    more = "higher" if test.gap.estimate < 0 else "lower"
+    contrast, where = found.contrast, f": look at {found.metric.lever}" * bool(found.metric.lever)
+    more = "higher" if found.gap.estimate < 0 else "lower"
     if contrast.kind == "wins":
         seen = f"It is {more} in wins"
     else:
         wins = {1: "less", 0: "about as often", -1: "more"}[ahead]
         seen = f"It is {more} on the other side, which wins {wins}"
-    if (test.gap.estimate > 0) == rise:
+    if (found.gap.estimate > 0) == rise:
         return f"{seen}. This may be a strength: guard it when changing something else."
     doubt = " It could not be told from an effect of winning." * (follows is None)
     return f"{seen}. Try {'raising' if rise else 'lowering'} it{where}.{doubt}"
 
 
-def _ranked(found: list[tuple[_Test, Pattern]]) -> list[Pattern]:
+def _ranked(found: list[tuple[Discovery, Pattern]]) -> list[Pattern]:
     """Flagged patterns go last. Otherwise each contrast's clearest comes first, then its next.
 
     Without turns, the many gaps between wins and losses would bury a change between versions.
     """
 
-    def clarity(entry: tuple[_Test, Pattern]) -> float:
+    def clarity(entry: tuple[Discovery, Pattern]) -> float:
         return abs(entry[0].gap.estimate) / (entry[0].gap.se or np.inf)
 
-    turns, places = Counter[object](), []
+    turns, places = Counter[object](), list[tuple[int, int, int, Pattern]]()
     for _, pattern in sorted(found, key=clarity, reverse=True):
         doubt = (False, None, True).index(pattern.follows_outcome)
         turns[doubt, pattern.contrast] += 1

@@ -43,7 +43,7 @@ class Reading:
         self.metric, self._seats = metric, seats
         columns = ("numerator", "denominator", "low_tick", "high_tick")
         self._y, self._m, self._low_tick, self._high_tick = seats.aligned(
-            metric.per_seat(tables, ticks=True), columns
+            metric.per_seat(tables), columns
         )
         self.measured: Mask = self._m > 0
 

@@ -79,15 +79,16 @@ class PatternsFacet(Parts):
     ) -> Path:
         """Writes a query to `metrics/NAME.sql`: its matches a seat, or per match of `per`."""
         from filmroom.analysis.drafts import sequence_metric
-        from filmroom.analysis.metrics import Metric
 
         if not re.fullmatch(r"\w{1,80}", name):
             raise InputError(f"{name!r} cannot name a metric: use letters, digits and underscores.")
         if name in self._catalog:
             raise InputError(f"There is already a metric {name}. Choose another name.")
-        source = sequence_metric(query, per, lower_is_better)
-        Metric.parse(name, source, self._game)
-        write_atomically(path := self.root / "metrics" / f"{name}.sql", source)
+        with self._warehouse.open() as tables:
+            for text in [query] if per is None else [query, per]:
+                self._topic("sequences").checked_query(tables, text)
+        path = self.root / "metrics" / f"{name}.sql"
+        write_atomically(path, sequence_metric(query, per, lower_is_better))
         return path
 
     def windows(

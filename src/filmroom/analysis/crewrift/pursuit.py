@@ -60,7 +60,7 @@ def lead_and_lag(
         """
         SELECT slot = $other, tick, tick - play_tick, x, y FROM positions
         WHERE episode_id = $id AND slot IN ($one, $other) AND alive
-            AND tick >= $start AND ($end IS NULL OR tick < $end)
+            AND tick >= $start AND tick < coalesce($end, tick + 1)
         """,
         {"id": episode_id, "one": slots[0], "other": slots[1], "start": start, "end": end},
     )
@@ -145,7 +145,7 @@ class Intercepts:
 def intercepts(
     tables: Tables, event: str = "kill", *, ticks: int = 48, policy: str | None = None
 ) -> Intercepts:
-    """The geometry of the last `ticks` before each such event. See `aligned_windows` for `event`."""
+    """The geometry of the `ticks` before each such event, named as for `aligned_windows`."""
     if not _STEP_TICKS <= ticks <= 100 * _STEP_TICKS:
         raise InputError(f"An intercept takes from {_STEP_TICKS} to {100 * _STEP_TICKS} ticks.")
     # It ends a tick early, while a victim is still alive.
@@ -203,7 +203,8 @@ def _approaches(found: list[Intercept], clusters: list[int]) -> tuple[Approach, 
                 name,
                 len(group),
                 len(group) / len(found),
-                *((rate.low, rate.high) if rate else (None, None)),
+                rate.low if rate else None,
+                rate.high if rate else None,
                 fmean(one.start_distance for one in group),
                 fmean(one.closing_speed for one in group),
                 group[0].moment,

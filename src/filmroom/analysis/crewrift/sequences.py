@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from filmroom.analysis.crewrift.grammar import Query, Step, parse
-from filmroom.analysis.metrics import sql_text
 from filmroom.errors import InputError, did_you_mean
 from filmroom.stats.clustered import clustered_mean
 from filmroom.warehouse.store import Tables
@@ -116,7 +115,7 @@ def checked_query(tables: Tables, text: str) -> Query:
         visited = tables.query("SELECT DISTINCT room FROM events WHERE room IS NOT NULL ORDER BY 1")
         rooms = visited["room"].to_pylist()
         for room in named:
-            if room.lower() not in map(str.lower, rooms):
+            if rooms and room.lower() not in map(str.lower, rooms):
                 raise InputError(f"No episode has a room {room!r}. {did_you_mean(room, rooms)}")
     return query
 
@@ -183,7 +182,9 @@ def matches_sql(query: Query) -> str:
 def _own_tests(step: Step) -> list[str]:
     tests = []
     if step.room is not None:
-        tests.append(f"lower(n.room) = lower({sql_text(step.room)})")
+        # A metric's query takes no parameters, so the name is quoted.
+        quoted = step.room.replace("'", "''")
+        tests.append(f"lower(n.room) = lower('{quoted}')")
     if step.least_ticks is not None:
         tests.append(f"n.tick_end - n.tick_start >= {step.least_ticks}")
     return tests

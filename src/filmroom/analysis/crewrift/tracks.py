@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from filmroom.analysis.crewrift.sequences import STUDIED_SEATS, checked_query, matches_sql
-from filmroom.analysis.metrics import sql_text
 from filmroom.errors import InputError, did_you_mean
 from filmroom.games.crewrift.kernel.state import Kind
 from filmroom.warehouse.store import Tables
@@ -112,7 +111,7 @@ def _moments_sql(tables: Tables, event: str) -> str:
         on_foot = "AND alive AND meeting IS NULL" * event.startswith("room_")
         return f"""
             SELECT episode_id, tick, slot, target_slot
-            FROM events WHERE kind = {sql_text(event)} {on_foot}
+            FROM events WHERE kind = '{event}' {on_foot}
         """
     query = checked_query(tables, event)
     actor, target, *_ = *(f"{letter}_slot" for letter in query.players), "NULL::INT"

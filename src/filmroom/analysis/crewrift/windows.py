@@ -59,7 +59,7 @@ class Windows:
 
 def _to_target(tracks: Tracks) -> Array:
     target = np.where(tracks.is_target[:, None], tracks.place, 0).sum(axis=2)
-    has_none = np.isnan(target) | ~tracks.is_target.any(axis=1)[:, None]
+    has_none = np.isnan(target) | ~tracks.is_target.any(axis=1, keepdims=True)
     focus = np.where(has_none, tracks.scene[:, None], target)
     return np.where(tracks.is_target[:, None], np.nan, abs(tracks.place - focus[..., None]))
 

@@ -82,7 +82,7 @@ class Hunt:
 def _ready_windows(
     stage: Stage, timeline: Timeline, config: GameConfig, slot: int
 ) -> list[_Window]:
-    """Follows one imposter's cooldown, which the film does not hold, from the events that set it."""
+    """Works out one imposter's cooldown, which the film lacks, from the events that set it."""
     kills = stage.of_kind(Kind.KILL)
     kill_frames = stage.frame_at(kills["tick"][kills["slot"] == slot]).tolist()
     calls = timeline.of_kind(Kind.MEETING_CALLED)

@@ -6,7 +6,8 @@ SCHEMAS = {
     "episodes": schema(text="end_reason map rules", integer="ticks play_ticks diverged_at"),
     "seats": schema(
         text="color fate",
-        integer="tasks kills vote_players vote_skip vote_timeout connect_timeout disconnect_timeout",
+        integer="tasks kills vote_players vote_skip vote_timeout connect_timeout "
+        "disconnect_timeout",
     ),
     "events": schema(
         "tick play_tick kind slot target_slot x y room target_x target_y alive meeting task text",
@@ -19,7 +20,8 @@ SCHEMAS = {
         text="target_kind ended_by",
     ),
     "meetings": schema(
-        "meeting tick play_tick kind caller_slot body_slot voting_tick tally_tick end_tick ejected_slot",
+        "meeting tick play_tick kind caller_slot body_slot voting_tick tally_tick end_tick "
+        "ejected_slot",
         text="kind",
     ),
     "ballots": schema("meeting slot tick choice target_slot", text="choice"),

@@ -101,13 +101,13 @@ def _is_following(stage: Stage, near: _Runs) -> Array:
     both_move = (now != was) & (led_to != led_from)
     aligned = _along(now - was, led_to - led_from) >= 0
     trailing = abs(now - led_from) <= abs(was - led_from) + _SLACK_PIXELS
-    moves, aligned, trailing = (
+    moves, alike, behind = (
         np.bincount(run, both_move & test, len(steps)) for test in (both_move, aligned, trailing)
     )
     return np.asarray(
         (moves >= _FEWEST_STEPS)
-        & (aligned >= _ALIGNED_SHARE * moves)
-        & (trailing >= _TRAILING_SHARE * moves)
+        & (alike >= _ALIGNED_SHARE * moves)
+        & (behind >= _TRAILING_SHARE * moves)
     )
 
 

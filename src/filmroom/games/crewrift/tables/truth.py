@@ -156,7 +156,7 @@ def _sightings(runs: Array) -> pa.Table:
 def _meetings_and_ballots(timeline: Timeline) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
     """One row per call, and one per living player at each tally."""
     meetings: list[dict[str, Any]] = []
-    ballots, cast_at = [], {}
+    ballots, cast_at = [], dict[int, int]()
     for event in timeline.events:
         target = None if event.target == NOBODY else event.target
         if event.kind == Kind.MEETING_CALLED:

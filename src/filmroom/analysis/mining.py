@@ -1,0 +1,74 @@
+"""Trying every metric on every contrast, at a controlled false discovery rate."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from filmroom.analysis.contrasts import Contrast
+from filmroom.analysis.metrics import Metric
+from filmroom.analysis.readings import Example, Reading, Side
+from filmroom.stats.bound import FALSE_DISCOVERY_RATE
+from filmroom.stats.clustered import Summary
+from filmroom.stats.discoveries import benjamini_hochberg
+
+
+@dataclass(frozen=True)
+class Discovery:
+    """A gap across a contrast, with ours and then theirs in `sides`."""
+
+    metric: Metric
+    contrast: Contrast
+    gap: Summary
+    sides: tuple[Side, Side]
+    same_outcome: Summary | None
+    examples: tuple[Example, ...]
+    q_value: float = 1.0
+
+
+@dataclass
+class Mined:
+    """What survived of `tried` tests, and the metrics that could not be tried."""
+
+    tried: int = 0
+    discoveries: list[Discovery] = field(default_factory=list)
+    constant: dict[str, list[str]] = field(default_factory=dict)
+    unmeasured: list[str] = field(default_factory=list)
+
+
+def mine(readings: Iterable[Reading], contrasts: Sequence[Contrast]) -> Mined:
+    """Tests with clustered errors, then applies Benjamini-Hochberg to all of the tests at once."""
+    mined, p_values, candidates = Mined(), list[float](), dict[int, Discovery]()
+    for reading in readings:
+        fitting = [c for c in contrasts if reading.metric.role in (None, c.role)]
+        _note_gaps_in_the_data(reading, fitting, mined)
+        for contrast in fitting:
+            if (gap := reading.gap(contrast)) and gap.p_value is not None:
+                # A reading is too large to keep, so whatever might survive is described now.
+                if gap.p_value <= FALSE_DISCOVERY_RATE:
+                    candidates[len(p_values)] = _described(reading, contrast, gap)
+                p_values.append(gap.p_value)
+    q_values = benjamini_hochberg(p_values)
+    discoveries = [
+        replace(candidate, q_value=q_values[place])
+        for place, candidate in candidates.items()
+        if q_values[place] <= FALSE_DISCOVERY_RATE
+    ]
+    return replace(mined, tried=len(p_values), discoveries=discoveries)
+
+
+def _note_gaps_in_the_data(reading: Reading, contrasts: list[Contrast], mined: Mined) -> None:
+    name = reading.metric.name
+    if contrasts and not any((reading.measured & (c.ours | c.theirs)).any() for c in contrasts):
+        mined.unmeasured.append(name)
+    for role in dict.fromkeys(contrast.role for contrast in contrasts):
+        everyone = np.logical_or.reduce([c.ours | c.theirs for c in contrasts if c.role == role])
+        if reading.is_constant(everyone):
+            mined.constant.setdefault(role or "any", []).append(name)
+
+
+def _described(reading: Reading, contrast: Contrast, gap: Summary) -> Discovery:
+    ours = reading.side(contrast.our_label, contrast.ours)
+    theirs = reading.side(contrast.their_label, contrast.theirs)
+    alike, examples = reading.gap(contrast, same_outcome=True), reading.examples(contrast, gap)
+    return Discovery(reading.metric, contrast, gap, (ours, theirs), alike, examples)
