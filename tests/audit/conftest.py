@@ -2,6 +2,7 @@
 
 import pytest
 
+from filmroom.games.crewrift.container import inflate
 from tests.audit.script import (
     BLUE,
     BLUE_DIES,
@@ -150,6 +151,12 @@ def scripted_lab(open_lab, tmp_path_factory):
             with_trace(episodes, game, name, GREEN, jsonl((VOTING, "suspicion_snapshot", chances)))
     (with_trace(episodes, game, "blind", GREEN, game.artifacts[GREEN]) / "replay").unlink()
     with_trace(episodes, game, "shifted", GREEN, game.artifacts[GREEN])  # one exact game of two
+    deaths = [
+        (tick, "player_died", {"color": c}) for tick, c in [(320, "pink"), (BLUE_DIES, "blue")]
+    ]
+    cut = with_trace(episodes, game, "cut-short", GREEN, jsonl(*phases(), *deaths)) / "replay"
+    whole = inflate(game.replay)[0]
+    cut.write_bytes(whole[: len(whole) // 2])
     lab = open_lab(folder / "lab")
     assert not lab.import_episodes(episodes).skipped
     return lab

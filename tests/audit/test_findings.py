@@ -46,6 +46,8 @@ EXPECTED = {
     "turncoat": {"wrong_role": (1, 1)},
     "lonely": {"wrong_teammate": (1, 2)},
     "mourner": {"phantom_death": (1, 4), "late_death": (1, 2)},
+    # Its second death is real, but comes after the replay breaks off.
+    "cut-short": {"phantom_death": (1, 1)},
     "prophet": {"phantom_death": (1, 1)},
     "zealot": {"false_proof": (1, 2)},
     "doubter": {"suspects_itself": (1, 1)},

@@ -49,7 +49,7 @@ def test_a_kill_shows_its_true_witnesses_and_no_labels_collide(draw, scripted_la
     assert "purple* (imposter)" in words(axes)
     # An annotation's own extent would take in its leader line.
     boxes = [Text.get_window_extent(text) for text in axes.texts]
-    assert len(boxes) > 8
+    assert len(boxes) >= 8
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
 
 

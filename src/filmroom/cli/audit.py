@@ -113,7 +113,10 @@ def plot(
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Draw a picture from the imported episodes, and print the PNG's path."""
+    """Draw a picture from the imported episodes, and print the PNG's path.
+
+    With no PICTURE, list the pictures and the options that each takes.
+    """
     from filmroom.files import write_atomically
 
     opened = open_lab(context, lab)

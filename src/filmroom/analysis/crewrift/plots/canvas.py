@@ -1,8 +1,8 @@
-"""What the pictures share: colours, the floor, titles, and labels that do not overlap."""
+"""What the pictures share: colours, the floor, markers, titles and legends."""
 
 import math
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,6 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
-from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike
 
 from filmroom.analysis.crewrift.plots.selection import OneGame
@@ -26,9 +25,8 @@ ROLE_COLOURS: dict[str | None, str] = {"crew": BLUE, "imposter": VERMILION, None
 FLOOR, PALE = "#eef0f4", "#d5d9e0"
 HALO = [withStroke(linewidth=3, foreground="white")]
 
-Point = tuple[float, float]
 _MARGIN, _SMALLEST_NAMED_FLOOR = 28, 300
-_LETTERS_AN_INCH = 10.5
+_LETTERS_AN_INCH = 9.2
 _JUMP_PIXELS = 12  # nobody walks this far in a tick
 
 
@@ -109,10 +107,11 @@ def frame(figure: Figure, title: str, keys: Sequence[Artist] = ()) -> None:
     """Puts a title above and a legend below, so that the picture stands without its caption."""
     letters = int(figure.get_figwidth() * _LETTERS_AN_INCH)
     lines = (textwrap.fill(printable(line), letters) for line in title.split("\n"))
-    figure.suptitle("\n".join(lines), x=0.01, ha="left", size=12)
+    figure.suptitle("\n".join(lines), x=0.005, ha="left", size=12, weight="bold")
+    figure.set_layout_engine("constrained", h_pad=0.08, w_pad=0.06)
     if keys:
         widest = max(len(str(entry.get_label())) for entry in keys) + 6
-        rows = math.ceil(len(keys) / max(int(1.35 * letters / widest), 1))
+        rows = math.ceil(len(keys) / max(int(1.55 * letters / widest), 1))
         columns = math.ceil(len(keys) / rows)
         figure.legend(handles=keys, loc="outside lower center", ncols=columns, fontsize=9)
 
@@ -136,47 +135,3 @@ def counted(number: int, noun: str) -> str:
 def some_of(shown: int, total: int, noun: str) -> str:
     """`3 kills`, or `3 of 9 kills` when not all fit."""
     return f"{shown} of " * (shown < total) + counted(total, noun)
-
-
-def place_labels(figure: Figure, labels: Iterable[tuple[Axes, Point, str]]) -> None:
-    """Names points, each label in the nearest free spot. Call it last: it needs the layout.
-
-    Args:
-        figure: The figure, with all else drawn.
-        labels: For each point its axes, its place and its text.
-    """
-    labels = list(labels)
-    figure.draw_without_rendering()
-    figure.set_layout_engine("none")
-    taken = [text.get_window_extent() for axes in figure.axes for text in axes.texts]
-    spots = [axes.transData.transform(point) for axes, point, *_ in labels]
-    taken += [Bbox.from_bounds(x - 8, y - 8, 16, 16) for x, y in spots]
-    for (axes, point, text), (x, y) in zip(labels, spots, strict=True):
-        width, height = 8.2 * len(text) + 6, 19
-        offsets = [
-            ((gap + width / 2) * math.cos(angle), (gap + height / 2) * math.sin(angle))
-            for gap in (14, 30, 50, 75, 105)
-            for angle in np.linspace(0, 2 * math.pi, 12, endpoint=False)
-        ]
-        boxes = [
-            Bbox.from_bounds(x + dx - width / 2, y + dy - height / 2, width, height)
-            for dx, dy in offsets
-        ]
-        clashes = [
-            box.count_overlaps(taken) + 2 * (axes.bbox.count_contains(box.corners()) < 4)
-            for box in boxes
-        ]
-        best = int(np.argmin(clashes))
-        taken.append(boxes[best])
-        axes.annotate(
-            text,
-            point,
-            offsets[best],
-            textcoords="offset pixels",
-            ha="center",
-            va="center",
-            size=9,
-            path_effects=HALO,
-            zorder=9,
-            arrowprops={"arrowstyle": "-", "color": MUTED, "linewidth": 0.6, "shrinkB": 4},
-        )

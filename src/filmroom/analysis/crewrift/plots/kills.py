@@ -11,6 +11,7 @@ from matplotlib.collections import LineCollection
 
 from filmroom.analysis.crewrift.plots import canvas
 from filmroom.analysis.crewrift.plots.canvas import BLUE, GREEN, VERMILION, counted, key
+from filmroom.analysis.crewrift.plots.labels import Label, place_labels
 from filmroom.analysis.crewrift.plots.selection import (
     ITS_SEATS,
     OneGame,
@@ -100,19 +101,19 @@ def _close_ups(game: OneGame, tick: int | None) -> Picture:
     rows, side = math.ceil(len(shown) / columns), {1: 7.0, 2: 4.4, 3: 3.8}[columns]
     title = f"{canvas.some_of(len(shown), len(found), 'kill')} in {game.episode_id}"
     with drawing(side * columns, 1.3 + (side + 0.2) * rows) as figure:
-        labels = []
+        labels: list[Label] = []
         for place, kill in enumerate(shown, 1):
             axes = figure.add_subplot(rows, columns, place)
-            labels += [(axes, *label) for label in _draw_close_up(axes, game, kill)]
+            labels += _draw_close_up(axes, game, kill)
         others = key("other living player", "o", MUTED, markerfacecolor="white")
         trail = key(f"last {_TRAIL_TICKS} ticks' path", colour=MUTED, linewidth=1)
         canvas.frame(figure, title + game.star_note, [*_keys(), others, trail])
-        canvas.place_labels(figure, labels)
+        place_labels(figure, labels)
         caption = f"{title}, with the paths that led there. {_WITNESS}"
         return canvas.finished(figure, game.file_name("kills", tick), caption)
 
 
-def _draw_close_up(axes: Axes, game: OneGame, kill: Kill) -> Iterator[tuple[canvas.Point, str]]:
+def _draw_close_up(axes: Axes, game: OneGame, kill: Kill) -> Iterator[Label]:
     """Draws one kill, and yields the labels that it needs."""
     view = canvas.view_of(np.array([kill["killer"]]), _VIEW_PIXELS, 1)
     canvas.draw_floor(axes, game.map, view)
@@ -131,7 +132,7 @@ def _draw_close_up(axes: Axes, game: OneGame, kill: Kill) -> Iterator[tuple[canv
         axes.add_collection(LineCollection(list(steps[~jumps]), colors=colour, lw=1, alpha=0.55))
         if slot not in marked:
             canvas.mark(axes, place, "o", colour, 45, facecolors="white")
-        yield tuple(place), player.label
+        yield Label(axes, tuple(place), player.label)
     killer, victim = (game.players[kill[party]].color for party in ("slot", "target_slot"))
     seen = f"seen by {len(witnesses)}" if witnesses else "unseen"
     axes.set_title(

@@ -11,6 +11,7 @@ from matplotlib.colors import Normalize
 
 from filmroom.analysis.crewrift.plots import canvas
 from filmroom.analysis.crewrift.plots.canvas import BLUE, VERMILION, key
+from filmroom.analysis.crewrift.plots.labels import Label, place_labels
 from filmroom.analysis.crewrift.plots.selection import OneGame, open_game
 from filmroom.analysis.pictures import INK, MUTED, Picture, Subject, drawing
 from filmroom.errors import InputError
@@ -106,14 +107,14 @@ def _lead_up(game: OneGame, tick: int) -> Picture:
                 marker = "X"
                 name += f", killed at {kill['tick']}"
             canvas.mark(axes, points[-1], marker, colour, 90)
-            labels.append((axes, tuple(points[-1]), name))
+            labels.append(Label(axes, tuple(points[-1]), name))
         bar = ScalarMappable(scale, _COLOURS)
         figure.colorbar(bar, ax=axes, shrink=0.6, pad=0.01, label="tick")
         ends = [key("crew", "o", BLUE), key("imposter", "^", VERMILION), key("victim", "X", BLUE)]
         canvas.frame(
             figure, f"{title}{game.star_note}\n{game.episode_id}", [*ends, *_common_keys()]
         )
-        canvas.place_labels(figure, labels)
+        place_labels(figure, labels)
         caption = f"{title}, in {game.episode_id}. Darker is later; markers are where each ends."
         return canvas.finished(figure, game.file_name("paths-to", tick), caption)
 

@@ -1,6 +1,5 @@
 """Windows aligned on an event: who converged on it, and where they went next."""
 
-
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -20,7 +19,10 @@ _GROUPS = {
     "other crew": (BLUE, "--"),
     "other imposters": (AMBER, ":"),
 }
-_IN_A_KILL = {"actor": "killer", "target": "victim"}
+_PARTIES = {
+    "kill": {"actor": "killer", "target": "victim"},
+    "meeting_called": {"actor": "caller", "target": "reported victim"},
+}
 
 
 def windows(warehouse: Warehouse, subject: Subject) -> Picture:
@@ -39,7 +41,7 @@ def windows(warehouse: Warehouse, subject: Subject) -> Picture:
         f"Around {canvas.printable(event, 120)!r} by {actor} on {map_name}: "
         f"{counted(found[0].events, 'event')} in {counted(found[0].episodes, 'episode')}"
     )
-    names = _IN_A_KILL if event == "kill" else {}
+    names = _PARTIES.get(event, {})
     with drawing(11.5, 7.6) as figure:
         *panels, support = figure.subplots(2, 2).flat
         for axes, measured in zip(panels, found, strict=True):
