@@ -11,10 +11,11 @@ from filmroom.evidence import unpack
 from filmroom.evidence.collect import collect
 from filmroom.evidence.download import Downloader
 from filmroom.evidence.index import write_index
-from filmroom.evidence.logs import as_log, own_seats
+from filmroom.evidence.logs import own_seats
 from filmroom.evidence.selection import episode_pages, league_episodes
 from filmroom.platform.errors import PlatformError
 from filmroom.wire.episodes import EpisodeRow
+from filmroom.wire.logs import as_log
 from tests.platform.proxy import ALWAYS, edit_entries, edit_json, respond
 from tests.platform.toy import plans, played
 

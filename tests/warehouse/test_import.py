@@ -258,3 +258,16 @@ def test_a_newer_format_is_refused_by_name(lab):
     (lab.root / ".filmroom/format").write_text("2")
     with pytest.raises(FilmroomError, match=r"format 2.*Upgrade"):
         type(lab)(lab.root)
+
+
+def test_a_whole_replay_replaces_a_cut_one_and_never_the_other_way(lab, games, tmp_path):
+    row = episode_row(ROSTER)
+    cut, whole = (write_episode(tmp_path / name, row, played=games[0]) for name in ("cut", "whole"))
+    (cut / "replay").write_bytes(games[0].replay[:20_000])
+    statuses = []
+    for folder in (cut, whole, cut):
+        assert lab.import_episodes(folder).imported == 1
+        statuses += column(lab, "SELECT replay_status FROM episodes")
+        if folder == whole:
+            (cut / "logs/game.log").write_text("something new")
+    assert statuses == ["truncated", "verified", "verified"]

@@ -58,3 +58,10 @@ def test_what_cannot_be_read_is_named(lab, tmp_path, old, new, cause, imported):
     (tmp_path / "seats.csv").write_text(PLAIN.replace(old, new))
     report = lab.import_episodes(tmp_path / "seats.csv")
     assert (report.imported, cause in report.skipped[0].reason) == (imported, True)
+
+
+def test_two_tables_that_number_their_games_alike_are_both_kept(lab, tmp_path):
+    (tmp_path / "a.csv").write_text(PLAIN)
+    (tmp_path / "b.csv").write_text(PLAIN.replace("zoë", "yan"))
+    first, again = (lab.import_episodes(tmp_path / "a.csv", tmp_path / "b.csv") for _ in range(2))
+    assert (first.imported, again.imported, again.duplicates) == (4, 0, 4)

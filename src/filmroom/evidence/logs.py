@@ -1,6 +1,5 @@
 """One episode's logs and artifacts, under the names that the official CLI gives them."""
 
-import ast
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
@@ -35,15 +34,6 @@ def own_seats(platform: Platform, episode_id: str) -> list[int]:
         with suppress(NotFoundError):
             owned.add(platform.policy_version_id(label))
     return sorted(seat for seat, (_, version_id) in seated.items() if version_id in owned)
-
-
-def as_log(content: bytes) -> bytes:
-    """A log as it was written. The hosted service sometimes sends one as a Python bytes literal."""
-    if content[:2] in (b"b'", b'b"'):
-        with suppress(ValueError, SyntaxError, MemoryError, RecursionError):
-            if isinstance(value := ast.literal_eval(content.decode("ascii")), bytes):
-                return value
-    return content
 
 
 def copy_name(episode_id: str, category: Category, seat: int | None) -> str:

@@ -2,10 +2,11 @@
 
 import json
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from filmroom.errors import describe
+from filmroom.errors import InputError, describe
 from filmroom.files import parse_json, read_json
 from filmroom.games.protocol import Game
 from filmroom.games.registry import load_game
@@ -81,11 +82,17 @@ def _import_one(task: Task, evidence: Path, game: Game, writer: PartWriter) -> l
             (home / "logs").mkdir(parents=True, exist_ok=True)
             for name in names:
                 (folder / name).replace(home / name)
-        writer.add(task.episode_id, Entry(task.replay_digest, names, seated), account)
+        writer.add(task.episode_id, Entry(_replay_digest(home, game), names, seated), account)
         return account.warnings
     finally:
         if not in_place:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def _replay_digest(home: Path, game: Game) -> str | None:
+    with suppress(FileNotFoundError, InputError):
+        return game.replay_digest((home / sources.REPLAY).read_bytes())
+    return None
 
 
 def _stage(task: Task, earlier: list[Path], folder: Path) -> None:
@@ -94,6 +101,10 @@ def _stage(task: Task, earlier: list[Path], folder: Path) -> None:
     (folder / "logs").mkdir(parents=True)
     contents = {name: read_evidence(name, file) for name, file in task.source.files.items()}
     kept = {name: home / name for home in earlier for name in kept_files(home)}
+    # Of two copies of a file, the shorter is taken for one that was cut. A row is simply newer.
+    for name in (contents.keys() & kept.keys()) - {sources.ROW}:
+        if len(contents[name]) < kept[name].stat().st_size:
+            del contents[name]
     if task.source.row:
         own = contents.get(sources.ROW) or (
             kept[sources.ROW].read_bytes() if sources.ROW in kept else b"{}"

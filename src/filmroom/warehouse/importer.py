@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filmroom.errors import FilmroomError, InputError
 from filmroom.executors.protocol import Executor, Failure
-from filmroom.files import parse_json, write_atomically
+from filmroom.files import digest_of, parse_json, write_atomically
 from filmroom.warehouse import sources
 from filmroom.warehouse.chunks import Chunk, ChunkResult, Task, import_chunk, read_evidence
 from filmroom.warehouse.layouts import Found, find
@@ -144,16 +144,29 @@ class Importer:
             elif owner and owner.startswith(_DERIVED):
                 task = replace(task, replaces=owner)
             entry = known.get(task.episode_id)
-            if task.episode_id in wanted or (
-                entry and not task.replaces and not _adds_to(task.source, entry)
-            ):
+            adds = (
+                not entry
+                or task.replaces
+                or _adds_to(task.source, entry)
+                or self._has_longer_replay(task, entry)
+            )
+            if task.episode_id in wanted or not adds:
                 report.duplicates += 1
                 continue
             if task.replay_digest:
                 owners[task.replay_digest] = task.episode_id
-            digest = task.replay_digest or (entry.replay_digest if entry else None)
-            wanted[task.episode_id] = replace(task, replay_digest=digest)
+            wanted[task.episode_id] = task
         return list(wanted.values())
+
+    def _has_longer_replay(self, task: Task, entry: Entry) -> bool:
+        """Whether the lab's copy is one whose download was cut short."""
+        kept = self.evidence / task.episode_id / sources.REPLAY
+        if task.replay_digest in (None, entry.replay_digest) or not kept.exists():
+            return False
+        return (
+            len(read_evidence(sources.REPLAY, task.source.files[sources.REPLAY]))
+            > kept.stat().st_size
+        )
 
     def _import(self, tasks: list[Task], report: ImportReport, progress: Progress | None) -> None:
         workers, total, finished = self._executor.workers, len(tasks), 0
@@ -205,10 +218,15 @@ class Importer:
         for episode_id, account in episodes:
             if isinstance(account, InputError):
                 report.skipped.append(Skipped(f"{path}: {episode_id}", str(account)))
-            elif episode_id in known:
+                continue
+            entry = Entry(None, [], seated=True, table_digest=digest_of(account.seats)[:12])
+            # Two tables may each number their own games from 1.
+            if not episode_id.startswith("ereq_") and known.get(episode_id, entry) != entry:
+                episode_id = f"{episode_id}-{entry.table_digest}"
+            if episode_id in known:
                 report.duplicates += 1
             else:
-                writer.add(episode_id, Entry(None, [], seated=True), account)
+                writer.add(episode_id, entry, account)
                 report.warnings += [
                     f"{path}: {episode_id}: {warning}" for warning in account.warnings
                 ]
@@ -234,8 +252,7 @@ def _is_seated(source: Source) -> bool:
 
 def _adds_to(source: Source, entry: Entry) -> bool:
     """Whether a source has a file or a seating that the lab lacks. Less never replaces more."""
-    from_table = entry.seated and not entry.files
-    if from_table and not (
+    if entry.table_digest and not (
         _is_seated(source) and {sources.RESULTS, sources.REPLAY} & source.files.keys()
     ):
         return False

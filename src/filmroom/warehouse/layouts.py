@@ -83,7 +83,7 @@ def _in_folder(
         episode.files |= bare[0].files
         found.remove(bare[0])
     _add_listed_rosters(folder, found)
-    yield from [episode] * bool(episode) + found  # type: ignore[misc,operator]
+    yield from [episode, *found] if episode else found
     for entry in entries:
         if entry.is_dir() and not (episode and entry.name in _OWN_FOLDERS):
             yield from _in_folder(entry, is_replay, seen)
@@ -169,7 +169,9 @@ def _downloads(folder: Path) -> list[Source]:
     # After a crash a file can have its own receipt and no line in the manifest.
     own = [path.read_bytes() for path in sorted(folder.glob("*/download.json"))]
     receipts: dict[str, dict[str, Any]] = {}
-    for receipt in filter(None, map(_receipt, (*own, *lines))):
+    for receipt in _objects([*own, *lines]):
+        if not _checked_id(receipt.get("episode_request_id")):
+            continue
         if receipt.get("state") == "completed" or str(receipt.get("artifact_id")) not in receipts:
             receipts[str(receipt.get("artifact_id"))] = receipt
     episodes: dict[str, Source] = {}
@@ -182,12 +184,17 @@ def _downloads(folder: Path) -> list[Source]:
         )
         if name and receipt.get("state") == "completed" and path.is_relative_to(folder.resolve()):
             source.files[name] = File(path)
+    # filmroom's own downloads come with an index that says who sat where.
+    index = folder / "evidence-index.jsonl"
+    for row in _objects(index.read_bytes().splitlines() if index.is_file() else ()):
+        if source_of_row := episodes.get(str(row.get("id"))):
+            source_of_row.row = {key: value for key, value in row.items() if key != "files"}
     return list(episodes.values())
 
 
-def _receipt(line: bytes) -> dict[str, Any] | None:
-    with suppress(ValueError):
-        receipt = json.loads(line)
-        if isinstance(receipt, dict) and _checked_id(receipt.get("episode_request_id")):
-            return receipt
-    return None
+def _objects(lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
+    """The lines that are JSON objects. A kill can leave the last one torn."""
+    for line in lines:
+        with suppress(ValueError, RecursionError):
+            if isinstance(found := json.loads(line), dict):
+                yield found

@@ -1,4 +1,4 @@
-"""Parts: batches of episodes as one Parquet file a table. A part never changes once it is listed."""
+"""Parts: batches of episodes, as one Parquet file a table. A listed part never changes."""
 
 import json
 import uuid
@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from filmroom.games.protocol import Reconstruction
 
 _INDEX = "index.json"
-_FLUSH_BYTES = 24 * 2**20
+_FLUSH_BYTES = 16 * 2**20
 # Neighbouring rows differ little in these, and storing the differences is a tenth of the size.
 _RISING = {"tick", "play_tick", "server_tick", "x", "y", "tick_start", "tick_end"}
 
@@ -25,6 +25,7 @@ class Entry(NamedTuple):
     replay_digest: str | None
     files: list[str]
     seated: bool
+    table_digest: str | None = None  # of its rows, if all that is known comes from a seat table
 
 
 def read_index(part: Path) -> dict[str, Entry]:

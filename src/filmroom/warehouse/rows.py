@@ -1,4 +1,4 @@
-"""Reading an episode's row leniently: saved rows come from many tools, and many versions of each."""
+"""Reading an episode's row leniently, since saved rows come from many tools."""
 
 import re
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """The tables that every game has, joined with those that a game adds."""
 
-from functools import cache
-
 import pyarrow as pa
 
 from filmroom.columns import schema
@@ -27,7 +25,6 @@ _COMMON = {
 }
 
 
-@cache
 def table_schemas(game: Game) -> dict[str, pa.Schema]:
     """Every table of a game's warehouse, each led by `episode_id`."""
     added = game.schemas()

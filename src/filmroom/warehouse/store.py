@@ -20,7 +20,6 @@ from filmroom.warehouse.schemas import table_schemas
 
 FORMAT_VERSION = 1
 _ORPHAN_SECONDS = 3600  # a query that began before a part was replaced may still be reading it
-_READ_ONLY = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
 
 
 class Tables:
@@ -37,8 +36,7 @@ class Tables:
         """
         try:
             statements = self._connection.extract_statements(sql)
-            explains_a_write = sql.lstrip().lower().startswith("explain") and "analy" in sql.lower()
-            if len(statements) != 1 or statements[0].type not in _READ_ONLY or explains_a_write:
+            if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
                 raise InputError("The warehouse is read-only: give exactly one SELECT statement.")
             return self._connection.sql(sql, params=parameters).to_arrow_table()
         except duckdb.Error as error:
@@ -56,7 +54,7 @@ class Tables:
 
 
 class Warehouse:
-    """A folder of parts. A change is one swap of the catalog, so a crash leaves the old or the new."""
+    """Parts on disk. A change is one swap of the catalog, which a crash cannot tear."""
 
     def __init__(self, root: Path, game: Game) -> None:
         self.root, self.game = root.resolve(), game
@@ -122,7 +120,8 @@ class Warehouse:
                 connection.execute(f"CREATE VIEW {name} AS {rows}{only}")
             allowed = {_literal(str(self.root)), _literal(_no_pattern(self.root))}
             connection.execute(
-                f"SET allowed_directories = [{', '.join(allowed)}]; SET enable_progress_bar = false; "
+                f"SET allowed_directories = [{', '.join(allowed)}]; "
+                "SET enable_progress_bar = false; "
                 "SET enable_external_access = false; SET lock_configuration = true"
             )
             yield Tables(connection)

@@ -51,7 +51,8 @@ def episode_logs(
         raise InputError("--output takes one file. Choose it with --agent N or --game.")
     platform = connect(context, server, lab)
 
-    from filmroom.evidence.logs import as_log, own_seats
+    from filmroom.evidence.logs import own_seats
+    from filmroom.wire.logs import as_log
 
     agents = [] if agent is None or game else [agent]
     if mine and not game:

@@ -1,9 +1,9 @@
 """What can be had from a seat's log when it left no artifact."""
 
-import ast
 import re
-from contextlib import suppress
 from typing import TYPE_CHECKING
+
+from filmroom.wire.logs import as_log
 
 if TYPE_CHECKING:
     from filmroom.games.crewrift.artifacts.trace import Trace
@@ -20,10 +20,7 @@ def read_log(content: bytes) -> "Trace | None":
     """The trace lines and the summary in a log, or None if it has neither."""
     from filmroom.games.crewrift.artifacts.telemetry import json_objects, trace_of
 
-    text = content.decode("utf-8-sig", errors="replace")
-    if text.startswith(("b'", 'b"')):  # hosted logs sometimes arrive as a Python bytes literal
-        with suppress(ValueError, SyntaxError, AttributeError):
-            text = ast.literal_eval(text).decode(errors="replace")
+    text = as_log(content).decode("utf-8-sig", errors="replace")
     summary = next(json_objects(_SUMMARY.findall(text)[-1:]), None)
     records = [r for r in json_objects(text.split("\n")) if r.get("kind") in ("trace", "metric")]
     if not records and summary is None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import time
 from functools import cache
 from pathlib import Path
 
@@ -24,6 +25,11 @@ _DIGESTS = {
 }
 _BLUEPRINTS = {path.stem: path for path in Path(__file__).parent.glob("*.toml")}
 _REMEDY = f"Point ${DATA_VARIABLE} at a folder with its two files, or at a checkout of the game."
+
+
+# Offline, each episode of an import would otherwise wait for its own time-out.
+_RETRY_SECONDS = 60
+_failures: dict[str, tuple[float, str]] = {}
 
 
 def load_map(name: str) -> GameMap:
@@ -76,8 +82,13 @@ def fetch_league_map(folder: Path, source: str) -> Path:
 def _download(url: str) -> bytes:
     import httpx2
 
+    when, message = _failures.get(url, (-_RETRY_SECONDS, ""))
+    if time.monotonic() - when < _RETRY_SECONDS and message:
+        raise FilmroomError(message)
     try:
         return httpx2.get(url, follow_redirects=True, timeout=30).raise_for_status().content
     except httpx2.HTTPError as error:
         cause = str(error).partition("\n")[0]
-        raise FilmroomError(f"Cannot download the map {LEAGUE_MAP}: {cause}. {_REMEDY}") from None
+        message = f"Cannot download the map {LEAGUE_MAP}: {cause}. {_REMEDY}"
+        _failures[url] = time.monotonic(), message
+        raise FilmroomError(message) from None
