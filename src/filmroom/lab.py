@@ -12,7 +12,6 @@ from filmroom.facets.evidence import EvidenceFacet
 from filmroom.facets.experiments import ExperimentsFacet
 from filmroom.facets.patterns import PatternsFacet
 from filmroom.facets.viewing import ViewingFacet
-from filmroom.games.registry import load_game
 from filmroom.loop.progress import Listener, Working, ignore
 
 if TYPE_CHECKING:
@@ -30,13 +29,23 @@ class Lab(EvidenceFacet, PatternsFacet, AuditFacet, ViewingFacet, ExperimentsFac
     """
 
     @classmethod
-    def init(cls, folder: Path | str = ".", *, game: str = "crewrift") -> Self:
-        """Makes a working starter lab, and opens it."""
-        scaffold.write_starter(Path(folder).expanduser(), load_game(game).starter_folder())
+    def init(
+        cls,
+        folder: Path | str = ".",
+        *,
+        game: str | None = None,
+        manifest: Path | str | None = None,
+    ) -> Self:
+        """Makes a working starter lab, and opens it.
+
+        Args:
+            folder: Where.
+            game: An installed game. By default Crewrift.
+            manifest: In place of `game`, the file of any Coworld manifest.
+        """
+        scaffold.write_lab(Path(folder).expanduser(), game, Path(manifest) if manifest else None)
         lab = cls(folder)
-        lab.add_policy(
-            lab.root / "policies" / f"{lab._settings.goal and lab._settings.goal.policy}.py"
-        )
+        lab.policy("champion")  # makes the first version of the goal's policy
         return lab
 
     def optimize(

@@ -5,6 +5,7 @@ from pathlib import Path
 from filmroom.discovery import SETTINGS_FILE
 from filmroom.errors import FilmroomError, InputError
 from filmroom.files import write_atomically
+from filmroom.games.registry import load_game
 
 FORMAT_VERSION = 1
 STATE_FOLDER = ".filmroom"
@@ -16,6 +17,11 @@ def is_vacant(folder: Path) -> bool:
     return not folder.exists() or (
         folder.is_dir() and all(e.name.startswith(".") for e in folder.iterdir())
     )
+
+
+def write_lab(folder: Path, game: str | None, manifest: Path | None) -> None:
+    """Writes a starter lab for an installed game, or for a Coworld manifest."""
+    write_starter(folder, load_game(game or "crewrift").starter_folder())
 
 
 def write_starter(folder: Path, starter: Path) -> None:

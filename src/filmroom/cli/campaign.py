@@ -28,16 +28,20 @@ def init(
     folder: Annotated[
         Path | None, typer.Argument(metavar="[DIR]", help="Default: --lab, else here.")
     ] = None,
-    game: Annotated[str, typer.Option(help="The game to play.")] = "crewrift",
+    game: Annotated[
+        str | None, typer.Option(help="crewrift (the default), paintarena, or a plug-in's name.")
+    ] = None,
+    manifest: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="In place of --game: any Coworld manifest.")
+    ] = None,
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Make a working starter lab."""
     from filmroom.lab import Lab
 
-    with Lab.init(
-        folder or named_lab(context, lab) or os.environ.get("FILMROOM_LAB") or ".", game=game
-    ) as made:
+    place = folder or named_lab(context, lab) or os.environ.get("FILMROOM_LAB") or "."
+    with Lab.init(place, game=game, manifest=manifest) as made:
         if as_json:
             print_json({"lab": str(made.root)})
         else:

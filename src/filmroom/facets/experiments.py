@@ -34,7 +34,9 @@ class ExperimentsFacet(Parts):
         owner: str = "me",
     ) -> PolicyVersion:
         """Makes a version from a file, or from another version with some knobs set."""
-        if str(source).endswith(".py") or Path(source).is_file():
+        from filmroom.loop.policies import is_policy_file
+
+        if is_policy_file(str(source)) or Path(source).is_file():
             return self._policies.add_file(self._bench.locate(str(source)), name, knobs, owner)
         return self._policies.with_knobs(self.policy(str(source)), knobs or {}, name, owner)
 

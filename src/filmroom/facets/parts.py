@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Self
 from filmroom import scaffold
 from filmroom.discovery import SETTINGS_FILE, find_lab
 from filmroom.errors import FilmroomError
-from filmroom.executors.pool import ProcessPool
+from filmroom.facets.game_parts import hosted_game, open_game, open_runner
+from filmroom.facets.machine_parts import open_executor, open_local_platform
 from filmroom.files import write_atomically
-from filmroom.games.registry import load_game
 from filmroom.loop.settings import Settings
 
 if TYPE_CHECKING:
@@ -40,9 +40,9 @@ class Parts:
             )
         self.root = root
         self._settings = Settings.read(root / SETTINGS_FILE)
-        self._game = load_game(self._settings.game)
+        self._game = open_game(root, self._settings)
         self._state = scaffold.state_folder(root)
-        self._pool = ProcessPool(self._settings.workers)
+        self._pool = open_executor(self._settings)
         self._cleanup = ExitStack()
 
     def __enter__(self) -> Self:
@@ -64,7 +64,8 @@ class Parts:
     @property
     def local_platform(self) -> LocalPlatform:
         """The platform on this machine, with the lab's and the house's policies registered."""
-        return self._policies.platform
+        _ = self._local_policies
+        return self._local
 
     def _platform(self, address: str | None) -> Platform:
         from filmroom.platform.remote import RemotePlatform
@@ -121,27 +122,24 @@ class Parts:
         return Catalog(self._game, self.root / "metrics")
 
     @cached_property
-    def _policies(self) -> Policies:
-        from filmroom.loop.policies import Policies
-        from filmroom.platform.local import HostedGame, LocalPlatform
-        from filmroom.runners.builtin import BuiltinRunner
+    def _local(self) -> LocalPlatform:
+        parts = self.root, self._settings, self._game
+        platform = open_local_platform(
+            self._state, self._settings, hosted_game(*parts), open_runner(*parts, self._pool)
+        )
+        return self._cleanup.enter_context(closing(platform))
 
-        game, settings = self._game, self._settings
-        variants = {
-            name: keys | settings.config for name, keys in game.variants(settings.map).items()
-        }
-        default_first = dict(sorted(variants.items(), key=lambda item: item[0] != settings.variant))
-        hosted = HostedGame(
-            game.name,
-            game.version,
-            default_first,
-            lambda keys: sum(game.role_counts(keys).values()),
-        )
-        platform = LocalPlatform(
-            self._state / "store", hosted, BuiltinRunner(self._pool, settings.eval.decision_seconds)
-        )
-        self._cleanup.callback(platform.close)
-        return Policies(game, platform, self.root / "record" / "policies")
+    @cached_property
+    def _local_policies(self) -> Policies:
+        from filmroom.loop.policies import Policies
+
+        policies = Policies(self._game, self._local, self.root / "record" / "policies")
+        policies.restore()
+        return policies
+
+    @cached_property
+    def _policies(self) -> Policies:
+        return self._local_policies
 
     @cached_property
     def _arena(self) -> Arena:

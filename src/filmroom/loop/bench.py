@@ -10,7 +10,7 @@ from filmroom.games.protocol import Game
 from filmroom.loop.arena import Arena
 from filmroom.loop.design import Design, Lineup
 from filmroom.loop.entries import Campaign
-from filmroom.loop.policies import Policies
+from filmroom.loop.policies import Policies, is_policy_file, policy_file
 from filmroom.loop.record import Record
 from filmroom.loop.settings import Goal, Settings
 from filmroom.platform.local import PolicyVersion
@@ -36,7 +36,7 @@ class Bench:
 
     def policy(self, ref: str) -> PolicyVersion:
         """`champion`, `name:vN`, the newest version of `name`, or a version made from a file."""
-        if ref.endswith(".py"):
+        if is_policy_file(ref):
             return self.policies.add_file(self.locate(ref))
         if ref != CHAMPION:
             return self.policies.find(ref)
@@ -97,8 +97,8 @@ class Bench:
     def _first_policy(self) -> PolicyVersion:
         """The goal's policy. A bare name means its file as it now is, if the lab has one."""
         ref = self.goal().policy
-        path = self.root / "policies" / f"{ref}.py"
-        return self.policies.add_file(path) if path.is_file() else self.policy(ref)
+        path = policy_file(self.root / "policies", ref)
+        return self.policies.add_file(path) if path else self.policy(ref)
 
     def design(self) -> Design:
         """The eval set that follows from the goal, with each opponent pinned to a version."""

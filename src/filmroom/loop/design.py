@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from filmroom.files import digest_of
 from filmroom.games.protocol import Game
-from filmroom.loop.documents import Document
+from filmroom.wire.documents import Document
 from filmroom.wire.jobs import EpisodePlan
 
 

@@ -10,11 +10,11 @@ from filmroom.analysis.findings import Finding
 from filmroom.analysis.measures import Measure
 from filmroom.analysis.survey import Result
 from filmroom.loop.design import Arm, Design
-from filmroom.loop.documents import Document
 from filmroom.loop.hypothesis import Hypothesis
 from filmroom.loop.settings import Goal
 from filmroom.stats.evidence import Rule
 from filmroom.stats.verdicts import Cause, Verdict
+from filmroom.wire.documents import Document
 
 BASELINE, START = "baseline", "start"
 

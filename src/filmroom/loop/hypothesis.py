@@ -7,9 +7,9 @@ import tomli_w
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from filmroom.errors import InputError
-from filmroom.loop.documents import Document
 from filmroom.loop.settings import Guard
 from filmroom.stats.evidence import MIN_BLOCKS
+from filmroom.wire.documents import Document
 from filmroom.wire.jobs import KnobValue
 
 MOST_VARIANTS = 5

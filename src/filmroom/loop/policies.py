@@ -2,49 +2,81 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Protocol
 
 from filmroom.errors import InputError, did_you_mean
 from filmroom.files import read_json, read_text, write_atomically
 from filmroom.games.protocol import Game, KnobSpec
-from filmroom.loop.documents import Document
-from filmroom.platform.local import HOUSE, LocalPlatform, PolicyVersion
+from filmroom.platform.local import HOUSE, PolicyVersion
+from filmroom.wire.documents import Document
 from filmroom.wire.jobs import KnobValue, PolicyBuild
 
 
-class _KeptVersion(Document):
+class KeptVersion(Document):
+    """A version as the record holds it."""
+
     name: str
     version: int
     owner: str
     build: PolicyBuild
 
 
-class Policies:
-    """Makes and finds versions. Opening it registers the house's, and any that the store lacks."""
+class Register(Protocol):
+    """What numbers policy versions: the local platform, or a remote one that they are sent to."""
 
-    def __init__(self, game: Game, platform: LocalPlatform, folder: Path) -> None:
-        self._game, self.platform, self._folder = game, platform, folder
-        known = {self._path(version) for version in platform.policies()}
+    def add_policy(self, name: str, build: PolicyBuild, owner: str) -> PolicyVersion:
+        """The version of `name` with this build: the existing one, or else a new one."""
+        ...
+
+    def policy(self, ref: str) -> PolicyVersion:
+        """`name:vN`, or the newest version of `name`."""
+        ...
+
+    def policies(self) -> list[PolicyVersion]:
+        """Every version."""
+        ...
+
+
+def is_policy_file(ref: str) -> bool:
+    """Whether a reference to a policy is a path, and not a name or a version."""
+    return ref.endswith(".py")
+
+
+def policy_file(folder: Path, name: str) -> Path | None:
+    """The file of the policy with this name, if the folder has one."""
+    return path if (path := folder / f"{name}.py").is_file() else None
+
+
+class Policies:
+    """Makes and finds versions."""
+
+    def __init__(self, game: Game, register: Register, folder: Path) -> None:
+        self._game, self._register, self._folder = game, register, folder
+
+    def restore(self) -> None:
+        """Registers the house's versions, and any in the record that the store lacks."""
+        known = {self._path(version) for version in self.all()}
         missing = [
-            _KeptVersion.checked(read_json(path), path)
-            for path in set(folder.glob("*.json")) - known
+            KeptVersion.checked(read_json(path), path)
+            for path in set(self._folder.glob("*.json")) - known
         ]
         for kept in sorted(missing, key=lambda kept: kept.version):
-            platform.add_policy(kept.name, kept.build, kept.owner)
-        for name, build in game.house_policies().items():
+            self._register.add_policy(kept.name, kept.build, kept.owner)
+        for name, build in self._game.house_policies().items():
             self.add(name, build, HOUSE)
 
     def find(self, ref: str) -> PolicyVersion:
         """`name:vN`, or the newest version of `name`."""
-        return self.platform.policy(ref)
+        return self._register.policy(ref)
 
     def all(self) -> list[PolicyVersion]:
-        return self.platform.policies()
+        return self._register.policies()
 
     def add(self, name: str, build: PolicyBuild, owner: str = "me") -> PolicyVersion:
         """The version of `name` with this build: the existing one, or else the next."""
-        version = self.platform.add_policy(name, build, owner)
+        version = self._register.add_policy(name, build, owner)
         if not self._path(version).exists():
-            kept = _KeptVersion(name=name, version=version.version, owner=owner, build=build)
+            kept = KeptVersion(name=name, version=version.version, owner=owner, build=build)
             write_atomically(self._path(version), kept.model_dump_json(indent=1) + "\n")
         return version
 
@@ -59,11 +91,19 @@ class Policies:
         owner: str = "me",
     ) -> PolicyVersion:
         """A version from a source file, named after the file unless `name` is given."""
+        return self.add(name or path.stem, self.build_of(path, knobs), owner)
+
+    def build_of(self, path: Path, knobs: Mapping[str, KnobValue] | None = None) -> PolicyBuild:
+        """What a policy's file holds now, with these knobs set and the rest at their defaults."""
         source = read_text(path)
         specs = self._game.knobs(source, str(path))
         values = {knob: spec.default for knob, spec in specs.items()} | _checked(knobs or {}, specs)
-        build = PolicyBuild(source=source, knobs=values)
-        return self.add(name or path.stem, build, owner)
+        return PolicyBuild(source=source, knobs=values)
+
+    def check_out(self, name: str, build: PolicyBuild, folder: Path) -> Path:
+        """Writes a build's files into a folder, and gives the one that `build_of` reads."""
+        write_atomically(folder / f"{name}.py", build.source)
+        return folder / f"{name}.py"
 
     def with_knobs(
         self,
@@ -82,7 +122,11 @@ class Policies:
         return self.add(name or f"my-{base.name}", build, owner or "me")
 
     def specs(self, version: PolicyVersion) -> dict[str, KnobSpec]:
-        return self._game.knobs(version.build.source, f"<{version.label}>")
+        return self.specs_of(version.build, version.label)
+
+    def specs_of(self, build: PolicyBuild, label: str) -> dict[str, KnobSpec]:
+        """The knobs that a build declares. `label` is for errors."""
+        return self._game.knobs(build.source, f"<{label}>")
 
 
 def _checked(knobs: Mapping[str, KnobValue], specs: Mapping[str, KnobSpec]) -> dict[str, KnobValue]:

@@ -10,7 +10,6 @@ from filelock import FileLock, Timeout
 
 from filmroom.errors import FilmroomError, InputError, did_you_mean
 from filmroom.files import digest_of, read_json, write_atomically
-from filmroom.loop.documents import Document
 from filmroom.loop.entries import (
     Amendment,
     Campaign,
@@ -20,6 +19,7 @@ from filmroom.loop.entries import (
     Registration,
     Study,
 )
+from filmroom.wire.documents import Document
 
 _Entry = TypeVar("_Entry", bound=Document)
 

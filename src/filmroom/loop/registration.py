@@ -8,7 +8,7 @@ from filmroom.analysis.checks import record_of
 from filmroom.analysis.measures import Measure, labels
 from filmroom.analysis.metrics import Metric
 from filmroom.errors import InputError
-from filmroom.files import digest_of, read_text
+from filmroom.files import digest_of
 from filmroom.loop.bench import CHAMPION, Bench
 from filmroom.loop.design import Arm, Design
 from filmroom.loop.entries import BASELINE, START, Amendment, Campaign, Registration, Tripwire
@@ -16,6 +16,7 @@ from filmroom.loop.history import History
 from filmroom.loop.hypothesis import Hypothesis, Prediction
 from filmroom.loop.objective import Objective
 from filmroom.loop.planning import forecast, next_alpha
+from filmroom.loop.policies import is_policy_file
 from filmroom.loop.record import Docket
 from filmroom.platform.local import PolicyVersion
 from filmroom.stats.adjustment import fit_adjustment
@@ -84,13 +85,10 @@ def changes_since(bench: Bench, docket: Docket, hypothesis: Hypothesis) -> list[
         if name not in bench.catalog or bench.catalog[name].source != source:
             changed.append(f"metrics/{name}.sql")
     for variant, arm in zip(logged.change.variants, registration.candidates, strict=True):
-        is_file = variant.policy is not None and variant.policy.endswith(".py")
-        if (
-            is_file
-            and read_text(bench.locate(str(variant.policy)))
-            != bench.policy(str(arm.policy)).build.source
-        ):
-            changed.append(f"source {variant.policy}")
+        if variant.policy and is_policy_file(variant.policy):
+            on_disk = bench.policies.build_of(bench.locate(variant.policy))
+            if on_disk.code_digest != bench.policy(str(arm.policy)).build.code_digest:
+                changed.append(f"source {variant.policy}")
     return changed
 
 
@@ -228,7 +226,7 @@ def _candidates(
     candidates = []
     for variant in hypothesis.change.variants:
         base = bench.policy(variant.policy) if variant.policy else baseline
-        if variant.policy and variant.policy.endswith(".py"):
+        if variant.policy and is_policy_file(variant.policy):
             # An edited file keeps the knob values that the baseline has earned.
             specs = bench.policies.specs(base)
             kept = {
@@ -320,8 +318,8 @@ def describe_change(baseline: PolicyVersion, candidate: PolicyVersion) -> str:
         for knob, value in sorted(after.knobs.items())
         if before.knobs.get(knob, value) != value
     ]
-    if (after.source, after.environment) != (before.source, before.environment):
-        parts.insert(0, f"source {digest_of([after.source, after.environment])[:8]}")
+    if after.code_digest != before.code_digest:
+        parts.insert(0, f"source {after.code_digest[:8]}")
     return ", ".join(parts) or "no change"
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
-from filmroom.loop.documents import Document
+from filmroom.wire.documents import Document
 
 
 def _equal_weights(value: Any) -> Any:
@@ -90,7 +90,12 @@ class Settings(Document):
     platform: str = Field("local", pattern=r"^(local|https?://.+)$")
     variant: str | None = None
     map: str | None = None
+    manifest: str | None = None
+    process: dict[str, Any] | None = None
     workers: PositiveInt | None = None
+    executor: str = "pool"
+    store: str | None = None
+    objects: str | None = None
     config: dict[str, Any] = {}
     goal: Goal | None = None
     fields: dict[str, Opposition] = {}

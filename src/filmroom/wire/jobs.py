@@ -19,7 +19,7 @@ class PolicyBuild(_Frozen):
     Attributes:
         source: The policy's Python source.
         knobs: The value of each declared knob.
-        explore: Knobs that are drawn afresh for each episode from the listed values, to screen them.
+        explore: Knobs drawn afresh for each episode from the listed values, to screen them.
         environment: Anything else that the behaviour depends on.
     """
 
@@ -32,6 +32,11 @@ class PolicyBuild(_Frozen):
     def digest(self) -> str:
         """The hash that pins this build."""
         return digest_of(self.model_dump())
+
+    @property
+    def code_digest(self) -> str:
+        """The hash of all but its knob values."""
+        return digest_of(self.model_dump(exclude={"knobs", "explore"}))
 
     def knobs_for(self, seed: int) -> dict[str, KnobValue]:
         """The knob values in the episode with this seed."""
