@@ -89,13 +89,13 @@ def _print_rule(registration: "Registration") -> None:
     )
     direction = "rise" if primary.higher_is_better else "fall"
     say(
-        f"  Primary: a {direction} of {rule.delta:g} in {measured}, at a level of {rule.alpha:.2g}; a claim about {registration.claim.replace('goal', 'the goal')}"
+        f"  Primary: a {direction} of {rule.delta:g} in {measured}, "
+        f"at a level of {rule.alpha:.2g}; "
+        f"a claim about {registration.claim.replace('goal', 'the goal')}"
     )
     say(*(f"  Guardrail: {wire.name}, within {wire.margin:g}" for wire in registration.guardrails))
-    if registration.history and registration.history.value is not None:
-        say(
-            f"  The baseline so far: {registration.history.value:.3g} over {registration.history.episodes} episodes"
-        )
+    if (past := registration.history) and past.value is not None:
+        say(f"  The baseline so far: {past.value:.3g} over {past.episodes} episodes")
     expected = (
         f"; expect about {registration.expected_episodes:,}"
         if registration.expected_episodes
@@ -238,6 +238,5 @@ def show(
     if outcome:
         _print_outcome(outcome)
     for label, d in again.items():
-        say(
-            f"Recomputed for {label}: {wording.effect(d.estimate, d.low, d.high, outcome.lead.unit if outcome else '')}, {wording.verdict(d.verdict)}"
-        )
+        effect = wording.effect(d.estimate, d.low, d.high, outcome.lead.unit if outcome else "")
+        say(f"Recomputed for {label}: {effect}, {wording.verdict(d.verdict)}")

@@ -9,7 +9,7 @@ from filmroom.games.crewrift.policy import Follow, PlayIntent, View, Work
 class Grinder(Regular):
     """As crew it never leaves its tasks but to report, and votes with the room.
 
-    As an imposter it fakes tasks beside those who work, kills only with nobody looking, and says little.
+    As an imposter it fakes tasks beside those who work, kills only when unwatched, and says little.
     """
 
     credulity, vote_bar, herd_bar, patience = 1.0, 0.8, 0.35, 190

@@ -12,7 +12,7 @@ _DETOUR_PIXELS = 120
 class Shepherd(Regular):
     """As crew it takes the tasks that keep it with others, and guards them once it has finished.
 
-    As an imposter it tags along from the start, joins the room's suspicions and vouches for its partner.
+    As an imposter it tags along, joins the room's suspicions and vouches for its partner.
     """
 
     credulity, vote_bar, herd_bar, patience = 1.2, 0.75, 0.3, 170

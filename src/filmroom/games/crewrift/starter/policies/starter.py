@@ -8,7 +8,7 @@ As an imposter it fakes tasks, stalks someone as its cooldown ends, and kills wh
 """
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 
 from filmroom.games.crewrift.policy import (
     Accuse,
@@ -55,14 +55,15 @@ class Starter(Policy):
     listen_ticks = Knob(120, "How long to listen before voting", low=20, high=300)
 
     def start(self) -> None:
-        self.suspicion: Counter[int] = Counter()
+        self.suspicion: dict[int, float] = defaultdict(float)
         self.proof: dict[int, str] = {}
         self.bodies_seen: set[int] = set()
         self.deaths_traced: set[int] = set()
         self.after_meeting(None, None)
 
     def after_meeting(self, meeting: Meeting | None, ejected: int | None) -> None:
-        self.proof.pop(ejected, None)
+        if ejected is not None:
+            self.proof.pop(ejected, None)
         self.lines_heard = 0
         self.has_spoken = self.has_voted = False
         self.last_cooldown = self.rules.kill_cooldown_ticks
@@ -201,7 +202,7 @@ class Starter(Policy):
         self.deaths_traced |= slots
 
     def trace_suspicions(self, scores: dict[int, float]) -> None:
-        ranking = sorted(scores, key=scores.get, reverse=True)
+        ranking = sorted(scores, key=lambda slot: -scores[slot])
         self.trace.event(
             "suspicion_snapshot",
             ranking=[
