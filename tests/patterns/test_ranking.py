@@ -82,6 +82,8 @@ def test_a_correlate_of_winning_is_flagged_and_ranked_last(outcomes, against):
     assert vented.rank < lived.rank and vented.direction == "up"
     assert vented.examples[0].tick == 50
     assert found.constant == {"imposter": ["kills"]}
+    # That metric's query gives no tick, so its examples start at the first meeting.
+    assert 80 <= by_metric["meetings_called"].examples[0].tick < 120
     if against == "leaders":
         assert lived.theirs.label == "best:v1" and not lived.same_outcome.holds
         assert (lived.ours.denominator, lived.ours.episodes) == (80, 80)

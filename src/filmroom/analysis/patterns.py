@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from filmroom.analysis.contrasts import FEWEST_CLUSTERS, Contrast, Kind, Seats, contrasts
-from filmroom.analysis.metrics import Catalog
+from filmroom.analysis.metrics import Catalog, Metric
 from filmroom.analysis.mining import Discovery, mine
 from filmroom.analysis.readings import Example, Reading, Side
 from filmroom.analysis.topics import game_topic, has_topic
@@ -116,10 +116,11 @@ def find_patterns(
     episode_ids = seats.episode_ids(involved)
     with warehouse.open(episode_ids) as tables:
         mined = mine(_readings(tables, catalog, seats, usable, warnings), usable)
-        openings = _opening_gaps(warehouse.game, tables, seats, mined.discoveries)
+        discoveries = _cued(warehouse.game, tables, mined.discoveries)
+        openings = _opening_gaps(warehouse.game, tables, seats, discoveries)
     found = [
         (discovery, _pattern(seats, discovery, opening))
-        for discovery, opening in zip(mined.discoveries, openings, strict=True)
+        for discovery, opening in zip(discoveries, openings, strict=True)
     ]
     return Patterns(
         policy=label,
@@ -167,6 +168,21 @@ def _readings(
                 yield Reading(catalog[variant], tables, seats)
         except InputError as error:
             warnings.append(f"Left out {name}. {error}")
+
+
+def _cued(game: Game, tables: Tables, discoveries: list[Discovery]) -> list[Discovery]:
+    """Gives each example that has no tick one at which to start watching."""
+    untimed = {e.episode_id for found in discoveries for e in found.examples if e.tick is None}
+    if not untimed or not has_topic(game, "cues"):
+        return discoveries
+    cues = game_topic(game, "cues").Cues(tables, untimed)
+
+    def timed(metric: Metric, example: Example) -> Example:
+        if example.tick is not None:
+            return example
+        return replace(example, tick=cues.tick(metric, example.episode_id, example.slot))
+
+    return [replace(d, examples=tuple(timed(d.metric, e) for e in d.examples)) for d in discoveries]
 
 
 def _opening_gaps(

@@ -27,7 +27,7 @@ class Side:
 
 @dataclass(frozen=True)
 class Example:
-    """A seat that shows a pattern. `tick` is None if the metric's query has no `tick` column."""
+    """A seat that shows a pattern. `tick` is None where the evidence has no ticks."""
 
     episode_id: str
     tick: int | None

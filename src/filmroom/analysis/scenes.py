@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from filmroom.analysis.audit import game_analysis
+from filmroom.analysis.topics import game_topic
 from filmroom.analysis.win_model import Course, Models, Unfitted, WinModel
 from filmroom.errors import InputError
 from filmroom.executors.protocol import Job, Result
@@ -39,7 +39,7 @@ def scene_of(warehouse: Warehouse, episode_id: str, models: Models | None) -> Sc
         if episode["replay_status"] in (None, "unreadable"):
             raise InputError(f"{episode_id} has no replay that can be read, so nothing to show.")
         game = warehouse.game.name
-        scene: Scene = game_analysis(warehouse, "scene").scene(tables)
+        scene: Scene = game_topic(warehouse.game, "scene").scene(tables)
         model = models(episode["config_digest"]) if models else _NO_LAB
         if isinstance(model, Unfitted):
             chance: Scene = {"note": model.reason, "side": None, "points": [], "turns": []}

@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from filmroom.analysis.audit import game_analysis
+from filmroom.analysis.topics import game_topic
 from filmroom.errors import InputError
 from filmroom.stats import forecasts
 from filmroom.warehouse.store import Tables, Warehouse
@@ -19,10 +19,10 @@ from filmroom.warehouse.store import Tables, Warehouse
 FEWEST_EPISODES = 100
 _FEWEST_BLOCKS = 20
 _FEWEST_WINS = 10
-_MOST_EPISODES = 2000  # plenty for a few dozen weights, and it keeps a large lab quick
+_MOST_EPISODES = 1500  # plenty for a few dozen weights, and it keeps a large lab quick
 # States of one game share its outcome, so they count for less than their number suggests.
 _PENALTY = 3.0
-_TICKS_BETWEEN_STATES = 144
+_TICKS_BETWEEN_STATES = 240
 
 State = tuple[float, ...]
 
@@ -132,7 +132,7 @@ def models_of(warehouse: Warehouse) -> Models:
 def _fit_on_config(warehouse: Warehouse, config_digest: str | None) -> WinModel | Unfitted:
     """Fits on a fixed sample of that config's valid replays. A repeated game counts once."""
     try:
-        reader = cast(CourseReader, game_analysis(warehouse, "course"))
+        reader = cast(CourseReader, game_topic(warehouse.game, "course"))
     except InputError:
         return Unfitted(f"filmroom has no win model for {warehouse.game.name}.")
     with warehouse.open() as tables:

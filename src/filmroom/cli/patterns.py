@@ -21,7 +21,9 @@ Query = Annotated[str, typer.Argument(help="Steps between commas. `phrases` list
 Event = Annotated[
     str, typer.Argument(help="A kind of event, or a query to align on its last step.")
 ]
-Policy = Annotated[str | None, typer.Option(help="Only this policy's seats. Default: everyone's.")]
+Policy = Annotated[
+    str | None, typer.Option(help="Only this version, or this name's newest. Default: everyone.")
+]
 Role = Annotated[str | None, typer.Option(help="Only seats in this role.")]
 Episodes = Annotated[int, typer.Option(min=1, help="Read at most this many, the newest first.")]
 
@@ -132,7 +134,10 @@ def find(
     if as_json:
         print_json(asdict(found))
         return
-    say(f"{', '.join(found.steps)}: {found.total:,} in {counted(found.episodes, 'episode')}.")
+    roles = "".join(f"; {letter} is {role}" for letter, role in found.roles.items() if role)
+    say(
+        f"{', '.join(found.steps)}{roles}: {found.total:,} in {counted(found.episodes, 'episode')}."
+    )
     rates = (
         (f.policy, f.role, f.seats, f.matches, _band(f.per_seat, f.low, f.high))
         for f in found.frequencies
@@ -215,7 +220,8 @@ def windows(
         return
     say(
         f"{found.about}, in {found.unit} with a 95% band, around {found.events:,} of "
-        f"{counted(found.total, 'event')} in {counted(found.episodes, 'episode')}."
+        f"{counted(found.total, 'event')}{_by(found.policy)} in "
+        f"{counted(found.episodes, 'episode')}."
     )
     if found.curves:
         rows = (
@@ -224,6 +230,10 @@ def windows(
         )
         groups = (curve.group.capitalize() for curve in found.curves)
         say("", *table(("Ticks", "Events", *groups), rows), "", _watch(found.examples[0]))
+
+
+def _by(policy: str | None) -> str:
+    return f" by {policy}" if policy else ""
 
 
 def _watch(moment: Any) -> str:
@@ -254,7 +264,7 @@ def flow(
     if found.map is None:
         say("No valid episode has such a seat on such a map.")
         return
-    say(f"{counted(found.seats, 'seat')} in {counted(found.episodes, 'episode')} on {found.map}.")
+    say(f"Walks{_by(found.policy)} in {counted(found.episodes, 'episode')} on {found.map}.")
     rows = (
         (
             f"{period.start} to {period.end or 'the end'}",
@@ -283,8 +293,9 @@ def intercepts(
         print_json(asdict(found))
         return
     say(
-        f"{counted(len(found.intercepts), 'intercept')} over their last {found.ticks} ticks; "
-        f"{found.cut_short:,} more came too soon after a meeting or had no living target."
+        f"{counted(len(found.intercepts), 'intercept')}{_by(found.policy)}, over their last "
+        f"{found.ticks} ticks. Left out: {found.cut_short:,} too soon after a meeting, or with no "
+        "living target."
     )
     rows = (
         (

@@ -27,7 +27,8 @@ class ViewingFacet(Parts):
         from filmroom.report.page import report_html
 
         path = self.root / "reports" / "report.html"
-        write_atomically(path, report_html(self.root.name, self._record, self._warehouse))
+        parts = (self._record, self._warehouse, self._catalog, self._win_models)
+        write_atomically(path, report_html(self.root.name, *parts))
         self._write_findings()
         return path
 

@@ -1,33 +1,64 @@
 """The report: one HTML file that needs nothing else."""
 
 import base64
+from collections import Counter
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from filmroom.analysis.pictures import map_pictures
-from filmroom.analysis.survey import survey
+from filmroom.analysis.metrics import Catalog
+from filmroom.analysis.survey import Result, survey
+from filmroom.analysis.win_model import Models
 from filmroom.loop.record import Record
-from filmroom.report import charts, wording
-from filmroom.warehouse.store import Warehouse
+from filmroom.report import wording
+from filmroom.report.charts import Scale
+from filmroom.report.study import study_of
+from filmroom.viewer import content_policy
+from filmroom.warehouse.store import Tables, Warehouse
+
+_MOST_CHARTED = 16
 
 
-def report_html(title: str, record: Record, warehouse: Warehouse) -> str:
-    """The latest campaign's verdicts, then the results and health of every episode in the lab."""
+def report_html(
+    title: str, record: Record, warehouse: Warehouse, catalog: Catalog, models: Models
+) -> str:
+    """The latest campaign's verdicts, the lab's results and health, and a study of one policy."""
     campaign = next(reversed(record.campaigns()), None)
     dockets = record.dockets(campaign) if campaign else []
     outcomes = [outcome for docket in dockets if (outcome := docket.outcome)]
     standing = record.standing(campaign) if campaign else []
     promoted = [o for o in outcomes if o.number in {link.test for link in standing}]
-    lead = next(reversed(promoted or outcomes), None)
     champion = record.champion(campaign) if campaign else None
+    # A screening version is a mixture of many policies, so its win rate means little.
+    screens = {study.policy for study in record.studies() if study.kind == "screen"}
     with warehouse.open() as tables:
         surveyed = survey(tables)
         local = bool(tables.rows("FROM episodes WHERE game_version LIKE 'builtin%' LIMIT 1"))
-    # A screening version is a mixture of many policies, so its win rate means little.
-    screens = {study.policy for study in record.studies() if study.kind == "screen"}
-    rows = [row for row in surveyed.rows if row.policy not in screens]
+        rows = [row for row in surveyed.rows if row.policy not in screens]
+        focus = _focus(tables, rows, champion)
+    template = _environment().get_template("page.html")
+    return template.render(
+        title=title,
+        content_policy=content_policy(warehouse.game.name),
+        campaign=campaign,
+        champion=champion,
+        chain=record.chain(campaign) if campaign else [],
+        spent=record.spent(campaign) if campaign else 0,
+        promoted=promoted,
+        lead=next(reversed(promoted or outcomes), None),
+        dockets=dockets,
+        changes={d.registration.number: d.registration.changes for d in dockets},
+        findings=[(outcome, finding) for outcome in outcomes for finding in outcome.findings],
+        survey=surveyed,
+        rows=rows,
+        charted=_most_played(rows, focus),
+        ratings={(rating.policy, rating.role): rating for rating in surveyed.ratings},
+        local=local,
+        study=focus and study_of(warehouse, catalog, models, focus),
+    )
 
+
+def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -35,26 +66,36 @@ def report_html(title: str, record: Record, warehouse: Warehouse) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.globals |= {"w": wording, "Scale": Scale}
     environment.filters["base64"] = lambda png: base64.b64encode(png).decode()
-    return environment.get_template("page.html").render(
-        w=wording,
-        title=title,
-        campaign=campaign,
-        champion=champion,
-        spent=record.spent(campaign) if campaign else 0,
-        promoted=promoted,
-        lead=lead,
-        dockets=dockets,
-        survey=surveyed,
-        rows=rows,
-        ratings={(rating.policy, rating.role): rating for rating in surveyed.ratings},
-        local=local,
-        verdict_chart=charts.verdict_chart(
-            [(o.name, finding) for o in outcomes for finding in o.findings]
-        ),
-        evidence_chart=lead and charts.evidence_chart(lead.name, lead.lead),
-        results_chart=charts.results_chart(rows, surveyed.field),
-        maps=map_pictures(
-            warehouse, champion if any(row.policy == champion for row in rows) else None
-        ),
+    environment.filters["number"] = "{:,}".format
+    return environment
+
+
+def _focus(tables: Tables, rows: list[Result], champion: str | None) -> str | None:
+    """The champion, or else the policy that is most likely the reader's own.
+
+    Seats under test are the reader's, and so are traced ones, as only an owner gets a trace.
+    """
+    played = {row.policy for row in rows}
+    traced = "traces" in {row["name"] for row in tables.rows("SHOW TABLES")}
+    by_trace = (
+        "count(*) FILTER ((episode_id, slot) IN (SELECT (episode_id, slot) FROM traces)) DESC,"
     )
+    likely = tables.rows(
+        f"""
+        SELECT policy FROM seats GROUP BY policy
+        ORDER BY count(*) FILTER (subject) DESC, {by_trace * traced} count(*) DESC, policy
+        """
+    )
+    candidates = (champion, *(row["policy"] for row in likely))
+    return next((policy for policy in candidates if policy in played), None)
+
+
+def _most_played(rows: list[Result], focus: str | None) -> list[Result]:
+    """The rows of the busiest policies and of the focus, the best first."""
+    seats: Counter[str | None] = Counter()
+    for row in rows:
+        seats[row.policy] += row.seats
+    kept = {focus, *dict(seats.most_common(_MOST_CHARTED))}
+    return sorted((row for row in rows if row.policy in kept), key=lambda row: -(row.win_rate or 0))

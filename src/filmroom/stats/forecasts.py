@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from filmroom.errors import InputError
-from filmroom.stats._inputs import Floats, Ints, column, encode, finite, flags
+from filmroom.errors import FilmroomError, InputError
+from filmroom.stats._inputs import Floats, Ints, column, encode, finite, flags, require_positive
 from filmroom.stats.rates import clustered_rate
-from filmroom.stats.ratings import _fit as fit_penalised
 
+_MOST_STEPS, _LONGEST_STRIDE, _SETTLED_STRIDE = 100, 2.0, 1e-3
 _BANDS = 10
 _TOLERATED_GAP = 0.05
 
@@ -44,17 +44,35 @@ class Calibration:
     calibrated: bool
 
 
-def fit_logistic(features: ArrayLike, outcomes: ArrayLike, penalty: float) -> Floats:
-    """The weights of a logistic regression with a ridge penalty. It adds no intercept."""
-    design = finite(features, "The features")
-    happened = flags(outcomes, "The outcomes", len(design)).astype(np.float64)
-    once = np.ones(len(design), dtype=np.intp)
-    return fit_penalised(design, happened, once, np.full(design.shape[1], penalty))
+def fit_logistic(
+    features: ArrayLike, outcomes: ArrayLike, penalty: float, start: Floats | None = None
+) -> Floats:
+    """The weights of a logistic regression with a ridge penalty. It adds no intercept.
+
+    Newton's method, from `start` or from zero. The sums use `einsum` because on so few columns
+    the threads behind `@` spin far longer than they work, above all on a busy machine.
+    """
+    require_positive(penalty, "The penalty")
+    design = np.asfortranarray(finite(features, "The features"))
+    happened = flags(outcomes, "The outcomes", len(design))
+    weights = np.zeros(design.shape[1]) if start is None else start
+    for _ in range(_MOST_STEPS):
+        chances = forecast(design, weights)
+        slope = np.einsum("ri,r->i", design, chances - happened) + penalty * weights
+        curvature = np.einsum("ir,rj->ij", design.T * (chances * (1 - chances)), design)
+        step = np.linalg.solve(curvature + penalty * np.eye(len(weights)), slope)
+        # A full step can overshoot, so no row's log-odds may move far at once.
+        stride = np.abs(np.einsum("ri,i->r", design, step)).max(initial=0)
+        weights = weights - step * min(1, _LONGEST_STRIDE / (stride or 1))
+        if stride < _SETTLED_STRIDE:
+            return weights
+    raise FilmroomError("The logistic fit did not converge. Raise the penalty.")
 
 
 def forecast(features: ArrayLike, weights: Floats) -> Floats:
     """The chance that those weights give each row."""
-    chances: Floats = (1 + np.tanh(finite(features, "The features") @ weights / 2)) / 2
+    log_odds = np.einsum("ri,i->r", finite(features, "The features"), weights)
+    chances: Floats = (1 + np.tanh(log_odds / 2)) / 2
     return chances
 
 
@@ -66,12 +84,12 @@ def held_out_forecasts(
     names, cluster = encode(clusters, "The clusters", len(design))
     if len(names) < folds:
         raise InputError(f"{folds} folds need as many clusters, not {len(names)}.")
-    chances = np.empty(len(design))
+    chances, weights = np.empty(len(design)), None
     for fold in range(folds):
         held = cluster % folds == fold
-        chances[held] = forecast(
-            design[held], fit_logistic(design[~held], happened[~held], penalty)
-        )
+        # There is one best fit, so starting from the last fold's saves steps and leaks nothing.
+        weights = fit_logistic(design[~held], happened[~held], penalty, weights)
+        chances[held] = forecast(design[held], weights)
     return chances
 
 

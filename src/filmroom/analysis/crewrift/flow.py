@@ -44,6 +44,7 @@ class Period:
 class Flow:
     """Room flow on one map. `map` is None if no episode fits."""
 
+    policy: str | None
     map: str | None
     episodes: int
     seats: int
@@ -82,7 +83,7 @@ def room_flow(
         chosen,
     )
     if not played:
-        return Flow(None, 0, 0, ())
+        return Flow(policy, None, 0, 0, ())
     rows = tables.rows(
         f"""
         WITH moves AS (
@@ -126,4 +127,4 @@ def room_flow(
             for row in found
         )
         periods.append(Period(start, end, leaving.total(), tuple(passages)))
-    return Flow(**played[0], periods=tuple(periods))
+    return Flow(policy, **played[0], periods=tuple(periods))

@@ -136,6 +136,7 @@ class Approach:
 class Intercepts:
     """`cut_short` moments came too soon after a meeting, or had no living target."""
 
+    policy: str | None
     ticks: int
     cut_short: int
     approaches: tuple[Approach, ...]
@@ -159,7 +160,7 @@ def intercepts(
                 found.append(_intercept(moment, actor, target, ticks))
                 clusters.append(cluster)
     cut_short = len(tracks.moments) - len(found)
-    return Intercepts(ticks, cut_short, _approaches(found, clusters), tuple(found))
+    return Intercepts(policy, ticks, cut_short, _approaches(found, clusters), tuple(found))
 
 
 def _intercept(moment: Moment, actor: Array, target: Array, ticks: int) -> Intercept:

@@ -47,6 +47,7 @@ class Matches:
     """What a query found. `total` counts every match, and `matches` lists the first of them."""
 
     steps: tuple[str, ...]
+    roles: dict[str, str | None]
     episodes: int
     total: int
     frequencies: list[Frequency]
@@ -88,6 +89,7 @@ def find_matches(
             matches.append(Match(seat["episode_id"], at[0], seat["policy"], players, tuple(at)))
     return Matches(
         steps=tuple(map(str, query.steps)),
+        roles=query.players,
         episodes=len({seat["episode_id"] for seat in rows}),
         total=sum(seat["matches"] for seat in rows),
         frequencies=_frequencies(rows),

@@ -47,6 +47,7 @@ class Windows:
     """The curves of one measure around `events` of the `total` such events."""
 
     event: str
+    policy: str | None
     measure: str
     about: str
     unit: str
@@ -150,6 +151,7 @@ def aligned_windows(
     )
     return Windows(
         event=event,
+        policy=policy,
         measure=measure,
         about=MEASURES[measure].about,
         unit=MEASURES[measure].unit,

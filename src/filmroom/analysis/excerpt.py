@@ -1,0 +1,40 @@
+"""A few episodes of a warehouse, for answers that must be quick in a lab of any size."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from filmroom.warehouse.store import Tables, Warehouse
+
+
+def latest_episodes(warehouse: Warehouse, policy: str) -> list[list[str]]:
+    """For each role, a policy's valid episodes, the last imported first. Those share few files."""
+    with warehouse.open() as tables:
+        played = tables.rows(
+            """
+            SELECT DISTINCT episode_id, role, subject IS false AS filler
+            FROM seats JOIN episodes USING (episode_id) WHERE valid AND policy = $1
+            QUALIFY filler = min(filler) OVER () ORDER BY role
+            """,
+            [policy],
+        )
+    places = {episode_id: place for place, episode_id in enumerate(warehouse.entries())}
+    by_role = defaultdict(list)
+    for row in played:
+        by_role[row["role"]].append(row["episode_id"])
+    return [sorted(ids, key=places.__getitem__, reverse=True) for ids in by_role.values()]
+
+
+class Excerpt(Warehouse):
+    """Reads as a warehouse of only these episodes. It is not for writing."""
+
+    def __init__(self, whole: Warehouse, episode_ids: Collection[str]) -> None:
+        super().__init__(whole.root, whole.game)
+        self._whole, self._ids = whole, set(episode_ids)
+
+    @contextmanager
+    def open(self, episode_ids: Collection[str] | None = None) -> Iterator[Tables]:
+        """See `Warehouse.open`."""
+        ids = self._ids if episode_ids is None else self._ids.intersection(episode_ids)
+        with self._whole.open(ids) as tables:
+            yield tables
