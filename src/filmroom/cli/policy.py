@@ -1,6 +1,7 @@
 """`filmroom policy`: immutable versions."""
 
 import json
+import shlex
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -29,7 +30,7 @@ def _facts(version: "PolicyVersion") -> dict[str, Any]:
 @app.command(epilog="Example: filmroom policy add policies/starter.py --knob vote_bar=0.8")
 def add(
     context: typer.Context,
-    source: Annotated[str, typer.Argument(help="A Python file, or a version to start from.")],
+    source: Annotated[str, typer.Argument(help="A .py or .toml file, or a version to start from.")],
     name: Annotated[str | None, typer.Option(help="Default: that of the file or version.")] = None,
     knob: KnobsOption = None,
     owner: Annotated[
@@ -74,12 +75,17 @@ def show(
     as_json: JsonFlag = False,
 ) -> None:
     """Show a version's knobs, or its source."""
+    from filmroom.games.policy_files import description_of
+
     opened = open_lab(context, lab)
     version = opened.policy(policy)
+    program = version.build.program
+    text = description_of(version.name, version.build) if program else version.build.source
     if as_json:
-        print_json(_facts(version) | {"source": version.build.source})
+        files = list(program.snapshot) if program else []
+        print_json(_facts(version) | {"source": text, "files": files})
     elif source:
-        print(version.build.source, end="")
+        print(text, end="")
     else:
         values = {**version.build.knobs, **version.build.explore}
         specs = opened.knobs(version.label).items()
@@ -88,4 +94,7 @@ def show(
             for name, s in specs
         ]
         say(f"{version.label}, owned by {version.owner}, hash {version.build.digest[:12]}")
+        if program:
+            say(f"Runs: {shlex.join(program.command) or program.file or 'no command'}")
+            say(f"Source files: {len(program.snapshot):,}")
         say(*["", *table(("Knob", "Value", "Role", "Allowed", "About"), rows)] * bool(rows))

@@ -1,24 +1,32 @@
 """The lab's policy versions. Their builds are in the record, so a clone of the lab has them too."""
 
+import json
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
+from pydantic import Field
+
 from filmroom.errors import InputError, did_you_mean
-from filmroom.files import read_json, read_text, write_atomically
+from filmroom.files import digest_of, read_json, read_text, write_atomically
+from filmroom.games.policy_files import declared_knobs, read_policy_file, write_policy_file
 from filmroom.games.protocol import Game, KnobSpec
 from filmroom.platform.local import HOUSE, PolicyVersion
 from filmroom.wire.documents import Document
 from filmroom.wire.jobs import KnobValue, PolicyBuild
 
+_SUFFIXES = (".toml", ".py")  # a description comes first: the Python file may be its source
+
 
 class KeptVersion(Document):
-    """A version as the record holds it."""
+    """A version as the record holds it. Versions share the `snapshot` of a program's files."""
 
     name: str
     version: int
     owner: str
     build: PolicyBuild
+    snapshot: str | None = Field(None, pattern="^[0-9a-f]+$")
 
 
 class Register(Protocol):
@@ -39,12 +47,12 @@ class Register(Protocol):
 
 def is_policy_file(ref: str) -> bool:
     """Whether a reference to a policy is a path, and not a name or a version."""
-    return ref.endswith(".py")
+    return ref.lower().endswith(_SUFFIXES)
 
 
 def policy_file(folder: Path, name: str) -> Path | None:
     """The file of the policy with this name, if the folder has one."""
-    return path if (path := folder / f"{name}.py").is_file() else None
+    return next((path for end in _SUFFIXES if (path := folder / f"{name}{end}").is_file()), None)
 
 
 class Policies:
@@ -56,10 +64,7 @@ class Policies:
     def restore(self) -> None:
         """Registers the house's versions, and any in the record that the store lacks."""
         known = {self._path(version) for version in self.all()}
-        missing = [
-            KeptVersion.checked(read_json(path), path)
-            for path in set(self._folder.glob("*.json")) - known
-        ]
+        missing = [self._read(path) for path in set(self._folder.glob("*.json")) - known]
         for kept in sorted(missing, key=lambda kept: kept.version):
             self._register.add_policy(kept.name, kept.build, kept.owner)
         for name, build in self._game.house_policies().items():
@@ -76,9 +81,33 @@ class Policies:
         """The version of `name` with this build: the existing one, or else the next."""
         version = self._register.add_policy(name, build, owner)
         if not self._path(version).exists():
-            kept = KeptVersion(name=name, version=version.version, owner=owner, build=build)
-            write_atomically(self._path(version), kept.model_dump_json(indent=1) + "\n")
+            self._keep(version, build, owner)
         return version
+
+    def _keep(self, version: PolicyVersion, build: PolicyBuild, owner: str) -> None:
+        digest = None
+        if build.program and (files := build.program.model_dump()["snapshot"]):
+            digest = digest_of(files)
+            if not self._snapshot_path(digest).exists():
+                write_atomically(self._snapshot_path(digest), json.dumps(files, indent=1) + "\n")
+        kept = KeptVersion(
+            name=version.name, version=version.version, owner=owner, build=build, snapshot=digest
+        )
+        text = kept.model_dump_json(
+            indent=1, exclude={"build": {"program": {"snapshot"}}}, exclude_none=True
+        )
+        write_atomically(self._path(version), text + "\n")
+
+    def _read(self, path: Path) -> KeptVersion:
+        kept = KeptVersion.checked(read_json(path), path)
+        if kept.snapshot is None or kept.build.program is None:
+            return kept
+        keys = kept.model_dump()
+        keys["build"]["program"]["snapshot"] = read_json(self._snapshot_path(kept.snapshot))
+        return KeptVersion.checked(keys, path)
+
+    def _snapshot_path(self, digest: str) -> Path:
+        return self._folder / "sources" / f"{digest[:20]}.json"
 
     def _path(self, version: PolicyVersion) -> Path:
         return self._folder / f"{version.name}-v{version.version}.json"
@@ -95,13 +124,21 @@ class Policies:
 
     def build_of(self, path: Path, knobs: Mapping[str, KnobValue] | None = None) -> PolicyBuild:
         """What a policy's file holds now, with these knobs set and the rest at their defaults."""
-        source = read_text(path)
-        specs = self._game.knobs(source, str(path))
+        if path.suffix.lower() == ".toml":
+            build = read_policy_file(path)
+        else:
+            build = PolicyBuild(source=read_text(path))
+        specs = self._specs(build, str(path))
         values = {knob: spec.default for knob, spec in specs.items()} | _checked(knobs or {}, specs)
-        return PolicyBuild(source=source, knobs=values)
+        return build.model_copy(update={"knobs": values})
 
     def check_out(self, name: str, build: PolicyBuild, folder: Path) -> Path:
-        """Writes a build's files into a folder, and gives the one that `build_of` reads."""
+        """Writes a build's files into a folder, and gives the one that `build_of` reads.
+
+        Knob values are not in the files: `build_of(path, build.knobs)` gives the build again.
+        """
+        if build.program:
+            return write_policy_file(name, build, folder)
         write_atomically(folder / f"{name}.py", build.source)
         return folder / f"{name}.py"
 
@@ -126,7 +163,18 @@ class Policies:
 
     def specs_of(self, build: PolicyBuild, label: str) -> dict[str, KnobSpec]:
         """The knobs that a build declares. `label` is for errors."""
-        return self._game.knobs(build.source, f"<{label}>")
+        return self._specs(build, f"<{label}>")
+
+    def _specs(self, build: PolicyBuild, filename: str) -> dict[str, KnobSpec]:
+        if build.program is None:
+            return self._game.knobs(build.source, filename)
+        try:
+            return {
+                name: replace(spec, role=spec.role and self._game.role_named(spec.role))
+                for name, spec in declared_knobs(build.program).items()
+            }
+        except InputError as error:
+            raise InputError(f"{filename}: {error}") from None
 
 
 def _checked(knobs: Mapping[str, KnobValue], specs: Mapping[str, KnobSpec]) -> dict[str, KnobValue]:
@@ -137,5 +185,6 @@ def _checked(knobs: Mapping[str, KnobValue], specs: Mapping[str, KnobSpec]) -> d
             raise InputError(f"The policy declares no knob {name!r}. {did_you_mean(name, specs)}")
         if not specs[name].allows(value):
             raise InputError(f"The knob {name} must be {specs[name].range}, not {value!r}.")
-        checked[name] = float(value) if isinstance(specs[name].default, float) else value
+        fractional = isinstance(specs[name].default, float) and not isinstance(value, str)
+        checked[name] = float(value) if fractional else value
     return checked

@@ -7,11 +7,13 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
+from filmroom.errors import InputError
 from filmroom.executors.protocol import Executor, Failure
 from filmroom.games.protocol import PlayedEpisode
 from filmroom.games.registry import load_game
+from filmroom.runners.failures import record_failure
 from filmroom.runners.referee import SeatReferee, last_call
-from filmroom.wire.jobs import EpisodeJob, EpisodeOutcome
+from filmroom.wire.jobs import EpisodeJob, EpisodeOutcome, PolicyBuild
 
 _MARK_FILE = ".call"
 
@@ -33,7 +35,14 @@ class BuiltinRunner:
 
     def run(self, jobs: Sequence[tuple[EpisodeJob, Path]]) -> Iterator[tuple[int, EpisodeOutcome]]:
         """See `Runner.run`."""
-        attempts = {n: _Attempt(*job, self._limit_seconds) for n, job in enumerate(jobs)}
+        attempts = {}
+        for index, (job, folder) in enumerate(jobs):
+            try:
+                for seat in job.seats:
+                    check_builtin_policy(seat.policy, seat.build)
+                attempts[index] = _Attempt(job, folder, self._limit_seconds)
+            except InputError as error:
+                yield index, record_failure(folder, "config_error", str(error))
         while attempts:
             indices, again = list(attempts), {}
             for place, result in self._executor.map(_play, list(attempts.values())):
@@ -47,6 +56,15 @@ class BuiltinRunner:
             attempts = again
 
 
+def check_builtin_policy(label: str, build: PolicyBuild) -> None:
+    """Raises `InputError` for a policy that a built-in engine cannot play."""
+    if build.program:
+        raise InputError(
+            f"{label} runs as a process, so it cannot play on the built-in engine. In "
+            "filmroom.toml, give [process] the command of the real game, or set a hosted platform."
+        )
+
+
 def _after_loss(attempt: _Attempt) -> _Attempt | None:
     """Games repeat exactly, so a call that took the process down can be left out next time."""
     if call := last_call(attempt.folder / _MARK_FILE):
@@ -55,12 +73,8 @@ def _after_loss(attempt: _Attempt) -> _Attempt | None:
 
 
 def _failed(folder: Path, failure: Failure) -> EpisodeOutcome:
-    error_type = "worker_error" if failure.lost else "game_error"
-    folder.mkdir(parents=True, exist_ok=True)
     (folder / _MARK_FILE).unlink(missing_ok=True)
-    info = {"error_type": error_type, "message": failure.message}
-    (folder / "error_info.json").write_text(json.dumps(info))
-    return EpisodeOutcome(error_type=error_type, error=failure.message)
+    return record_failure(folder, "worker_error" if failure.lost else "game_error", failure.message)
 
 
 @cache

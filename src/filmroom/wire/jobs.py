@@ -5,8 +5,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from filmroom.files import digest_of
-
-KnobValue = bool | int | float | str
+from filmroom.wire.programs import KnobValue as KnobValue
+from filmroom.wire.programs import Program, as_variable
 
 
 class _Frozen(BaseModel):
@@ -17,13 +17,15 @@ class PolicyBuild(_Frozen):
     """Everything that decides how a policy plays. Equal builds are the same version.
 
     Attributes:
-        source: The policy's Python source.
+        source: The Python source of a policy for a built-in engine.
+        program: In place of that, the command and files of a policy that runs as a process.
         knobs: The value of each declared knob.
         explore: Knobs drawn afresh for each episode from the listed values, to screen them.
-        environment: Anything else that the behaviour depends on.
+        environment: Anything else that the behaviour depends on. A process gets it as variables.
     """
 
-    source: str
+    source: str = ""
+    program: Program | None = None
     knobs: dict[str, KnobValue] = {}
     explore: dict[str, list[KnobValue]] = {}
     environment: dict[str, str] = {}
@@ -31,12 +33,12 @@ class PolicyBuild(_Frozen):
     @property
     def digest(self) -> str:
         """The hash that pins this build."""
-        return digest_of(self.model_dump())
+        return digest_of(self.model_dump(exclude_none=True))
 
     @property
     def code_digest(self) -> str:
         """The hash of all but its knob values."""
-        return digest_of(self.model_dump(exclude={"knobs", "explore"}))
+        return digest_of(self.model_dump(exclude={"knobs", "explore"}, exclude_none=True))
 
     def knobs_for(self, seed: int) -> dict[str, KnobValue]:
         """The knob values in the episode with this seed."""
@@ -45,6 +47,15 @@ class PolicyBuild(_Frozen):
             for name, values in self.explore.items()
         }
         return self.knobs | drawn
+
+    def variables(self, seed: int = 0) -> dict[str, str]:
+        """The environment of a process policy, knobs included, in the episode with this seed."""
+        program, knobs = self.program, self.knobs_for(seed)
+        return self.environment | (
+            {program.variable_of(name): as_variable(knobs[name]) for name in knobs}
+            if program
+            else {}
+        )
 
 
 class EpisodePlan(_Frozen):

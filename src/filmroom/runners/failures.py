@@ -1,0 +1,18 @@
+"""An episode without a result, as Coworld's failure contract records it."""
+
+import json
+from pathlib import Path
+
+from filmroom.wire.jobs import EpisodeOutcome
+from filmroom.wire.layout import file_name
+
+
+def record_failure(
+    folder: Path, error_type: str, message: str, seat: int | None = None
+) -> EpisodeOutcome:
+    """Writes `error_info.json`, blaming a seat if one is given."""
+    folder.mkdir(parents=True, exist_ok=True)
+    info: dict[str, object] = {"error_type": error_type, "message": message}
+    info |= {} if seat is None else {"failed_policy_index": seat}
+    (folder / file_name("error_info")).write_text(json.dumps(info))
+    return EpisodeOutcome(error_type=error_type, error=message, failed_policy_index=seat)

@@ -1,0 +1,115 @@
+"""A policy that runs as a process of its own, as a version holds it. See docs/games.md."""
+
+import shlex
+from pathlib import PurePosixPath
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    StringConstraints,
+    model_validator,
+)
+
+from filmroom.wire.documents import Document
+
+KnobValue = bool | int | float | str
+
+
+def as_variable(value: Any) -> Any:
+    """A number or a switch as an environment variable spells it. True is 1 and false is 0."""
+    if isinstance(value, bool):
+        return str(int(value))
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _words(command: Any) -> Any:
+    if isinstance(command, list):
+        return [as_variable(word) for word in command]
+    return shlex.split(command) if isinstance(command, str) else command
+
+
+def _inside(path: str) -> str:
+    if not path or path.startswith("/") or ".." in PurePosixPath(path).parts:
+        raise ValueError(f"{path!r} must be a path inside the policy's source folder.")
+    return path
+
+
+def _variable_name(name: str) -> str:
+    if not name.isidentifier():
+        raise ValueError(f"{name!r} cannot name an environment variable. Use letters, 0-9 and _.")
+    return name
+
+
+_Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
+Command = Annotated[list[_Text], BeforeValidator(_words)]
+"""A program and its arguments. A string is split as a shell would split it, but none runs it."""
+
+VariableName = Annotated[str, AfterValidator(_variable_name)]
+Variables = dict[VariableName, Annotated[_Text, BeforeValidator(as_variable)]]
+InnerPath = Annotated[str, AfterValidator(_inside)]
+
+
+class DeclaredKnob(Document):
+    """A knob. Its value reaches the process in `variable`, by default its name in capitals."""
+
+    default: KnobValue
+    about: str = ""
+    role: str | None = None
+    low: int | float | None = None
+    high: int | float | None = None
+    choices: list[KnobValue] = Field(default_factory=list)
+    variable: VariableName | None = None
+
+    @model_validator(mode="after")
+    def _has_values_to_try(self) -> Self:
+        bounds = [bound for bound in (self.low, self.high) if bound is not None]
+        if bounds and (self.choices or isinstance(self.default, bool | str)):
+            raise ValueError("low and high are for a number, and in place of choices.")
+        if len(bounds) < 2 and not self.choices and not isinstance(self.default, bool):
+            raise ValueError("a knob needs low and high, or choices.")
+        return self
+
+
+class Startup(Document):
+    """The player starts before the game, and answers here when ready. No port: a free one."""
+
+    port: int | None = Field(None, ge=1, le=65535)
+    path: str = Field("/healthz", pattern=r"^/[!-~]*$")
+    timeout_seconds: PositiveFloat = 1200
+
+
+class SourceFile(Document):
+    """A file's exact content: its text if it is UTF-8, and else its bytes in base 64."""
+
+    content: str
+    binary: bool = False
+    executable: bool = False
+
+
+Snapshot = dict[InnerPath, SourceFile]
+
+
+class Launch(Document):
+    """How a policy is started.
+
+    Attributes:
+        command: Runs in a copy of the policy's files.
+        file: For a game that hosts its players: the file to hand it, or a folder to zip.
+    """
+
+    command: Command = Field(default_factory=list)
+    file: InnerPath | None = None
+    startup: Startup | None = None
+    knobs: dict[VariableName, DeclaredKnob] = Field(default_factory=dict)
+
+    def variable_of(self, knob: str) -> str:
+        return self.knobs[knob].variable or knob.upper()
+
+
+class Program(Launch):
+    """The same, with the policy's files by path."""
+
+    snapshot: Snapshot = Field(default_factory=dict)

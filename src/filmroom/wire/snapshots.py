@@ -1,0 +1,106 @@
+"""A folder's files as a value that can be hashed, stored and sent to a worker."""
+
+import base64
+import os
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+
+from filmroom.discovery import SETTINGS_FILE
+from filmroom.errors import InputError
+from filmroom.files import read_bytes
+from filmroom.wire.programs import Snapshot, SourceFile
+
+MOST_BYTES = 32 * 2**20
+MOST_FILES = 5000
+_GENERATED = ("__pycache__", "node_modules", "*.pyc", "*.egg-info")
+
+
+def take_snapshot(folder: Path, patterns: Sequence[str], excluded: Sequence[str] = ()) -> Snapshot:
+    """The files that match a pattern, or lie in a folder that does. `*` also matches `/`.
+
+    A hidden name, which may hold secrets, must be spelled out. Caches, virtual environments and
+    labs are left out.
+    """
+    patterns, excluded = ([str(PurePosixPath(p)) for p in given] for given in (patterns, excluded))
+    spelled = {part for pattern in patterns for part in PurePosixPath(pattern).parts}
+    explicit = [pattern for pattern in patterns if must_be_spelled(pattern)]
+    snapshot, size = {}, 0
+    for path in _walk(folder, spelled):
+        name = path.relative_to(folder).as_posix()
+        if _matches(name, explicit if must_be_spelled(name) else patterns) and not _matches(
+            name, excluded
+        ):
+            size += path.stat().st_size
+            if size > MOST_BYTES or len(snapshot) == MOST_FILES:
+                raise InputError(
+                    f"{folder} has over {MOST_BYTES >> 20} MiB or {MOST_FILES:,} files of source "
+                    f"(reached at {name}). Narrow it with `files` or `exclude`."
+                )
+            snapshot[name] = _source_file(path)
+    for pattern in patterns:
+        if not any(_matches(name, [pattern]) for name in snapshot):
+            raise InputError(f"No file in {folder} matches {pattern!r}.")
+    return dict(sorted(snapshot.items()))
+
+
+def must_be_spelled(path: str) -> bool:
+    """Whether a path is hidden or generated, so that no wildcard takes it."""
+    return any(fnmatchcase(part, name) for part in path.split("/") for name in (".*", *_GENERATED))
+
+
+def files_under(snapshot: Snapshot, place: str) -> Snapshot:
+    """The file at that path, or those in that folder, by their paths from there."""
+    return {
+        str(PurePosixPath(name).relative_to(place)): file
+        for name, file in snapshot.items()
+        if PurePosixPath(name).is_relative_to(place)
+    }
+
+
+def content_of(file: SourceFile) -> bytes:
+    return base64.b64decode(file.content) if file.binary else file.content.encode()
+
+
+def restore_snapshot(snapshot: Snapshot, folder: Path) -> None:
+    """Writes the files into a folder, which is made if needed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, file in snapshot.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content_of(file))
+        (folder / name).chmod(0o755 if file.executable else 0o644)
+
+
+def _matches(name: str, patterns: Sequence[str]) -> bool:
+    places = (name, *map(str, PurePosixPath(name).parents))
+    # `**/` also stands for no folder at all.
+    forms = {form for pattern in patterns for form in (pattern, pattern.replace("**/", ""))}
+    return any(place in forms or fnmatchcase(place, form) for place in places for form in forms)
+
+
+def _walk(folder: Path, spelled: set[str], above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    if (real := folder.resolve()) in above:  # a link back to a parent
+        return
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError as error:
+        raise InputError(f"Cannot read {folder}: {error.strerror}.") from None
+    for path in entries:
+        if must_be_spelled(path.name) and path.name not in spelled:
+            continue
+        if path.is_file():
+            yield path
+        elif path.is_dir() and not any(
+            os.path.lexists(path / mark) for mark in ("pyvenv.cfg", SETTINGS_FILE)
+        ):
+            yield from _walk(path, spelled, (*above, real))
+
+
+def _source_file(path: Path) -> SourceFile:
+    data, executable = read_bytes(path), bool(path.stat().st_mode & 0o100)
+    try:
+        if b"\0" not in data:  # PostgreSQL's text cannot hold one
+            return SourceFile(content=data.decode(), executable=executable)
+    except UnicodeDecodeError:
+        pass
+    return SourceFile(content=base64.b64encode(data).decode(), binary=True, executable=executable)
