@@ -1,7 +1,7 @@
 """Ranked patterns: where a policy's behaviour stands apart, and whether that could be a lever."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal
@@ -94,6 +94,7 @@ def find_patterns(
     policy: str,
     against: Sequence[str] = (),
     role: str | None = None,
+    episode_ids: Collection[str] | None = None,
 ) -> Patterns:
     """Mines the valid episodes for what sets a policy apart.
 
@@ -104,17 +105,18 @@ def find_patterns(
         against: Any of `leaders`, `wins` and other policies. By default the first two, and the
             version before.
         role: Only this role.
+        episode_ids: Only these episodes.
 
     Raises:
         InputError: A policy has no valid episode.
     """
-    with warehouse.open() as tables:
+    with warehouse.open(episode_ids) as tables:
         seats = Seats(tables)
     label = seats.label_of(policy)
     usable, warnings = _usable(seats, contrasts(seats, label, against, role))
     involved = np.logical_or.reduce([seats.of(label), *(c.ours | c.theirs for c in usable)])
-    episode_ids = seats.episode_ids(involved)
-    with warehouse.open(episode_ids) as tables:
+    searched = seats.episode_ids(involved)
+    with warehouse.open(searched) as tables:
         mined = mine(_readings(tables, catalog, seats, usable, warnings), usable)
         discoveries = _cued(warehouse.game, tables, mined.discoveries)
         openings = _opening_gaps(warehouse.game, tables, seats, discoveries)
@@ -124,7 +126,7 @@ def find_patterns(
     ]
     return Patterns(
         policy=label,
-        episodes=len(episode_ids),
+        episodes=len(searched),
         tried=mined.tried,
         false_discovery_rate=FALSE_DISCOVERY_RATE,
         patterns=_ranked(found),
