@@ -5,16 +5,16 @@ their processes import the caller's script again.
 """
 
 import os
-import subprocess
-import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from multiprocessing.connection import Pipe, wait
+from multiprocessing.connection import wait
 
+from filmroom.executors.child import Child
 from filmroom.executors.protocol import Failure, Job, Result
 
+_DYING_SECONDS = 1
 _WORKER_ENVIRONMENT = {
     "PYTHONHASHSEED": "0",  # so that a policy's sets of text iterate alike in every run
     "OPENBLAS_NUM_THREADS": "1",
@@ -30,37 +30,15 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-class _Worker:
-    def __init__(self) -> None:
-        self.connection, theirs = Pipe()
-        with theirs:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "filmroom.executors.worker", str(theirs.fileno())],
-                env=os.environ
-                | _WORKER_ENVIRONMENT
-                | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-                pass_fds=[theirs.fileno()],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,  # Ctrl-C is for the parent to handle
-            )
-
-    def fileno(self) -> int:
-        return self.connection.fileno()
-
-    def end(self) -> int:
-        self.connection.close()
-        self.process.kill()
-        return self.process.wait()
-
-
 class ProcessPool:
-    """Workers start when first needed and are kept. Each leaves by itself if its parent dies."""
+    """Workers start when first needed and are kept. Each dies with its parent, even mid-job."""
 
-    def __init__(self, workers: int | None = None) -> None:
+    def __init__(
+        self, workers: int | None = None, environment: Mapping[str, str] | None = None
+    ) -> None:
         self.workers = workers or usable_cores()
-        self._idle: list[_Worker] = []
+        self._environment = {**_WORKER_ENVIRONMENT, **(environment or {})}
+        self._idle: list[Child] = []
         self._one_map = threading.RLock()
 
     def map(
@@ -68,7 +46,7 @@ class ProcessPool:
     ) -> Iterator[tuple[int, Result | Failure]]:
         """See `Executor.map`."""
         waiting = deque(enumerate(jobs))
-        busy: dict[_Worker, int] = {}
+        busy: dict[Child, int] = {}
 
         def hand_out() -> None:
             while waiting and len(busy) < self.workers:
@@ -81,12 +59,13 @@ class ProcessPool:
             try:
                 hand_out()
                 while busy:
-                    worker: _Worker = wait(list(busy))[0]  # type: ignore[arg-type,assignment]
+                    worker: Child = wait(list(busy))[0]  # type: ignore[arg-type,assignment]
                     try:
                         result = worker.connection.recv()
                         self._idle.append(worker)
                     except (EOFError, OSError):
-                        result = Failure(f"its process ended with code {worker.end()}", lost=True)
+                        code = worker.end(_DYING_SECONDS)
+                        result = Failure(f"its process ended with code {code}", lost=True)
                     index = busy.pop(worker)
                     hand_out()  # first, so that no core waits while the caller works
                     yield index, result
@@ -94,12 +73,12 @@ class ProcessPool:
                 for worker in busy:
                     worker.end()
 
-    def _free_worker(self) -> _Worker:
+    def _free_worker(self) -> Child:
         while self._idle:
             if (worker := self._idle.pop()).process.poll() is None:
                 return worker
             worker.end()
-        return _Worker()
+        return Child("filmroom.executors.worker", self._environment)
 
     def close(self) -> None:
         """Ends the workers. The pool starts new ones if it is used again."""

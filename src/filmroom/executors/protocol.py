@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from pathlib import Path
+from typing import NamedTuple, Protocol, TypeVar, runtime_checkable
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -16,8 +17,33 @@ class Failure:
     lost: bool = False
 
 
+class JobFiles(NamedTuple):
+    """The part of the disk that a job uses, as absolute paths.
+
+    Attributes:
+        reads: Files and folders that it needs as they are, if they exist. It may change them.
+        writes: Folders in which it makes files, and whose other content it does not need.
+    """
+
+    reads: Sequence[Path] = ()
+    writes: Sequence[Path] = ()
+
+
+@runtime_checkable
+class Portable(Protocol):
+    """A job that can run on a machine with another disk. It holds its paths as `Path` objects."""
+
+    def files(self) -> JobFiles:
+        """What must go with it, and where it leaves what must come back."""
+        ...
+
+
 class Executor(Protocol):
-    """Runs jobs in other processes. Functions, jobs and results must pickle."""
+    """Runs jobs in other processes. Functions, jobs and results must pickle.
+
+    On a cluster, the files of a `Portable` job go with it and come back, even if its process was
+    lost. Any other job sees the disk of the machine that it lands on.
+    """
 
     @property
     def workers(self) -> int:

@@ -1,0 +1,47 @@
+"""A process that runs one of filmroom's modules and talks to its parent over a connection."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Mapping
+from multiprocessing.connection import Pipe
+
+
+class Child:
+    """Starts `python -m module CONNECTION LIFELINE`, with those two file descriptors open.
+
+    Nothing is written to the lifeline. It closes when the parent ends, however that happens.
+    """
+
+    def __init__(self, module: str, environment: Mapping[str, str]) -> None:
+        self.connection, theirs = Pipe()
+        lifeline, self._lifeline = Pipe(duplex=False)
+        with theirs, lifeline:
+            descriptors = [theirs.fileno(), lifeline.fileno()]
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", module, *map(str, descriptors)],
+                env={
+                    **os.environ,
+                    **environment,
+                    "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
+                },
+                pass_fds=descriptors,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,  # Ctrl-C is for the parent to handle
+            )
+
+    def fileno(self) -> int:
+        return self.connection.fileno()
+
+    def end(self, grace_seconds: float = 0) -> int:
+        """Hangs up, kills the process if it outlasts the grace, and gives its exit code."""
+        self.connection.close()
+        try:
+            return self.process.wait(grace_seconds)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            return self.process.wait()
+        finally:
+            self._lifeline.close()

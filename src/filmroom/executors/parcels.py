@@ -1,0 +1,95 @@
+"""Taking a job's files to another machine, and bringing back what it did to them.
+
+There, the job runs in a scratch folder that stands for the root of the sender's disk.
+"""
+
+import io
+import os
+import pickle
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from filmroom.executors.protocol import JobFiles
+
+
+@dataclass
+class Parcel:
+    """A job or its result, and the content of files by path. None stands for a removed file."""
+
+    value: Any
+    contents: dict[Path, bytes | None] = field(default_factory=dict)
+    places: tuple[Path, ...] = ()
+
+
+def pack(job: object, files: JobFiles) -> Parcel:
+    """A job with what it reads. A file that cannot be read is left for the job to miss."""
+    parcel = Parcel(job, places=(*files.reads, *files.writes))
+    for path in _files_in(files.reads):
+        if os.access(path, os.R_OK):
+            parcel.contents[path] = path.read_bytes()
+    return parcel
+
+
+def run_unpacked(parcel: Parcel, run: Callable[[Any], Any]) -> Parcel:
+    """Runs a job on copies of its files. Gives the result, and the files that it changed."""
+    with tempfile.TemporaryDirectory(prefix="filmroom-job-") as name:
+        scratch, places = str(Path(name).resolve()), set(parcel.places)
+
+        def moved(value: object) -> Path | None:
+            ours = isinstance(value, Path) and not places.isdisjoint((value, *value.parents))
+            return Path(f"{scratch}{value}") if ours else None
+
+        def moved_back(value: object) -> object:
+            if isinstance(value, Path | str) and scratch in str(value):
+                return type(value)(str(value).replace(scratch, ""))
+            return None
+
+        write({Path(f"{scratch}{path}"): content for path, content in parcel.contents.items()})
+        result = _rewritten(run(_rewritten(parcel.value, moved)), moved_back)
+        after: dict[Path, bytes | None] = dict.fromkeys(parcel.contents)
+        for path in _files_in([Path(scratch)]):
+            if not path.is_symlink():
+                after["/" / path.relative_to(scratch)] = path.read_bytes()
+        return Parcel(result, {p: new for p, new in after.items() if new != parcel.contents.get(p)})
+
+
+def write(contents: dict[Path, bytes | None]) -> None:
+    """Puts files in place, each in one step: it may replace evidence, or a link to some."""
+    for path, content in contents.items():
+        if content is None:
+            path.unlink(missing_ok=True)
+            continue
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f".{path.name}.tmp")
+        try:
+            draft.write_bytes(content)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _files_in(places: Iterable[Path]) -> Iterator[Path]:
+    for place in places:
+        yield from filter(Path.is_file, (place, *place.rglob("*")))
+
+
+def _rewritten(value: Any, replacement: Callable[[object], object]) -> Any:
+    """A deep copy, in which each object that has a replacement is replaced."""
+    replacements: list[object] = []
+
+    class Writer(pickle.Pickler):
+        def persistent_id(self, part: object) -> int | None:
+            if (new := replacement(part)) is None:
+                return None
+            replacements.append(new)
+            return len(replacements) - 1
+
+    class Reader(pickle.Unpickler):
+        def persistent_load(self, number: int) -> object:
+            return replacements[number]
+
+    Writer(buffer := io.BytesIO()).dump(value)
+    return Reader(io.BytesIO(buffer.getvalue())).load()
