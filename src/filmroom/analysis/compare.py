@@ -200,10 +200,11 @@ def _field_guardrails(
     ]
 
 
-def _expected_shares(everything: Sequence[Appearance]) -> dict[str, float]:
+def _expected_shares(everything: Sequence[Appearance]) -> dict[str | None, float]:
     """The shares that the deal implies, unless both arms were plainly pinned to one role."""
     held = {seat.role for appearance in everything for seat in appearance.own if seat.role}
-    return validity.natural_shares(everything) if len(held) > 1 else {}
+    shares = validity.natural_shares(everything) if len(held) > 1 else {}
+    return dict(shares.items())
 
 
 def _one_lobby(arms: tuple[Blocks, Blocks], measure: Measure) -> list[Check]:

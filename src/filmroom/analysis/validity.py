@@ -95,7 +95,7 @@ def void_comparison(candidate: Blocks, baseline: Blocks) -> Comparison:
 
 
 def role_counts(
-    candidate: Blocks, baseline: Blocks, shares: Mapping[str, float]
+    candidate: Blocks, baseline: Blocks, shares: Mapping[str | None, float]
 ) -> list[RoleCounts]:
     """How often each arm drew each role by chance, against the share that the deal gives it."""
 
@@ -109,6 +109,7 @@ def role_counts(
     return [
         RoleCounts(role, share, arm(candidate, role), arm(baseline, role))
         for role, share in sorted(shares.items(), key=lambda entry: entry[1])
+        if role
     ]
 
 

@@ -23,7 +23,7 @@ def _facts(version: "PolicyVersion") -> dict[str, Any]:
         "id": str(version.id),
         "digest": build.digest,
         "knobs": build.knobs,
-        "explore": build.explore,
+        "screens": len(build.explore),
     }
 
 
@@ -87,13 +87,15 @@ def show(
     elif source:
         print(text, end="")
     else:
-        values = {**version.build.knobs, **version.build.explore}
+        values = version.build.knobs
         specs = opened.knobs(version.label).items()
         rows = [
             (name, json.dumps(values.get(name, s.default)), s.role or "any", s.range, s.about)
             for name, s in specs
         ]
         say(f"{version.label}, owned by {version.owner}, hash {version.build.digest[:12]}")
+        if screened := len(version.build.explore):
+            say(f"It screens {screened:,} settings of these knobs.")
         if program:
             say(f"Runs: {shlex.join(program.command) or program.file or 'no command'}")
             say(f"Source files: {len(program.snapshot):,}")

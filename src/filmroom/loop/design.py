@@ -5,7 +5,9 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from pydantic import Field, PositiveInt
 
 from filmroom.files import digest_of
 from filmroom.games.protocol import Game
@@ -41,9 +43,13 @@ class Design(Document):
 
     Attributes:
         roles: A role for each seat. They move round the table unless `fixed_roles` is set.
+            In a game that declares no roles, each is empty.
         seats: How many seats the policy holds, at most those of its role.
         slots: Those seats, where they are pinned on purpose.
         trace: The share of blocks whose seats under test write a full artifact.
+        vary: The values of config keys that are drawn for each block, such as a board's size.
+        stint: How many blocks of a cell in a row share their seats, roles, opponents and board,
+            so that a hosted batch can hold them. Above 1, a hosted platform draws the seeds.
     """
 
     variant: str
@@ -55,14 +61,16 @@ class Design(Document):
     trace: float
     lineups: dict[str, Lineup]
     cells: list[Cell]
+    vary: dict[str, list[Any]] = Field(default_factory=dict)
+    stint: PositiveInt = 1
 
     def seats_held(self, role: str | None) -> int:
         wanted = len(self.slots) or self.seats
         return min(wanted, self.roles.count(role) if role else len(self.roles))
 
-    def role_shares(self) -> dict[str, float]:
-        """How often a seat has each role when the game deals them."""
-        return {role: n / len(self.roles) for role, n in Counter(self.roles).items()}
+    def role_shares(self) -> dict[str | None, float]:
+        """How often a seat has each role when the game deals them. None: it declares no roles."""
+        return {role or None: n / len(self.roles) for role, n in Counter(self.roles).items()}
 
     def plans(
         self, game: Game, seed: int, blocks: range, arms: Sequence[Arm], purpose: str
@@ -77,12 +85,14 @@ class Design(Document):
         for number, (cell, turn) in zip(
             blocks, islice(self._schedule(), blocks.start, None), strict=False
         ):
+            seating, of_cell = turn // self.stint, f"{seed} {cell.field} {cell.role}"
             order = self._seat_order(
-                turn, random.Random(f"{seed} {cell.field} {cell.role} {turn // len(self.roles)}")
+                seating, random.Random(f"{of_cell} {seating // len(self.roles)}")
             )
             roles, held = self._seating(cell, order)
-            roster = self._opponents(cell, order, roles, held, random.Random(f"{seed} {number}"))
-            config = dict(self.config)
+            draws = random.Random(f"{of_cell} seating {seating}")
+            roster = self._opponents(cell, order, roles, held, draws)
+            config = self.config | {key: draws.choice(self.vary[key]) for key in sorted(self.vary)}
             if cell.role and not self.fixed_roles:
                 config |= game.pin_roles(config, roles)
             tags = {
@@ -154,7 +164,9 @@ class Design(Document):
     ) -> "Design":
         """The same design over every pair of these fields and roles, in these proportions."""
         cells = [
-            Cell(field=f, role=r, share=a * b) for f, a in fields.items() for r, b in roles.items()
+            Cell(field=f, role=r or None, share=a * b)
+            for f, a in fields.items()
+            for r, b in roles.items()
         ]
         return self.model_copy(update={"cells": cells})
 

@@ -42,9 +42,9 @@ class Objective:
 
     def strata(self, role: str | None, fields: Mapping[str, float] | None = None) -> list[Stratum]:
         """The goal's fields, in one role or in all as often as the deal gives them."""
-        if role and role not in self.roles:
+        if role and not self.roles.keys() & {role, None}:
             raise InputError(f"The eval in filmroom.toml never gives the policy the role {role}.")
-        roles = {role: 1.0} if role else self.roles
+        roles: Mapping[str | None, float] = {role: 1.0} if role else self.roles
         return [
             Stratum(f, r, a * b)
             for f, a in (fields or self.fields).items()
@@ -53,7 +53,10 @@ class Objective:
 
     def guardrails(self) -> list[Tripwire]:
         """Each role's win rate, each field's where there are several, and what the goal keeps."""
-        wires = [self._wins(f"as {role}", self.strata(role)) for role in self.roles]
+        wires = [
+            self._wins(f"as {role}" if role else "overall", self.strata(role))
+            for role in self.roles
+        ]
         if len(self._design.lineups) > 1:
             wires += [
                 self._wins(f"against {f}", self.strata(None, {f: 1})) for f in self._design.lineups

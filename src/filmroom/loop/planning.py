@@ -76,7 +76,7 @@ def plan_eval(
     effect = effect or (goal.effect if metric.name == goal.objective else None) or WIN_RATE_DELTA
     alpha, shares = next_alpha(bench), design.role_shares()
     pinned = {cell.role for cell in design.cells}
-    roles = [r for r in shares if pinned & {r, None} and metric.role in (None, r)]
+    roles = [r for r in shares if pinned & {r, None} and (metric.role in (None, r) or not r)]
     own = [
         version.label
         for version in bench.policies.all()
@@ -147,7 +147,7 @@ def forecast(
 
 def _share(design: Design, stratum: Stratum) -> float:
     """The share of blocks that have a seat in the stratum."""
-    by_chance = 1 - (1 - design.role_shares().get(stratum.role or "", 1)) ** design.seats_held(None)
+    by_chance = 1 - (1 - design.role_shares().get(stratum.role, 1)) ** design.seats_held(None)
     cells = [cell for cell in design.cells if stratum.field in (None, cell.field)]
     hits = sum(
         cell.share * (by_chance if cell.role is None else cell.role == stratum.role)

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from filmroom.errors import InputError
-from filmroom.executors.protocol import Executor, Failure
+from filmroom.executors.protocol import Executor, Failure, JobFiles
 from filmroom.games.protocol import PlayedEpisode
 from filmroom.games.registry import load_game
 from filmroom.runners.failures import record_failure
@@ -26,6 +26,9 @@ class _Attempt:
     fatal: dict[int, int] = field(default_factory=dict)
     retried: bool = False
 
+    def files(self) -> JobFiles:
+        return JobFiles(reads=[self.folder])
+
 
 class BuiltinRunner:
     """A `Runner` whose policies have `limit_seconds` for each decision."""
@@ -40,7 +43,7 @@ class BuiltinRunner:
             try:
                 for seat in job.seats:
                     check_builtin_policy(seat.policy, seat.build)
-                attempts[index] = _Attempt(job, folder, self._limit_seconds)
+                attempts[index] = _Attempt(job, folder.absolute(), self._limit_seconds)
             except InputError as error:
                 yield index, record_failure(folder, "config_error", str(error))
         while attempts:

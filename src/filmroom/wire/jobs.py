@@ -20,14 +20,14 @@ class PolicyBuild(_Frozen):
         source: The Python source of a policy for a built-in engine.
         program: In place of that, the command and files of a policy that runs as a process.
         knobs: The value of each declared knob.
-        explore: Knobs drawn afresh for each episode from the listed values, to screen them.
+        explore: Settings to screen. A seat's salt picks one, and then changes no luck.
         environment: Anything else that the behaviour depends on. A process gets it as variables.
     """
 
     source: str = ""
     program: Program | None = None
     knobs: dict[str, KnobValue] = {}
-    explore: dict[str, list[KnobValue]] = {}
+    explore: list[dict[str, KnobValue]] = []
     environment: dict[str, str] = {}
 
     @property
@@ -40,22 +40,16 @@ class PolicyBuild(_Frozen):
         """The hash of all but its knob values."""
         return digest_of(self.model_dump(exclude={"knobs", "explore"}, exclude_none=True))
 
-    def knobs_for(self, seed: int) -> dict[str, KnobValue]:
-        """The knob values in the episode with this seed."""
-        drawn = {
-            name: values[int(digest_of([seed, name]), 16) % len(values)]
-            for name, values in self.explore.items()
-        }
-        return self.knobs | drawn
+    def knobs_for(self, salt: int) -> dict[str, KnobValue]:
+        """The knob values in a seat with this salt."""
+        return self.knobs | (self.explore[salt % len(self.explore)] if self.explore else {})
 
-    def variables(self, seed: int = 0) -> dict[str, str]:
-        """The environment of a process policy, knobs included, in the episode with this seed."""
-        program, knobs = self.program, self.knobs_for(seed)
-        return self.environment | (
-            {program.variable_of(name): as_variable(knobs[name]) for name in knobs}
-            if program
-            else {}
-        )
+    def variables(self, salt: int = 0) -> dict[str, str]:
+        """The environment of a process policy, knobs included, in a seat with this salt."""
+        if (program := self.program) is None:
+            return dict(self.environment)
+        knobs = self.knobs_for(salt).items()
+        return self.environment | {program.variable_of(k): as_variable(v) for k, v in knobs}
 
 
 class EpisodePlan(_Frozen):
