@@ -185,3 +185,18 @@ def test_a_bad_header_is_refused(source, complaint):
 def test_only_a_family_takes_a_value():
     with pytest.raises(InputError, match="takes no value"):
         Catalog(GAME)["kills:two"]
+
+
+def test_a_prelude_is_written_into_the_source_that_a_registration_freezes(game, tmp_path):
+    own = (
+        "WITH mine AS (FROM deaths) SELECT episode_id, victim AS slot, tick AS numerator FROM mine;"
+    )
+    (tmp_path / "died_at.sql").write_text(f"-- with: deaths\n\n-- unit: ticks\n{own} -- done")
+    (tmp_path / "typo.sql").write_text("-- with: death\nFROM deaths")
+    catalog, tables = Catalog(GAME, tmp_path), game("hunt")
+    frozen = Metric.parse("died_at", catalog["died_at"].source, GAME)
+    kill = tables.rows("FROM events WHERE kind = 'kill'")[0]
+    sums = tables.rows(f"FROM ({frozen.query}) WHERE slot = {kill['target_slot']}")
+    assert (frozen.unit, sums[0]["numerator"]) == ("ticks", kill["tick"])
+    with pytest.raises(InputError, match=r"no prelude 'death'.*deaths"):
+        catalog["typo"]

@@ -100,6 +100,20 @@ def test_a_rare_event_that_a_small_side_lacks_is_no_pattern(tmp_path):
     assert (found.tried, found.patterns) == (1, [])
 
 
+def test_a_stark_gap_shows_in_a_dozen_games_a_side(tmp_path):
+    games = {f"e{n}": Script(9, policy="vents:v1" if n % 2 else "walks:v1") for n in range(24)}
+    for n in range(1, 24, 2):
+        games[f"e{n}"].event(2, Kind.VENT, 0)
+    [pattern] = find_patterns(staged(tmp_path, games), Few(GAME), "vents", ["walks"]).patterns
+    assert (pattern.metric, pattern.estimate) == ("vent_hops", 1)
+    assert pattern.p_value < 0.001
+
+
+def test_patterns_keep_to_the_episodes_given(outcomes):
+    chosen = [f"e{n}" for n in range(80, 130)]
+    assert find_patterns(outcomes, Few(GAME), "mine", ["wins"], None, chosen).episodes == 50
+
+
 def test_teammates_count_as_one_game(lab, tmp_path):
     """Six seats that share their result would look sure, if they were taken for six games."""
     for number in range(40):

@@ -129,3 +129,12 @@ def test_intercept_geometry(tmp_path, killer, victim, approach, angle, lead, clo
     )
     assert one.directness == (None if approach == "ambush" else 1)
     assert [(kind.approach, kind.share) for kind in found.approaches] == [(approach, 1)]
+
+
+def test_the_victim_of_a_kill_that_ends_the_game_is_dead_at_the_kill(tmp_path):
+    script = Script(120)
+    script.kill(100, 0, 1)
+    script.playing[100:] = False
+    with staged(tmp_path, {"last": script}).open() as tables:
+        found = aligned_windows(tables, "kill", "company", before=10, after=0, step=10)
+    assert curve(found, "target") == {-10: (1, 0), 0: (0, None)}

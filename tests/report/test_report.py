@@ -1,6 +1,7 @@
 """The report, read in real Chromium."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -30,7 +31,13 @@ def test_played_games_get_patterns_and_moments_that_play_in_place(browser, local
     path = report_of(local_lab, tmp_path)
     assert "seat-0" not in path.read_text(encoding="utf-8")
     with watching(browser, path.as_uri()) as page:
-        expect(page.locator(".pattern h3").first).to_contain_text("1. ")
+        expect(page.locator("body")).to_contain_text("a screen, not a league result")
+        expect(page.locator(".pattern").first).to_contain_text("Also apart: ")
+        assert {"crew", "imposter"} <= set(
+            " ".join(page.locator(".pattern h3").all_inner_texts()).replace(":", " ").split()
+        )
+        for caption in page.locator(".pattern figcaption").all_inner_texts():
+            assert not re.search(r"from tick (\d+) to \1\b", caption)
         widths = page.eval_on_selector_all(".pattern img", "all => all.map(i => i.naturalWidth)")
         assert widths and all(widths)
         expect(page.locator(".reliability circle").first).to_be_visible()
@@ -56,6 +63,11 @@ def test_the_reference_episodes_show_their_health_and_no_token(browser, real_lab
         expect(page.locator("body")).to_contain_text("3 disconnect timeout")
         expect(page.locator("#moments")).to_contain_text("crewborg-aaln:v1")
         expect(page.locator("#moments + p")).to_contain_text("Too few episodes")
+        expect(page.locator(".clip summary").first).to_contain_text("Lost as")
+        expect(page.frame_locator("iframe").first.locator("#episode")).to_contain_text("croatoan")
+        expect(page.locator(".findings")).to_contain_text("plus (-4, +2) pixels")
+        expect(page.locator("#results + .pair table")).to_have_count(2)
+        assert "a screen, not a league result" not in html
         assert page.evaluate("document.documentElement.scrollWidth") == 400
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from types import ModuleType
 
 from filmroom.analysis.topics import game_topic
 from filmroom.warehouse.store import Warehouse
@@ -126,8 +125,3 @@ def audit(
     """
     result: Audit = game_topic(warehouse.game, "audit").audit(warehouse, policies, episode_id)
     return result
-
-
-def game_analysis(warehouse: Warehouse, topic: str) -> ModuleType:
-    """The module `analysis.<game>.<topic>`, or an `InputError` if the game has none."""
-    return game_topic(warehouse.game, topic)

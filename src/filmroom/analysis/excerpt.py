@@ -18,11 +18,28 @@ def latest_episodes(warehouse: Warehouse, policy: str) -> list[list[str]]:
             """,
             [policy],
         )
-    places = {episode_id: place for place, episode_id in enumerate(warehouse.entries())}
     by_role = defaultdict(list)
     for row in played:
         by_role[row["role"]].append(row["episode_id"])
-    return [sorted(ids, key=places.__getitem__, reverse=True) for ids in by_role.values()]
+    return [_latest_first(warehouse, ids) for ids in by_role.values()]
+
+
+def latest_traced(warehouse: Warehouse, policy: str) -> list[str]:
+    """The episodes, valid or not, in which a policy logged events, the last imported first."""
+    with warehouse.open() as tables:
+        traced = tables.query(
+            """
+            SELECT episode_id FROM traces JOIN seats USING (episode_id, slot)
+            WHERE policy = $1 AND source != 'summary'
+            """,
+            [policy],
+        )
+    return _latest_first(warehouse, traced["episode_id"].to_pylist())
+
+
+def _latest_first(warehouse: Warehouse, episode_ids: Collection[str]) -> list[str]:
+    wanted = set(episode_ids)
+    return [episode_id for episode_id in reversed(warehouse.entries()) if episode_id in wanted]
 
 
 class Excerpt(Warehouse):

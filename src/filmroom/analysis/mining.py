@@ -63,7 +63,8 @@ def _note_gaps_in_the_data(reading: Reading, contrasts: list[Contrast], mined: M
         mined.unmeasured.append(name)
     for role in dict.fromkeys(contrast.role for contrast in contrasts):
         everyone = np.logical_or.reduce([c.ours | c.theirs for c in contrasts if c.role == role])
-        if reading.is_constant(everyone):
+        # A mode that belongs to the other role is always 0 here, which is no sign of a fault.
+        if reading.is_constant(everyone) and not reading.metric.each:
             mined.constant.setdefault(role or "any", []).append(name)
 
 

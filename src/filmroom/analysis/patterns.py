@@ -259,8 +259,9 @@ def _suggestion(found: Discovery, ahead: int, follows: bool | None, rise: bool) 
     if contrast.kind == "wins":
         seen = f"It is {more} in wins"
     else:
-        wins = {1: "less", 0: "about as often", -1: "more"}[ahead]
-        seen = f"It is {more} on the other side, which wins {wins}"
+        who = "the leaders, who win" if contrast.kind == "leaders" else "{}, which wins"
+        often = {1: "less often", 0: "about as often", -1: "more often"}[ahead]
+        seen = f"It is {more} for {who.format(contrast.their_label)} {often}"
     if (found.gap.estimate > 0) == rise:
         return f"{seen}. This may be a strength: guard it when changing something else."
     doubt = " It could not be told from an effect of winning." * (follows is None)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from filmroom.analysis.contrasts import FEWEST_CLUSTERS, Contrast, Mask, Seats
+from filmroom.analysis.gaps import guarded_gap
 from filmroom.analysis.metrics import Metric
-from filmroom.stats.clustered import Summary, clustered_difference
+from filmroom.stats.clustered import Summary
 from filmroom.warehouse.store import Tables
 
 _MOST_EXAMPLES = 3
@@ -67,26 +68,9 @@ class Reading:
         rows = ours | theirs
         if not enough or (same_outcome and not weights) or self.is_constant(rows):
             return None
-        gap = clustered_difference(
-            self._y[rows],
-            seats.cluster[rows],
-            ours[rows],
-            denominators=self._m[rows],
-            strata=seats.win[rows] if weights else None,
-            weights=weights or None,
-            span=self._span(rows),
-        )
-        return gap if gap and gap.se else None
-
-    def _span(self, rows: Mask) -> float:
-        """The distance between the values of a two-valued metric with this spread.
-
-        It sets the floor of the standard error. Without one, a small side that happens to have
-        none of a rare event looks certain to have none.
-        """
-        y, m = self._y[rows], self._m[rows]
-        deviations = y / m - y.sum() / m.sum()
-        return float(2 * (m @ deviations**2) / (m @ abs(deviations)))
+        strata = seats.win[rows] if weights else None
+        y, m, cluster = self._y[rows], self._m[rows], seats.cluster[rows]
+        return guarded_gap(y, m, cluster, ours[rows], strata, weights or None)
 
     def side(self, label: str, chosen: Mask) -> Side:
         """These seats' totals. Some must have a value."""

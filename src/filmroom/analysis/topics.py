@@ -2,16 +2,20 @@
 
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from types import ModuleType
 
 from filmroom.errors import InputError
 from filmroom.games.protocol import Game
 
+_HERE = Path(__file__).parent
+
 
 def has_topic(game: Game, topic: str) -> bool:
     """Whether there is a module `analysis.<game>.<topic>`."""
-    package = f"{__package__}.{game.name}"
-    return bool(find_spec(package) and find_spec(f"{package}.{topic}"))
+    # A manifest's game may have any name, such as that of a module here, or one with a dot.
+    is_known = game.name.isidentifier() and (_HERE / game.name / "__init__.py").is_file()
+    return is_known and find_spec(f"{__package__}.{game.name}.{topic}") is not None
 
 
 def game_topic(game: Game, topic: str) -> ModuleType:

@@ -148,7 +148,7 @@ def _fit_on_config(warehouse: Warehouse, config_digest: str | None) -> WinModel 
     if len(chosen) < FEWEST_EPISODES:
         return Unfitted(
             f"Too few episodes for a win model: it needs {FEWEST_EPISODES} valid replays under one "
-            f"config and map, and the lab has {len(chosen)}. Import or play more."
+            f"config and map, and this config has {len(chosen)}. Import or play more."
         )
     with warehouse.open([row["id"] for row in chosen]) as tables:
         return fit_on_courses(reader, reader.courses(tables, _TICKS_BETWEEN_STATES))

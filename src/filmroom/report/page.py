@@ -29,8 +29,9 @@ def report_html(
     standing = record.standing(campaign) if campaign else []
     promoted = [o for o in outcomes if o.number in {link.test for link in standing}]
     champion = record.champion(campaign) if campaign else None
-    # A screening version is a mixture of many policies, so its win rate means little.
-    screens = {study.policy for study in record.studies() if study.kind == "screen"}
+    # Screening versions are many, and each played too little for its win rate to mean much.
+    tested = {arm.policy for docket in dockets for arm in docket.registration.arms}
+    screens = {label for study in record.studies() for label in study.players} - {champion, *tested}
     with warehouse.open() as tables:
         surveyed = survey(tables)
         local = bool(tables.rows("FROM episodes WHERE game_version LIKE 'builtin%' LIMIT 1"))
@@ -47,6 +48,7 @@ def report_html(
         promoted=promoted,
         lead=next(reversed(promoted or outcomes), None),
         dockets=dockets,
+        setbacks=record.setbacks(campaign) if campaign else [],
         changes={d.registration.number: d.registration.changes for d in dockets},
         findings=[(outcome, finding) for outcome in outcomes for finding in outcome.findings],
         survey=surveyed,
@@ -93,9 +95,9 @@ def _focus(tables: Tables, rows: list[Result], champion: str | None) -> str | No
 
 
 def _most_played(rows: list[Result], focus: str | None) -> list[Result]:
-    """The rows of the busiest policies and of the focus, the best first."""
+    """The rows of the busiest policies and of the focus, the surest winner first."""
     seats: Counter[str | None] = Counter()
     for row in rows:
         seats[row.policy] += row.seats
     kept = {focus, *dict(seats.most_common(_MOST_CHARTED))}
-    return sorted((row for row in rows if row.policy in kept), key=lambda row: -(row.win_rate or 0))
+    return sorted((row for row in rows if row.policy in kept), key=lambda row: -(row.low or 0))

@@ -1,41 +1,50 @@
-"""The report's look at one policy: its patterns with pictures, its worst moments and its map."""
+"""The report's look at one policy: its patterns, its beliefs, its worst moments and its map."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from filmroom.analysis.excerpt import Excerpt, latest_episodes
+from filmroom.analysis.audit import Audit, audit
+from filmroom.analysis.excerpt import Excerpt, latest_episodes, latest_traced
 from filmroom.analysis.metrics import Catalog
 from filmroom.analysis.patterns import Pattern, Patterns, find_patterns
 from filmroom.analysis.pictures import Picture, map_pictures
-from filmroom.analysis.scenes import scene_of
-from filmroom.analysis.topics import game_topic
-from filmroom.analysis.turning_points import Moment, TurningPoints, turning_points
+from filmroom.analysis.topics import game_topic, has_topic
+from filmroom.analysis.turning_points import TurningPoints, turning_points
 from filmroom.analysis.win_model import Models
 from filmroom.errors import FilmroomError
-from filmroom.viewer import single_page
+from filmroom.report.clips import Clip, costliest, last_in_losses, playable
 from filmroom.warehouse.store import Warehouse
 
 # These keep the report quick and small in a lab of any size.
-_EPISODES_A_ROLE, _MAPPED_A_ROLE = 120, 25
-_MOST_PATTERNS, _MOST_PICTURES, _MOST_CLIPS = 6, 2, 3
-_LEAD_IN_TICKS = 72
+_EPISODES_A_ROLE, _MAPPED_A_ROLE, _MOST_AUDITED = 120, 25, 20
+_MOST_THEMES, _MOST_PICTURES = 6, 2
+
+
+@dataclass(frozen=True)
+class Theme:
+    """The patterns of one role that share a lever: the best ranked, and the metrics of the rest."""
+
+    pattern: Pattern
+    echoes: list[str]
+    picture: Picture | None
 
 
 @dataclass(frozen=True)
 class Study:
-    """What the report says about one policy.
+    """What the report says about one policy. What the game or the evidence lacks is None or empty.
 
     Attributes:
-        shown: The first patterns, some with a picture of an example.
-        clips: The worst moment of each costly habit, with a viewer's page that opens just before.
+        clips: Moments to watch, each with a viewer's page.
     """
 
     policy: str
     patterns: Patterns
-    shown: list[tuple[Pattern, Picture | None]]
-    turning_points: TurningPoints
-    clips: list[tuple[Moment, str]]
+    themes: list[Theme]
+    audit: Audit | None
+    turning_points: TurningPoints | None
+    clips: list[tuple[Clip, str]]
     maps: list[Picture]
 
 
@@ -47,40 +56,39 @@ def study_of(warehouse: Warehouse, catalog: Catalog, models: Models, policy: str
         for most in (_EPISODES_A_ROLE, _MAPPED_A_ROLE)
     )
     patterns = find_patterns(recent, catalog, policy, ("leaders", "wins"))
-    turns = turning_points(recent, models, [policy])
+    turns, clips = None, []
+    if has_topic(warehouse.game, "course"):
+        turns = turning_points(recent, models, [policy])
+        clips = costliest(turns) if turns.calibration else last_in_losses(recent, policy)
     return Study(
         policy,
         patterns,
-        list(_illustrated(warehouse, catalog, patterns.patterns[:_MOST_PATTERNS])),
+        list(_themes(warehouse, catalog, patterns.patterns)),
+        _audit(warehouse, policy),
         turns,
-        list(_clips(warehouse, models, turns)),
+        list(playable(warehouse, models, clips)),
         map_pictures(mapped, policy),
     )
 
 
-def _illustrated(
-    warehouse: Warehouse, catalog: Catalog, patterns: list[Pattern]
-) -> Iterator[tuple[Pattern, Picture | None]]:
-    drawn = 0
-    for pattern in patterns:
+def _themes(warehouse: Warehouse, catalog: Catalog, ranked: list[Pattern]) -> Iterator[Theme]:
+    """One habit moves many metrics, which would otherwise fill the page with the same news."""
+    groups, drawn = defaultdict(list), 0
+    for pattern in ranked:
+        groups[pattern.role, catalog[pattern.metric].lever or pattern.metric].append(pattern)
+    for first, *rest in list(groups.values())[:_MOST_THEMES]:
         picture = None
-        if pattern.examples and drawn < _MOST_PICTURES:
+        if first.examples and drawn < _MOST_PICTURES:
             # The figures stand without a picture, which needs a replay and the map's files.
             with suppress(FilmroomError):
                 examples = game_topic(warehouse.game, "examples")
-                picture = examples.picture_of(
-                    warehouse, catalog[pattern.metric], pattern.examples[0]
-                )
+                picture = examples.picture_of(warehouse, catalog[first.metric], first.examples[0])
                 drawn += 1
-        yield pattern, picture
+        echoes = dict.fromkeys(other.metric for other in rest if other.metric != first.metric)
+        yield Theme(first, list(echoes), picture)
 
 
-def _clips(
-    warehouse: Warehouse, models: Models, turns: TurningPoints
-) -> Iterator[tuple[Moment, str]]:
-    for habit in turns.habits[:_MOST_CLIPS]:
-        if habit.cost_per_game > 0:
-            with suppress(FilmroomError):  # as for pictures
-                scene = scene_of(warehouse, habit.worst.episode_id, models)
-                start = habit.worst.tick - _LEAD_IN_TICKS
-                yield habit.worst, single_page(scene, start, habit.worst.slot)
+def _audit(warehouse: Warehouse, policy: str) -> Audit | None:
+    if has_topic(warehouse.game, "audit") and (traced := latest_traced(warehouse, policy)):
+        return audit(Excerpt(warehouse, traced[:_MOST_AUDITED]), [policy])
+    return None

@@ -17,7 +17,8 @@ _SCRIPT_TAG = '<script type="module" src="main.js"></script>'
 
 def folder_of(game: str) -> Path | None:
     """The static files of a game's viewer, if there is one. They fetch `./episode-data`."""
-    return _HERE / game if (_HERE / game / "index.html").is_file() else None
+    is_known = game.isidentifier() and (_HERE / game / "index.html").is_file()
+    return _HERE / game if is_known else None
 
 
 def single_page(scene: Mapping[str, Any], tick: int | None = None, seat: int | None = None) -> str:

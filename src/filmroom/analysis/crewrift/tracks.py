@@ -90,6 +90,8 @@ def tracks_around(
             scene[number] = origin[number, row["target_slot"]]
         if row["target_x"] is not None:
             scene[number] = complex(row["target_x"], row["target_y"])
+            # After a kill that ends its round, the tick that stands in still has the victim alive.
+            alive[number, sampled >= 0, row["target_slot"]] = False
     return Tracks(
         moments=[Moment(r["episode_id"], r["tick"], r["slot"], r["target_slot"]) for r in found],
         total=found[0]["total"] if found else 0,

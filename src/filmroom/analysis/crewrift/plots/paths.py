@@ -92,7 +92,10 @@ def _lead_up(game: OneGame, tick: int) -> Picture:
         "FROM events WHERE kind = 'kill' AND tick BETWEEN $1 AND least($2, $3)",
         [start, end + 1, tick],
     )
-    victims, scale = {kill["target_slot"]: kill for kill in kills}, Normalize(start, end)
+    victims, scale = (
+        {kill["target_slot"]: kill for kill in kills},
+        Normalize(start, max(end, start + 1)),
+    )
     title = f"Living players' paths from tick {start} to {end}"
     with drawing(11.5, 7) as figure:
         axes, labels = figure.subplots(), []

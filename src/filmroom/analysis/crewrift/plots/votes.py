@@ -61,7 +61,7 @@ def _by_policy(warehouse: Warehouse, subject: Subject) -> Picture:
         raise nothing_to_draw(subject, "a ballot")
     bars = [min(len(policies), _MOST_POLICIES) for policies in counts.values()]
     whose = f"{subject.policy} and the policies that it met" if subject.policy else "each policy"
-    title = f"Where the ballots of {whose} go, over {counted(len(ids), 'episode')}"
+    title = f"Ballots of {whose}, over {counted(len(ids), 'episode')}"
     with drawing(9.6, 1 + sum(0.7 + 0.36 * number for number in bars)) as figure:
         panels = figure.subplots(len(bars), squeeze=False, height_ratios=bars)[:, 0]
         for axes, (role, policies) in zip(panels, counts.items(), strict=True):

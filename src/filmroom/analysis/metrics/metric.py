@@ -1,0 +1,140 @@
+"""A metric's definition."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Self
+
+import pyarrow as pa
+
+from filmroom.analysis.metrics.text import (
+    Each,
+    compiled,
+    each_of,
+    header_of,
+    limits_of,
+    statement_of,
+    words_of,
+)
+from filmroom.analysis.metrics.totals import Needs, at_covered_seats, for_one_value, need_of, summed
+from filmroom.errors import InputError
+from filmroom.games.protocol import Game
+from filmroom.warehouse.schemas import table_schemas
+from filmroom.warehouse.store import Tables
+
+SeatValues = dict[tuple[str, int], tuple[float, float]]
+_MOST_VARIANTS = 12
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A definition. docs/metrics.md describes the file.
+
+    Attributes:
+        source: The whole file, which a registration freezes.
+        query: The SQL that the file stands for.
+        limits: The range that the value has by definition. None is open.
+        needs: The kinds of evidence that its tables come from.
+        outcome: Whether it restates winning or failing, and so cannot explain them.
+        all_episodes: Whether it counts invalid episodes too.
+        view: `sequential` if it depends on the order of events, else `static`.
+        lever: What in a policy moves it.
+        each: Its place in a family, whose members are named `name:value`.
+    """
+
+    name: str
+    source: str
+    query: str
+    about: str
+    numerator: str
+    denominator: str
+    unit: str
+    role: str | None
+    limits: tuple[float | None, float | None]
+    higher_is_better: bool
+    outcome: bool
+    all_episodes: bool
+    needs: tuple[Needs, ...]
+    view: str
+    lever: str | None
+    each: Each | None
+
+    @classmethod
+    def parse(cls, name: str, source: str, game: Game) -> Self:
+        """Reads a definition. A name such as `mode_share:hunt` picks a value for its `each`."""
+        header = header_of(name, source)
+        role = game.role_named(header["role"]) if header.get("role") else None
+        query = statement_of(source)
+        if "sequence" in header:
+            query, asked = compiled(name, header, query, game)
+            role = role or asked
+        words = words_of(query)
+        return cls(
+            name=name,
+            source=source,
+            query=query,
+            about=header.get("about", name.replace("_", " ")),
+            numerator=header.get("numerator", "numerator"),
+            denominator=header.get(
+                "denominator", "denominator" if "denominator" in words else "seats"
+            ),
+            unit=header.get("unit", ""),
+            role=role,
+            limits=limits_of(name, header.get("range", "any to any")),
+            higher_is_better=header.get("better", "higher") == "higher",
+            outcome=header.get("kind") == "outcome",
+            all_episodes=header.get("episodes") == "all",
+            needs=tuple(
+                sorted({need_of(table) for table in table_schemas(game) if table in words})
+            ),
+            view=header.get("view", "sequential" if "sequence" in header else "static"),
+            lever=header.get("lever"),
+            each=each_of(name, header["each"]) if "each" in header else None,
+        )
+
+    @property
+    def words(self) -> set[str]:
+        """The words of its query, among them each table and column that it names."""
+        return words_of(self.query)
+
+    def over(self, stand_ins: Mapping[str, str]) -> Self:
+        """The same metric, reading these queries in place of the tables of their names."""
+        tables = ", ".join(f"{table} AS NOT MATERIALIZED ({q})" for table, q in stand_ins.items())
+        needs = tuple(sorted({*self.needs, "replay"}))
+        return replace(self, query=f"WITH {tables} FROM (\n{self.query}\n)", needs=needs)
+
+    def variant_names(self, tables: Tables) -> list[str]:
+        """For a metric with an `each`: its name with each of the commonest values."""
+        with self._named_in_errors():
+            counts = Counter(self._sums(tables)["value"].drop_null().to_pylist())
+        values = sorted(filter(None, counts), key=lambda value: (-counts[value], value))
+        return [f"{self.name.partition(':')[0]}:{value}" for value in values[:_MOST_VARIANTS]]
+
+    def values(self, tables: Tables) -> SeatValues:
+        """The numerator and denominator of each covered seat, by episode and slot."""
+        columns = self.per_seat(tables).columns[:4]
+        episodes, slots, ys, ms = (column.to_pylist() for column in columns)
+        return dict(zip(zip(episodes, slots, strict=True), zip(ys, ms, strict=True), strict=True))
+
+    def per_seat(self, tables: Tables) -> pa.Table:
+        """The same as a table: `episode_id`, `slot`, `numerator` and `denominator`.
+
+        `low_tick` and `high_tick` follow: the `tick` of the seat's rows with the least and the
+        greatest value. They are null if the query has no such column.
+        """
+        with self._named_in_errors():
+            sums = self._sums(tables)
+            if self.each:
+                sums = for_one_value(sums, self.each.value)
+            return at_covered_seats(tables, sums, self.needs)
+
+    def _sums(self, tables: Tables) -> pa.Table:
+        return summed(tables, self.query, self.each.column if self.each else None)
+
+    @contextmanager
+    def _named_in_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"Metric {self.name}: {error}") from None

@@ -1,0 +1,95 @@
+"""Running a metric's query, and adding up its rows by seat."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from filmroom.errors import InputError
+from filmroom.warehouse.store import Tables
+
+Needs = Literal["results", "replay", "trace_counts", "trace"]
+
+# What a seat must have for a missing row to mean zero, and not "unknown".
+_COVERED: Mapping[Needs, str] = {
+    "results": "true",
+    "replay": "e.replay_status IN ('verified', 'reported')",
+    "trace_counts": "(s.episode_id, s.slot) IN (SELECT (episode_id, slot) FROM traces)",
+    "trace": (
+        "(s.episode_id, s.slot) IN "
+        "(SELECT (episode_id, slot) FROM traces WHERE source != 'summary')"
+    ),
+}
+_SEAT = ["episode_id", "slot"]
+_answers = WeakKeyDictionary[Tables, dict[str, pa.Table]]()
+
+
+def need_of(table: str) -> Needs:
+    """The kind of evidence that a table comes from."""
+    if table in ("episodes", "seats", "seat_results"):
+        return "results"
+    if table in ("trace_counts", "traces"):
+        return "trace_counts"
+    return "trace" if table.startswith("trace") else "replay"
+
+
+def summed(tables: Tables, query: str, each: str | None) -> pa.Table:
+    """The query's rows by seat. A family's are by the column `each` too, and all share them."""
+    rows, ask = f"(\n{query}\n)", _asked_once if each else Tables.query
+    columns = {name.lower() for name in ask(tables, f"FROM {rows} LIMIT 0").column_names}
+    if missing := {*_SEAT, "numerator"} - columns:
+        raise InputError(f"its query must return {', '.join(sorted(missing))}.")
+    keys = ["episode_id::VARCHAR AS episode_id", "slot::INT AS slot"]
+    keys += [f"{each}::VARCHAR AS value"] if each else []
+    return ask(
+        tables, f"SELECT {', '.join([*keys, *_aggregates(columns)])} FROM {rows} GROUP BY ALL"
+    )
+
+
+def at_covered_seats(tables: Tables, sums: pa.Table, needs: Sequence[Needs]) -> pa.Table:
+    """A row for each seat that has the evidence. One that the query left out counts as 0."""
+    covered = " AND ".join(_COVERED[need] for need in needs) or "true"
+    seats = "SELECT episode_id, slot FROM seats s JOIN episodes e USING (episode_id)"
+    found = _asked_once(tables, f"{seats} WHERE {covered}").join(sums, _SEAT, use_threads=False)
+    found = found.filter(found["known"].fill_null(True))
+    y = found["y"].fill_null(0).to_numpy()
+    m = found["m"].fill_null(0).to_numpy() if "m" in found.column_names else np.ones(len(y))
+    if not ((m >= 0) & (m < np.inf)).all():
+        raise InputError("a denominator is negative or infinite.")
+    return pa.table(
+        {name: found[name] for name in _SEAT}
+        | {"numerator": np.where(m > 0, y, 0), "denominator": m}
+        | {name: found[name] for name in ("low_tick", "high_tick")}
+    )
+
+
+def for_one_value(sums: pa.Table, value: str) -> pa.Table:
+    """A family's sums by seat: the numerator and ticks of one value, over the whole denominator."""
+    totals = [("known", "all"), *[("m", "sum")] * ("m" in sums.column_names)]
+    whole = sums.group_by(_SEAT).aggregate(totals)
+    whole = whole.rename_columns({f"{name}_{how}": name for name, how in totals})
+    own = sums.filter(pc.field("value") == value).select([*_SEAT, "y", "low_tick", "high_tick"])
+    return whole.join(own, _SEAT)
+
+
+def _aggregates(columns: set[str]) -> Iterator[str]:
+    yield "sum(numerator::DOUBLE) AS y"
+    yield "coalesce(isfinite(sum(numerator::DOUBLE)), false) AS known"
+    value, tick = "numerator::DOUBLE", "try_cast(tick AS BIGINT)"
+    if "denominator" in columns:
+        value += " / denominator::DOUBLE"
+        yield "sum(denominator::DOUBLE) FILTER (numerator IS NOT NULL) AS m"
+    for end, sign in (("low", ""), ("high", "-")):
+        least = f"arg_min({tick}, ({sign}{value}, {tick})) FILTER (NOT isnan({value}))"
+        yield f"{least if 'tick' in columns else 'NULL::BIGINT'} AS {end}_tick"
+
+
+def _asked_once(tables: Tables, sql: str) -> pa.Table:
+    """For what many metrics share. Tables never change, so an answer keeps as long as they do."""
+    answers = _answers.setdefault(tables, {})
+    if sql not in answers:
+        answers[sql] = tables.query(sql)
+    return answers[sql]

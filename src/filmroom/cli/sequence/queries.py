@@ -1,0 +1,90 @@
+"""`sequence find`, `save` and `phrases`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from filmroom.cli.common import JsonFlag, LabOption, open_lab, print_json
+from filmroom.cli.sequence.common import Policy, band
+from filmroom.cli.text import counted, say, table
+
+app = typer.Typer()
+
+Query = Annotated[str, typer.Argument(help="Steps between commas. `phrases` lists them.")]
+
+
+@app.command(
+    epilog='Example: filmroom sequence find "A follows B, they are alone, B dies within 144 ticks"'
+)
+def find(
+    context: typer.Context,
+    query: Query,
+    policy: Policy = None,
+    limit: Annotated[int, typer.Option(min=0, help="How many matches to list.")] = 20,
+    lab: LabOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Find ordered episodes of behaviour, and count them by policy and role."""
+    found = open_lab(context, lab).sequence(query, policy=policy, limit=limit)
+    if as_json:
+        print_json(asdict(found))
+        return
+    roles = "".join(f"; {letter} is {role}" for letter, role in found.roles.items() if role)
+    say(
+        f"{', '.join(found.steps)}{roles}: {found.total:,} in {counted(found.episodes, 'episode')}."
+    )
+    rates = (
+        (f.policy, f.role, f.seats, f.matches, band(f.per_seat, f.low, f.high))
+        for f in found.frequencies
+    )
+    say("", *table(("Policy", "Role", "Seats", "Matches", "A seat [95%]"), rates))
+    if found.matches:
+        rows = (
+            (
+                match.episode_id,
+                ", ".join(map(str, match.ticks)),
+                " ".join(f"{letter}={slot}" for letter, slot in match.players.items()),
+                match.policy,
+            )
+            for match in found.matches
+        )
+        say("", *table(("Episode", "Tick of each step", "Slots", "Policy"), rows))
+
+
+@app.command(epilog='Example: filmroom sequence save escapes "A kills B, A vents within 96"')
+def save(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(help="The new metric: metrics/NAME.sql.")],
+    query: Query,
+    per: Annotated[
+        str | None,
+        typer.Option(metavar="QUERY", help="Divide by this query's matches, and not by seats."),
+    ] = None,
+    lower: Annotated[bool, typer.Option("--lower", help="Fewer matches are better.")] = False,
+    lab: LabOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Make a query a metric, for hypotheses, `compare` and `patterns`."""
+    path = open_lab(context, lab).save_sequence(name, query, per=per, lower_is_better=lower)
+    if as_json:
+        print_json({"metric": name, "path": str(path)})
+    else:
+        say(path)
+
+
+@app.command(epilog="Example: filmroom sequence phrases")
+def phrases(context: typer.Context, lab: LabOption = None, as_json: JsonFlag = False) -> None:
+    """List the phrases that a query is made of."""
+    known = open_lab(context, lab).sequence_phrases()
+    if as_json:
+        print_json([{"phrase": phrase.words, "lasts": phrase.lasts} for phrase in known])
+        return
+    rows = ((phrase.words, "for N ticks" if phrase.lasts else "in ROOM") for phrase in known)
+    say(*table(("Phrase", "May add"), rows))
+    say(
+        "",
+        "Put commas between steps. Any step but the first may end with `within N ticks`.",
+        "A player is any letter, perhaps after a role: `imposter A`. `they are alone` and",
+        "`they are near` mean the last pair named. No match reaches across a meeting.",
+    )

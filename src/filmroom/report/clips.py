@@ -1,0 +1,70 @@
+"""The moments that the report plays in place."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from filmroom.analysis.scenes import scene_of
+from filmroom.analysis.topics import game_topic
+from filmroom.analysis.turning_points import TurningPoints
+from filmroom.analysis.win_model import Models
+from filmroom.errors import FilmroomError
+from filmroom.viewer import single_page
+from filmroom.warehouse.store import Warehouse
+
+_MOST_CLIPS = 3
+_LEAD_IN_TICKS = 72
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A turn in which a seat had a `part`. `chances` are its side's before and after, if known."""
+
+    episode_id: str
+    tick: int
+    slot: int
+    role: str
+    part: str
+    what: str
+    chances: tuple[float, float] | None = None
+
+
+def costliest(found: TurningPoints) -> list[Clip]:
+    """The worst moment of each of the costliest habits."""
+    worst = (habit.worst for habit in found.habits[:_MOST_CLIPS] if habit.cost_per_game > 0)
+    return [
+        Clip(m.episode_id, m.tick, m.slot, m.role, m.part, m.what, (m.before, m.after))
+        for m in worst
+    ]
+
+
+def last_in_losses(warehouse: Warehouse, policy: str) -> list[Clip]:
+    """For want of a win model: the last turn that the policy had a part in, in a few lost games."""
+    with warehouse.open() as tables:
+        losses = tables.rows(
+            f"""
+            SELECT episode_id, role, list(slot) AS slots FROM seats JOIN episodes USING (episode_id)
+            WHERE valid AND replay_status = 'verified' AND policy = $1 AND NOT win
+            GROUP BY ALL ORDER BY ALL LIMIT {_MOST_CLIPS}
+            """,
+            [policy],
+        )
+    with warehouse.open([loss["episode_id"] for loss in losses]) as tables:
+        courses = game_topic(warehouse.game, "course").courses(tables)
+    turns, clips = {course.episode_id: course.turns for course in courses}, list[Clip]()
+    for loss in losses:
+        clips += [
+            Clip(loss["episode_id"], turn.tick, slot, loss["role"], turn.parts[slot], turn.what)
+            for turn in turns.get(loss["episode_id"], ())
+            for slot in reversed(list(turn.parts))
+            if slot in loss["slots"]
+        ][-1:]
+    return clips
+
+
+def playable(warehouse: Warehouse, models: Models, clips: list[Clip]) -> Iterator[tuple[Clip, str]]:
+    """Each clip with a viewer's page that opens just before it."""
+    for clip in clips:
+        with suppress(FilmroomError):  # the rest of the report needs no map's files
+            scene = scene_of(warehouse, clip.episode_id, models)
+            yield clip, single_page(scene, clip.tick - _LEAD_IN_TICKS, clip.slot)
