@@ -1,0 +1,18 @@
+"""Reading files as people save them, within limits, and writing files that a crash cannot tear."""
+
+from filmroom.files.disk import read_bytes, read_stream, write_atomically
+from filmroom.files.json_text import digest_of, parse_json, read_json
+from filmroom.files.text import decode_text, read_text
+from filmroom.files.toml_text import read_toml
+
+__all__ = [
+    "decode_text",
+    "digest_of",
+    "parse_json",
+    "read_bytes",
+    "read_json",
+    "read_stream",
+    "read_text",
+    "read_toml",
+    "write_atomically",
+]

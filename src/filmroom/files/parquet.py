@@ -1,0 +1,64 @@
+"""Reading Parquet that came from outside. A few of its bytes can stand for billions of values."""
+
+import io
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from filmroom.errors import InputError
+from filmroom.files.disk import MAX_FILE_BYTES, check_size
+
+_ROWS_AT_ONCE = 4096
+
+
+def parquet_rows(
+    content: bytes, source: str, most_rows: int, choose: Callable[[list[str]], dict[str, str]]
+) -> Iterator[dict[str, Any]]:
+    """The rows of a file. Columns of lists and records are left out.
+
+    Args:
+        content: The file.
+        source: What to call it in errors.
+        most_rows: The limit on its rows.
+        choose: Given the file's column names, maps those to read to the keys that they get.
+    """
+    try:
+        file = pq.ParquetFile(io.BytesIO(content))
+        groups = [file.metadata.row_group(n) for n in range(file.num_row_groups)]
+        if sum(abs(group.num_rows) for group in groups) > most_rows:
+            raise InputError(f"{source} has more than the limit of {most_rows:,} rows.")
+        unpacked = f"{source}, unpacked,"
+        check_size(sum(abs(group.total_byte_size) for group in groups), MAX_FILE_BYTES, unpacked)
+        keys = choose(file.schema_arrow.names)
+        flat = {f.name for f in file.schema_arrow if f.name in keys and not f.type.num_fields}
+        # Repeated text stays a dictionary until its full size is known.
+        file = pq.ParquetFile(io.BytesIO(content), read_dictionary=_plain_text_columns(file, flat))
+        size = 0
+        for batch in file.iter_batches(_ROWS_AT_ONCE, columns=sorted(flat)):
+            batch.validate(full=True)
+            check_size(size := size + sum(map(_size, batch.columns)), MAX_FILE_BYTES, unpacked)
+            yield from batch.rename_columns([keys[n] for n in batch.schema.names]).to_pylist()
+    except (pa.ArrowException, OSError, ValueError, OverflowError, KeyError) as error:
+        cause = " ".join(str(error).split())[:200].rstrip(".")
+        raise InputError(f"{source} is not readable Parquet: {cause}.") from None
+
+
+def _plain_text_columns(file: pq.ParquetFile, names: set[str]) -> list[str]:
+    """Those among the columns that Arrow can read as dictionaries."""
+    if not file.num_row_groups:
+        return []
+    chunks = map(file.metadata.row_group(0).column, range(file.metadata.num_columns))
+    return [
+        chunk.path_in_schema
+        for chunk in chunks
+        if chunk.path_in_schema in names and not any("DELTA" in e for e in chunk.encodings)
+    ]
+
+
+def _size(column: pa.Array) -> int:
+    if pa.types.is_dictionary(column.type):
+        return int(pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0)
+    return int(column.nbytes)

@@ -1,0 +1,51 @@
+"""Keys and numbers as people write them."""
+
+import re
+from collections.abc import Collection, Mapping
+from functools import lru_cache
+from typing import Any
+
+from filmroom.errors import did_you_mean
+
+_GAPS = re.compile(r"[\s_-]+")
+_EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
+
+
+@lru_cache(maxsize=4096)
+def folded(word: str) -> str:
+    """What `Episode ID`, `episodeId` and `episode_id` have in common."""
+    return _GAPS.sub("", word).casefold()
+
+
+def spelt_as(word: str, known: Collection[str]) -> str:
+    """The known word that this one is but for case and spacing, or else the word itself."""
+    return word if word in known else next((k for k in known if folded(k) == folded(word)), word)
+
+
+def with_known_keys(given: Mapping[Any, Any], known: Collection[str]) -> dict[str, Any]:
+    """The same values, under the known spelling of each key.
+
+    Raises:
+        ValueError: A key is unknown, or is there in two spellings.
+    """
+    respelt: dict[str, Any] = {}
+    for written, value in given.items():
+        if (key := spelt_as(str(written), known)) not in known:
+            raise ValueError(f"unknown key {key[:80]!r}. {did_you_mean(key[:80], known)}")
+        if key in respelt:
+            raise ValueError(f"the key {key!r} is there twice, in different spellings.")
+        respelt[key] = value
+    return respelt
+
+
+def with_decimal_point(text: str) -> str:
+    """A number's text with a point for its decimal comma. Other text is left as it is.
+
+    Raises:
+        ValueError: The comma may as well separate thousands.
+    """
+    if _EITHER_WAY.fullmatch(text):
+        whole, fraction = text.replace(",", ""), text.replace(",", ".")
+        raise ValueError(f"{text} may be thousands or decimals. Write {whole} or {fraction}.")
+    return text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text
