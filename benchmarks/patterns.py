@@ -1,10 +1,10 @@
-"""`filmroom patterns`: time and memory by the size of the lab, and how often it cries wolf.
+"""`patterns` and `report`: time and memory by the size of the lab; and false alarms.
 
     python benchmarks/patterns.py [--episodes 2000] [--copies 5 10] [--runs 100] [--keep DIR]
 
 It plays the episodes: half by the starter, and half by a version that kills in front of
 witnesses. The larger labs hold copies of those rows under new episode and block ids, without
-the tables that no metric reads. The command runs as a process of its own, so start-up is counted.
+the tables that no metric reads. A command runs as a process of its own, so start-up is counted.
 For false alarms, the starter's own games are dealt at random to two names, again and again.
 """
 
@@ -17,6 +17,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -42,23 +43,24 @@ def play(folder: Path, episodes: int) -> None:
 
 
 def replicate(source: Path, folder: Path, copies: int) -> None:
-    """A lab whose warehouse holds each part of `source` that many times."""
-    shutil.copytree(source, folder, ignore=shutil.ignore_patterns("evidence", "warehouse", "store"))
-    old, new = (lab / ".filmroom" / "warehouse" for lab in (source, folder))
-    catalog, parts = json.loads((old / "catalog.json").read_text()), []
+    """A lab that holds each part of `source` that many times, the original ones last."""
+    shutil.copytree(source, folder, ignore=shutil.ignore_patterns("evidence", "store"))
+    warehouse = folder / ".filmroom" / "warehouse"
+    catalog, parts = json.loads((warehouse / "catalog.json").read_text()), []
     read = {word for metric in Catalog(_GAME).values() for word in metric.words}
     for part in catalog["parts"]:
-        index = json.loads((old / "parts" / part / "index.json").read_text())
-        paths = (old / "parts" / part).glob("*.parquet")
+        index = json.loads((warehouse / "parts" / part / "index.json").read_text())
+        paths = (warehouse / "parts" / part).glob("*.parquet")
         tables = {path.name: pq.read_table(path) for path in paths if path.stem in read}
-        for copy in range(copies):
+        for copy in range(1, copies):
             parts.append(f"{part}-{copy}")
-            (target := new / "parts" / parts[-1]).mkdir(parents=True)
+            (target := warehouse / "parts" / parts[-1]).mkdir()
             renamed = {f"{key}-{copy}": entry for key, entry in index.items()}
             (target / "index.json").write_text(json.dumps(renamed))
             for name, table in tables.items():
                 pq.write_table(_renamed(table, f"-{copy}"), target / name, compression="zstd")
-    (new / "catalog.json").write_text(json.dumps(catalog | {"parts": parts}))
+    parts += catalog["parts"]
+    (warehouse / "catalog.json").write_text(json.dumps(catalog | {"parts": parts}))
 
 
 def _renamed(table: pa.Table, suffix: str) -> pa.Table:
@@ -69,31 +71,25 @@ def _renamed(table: pa.Table, suffix: str) -> pa.Table:
     return table
 
 
-def measure(folder: Path) -> None:
-    command = [
-        sys.executable,
-        "-m",
-        "filmroom",
-        "patterns",
-        "starter:v2",
-        "--json",
-        "--lab",
-        folder,
-    ]
+def timed(folder: Path, *arguments: str) -> tuple[Any, str]:
+    """A command's JSON, and its wall seconds, CPU seconds and peak memory as columns."""
+    command = [sys.executable, "-m", "filmroom", *arguments, "--json", "--lab", str(folder)]
     started = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         output = process.stdout.read() if process.stdout else b""
         _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - started
+    seconds, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
     if status:
-        sys.exit("`filmroom patterns` failed.")
-    found = json.loads(output)
+        sys.exit(f"`filmroom {arguments[0]}` failed.")
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    print(
-        f"{found['episodes']:>8,} {found['tried']:>6} {len(found['patterns']):>9} {seconds:>7.1f} "
-        f"{usage.ru_utime + usage.ru_stime:>6.1f} {megabytes:>8.0f} {os.getloadavg()[0]:>5.1f}",
-        flush=True,
-    )
+    return json.loads(output), f"{seconds:>7.1f} {cpu:>6.1f} {megabytes:>8.0f}"
+
+
+def measure(folder: Path) -> None:
+    found, patterns = timed(folder, "patterns", "starter:v2")
+    _, report = timed(folder, "report")
+    size = f"{found['episodes']:>8,} {found['tried']:>6}"
+    print(f"{size} {patterns}   {report} {os.getloadavg()[0]:>5.1f}", flush=True)
 
 
 def false_alarms(folder: Path, runs: int) -> None:
@@ -130,7 +126,8 @@ def main() -> None:
         root = options.keep or Path(scratch)
         if not (played := root / f"played-{options.episodes}").exists():
             play(played, options.episodes)
-        print("episodes  tests  patterns  wall s  CPU s  peak MB  load")
+        print(f"{'patterns':>25}{'report':>24}")
+        print("episodes  tests  wall s  CPU s  peak MB    wall s  CPU s  peak MB  load")
         measure(played)
         for copies in options.copies:
             if not (larger := root / f"{played.name}-times-{copies}").exists():

@@ -3,6 +3,9 @@
 import re
 from pathlib import Path
 
+from filmroom.analysis.crewrift.grammar import PHRASES, parse
+from filmroom.analysis.crewrift.plots import PLOTS
+from filmroom.analysis.metrics import Catalog
 from filmroom.warehouse.schemas import table_schemas
 from tests.support import GAME
 
@@ -28,13 +31,22 @@ def test_the_example_hypothesis_registers(lab):
     assert (len(registration.candidates), registration.primary.higher_is_better) == (2, False)
 
 
+def test_the_example_sequences_parse_and_every_phrase_and_picture_is_explained():
+    queries = example("patterns.md", "text").splitlines()
+    assert [len(parse(query).steps) for query in queries] == [3, 3, 3]
+    text = (DOCS / "patterns.md").read_text()
+    assert [name for name in (*(p.words for p in PHRASES), *PLOTS) if f"`{name}`" not in text] == []
+
+
+def test_every_built_in_metric_is_listed():
+    text = (DOCS / "metrics.md").read_text() + (DOCS / "audit.md").read_text()
+    assert [name for name in Catalog(GAME) if f"`{name}`" not in text] == []
+
+
 def test_every_table_and_column_is_documented():
-    text = "\n".join(page.read_text() for page in DOCS.glob("*.md"))
+    text = (DOCS / "warehouse.md").read_text()
     for table, schema in table_schemas(GAME).items():
-        assert f"`{table}`" in text
-        listed = re.search(
-            rf"^\| `{table}` \|.*", (DOCS / "warehouse.md").read_text(), re.MULTILINE
-        )
-        assert not listed or all(
-            f"`{name}`" in listed[0] for name in schema.names[1:] if name != "slot"
-        ), table
+        row = re.search(rf"^\| `{table}` \|.*", text, re.MULTILINE)
+        assert row, table
+        columns = set(schema.names) - {"episode_id", "slot"}
+        assert [name for name in columns if f"`{name}`" not in row[0]] == [], table

@@ -25,7 +25,8 @@ class Seats:
     """Every seat of the valid episodes, as parallel arrays.
 
     Attributes:
-        cluster: A number for what a seat is not independent of: its block, or else its game.
+        cluster: A number for what a seat is not independent of: its exact repeats, its block, or
+            else its game.
         filler: Whether it only made up the field of an eval set.
     """
 
@@ -36,7 +37,9 @@ class Seats:
                 subject IS false AS filler, block IS NOT NULL AS in_block,
                 coalesce(game_version, '') LIKE 'builtin-%' AS built_in,
                 dense_rank() OVER (ORDER BY episode_id) - 1 AS episode,
-                dense_rank() OVER (ORDER BY coalesce(block, replay_digest, episode_id)) AS cluster,
+                dense_rank() OVER (
+                    ORDER BY coalesce(repeat_digest, block, replay_digest, episode_id)
+                ) AS cluster,
                 dense_rank() OVER (ORDER BY config_digest, game_version) AS conditions
             FROM seats JOIN episodes USING (episode_id)
             WHERE valid AND win IS NOT NULL AND policy IS NOT NULL ORDER BY episode_id, slot
