@@ -6,6 +6,7 @@ import pytest
 
 from filmroom.platform.remote import RemotePlatform, RetryPolicy
 from filmroom.server import Host, ServerSettings
+from tests.platform.backends import any_store, postgres, s3  # noqa: F401
 from tests.platform.proxy import Proxy
 from tests.platform.toy import ScriptedRunner, open_platform
 
@@ -16,8 +17,14 @@ def runner():
 
 
 @pytest.fixture
-def local(tmp_path, runner):
-    with closing(open_platform(tmp_path / "platform", runner)) as platform:
+def deployment():
+    """SQLite and the disk. A suite overrides this to run on the others."""
+    return {}
+
+
+@pytest.fixture
+def local(tmp_path, runner, deployment):
+    with closing(open_platform(tmp_path / "platform", runner, **deployment)) as platform:
         yield platform
 
 

@@ -1,4 +1,4 @@
-"""The guarantees of `Platform`, held against the local one and the remote one alike."""
+"""The guarantees of `Platform`, held against the local one and the remote one, on each store."""
 
 import hashlib
 import threading
@@ -16,9 +16,20 @@ from filmroom.wire.jobs import PolicyBuild
 from tests.platform.toy import GAME, body, plans, played
 
 
-@pytest.fixture(params=["local", "remote"])
-def connect(request, local):
-    if request.param == "local":
+@pytest.fixture(params=["local", "remote", "local-postgres", "remote-postgres-s3"])
+def route(request):
+    return request.param.split("-")
+
+
+@pytest.fixture
+def deployment(request, route):
+    settings = {"postgres": "store", "s3": "objects"}
+    return {settings[name]: request.getfixturevalue(name) for name in route[1:]}
+
+
+@pytest.fixture
+def connect(request, route, local):
+    if route[0] == "local":
         yield local.as_user
         return
     url = request.getfixturevalue("host").url

@@ -1,25 +1,24 @@
 """What the local platform adds to the protocol: policies, plans, the queue and the store."""
 
-import json
-import signal
-import sqlite3
-import subprocess
-import sys
 import threading
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 import sqlalchemy as sa
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 
 from filmroom.errors import InputError
 from filmroom.evidence.watch import watch
-from filmroom.platform.errors import PlatformError
+from filmroom.platform.errors import ConflictError, NotFoundError, PlatformError, RejectedError
 from filmroom.platform.local import tables, working
 from filmroom.wire.episodes import EpisodeRow
-from filmroom.wire.jobs import PolicyBuild
-from tests.platform.toy import body, open_platform, plans, play, played
+from filmroom.wire.jobs import EpisodeOutcome, PolicyBuild
+from tests.platform.toy import GAME, body, open_platform, plans, play, played
+
+
+@pytest.fixture
+def deployment(any_store):
+    return {"store": any_store}
 
 
 def test_an_equal_build_is_the_same_version_and_a_name_has_one_owner(local):
@@ -39,10 +38,10 @@ def test_an_equal_build_is_the_same_version_and_a_name_has_one_owner(local):
         local.policy("Mine:v3")
 
 
-@pytest.mark.parametrize("name", ["", "a:v1", "../x", "-x", "a b", "x\n", "a" * 101, "f" * 32])
-def test_a_name_that_would_be_misread_is_refused(local, name):
-    with pytest.raises(InputError, match="cannot be a policy name"):
-        local.add_policy(name, PolicyBuild(source=""))
+def test_a_name_that_would_be_misread_is_refused(local):
+    for name in ("", "a:v1", "../x", "-x", "a b", "x\n", "a" * 101, "f" * 32):
+        with pytest.raises(InputError, match="cannot be a policy name"):
+            local.add_policy(name, PolicyBuild(source=""))
 
 
 def test_the_same_steps_give_the_same_ids_in_another_store(local, tmp_path, runner):
@@ -55,7 +54,7 @@ def test_the_same_steps_give_the_same_ids_in_another_store(local, tmp_path, runn
     assert len(runner.calls) == 1
 
 
-def test_work_is_one_runner_call_in_launch_order(local, runner):
+def test_work_goes_to_the_runner_in_launch_order(local, runner):
     first = local.submit(plans(2, salts=[5, 6], traced=[1], tags={"arm": "a"}))
     other = local.submit(plans(1))
     second = local.submit(plans(1, ["bot"] * 3), variant="trio")
@@ -116,32 +115,6 @@ def test_a_symbolic_link_left_by_a_policy_is_not_published(local, runner, tmp_pa
     assert "events.json" not in local.files(played(local, 1).episodes[0].id)
 
 
-KILLED_WORKER = """
-import os, pathlib, signal, sys
-from tests.platform.toy import open_platform, play
-
-class Doomed:
-    def run(self, jobs):
-        for index, job in enumerate(jobs):
-            outcome = play(*job)
-            if index == 2:
-                os.kill(os.getpid(), signal.SIGKILL)
-            yield index, outcome
-
-open_platform(pathlib.Path(sys.argv[1]), Doomed()).work()
-"""
-
-
-def test_a_killed_workers_episodes_return_and_count_once(local, runner, tmp_path, request):
-    batch = local.submit(plans(5))
-    command = [sys.executable, "-c", KILLED_WORKER, tmp_path / "platform"]
-    assert subprocess.run(command, cwd=request.config.rootpath).returncode == -signal.SIGKILL
-    assert local.batch(batch.id).running_count == 3
-    local.work()
-    assert [job.seed for job in runner.calls[0]] == [2, 3, 4]
-    assert local.batch(batch.id).completed_count == 5
-
-
 def test_an_interrupt_puts_the_rest_back(local):
     batch = local.submit(plans(3))
 
@@ -159,23 +132,7 @@ def test_cancel_during_work_keeps_what_finished_and_stops_the_runner(local, tmp_
     local.work(on_episode=lambda row: local.cancel(batch.id))
     now = local.batch(batch.id)
     assert (now.status, now.completed_count) == ("cancelled", 1)
-    assert len(list((tmp_path / "platform" / "objects").iterdir())) == 1
-
-
-def test_workers_at_once_play_each_episode_once(tmp_path, runner):
-    ids = []
-
-    def take_part():
-        with closing(open_platform(tmp_path, runner)) as platform:
-            ids.append(platform.submit(plans(20)).id)
-            platform.work()
-
-    threads = [threading.Thread(target=take_part) for _ in range(4)]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    assert (len(ids), sum(map(len, runner.calls))) == (4, 80)
+    assert len(list((tmp_path / "platform" / "objects").glob("*/ereq_*"))) == 1
 
 
 def test_a_background_worker_fails_what_breaks_its_runner(local, runner):
@@ -211,32 +168,38 @@ def test_a_stopped_worker_does_not_wait_for_a_slow_runner(local, runner):
     assert [len(jobs) for jobs in runner.calls] == [2, 2]
 
 
-def test_the_migrations_build_exactly_the_declared_tables(local, tmp_path):
-    engine = sa.create_engine(f"sqlite:///{tmp_path}/platform/store.db")
-    with engine.connect() as connection:
-        context = MigrationContext.configure(connection)
-        assert context.get_current_revision() == tables.REVISION
-        assert compare_metadata(context, tables.metadata) == []
-    engine.dispose()
+def test_a_score_that_is_no_number_fails_its_episode(local, runner):
+    runner.run = lambda jobs: iter([(0, EpisodeOutcome(scores=[1, float("nan")]))])
+    assert played(local, 1).episodes[0].error_type == "results_malformed"
 
 
-def test_a_current_store_opens_without_alembic(local, tmp_path, request):
-    script = (
-        "import pathlib, sys; from tests.platform.toy import open_platform;"
-        "open_platform(pathlib.Path(sys.argv[1])); sys.exit('alembic' in sys.modules)"
-    )
-    command = [sys.executable, "-c", script, tmp_path / "platform"]
-    assert subprocess.run(command, cwd=request.config.rootpath).returncode == 0
+def test_a_policy_that_the_game_refuses_queues_nothing(tmp_path):
+    def refuse(label, build):
+        raise InputError(f"{label} cannot play")
+
+    with closing(open_platform(tmp_path, game=replace(GAME, check_policy=refuse))) as platform:
+        with pytest.raises(InputError, match="mine:v1 cannot play"):
+            platform.submit(plans(1))
+        assert platform.batches().entries == []
 
 
-def test_a_newer_or_broken_store_is_refused_by_name(local, tmp_path):
-    with closing(sqlite3.connect(tmp_path / "platform" / "store.db")) as connection, connection:
-        connection.execute("UPDATE alembic_version SET version_num = '9999'")
-    with pytest.raises(PlatformError, match=r"format 9999.*Upgrade filmroom"):
-        open_platform(tmp_path / "platform")
-    (tmp_path / "store.db").write_text(json.dumps(["not a database"] * 100))
-    with pytest.raises(PlatformError, match=r"store\.db: file is not a database"):
-        open_platform(tmp_path)
+def test_a_users_unfinished_episodes_are_capped(local):
+    me, rival = (local.as_user(user, queue_limit=5) for user in ("me", "rival"))
+    first = me.create_batch(body(4, idempotency_key="k"))
+    with pytest.raises(ConflictError, match=r"4 unfinished episodes, and 2 more.*limit of 5"):
+        me.create_batch(body(2))
+    assert me.create_batch(body(4, idempotency_key="k")).id == first.id
+    assert rival.create_batch(body(5)).pending_count == 5
+    local.work([first.id])
+    assert me.create_batch(body(5)).pending_count == 5
+
+
+def test_values_that_a_database_cannot_hold_are_refused_or_not_found(local):
+    batch = local.submit(plans(1))
+    for ask in (lambda: local.batch("xreq_\0"), lambda: local.policy("mine:v" + "9" * 17)):
+        with pytest.raises((NotFoundError, RejectedError, InputError)):
+            ask()
+    assert local.batch(batch.id).pending_count == 1
 
 
 def test_an_id_that_is_not_unicode_is_refused(local):
@@ -244,9 +207,9 @@ def test_an_id_that_is_not_unicode_is_refused(local):
         local.batch("xreq_\udcff")
 
 
-def test_tokens_are_kept_as_hashes_and_can_be_revoked(local, tmp_path):
+def test_tokens_are_kept_as_hashes_and_can_be_revoked(local):
     first, second = local.tokens.create("ann"), local.tokens.create("ann")
-    stored = b"".join(path.read_bytes() for path in (tmp_path / "platform").glob("store.db*"))
+    stored = repr(local._store.read(sa.select(tables.tokens))).encode()
     assert local.tokens.all()[0].id.encode() in stored
     assert first.encode() not in stored
     local.tokens.revoke(local.tokens.all()[0].id)

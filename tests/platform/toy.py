@@ -3,7 +3,7 @@
 import json
 
 from filmroom.errors import InputError
-from filmroom.platform.local import HostedGame, LocalPlatform
+from filmroom.platform.local import Deployment, HostedGame, LocalPlatform
 from filmroom.wire.jobs import EpisodeOutcome, EpisodePlan, PolicyBuild
 
 
@@ -46,9 +46,9 @@ def play(job, folder):
     return EpisodeOutcome(scores=scores)
 
 
-def open_platform(root, runner=None, game=GAME):
+def open_platform(root, runner=None, game=GAME, **deployment):
     """A platform with `mine:v1` of the user me, `theirs:v1` of rival and `bot:v1` of the house."""
-    platform = LocalPlatform(root, game, runner or ScriptedRunner())
+    platform = LocalPlatform(root, game, runner or ScriptedRunner(), "me", Deployment(**deployment))
     for name, owner in (("mine", "me"), ("theirs", "rival"), ("bot", "house")):
         platform.add_policy(name, PolicyBuild(source=f"# {name}"), owner)
     return platform

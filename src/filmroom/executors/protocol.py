@@ -5,8 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar, runtime_checkable
 
+from filmroom.errors import FilmroomError
+
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+
+
+class ExecutorError(FilmroomError):
+    """The executor itself cannot be started or reached. No job is to blame."""
 
 
 @dataclass(frozen=True)

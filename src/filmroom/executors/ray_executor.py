@@ -15,7 +15,7 @@ from filmroom.errors import FilmroomError, describe
 from filmroom.executors import parcels
 from filmroom.executors.child import Child
 from filmroom.executors.pool import usable_cores
-from filmroom.executors.protocol import Failure, Job, Portable, Result
+from filmroom.executors.protocol import ExecutorError, Failure, Job, Portable, Result
 from filmroom.extras import check_extra
 
 _START_SECONDS = 120
@@ -52,7 +52,7 @@ class RayExecutor:
         """See `Executor.map`.
 
         Raises:
-            FilmroomError: Ray cannot be started or reached.
+            ExecutorError: Ray cannot be started or reached.
         """
         if not jobs:
             return
@@ -94,7 +94,10 @@ class RayExecutor:
         if self._driver and self._driver.process.poll() is None:
             return
         self.close()
-        check_extra("ray", "ray")
+        try:
+            check_extra("ray", "ray")
+        except FilmroomError as error:
+            raise ExecutorError(str(error)) from None
         self._driver = Child("filmroom.executors.ray_driver", {})
         try:
             self._send((self._address, self._wanted))
@@ -124,13 +127,13 @@ class RayExecutor:
             raise self._unusable("it was closed")
         return self._driver.connection
 
-    def _lost(self) -> FilmroomError:
+    def _lost(self) -> ExecutorError:
         self.close()
         return self._unusable("its driver ended")
 
-    def _unusable(self, reason: str) -> FilmroomError:
+    def _unusable(self, reason: str) -> ExecutorError:
         place = f"at {self._address}" if self._address else "on this machine"
-        return FilmroomError(
+        return ExecutorError(
             f"Cannot use Ray {place}: {reason.rstrip('.')}. Check `executor` in filmroom.toml; "
             '"pool" needs no Ray.'
         )

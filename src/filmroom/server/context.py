@@ -1,6 +1,8 @@
 """What the routes share: the server's parts, who is calling, and how answers are written."""
 
+import math
 import threading
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +14,7 @@ from pydantic import BaseModel
 
 from filmroom.platform.errors import UnauthorizedError
 from filmroom.platform.local import LocalPlatform
+from filmroom.platform.local.episode import FileRef
 from filmroom.server.grants import Grants
 from filmroom.server.limits import RateLimiter
 
@@ -36,6 +39,7 @@ class ServerSettings:
 
     Attributes:
         requests_per_minute: Per user, and per address for callers without a live token.
+        queued_per_user: The most unfinished episodes that a user may have.
         link_seconds: How long addresses of files and viewer sessions last, at least.
         viewer: The default viewer, if filmroom has one for the game.
         needs_tokens: Whether links die with their user's last token. Off only for a server that
@@ -43,6 +47,7 @@ class ServerSettings:
     """
 
     requests_per_minute: int = 2400
+    queued_per_user: int = 10_000
     link_seconds: float = 3600
     viewer: OwnViewer | None = None
     needs_tokens: bool = True
@@ -63,14 +68,17 @@ class Parts:
             self.platform, settings.link_seconds, needs_token=settings.needs_tokens
         )
 
-    def view(self, user: str, origin: str) -> LocalPlatform:
-        """The platform as this user sees it, with links that lead back to this server."""
+    def view(self, user: str, origin: str, *, same_origin: bool = False) -> LocalPlatform:
+        """The platform as this user sees it. Links go straight to a bucket, or else back here."""
 
-        def link(episode_id: str, name: str) -> str:
-            grant = self.grants.issue(user, "storage", episode_id, name)
-            return f"{origin}/storage/{grant}/{episode_id}/{name}"
+        def link(file: FileRef) -> str:
+            seconds = math.ceil(self.grants.expiry() - time.time()) + 1
+            if not same_origin and (direct := self.platform.signed_url(file, seconds)):
+                return direct
+            grant = self.grants.issue(user, "storage", file.episode_id, file.name)
+            return f"{origin}/storage/{grant}/{file.episode_id}/{file.name}"
 
-        return self.platform.as_user(user, link)
+        return self.platform.as_user(user, link, self.settings.queued_per_user)
 
 
 async def _parts(request: Request) -> Parts:

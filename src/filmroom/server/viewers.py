@@ -42,7 +42,8 @@ def session_url(
     server: Parts, user: str, origin: str, episode_id: str, *, game_viewer: bool
 ) -> str:
     """The address of a viewer for an episode that this user can see."""
-    row = server.view(user, origin).episode(episode_id)
+    # A viewer may fetch nothing from another origin, so its replay comes through this server.
+    row = server.view(user, origin, same_origin=True).episode(episode_id)
     if row.replay_url is None:
         raise NotFoundError(f"{episode_id} is {row.status} and has no replay.")
     which: Which = "own" if server.settings.viewer and not game_viewer else "game"

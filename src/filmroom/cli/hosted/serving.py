@@ -1,10 +1,10 @@
-"""`serve` and `token`: the team server, and who may use it."""
+"""`serve`, `worker` and `token`: the team server, who plays for it, and who may use it."""
 
 import signal
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Annotated, NoReturn
 
 import typer
@@ -50,6 +50,12 @@ def serve(
     link_seconds: Annotated[
         int, typer.Option(min=1, help="How long signed addresses last.")
     ] = 3600,
+    queue_limit: Annotated[
+        int, typer.Option(min=1, help="The most unfinished episodes that a user may have.")
+    ] = 10_000,
+    play: Annotated[
+        bool, typer.Option(help="Play episodes here, or leave them all to `filmroom worker`.")
+    ] = True,
     lab: LabOption = None,
 ) -> None:
     """Serve the lab's platform to a team, and play the batches that come in.
@@ -63,12 +69,15 @@ def serve(
     from filmroom.server import Host, ServerSettings
 
     settings = ServerSettings(
-        requests_per_minute=rate_limit, link_seconds=link_seconds, viewer=opened.viewer
+        requests_per_minute=rate_limit,
+        queued_per_user=queue_limit,
+        link_seconds=link_seconds,
+        viewer=opened.viewer,
     )
     with (
         stopping_on_signals(),
         Host(platform, settings, host, port) as server,
-        working(platform, on_error=report_runner_error),
+        working(platform, on_error=report_runner_error) if play else nullcontext(),
     ):
         print_lines([server.url])
         note(f"Serving {platform.game.name}; the routes are at {server.url}/docs. Ctrl-C stops.")
@@ -77,6 +86,33 @@ def serve(
         if not host.startswith("127.") and host not in ("localhost", "::1"):
             note("This is plain HTTP. Beyond a trusted network, put a TLS proxy in front.")
         wait_for_ever()
+
+
+@app.command(epilog=example("worker --lab team-lab"))
+def worker(
+    context: typer.Context,
+    until_empty: Annotated[
+        bool, typer.Option("--until-empty", help="Leave once no episode is unfinished.")
+    ] = False,
+    lab: LabOption = None,
+) -> None:
+    """Play episodes from the lab's store, beside any other workers and servers.
+
+    A worker may be stopped or killed at any time: its episodes go back to the queue.
+    """
+    platform = open_lab(context, lab).local_platform
+
+    from filmroom.platform.local import working
+
+    with stopping_on_signals():
+        if until_empty:
+            played: list[object] = []
+            platform.work(on_episode=lambda row: played.append(row.id))
+            print(f"Episodes played here: {len(played)}. None is left.")
+            return
+        with working(platform, on_error=report_runner_error):
+            note(f"Playing {platform.game.name} episodes as they are queued. Ctrl-C stops.")
+            wait_for_ever()
 
 
 @_token.command(epilog=example("token create alice"))

@@ -1,8 +1,8 @@
 """The platform on this machine: a SQL store, an object store and a work queue."""
 
 from filmroom.platform.local.game import HostedGame
-from filmroom.platform.local.platform import LocalPlatform
+from filmroom.platform.local.platform import Deployment, LocalPlatform
 from filmroom.platform.local.policies import HOUSE, PolicyVersion
 from filmroom.platform.local.worker import working
 
-__all__ = ["HOUSE", "HostedGame", "LocalPlatform", "PolicyVersion", "working"]
+__all__ = ["HOUSE", "Deployment", "HostedGame", "LocalPlatform", "PolicyVersion", "working"]

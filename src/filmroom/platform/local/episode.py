@@ -1,10 +1,10 @@
 """One stored episode: who may read which of its files, and its forms on the wire."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from filmroom.platform.local.policies import PolicyVersion
 from filmroom.platform.local.store import Record
@@ -15,8 +15,17 @@ from filmroom.wire.episodes import BulkEntry, EpisodeRow, EpisodeSummary, View
 from filmroom.wire.jobs import EpisodeJob, SeatJob
 from filmroom.wire.layout import FILE_KINDS, PLAYER_STATUS, SEAT_CATEGORIES, file_name
 
-Link = Callable[[str, str], str]
-"""Gives the address of a file, from its episode's id and its name."""
+
+class FileRef(NamedTuple):
+    """A published file: whose it is, its name in the runner's layout, and its object's key."""
+
+    episode_id: str
+    name: str
+    key: str
+
+
+Link = Callable[[FileRef], str]
+"""Gives the address of a file."""
 
 _SHARED_FILES = (
     *(kind.name for category, kind in FILE_KINDS.items() if category not in SEAT_CATEGORIES),
@@ -45,6 +54,8 @@ class StoredEpisode:
     plan: dict[str, Any]
     outcome: dict[str, Any]
     files: dict[str, int]
+    digests: Mapping[str, Sequence[str]]
+    lease: str | None
     ended_at: float | None
     batch: Record
     seats: list[PolicyVersion]
@@ -68,9 +79,17 @@ class StoredEpisode:
         return f"{round((self.ended_at or 0) * 1e6):x}"
 
     @property
-    def etag(self) -> str:
-        """The version as HTTP spells it."""
-        return f'"{self.version}"'
+    def folder(self) -> str:
+        """Where among the objects the current attempt's files are."""
+        return f"{self.lease}/{self.id}" if self.lease else self.id
+
+    def file(self, name: str) -> FileRef:
+        """One of its files."""
+        return FileRef(self.id, name, f"{self.folder}/{name}")
+
+    def etag(self, name: str) -> str:
+        """A file's version as HTTP spells it. A bucket knows only its own."""
+        return self.digests[name][0] if self.digests else f'"{self.version}"'
 
     def job(self, game: str) -> EpisodeJob:
         """What a runner needs to play this episode."""
@@ -176,14 +195,15 @@ class StoredEpisode:
             fields |= {
                 "state": "ready",
                 "version": self.version,
-                "etag": self.etag,
+                "etag": self.etag(name),
+                "sha256": self.digests[name][1] if self.digests else None,
                 "size": self.files[name],
-                "url": link(self.id, name),
+                "url": link(self.file(name)),
             }
         return ManifestEntry.model_validate(fields)
 
     def _replay_url(self, link: Link) -> str | None:
-        return link(self.id, "replay") if "replay" in self.files else None
+        return link(self.file("replay")) if "replay" in self.files else None
 
     def _summary(self, coworld_id: str, link: Link) -> dict[str, Any]:
         return {

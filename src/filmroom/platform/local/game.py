@@ -7,6 +7,7 @@ from typing import Any
 
 from filmroom.errors import InputError
 from filmroom.platform.local.ids import derive_id
+from filmroom.wire.jobs import PolicyBuild
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class HostedGame:
         seat_count: The seats of a merged config. Raises `InputError` if the config is invalid.
         manifest: The game's Coworld manifest, if it has one.
         viewer_bundle: The folder with the `index.html` of the game's static replay viewer, if any.
+        check_policy: Gets a label and its build. Raises `InputError` if that cannot play here.
     """
 
     name: str
@@ -28,6 +30,7 @@ class HostedGame:
     seat_count: Callable[[dict[str, Any]], int]
     manifest: dict[str, Any] | None = None
     viewer_bundle: Path | None = None
+    check_policy: Callable[[str, PolicyBuild], None] = lambda label, build: None
 
     @property
     def coworld_id(self) -> str:

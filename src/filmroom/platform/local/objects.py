@@ -3,82 +3,124 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Generator, Iterable
+from collections.abc import Collection, Generator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple, Protocol
 
 from filmroom.platform.errors import NotFoundError
 
-_CHUNK_BYTES = 1 << 18
+CHUNK_BYTES = 1 << 18
+
+
+class Published(NamedTuple):
+    """Each file's size by name, and its `(etag, sha256)` where the store gives etags."""
+
+    sizes: dict[str, int]
+    digests: dict[str, tuple[str, str]] | None = None
+
+
+class Objects(Protocol):
+    """Files by key, such as `<lease>/<episode id>/logs/game.log`.
+
+    A runner fills an attempt's workspace, and `publish` closes it. From then on its files never
+    change. Each attempt has its own `folder`, so one that comes late cannot touch one that counted.
+    Any thread or process may call any method. A store that fails raises `PlatformError` or
+    `OSError`.
+    """
+
+    address: str
+
+    def workspace(self, folder: str) -> Path:
+        """The place on this machine for a runner to fill."""
+        ...
+
+    def publish(self, folder: str) -> Published:
+        """Keeps the plain files that are in the workspace."""
+        ...
+
+    def sweep(self, lease: str, keep: Collection[str]) -> None:
+        """Removes all of a lease's folders and workspaces but the published ones named."""
+        ...
+
+    def signed_url(self, key: str, seconds: float) -> str | None:
+        """An expiring address at which anyone can fetch a file, if the store serves files."""
+        ...
+
+    def read(self, key: str, start: int = 0) -> Generator[bytes, None, None]:
+        """A file's bytes from offset `start`. Raises `NotFoundError` if it is gone."""
+        ...
+
+    def sha256(self, key: str) -> str | None:
+        """The hash of a file that was published without one, or None if it is not at hand."""
+        ...
+
+    def export(self, copies: Sequence[tuple[str, str]]) -> None:
+        """Puts each key's file at a new path, in a folder that exists."""
+        ...
 
 
 class DiskObjects:
-    """Episode files on this machine's disk. Nothing else in the platform knows where they are.
-
-    A runner fills an episode's workspace and `publish` closes it. From then on its files never
-    change. A name is a relative path with forward slashes, as `publish` gave it.
-    """
+    """`Objects` in a folder. A workspace is its files' final place, so nothing is copied."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._uri = root.as_uri()
+        self.address = root.as_uri()
 
-    def workspace(self, episode_id: str) -> Path:
-        """The folder for a runner to fill. Here it is the final place, so nothing is copied."""
-        return self._root / episode_id
+    def workspace(self, folder: str) -> Path:
+        return self._root / folder
 
-    def publish(self, episode_id: str) -> dict[str, int]:
-        """Keeps what the runner left, and returns each file's size by name."""
+    def publish(self, folder: str) -> Published:
         try:
-            return _sizes(f"{self._root}/{episode_id}", "")
+            # Paths are joined as text: this runs for every file of every episode.
+            return Published(_sizes(f"{self._root}/{folder}", ""))
         except FileNotFoundError:
-            return {}
+            return Published({})
 
-    def discard(self, episode_id: str) -> None:
-        """Removes what an attempt left that will not count."""
-        shutil.rmtree(self.workspace(episode_id), ignore_errors=True)
+    def sweep(self, lease: str, keep: Collection[str]) -> None:
+        with suppress(OSError):
+            for attempt in (self._root / lease).iterdir():
+                if attempt.name not in keep:
+                    shutil.rmtree(attempt, ignore_errors=True)
+            if not keep:
+                (self._root / lease).rmdir()
 
-    def link(self, episode_id: str, name: str) -> str:
-        """An address for a file, good on this machine."""
-        return f"{self._uri}/{episode_id}/{name}"
+    def signed_url(self, key: str, seconds: float) -> None:
+        return None
 
-    def read(self, episode_id: str, name: str, start: int = 0) -> Generator[bytes, None, None]:
-        """A file's bytes from offset `start`."""
+    def read(self, key: str, start: int = 0) -> Generator[bytes, None, None]:
         try:
-            with (self._root / episode_id / name).open("rb") as file:
+            with (self._root / key).open("rb") as file:
                 file.seek(start)
-                while chunk := file.read(_CHUNK_BYTES):
+                while chunk := file.read(CHUNK_BYTES):
                     yield chunk
         except FileNotFoundError:
-            raise NotFoundError(f"{name} of {episode_id} is gone from the disk.") from None
+            raise NotFoundError(f"{key} is gone from the disk.") from None
 
-    def sha256(self, episode_id: str, name: str, version: str) -> str | None:
-        """The hash of one version of a file, or None if it is gone."""
-        return _sha256(self._root / episode_id / name, version)
+    def sha256(self, key: str) -> str | None:
+        return _sha256(f"{self._root}/{key}")
 
-    def export(self, episode_id: str, names: Iterable[str], folder: Path) -> None:
-        """Puts the named files in a new folder, as hard links where the disk allows."""
-        made = {""}
-        for name in names:
-            # Paths are joined as text: this runs for every file of every episode.
-            source, target = f"{self._root}/{episode_id}/{name}", f"{folder}/{name}"
-            parent = name.rpartition("/")[0]
-            if parent not in made:
-                (folder / parent).mkdir(parents=True, exist_ok=True)
-                made.add(parent)
+    def export(self, copies: Sequence[tuple[str, str]]) -> None:
+        for key, target in copies:
             try:
-                os.link(source, target)
+                os.link(f"{self._root}/{key}", target)
+            except FileNotFoundError:
+                raise NotFoundError(f"{key} is gone from the disk.") from None
             except OSError:
-                shutil.copyfile(source, target)
+                shutil.copyfile(self._root / key, target)
 
 
 @lru_cache(maxsize=20_000)
-def _sha256(path: Path, _version: str) -> str | None:
+def _sha256(path: str) -> str | None:
+    digest = hashlib.sha256()
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+            while chunk := file.read(CHUNK_BYTES):
+                digest.update(chunk)
     except FileNotFoundError:
         return None
+    return digest.hexdigest()
 
 
 def _sizes(folder: str, prefix: str) -> dict[str, int]:

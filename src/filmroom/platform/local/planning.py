@@ -9,14 +9,18 @@ from filmroom.platform.local.policies import HOUSE, PolicyVersion
 from filmroom.wire.jobs import EpisodePlan
 from filmroom.wire.requests import BatchRequest, RosterEntry, Target
 
+LEAGUE_ID, DIVISION_ID = "league_local", "div_local"
 _SEEDS = 2**31
 
 
 def requested_variant(request: BatchRequest, game: HostedGame) -> str:
     """The variant that a body asks for, once its target is known to be this game."""
     target = request.target or Target()
-    if target.league_id or target.league_name or target.division_id or target.division_name:
-        raise InputError("This platform has no leagues. Leave out target, or give a variant_id.")
+    named = {target.league_id, target.league_name, target.division_id, target.division_name}
+    if not named <= {None, LEAGUE_ID, DIVISION_ID}:
+        raise InputError(
+            f"This platform has no leagues but {LEAGUE_ID}. Leave out target, or give a variant_id."
+        )
     for coworld_id in (request.coworld_id, target.coworld_id):
         if coworld_id not in (None, game.coworld_id):
             raise InputError(

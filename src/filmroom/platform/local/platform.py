@@ -4,6 +4,7 @@ import copy
 import shutil
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
 from typing import Any, Self
@@ -13,11 +14,17 @@ import sqlalchemy as sa
 from pydantic import ValidationError
 
 from filmroom.errors import InputError
+from filmroom.executors.pool import usable_cores
 from filmroom.platform.errors import ConflictError, ForbiddenError, RejectedError
-from filmroom.platform.local.episode import Link
+from filmroom.platform.local.bucket import BucketObjects
+from filmroom.platform.local.databases import Postgres, Sqlite
+from filmroom.platform.local.dispatch import Dispatcher
+from filmroom.platform.local.episode import FileRef, Link
 from filmroom.platform.local.game import HostedGame
 from filmroom.platform.local.ids import derive_id
-from filmroom.platform.local.objects import DiskObjects
+from filmroom.platform.local.leases import LEASE_SECONDS, Leases
+from filmroom.platform.local.objects import DiskObjects, Objects
+from filmroom.platform.local.pairing import check_pairing
 from filmroom.platform.local.planning import plan_episodes, requested_variant
 from filmroom.platform.local.policies import PolicyVersion
 from filmroom.platform.local.queue import NewBatch, WorkQueue
@@ -36,41 +43,81 @@ from filmroom.wire.layout import EPISODE_FILE
 from filmroom.wire.requests import BatchRequest
 
 
+@dataclass(frozen=True)
+class Deployment:
+    """Where a platform keeps things, and how its process takes work.
+
+    Attributes:
+        store: A PostgreSQL address. The default is SQLite, in the platform's folder.
+        objects: An S3 address or a folder. The default is in the platform's folder.
+        width: Tells how many episodes the runner plays at once.
+        lease_seconds: How long a silent worker keeps its episodes.
+    """
+
+    store: str | None = None
+    objects: str | Path | None = None
+    width: Callable[[], int] = usable_cores
+    lease_seconds: float = LEASE_SECONDS
+
+
 class LocalPlatform(Reader):
-    """A `Platform` in one folder, which any number of processes may open at once.
+    """A `Platform` on a store of its own, which any number of processes may open at once.
 
     Beyond the protocol it registers policies, takes batches that are spelled out episode by
     episode, and plays them. Nothing is played until someone calls `work`.
 
     Args:
-        root: The folder for the store and the episodes' files. It is made if needed.
+        root: The folder for all that `deployment` does not put elsewhere. It is made if needed.
         game: The one game that is played here.
         runner: Plays the episodes. Its owner closes it.
         user: Whose view this is.
+        deployment: What to use beyond that folder.
 
     Attributes:
         tokens: Who may come in over HTTP.
     """
 
-    def __init__(self, root: Path, game: HostedGame, runner: Runner, user: str = "me") -> None:
+    def __init__(
+        self,
+        root: Path,
+        game: HostedGame,
+        runner: Runner,
+        user: str = "me",
+        deployment: Deployment | None = None,
+    ) -> None:
         self._root = root = root.resolve()
-        super().__init__(Store(root / "store.db"), DiskObjects(root / "objects"), game, user)
-        self.tokens = Tokens(self._store)
-        self._runner = runner
-        self._queue = WorkQueue(
-            self._store, self._records, self._policies, self._objects, game, root / "work.lock"
+        chosen = deployment or Deployment()
+        objects = _open_objects(chosen.objects or root / "objects", root)
+        store = Store(Postgres(chosen.store) if chosen.store else Sqlite(root / "store.db"))
+        if chosen.store or chosen.objects:
+            check_pairing(store, objects, game.name)
+        super().__init__(store, objects, game, user)
+        self.tokens = Tokens(store)
+        self._queue = WorkQueue(store, self._policies, game)
+        self._queue_limit: int | None = None
+        leases = Leases(store, objects, root / "leases", chosen.lease_seconds)
+        self._dispatcher = Dispatcher(
+            store, self._records, objects, leases, game.name, runner, chosen.width
         )
 
     @property
     def address(self) -> str:
         return self._root.as_uri()
 
-    def as_user(self, user: str, link: Link | None = None) -> Self:
-        """The same platform as another user sees it. `link` makes the addresses of files."""
+    def as_user(self, user: str, link: Link | None = None, queue_limit: int | None = None) -> Self:
+        """The same platform as another user sees it.
+
+        `link` makes the addresses of files. `queue_limit` caps the user's unfinished episodes.
+        """
         view = copy.copy(self)
         view.user = user
         view._link = link or self._link
+        view._queue_limit = queue_limit
         return view
+
+    def signed_url(self, file: FileRef, seconds: float) -> str | None:
+        """An expiring address straight to a file, if it is in a bucket."""
+        return self._objects.signed_url(file.key, seconds)
 
     def signature(self, *facts: str | int) -> str:
         """Proof that this store vouched for these facts, which nobody without it can make."""
@@ -125,7 +172,7 @@ class LocalPlatform(Reader):
             title=title,
             round_id=round_id,
         )
-        self._queue.add(batch, plans)
+        self._queue.add(batch, plans, self._queue_limit)
         return self._records.batch_rows([self._batch(batch.id)])[0]
 
     def create_batch(self, body: Mapping[str, Any]) -> BatchDetail:
@@ -140,7 +187,7 @@ class LocalPlatform(Reader):
                 description=request.description,
                 notes=request.notes,
             )
-            self._queue.add(batch, plan_episodes(request, batch.id, self.policy))
+            self._queue.add(batch, plan_episodes(request, batch.id, self.policy), self._queue_limit)
         except ValidationError as error:
             raise RejectedError(f"The request body is wrong: {first_problem(error)}") from None
         except InputError as error:
@@ -165,12 +212,11 @@ class LocalPlatform(Reader):
     ) -> None:
         """Plays the waiting episodes of these batches, or of all, in the calling thread.
 
-        They go to the runner in one call, in launch order, and each is stored as it ends. If
-        this call is interrupted or its process killed, the rest wait for the next call. If
-        another process is playing, this one waits its turn, and `on_episode` hears only of the
-        episodes that it plays itself.
+        They go to the runner in launch order, and each is stored as it ends. If this call is
+        interrupted or its process killed, the rest wait for the next call. Other workers may
+        play some: this call waits for those too, but `on_episode` hears only of its own.
         """
-        with closing(self._queue.work(self._runner, _scope(batch_ids))) as finished:
+        with closing(self._dispatcher.work(_scope(batch_ids))) as finished:
             for episode in finished:
                 if on_episode:
                     on_episode(self._row(episode))
@@ -179,11 +225,11 @@ class LocalPlatform(Reader):
         self, batch_ids: Sequence[str] | None, stopping: Event
     ) -> Generator[object, None, None]:
         """Plays a few episodes for `working`, yielding after each. It never waits for a turn."""
-        return self._queue.work_a_turn(self._runner, _scope(batch_ids), stopping)
+        return self._dispatcher.work_a_turn(_scope(batch_ids), stopping)
 
     def abandon_turn(self, stopping: Event) -> None:
         """Puts back the episodes of the turn that was begun with this event, if it is not over."""
-        self._queue.abandon_turn(stopping)
+        self._dispatcher.abandon_turn(stopping)
 
     def export(self, batch_id: str, into: Path) -> list[Path]:
         """Makes a folder `into/<episode id>` for each completed or failed episode of a batch.
@@ -201,16 +247,27 @@ class LocalPlatform(Reader):
         )
         into.mkdir(parents=True, exist_ok=True)
         folders = [into / episode.id for episode in played]
+        copies = []
         for episode, folder in zip(played, folders, strict=True):
             if folder.exists():
                 shutil.rmtree(folder)
-            folder.mkdir()
-            self._objects.export(episode.id, episode.readable_files(self.user), folder)
+            names = episode.readable_files(self.user)
+            for parent in {name.rpartition("/")[0] for name in names} | {""}:
+                (folder / parent).mkdir(parents=True, exist_ok=True)
+            copies += [(episode.file(name).key, f"{folder}/{name}") for name in names]
+        self._objects.export(copies)
+        for episode, folder in zip(played, folders, strict=True):
             (folder / EPISODE_FILE).write_bytes(self._row(episode).model_dump_json().encode())
         return folders
 
     def _batch_id(self, key: str | None) -> str:
         return f"{BATCH_PREFIX}{uuid4() if key is None else derive_id('batch', self.user, key)}"
+
+
+def _open_objects(place: str | Path, root: Path) -> Objects:
+    if isinstance(place, Path):
+        return DiskObjects(place.resolve())
+    return BucketObjects(place, root / "workspaces")
 
 
 def _scope(batch_ids: Sequence[str] | None) -> Condition:

@@ -95,9 +95,8 @@ class PolicyRegister:
 
     def all(self) -> list[PolicyVersion]:
         """Every version, by name and then by number."""
-        order = (policy_versions.c.name, policy_versions.c.version)
-        records = self._store.read(sa.select(policy_versions).order_by(*order))
-        return [self._remember(record) for record in records]
+        versions = map(self._remember, self._store.read(sa.select(policy_versions)))
+        return sorted(versions, key=lambda found: (found.name, found.version))
 
     def _remember(self, record: Record) -> PolicyVersion:
         build = PolicyBuild.model_validate(record.build)

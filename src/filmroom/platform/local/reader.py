@@ -15,7 +15,7 @@ from filmroom.platform.errors import ForbiddenError, NotFoundError, RejectedErro
 from filmroom.platform.local.episode import Link, StoredEpisode
 from filmroom.platform.local.feed import CHECK_SECONDS, Feed, has_news
 from filmroom.platform.local.game import HostedGame
-from filmroom.platform.local.objects import DiskObjects
+from filmroom.platform.local.objects import Objects
 from filmroom.platform.local.paging import check_limit, check_selection, read_cursor, write_cursor
 from filmroom.platform.local.policies import PolicyRegister
 from filmroom.platform.local.records import Condition, Records, visible_to
@@ -60,12 +60,12 @@ class Reader:
         user: Whose view this is.
     """
 
-    def __init__(self, store: Store, objects: DiskObjects, game: HostedGame, user: str) -> None:
+    def __init__(self, store: Store, objects: Objects, game: HostedGame, user: str) -> None:
         self.game = game
         self.user = user
         self._store = store
         self._objects = objects
-        self._link: Link = objects.link
+        self._link: Link = lambda file: f"{objects.address}/{file.key}"
         self._policies = PolicyRegister(store)
         self._records = Records(store, self._policies, game)
         self._feed = Feed(store, self._records)
@@ -155,7 +155,7 @@ class Reader:
                     page.next_cursor = write_cursor(episode.number, index)
                     return page
                 if episode.number > first or index >= skip:
-                    page.entries.append(self._with_digest(entry))
+                    page.entries.append(self._with_digest(entry, episode))
         if len(found) > MAX_PAGE:
             page.next_cursor = write_cursor(found[-1].number, 0)
         return page
@@ -300,14 +300,14 @@ class Reader:
     def _stored_file(self, episode: StoredEpisode, name: str) -> StoredFile:
         if name not in episode.readable_files(self.user):
             raise NotFoundError(f"{episode.id} is {episode.status} and has no {name}.")
-        read = partial(self._objects.read, episode.id, name)
-        return StoredFile(episode.files[name], episode.etag, read)
+        read = partial(self._objects.read, episode.file(name).key)
+        return StoredFile(episode.files[name], episode.etag(name), read)
 
-    def _with_digest(self, entry: ManifestEntry) -> ManifestEntry:
+    def _with_digest(self, entry: ManifestEntry, episode: StoredEpisode) -> ManifestEntry:
         # Hashed when first asked for: hashing on publication would slow every episode.
-        if entry.version is not None:
+        if entry.version is not None and entry.sha256 is None:
             name = file_name(entry.category, entry.position)
-            entry.sha256 = self._objects.sha256(entry.episode_request_id, name, entry.version)
+            entry.sha256 = self._objects.sha256(episode.file(name).key)
         return entry
 
 

@@ -59,6 +59,8 @@ class Records:
                 plan=record.plan,
                 outcome=record.outcome or {},
                 files=record.files or {},
+                digests=record.digests or {},
+                lease=record.lease,
                 ended_at=record.ended_at,
                 batch=by_id[record.batch_id],
                 seats=[self._policies.find(label) for label in record.plan["roster"]],

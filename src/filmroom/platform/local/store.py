@@ -2,7 +2,7 @@
 
 import hmac
 import json
-import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -10,30 +10,24 @@ from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
-from filelock import FileLock
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DataError, DBAPIError
 
 from filmroom.platform.errors import PlatformError, RejectedError
+from filmroom.platform.local.databases import Database
 from filmroom.platform.local.tables import REVISION, clock
 
 Record = sa.Row[*tuple[Any, ...]]
 
-_BUSY_SECONDS = 60
+_MIGRATING = threading.Lock()  # Alembic keeps its context in globals
 _TICK = clock.update().values(revision=clock.c.revision + 1).returning(clock.c.revision)
 
 
 class Store:
     """One database, shared by any number of threads and processes."""
 
-    def __init__(self, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        self._path = path
-        self._engine = sa.create_engine(
-            sa.URL.create("sqlite", database=str(path)),
-            connect_args={"timeout": _BUSY_SECONDS},
-            max_overflow=-1,
-        )
-        sa.event.listen(self._engine, "connect", _configure)
+    def __init__(self, database: Database) -> None:
+        self.name, self.now = database.name, database.now
+        self._database, self._engine = database, database.engine
         if self._schema_revision() != REVISION:
             self._migrate()
 
@@ -60,6 +54,11 @@ class Store:
         with self._transaction() as connection:
             yield connection, connection.execute(_TICK).scalar_one()
 
+    def note(self, change: sa.Executable) -> None:
+        """A write that no reader waits for, so it takes no revision."""
+        with self._transaction() as connection:
+            connection.execute(change)
+
     def close(self) -> None:
         """Closes the idle connections."""
         self._engine.dispose()
@@ -69,8 +68,10 @@ class Store:
         try:
             with self._engine.begin() as connection:
                 yield connection
+        except DataError as error:
+            raise RejectedError(f"The store cannot hold a value: {_reason(error)}.") from None
         except DBAPIError as error:
-            raise PlatformError(f"Cannot use the store {self._path}: {error.orig}.") from error
+            raise PlatformError(f"Cannot use the store {self.name}: {_reason(error)}.") from None
         except UnicodeEncodeError:
             raise RejectedError("An id or a label is not valid Unicode text.") from None
 
@@ -85,24 +86,19 @@ class Store:
         from alembic import command
         from alembic.config import Config
 
-        found = self._schema_revision()
-        if found is not None and found > REVISION:
+        scripts = Path(__file__).with_name("migrations")
+        known = {path.name.partition("_")[0] for path in scripts.glob("versions/*.py")}
+        if (found := self._schema_revision()) is not None and found not in known:
             raise PlatformError(
-                f"The store {self._path} has format {found}, and this filmroom reads up to "
+                f"The store {self.name} has format {found}, and this filmroom reads up to "
                 f"{REVISION}. Upgrade filmroom."
             )
         config = Config()
-        scripts = str(Path(__file__).with_name("migrations"))
-        config.set_main_option("script_location", scripts.replace("%", "%%"))
-        with FileLock(self._path.with_suffix(".lock")), self._transaction() as connection:
-            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-            # The driver would leave DDL outside the transaction, and a kill half of it done.
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        config.set_main_option("script_location", str(scripts).replace("%", "%%"))
+        with _MIGRATING, self._transaction() as connection, self._database.migrating(connection):
             config.attributes["connection"] = connection
             command.upgrade(config, REVISION)
 
 
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    # With WAL this survives any kill. A power cut may undo the last commits, but tears none.
-    connection.execute("PRAGMA synchronous = NORMAL")
-    connection.execute("PRAGMA foreign_keys = ON")
+def _reason(error: DBAPIError) -> str:
+    return str(error.orig).partition("\n")[0].rstrip(".")

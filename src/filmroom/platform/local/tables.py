@@ -15,7 +15,7 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 
@@ -60,7 +60,8 @@ batches = Table(
     Column("started_at", Double),
 )
 
-# `number` is the launch order. `files` maps each published file's name to its size.
+# `number` is the launch order. `files` maps each published file's name to its size, and `digests`
+# to its etag and hash in a bucket. `lease` is the one that runs the episode, or that finished it.
 episodes = Table(
     "episodes",
     metadata,
@@ -73,9 +74,28 @@ episodes = Table(
     Column("outcome", JSON),
     Column("files", JSON),
     Column("ended_at", Double),
+    Column("lease", String),
+    Column("digests", JSON),
+    Index("episodes_by_lease", "lease"),
+    Index("episodes_in_queue", "status", "number"),
     Index("episodes_in_order", "batch_id", "number"),
     Index("episodes_by_change", "batch_id", "revision", "number"),
     Index("episodes_by_status", "status", "batch_id", "ended_at"),
+)
+
+leases = Table(
+    "leases",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("expires_at", Double, nullable=False),
+)
+
+# One row at most: see `check_pairing`.
+pairing = Table(
+    "pairing",
+    metadata,
+    Column("game", String, primary_key=True),
+    Column("objects", String, nullable=False),
 )
 
 appearances = Table(

@@ -1,0 +1,36 @@
+"""Keeping those who share a store to one game and one object store."""
+
+import sqlalchemy as sa
+
+from filmroom.errors import InputError
+from filmroom.files import write_atomically
+from filmroom.platform.errors import NotFoundError
+from filmroom.platform.local.objects import Objects
+from filmroom.platform.local.store import Store
+from filmroom.platform.local.tables import pairing
+
+
+def check_pairing(store: Store, objects: Objects, game: str) -> None:
+    """The first to open a store leaves a mark among its objects, and all others must find it.
+
+    Otherwise a worker could finish episodes whose files nobody else can read.
+    """
+    folder = f"stores/{store.sign('objects').hex()[:16]}"
+    if not store.read(sa.select(pairing)):
+        with store.writing() as (connection, _):
+            if not connection.scalar(sa.select(pairing.c.game)):
+                write_atomically(objects.workspace(folder) / "game", game)
+                objects.publish(folder)
+                connection.execute(pairing.insert().values(game=game, objects=objects.address))
+    [paired] = store.read(sa.select(pairing))
+    if paired.game != game:
+        raise InputError(
+            f"The store {store.name} is for {paired.game}, not {game}. Give each game its own."
+        )
+    try:
+        next(objects.read(f"{folder}/game"))
+    except NotFoundError:
+        raise InputError(
+            f"The store {store.name} first kept its files in {paired.objects}, and "
+            f"{objects.address} here is not that place. Set `objects` to it, or copy it here."
+        ) from None
