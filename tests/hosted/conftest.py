@@ -1,30 +1,17 @@
 """Ways to run both command lines. Each refuses to run one that could mean a public server."""
 
-import json
 import os
 import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 import pytest
 
-from filmroom.cli.app import main
 from filmroom.discovery import find_lab
 from filmroom.platform.remote import save_token
-from tests.conftest import require
+from tests.conftest import Ran, require
 from tests.platform.fixtures import *  # noqa: F403
-
-
-class Ran(NamedTuple):
-    code: int
-    out: str
-    err: str
-
-    @property
-    def json(self):
-        return json.loads(self.out)
 
 
 def on_loopback(arguments):
@@ -43,16 +30,9 @@ def _scratch(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def filmroom(monkeypatch, capsys):
-    """Runs a command in this process, where a traceback would be an exception."""
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["filmroom", *on_loopback(arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return Ran(ended.value.code or 0, *capsys.readouterr())
-
-    return run
+def filmroom(cli):
+    """`cli`, for commands that stay on loopback."""
+    return lambda *arguments: cli(*on_loopback(arguments))
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from filmroom.errors import FilmroomError
-from filmroom.evidence.download import Download, DownloadedFile, Downloader
+from filmroom.evidence.download import MAX_CONCURRENCY, Download, DownloadedFile, Downloader
 from filmroom.evidence.selection import episode_pages, in_groups, select
 from filmroom.evidence.unpack import unpack
 from filmroom.evidence.watch import watch
@@ -42,7 +42,7 @@ def collect(
     *,
     include: Sequence[Category] = CATEGORIES,
     skip: Container[str] = (),
-    concurrency: int = 4,
+    concurrency: int = MAX_CONCURRENCY,
     timeout: float | None = None,
     on_progress: Callable[[int, int], None] = lambda done, known: None,
     on_notice: Callable[[str], None] = lambda notice: None,

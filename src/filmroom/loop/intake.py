@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from filelock import FileLock
+
 from filmroom.files import digest_of
 from filmroom.loop.progress import Listener, Working
 from filmroom.warehouse.importer import Importer, ImportReport
@@ -91,11 +93,12 @@ class Intake:
         from filmroom.evidence.collect import collect
         from filmroom.platform.local import LocalPlatform, working
 
-        folder, known = (
-            self._downloads / digest_of(ids)[:16],
-            _AlreadyIn(self._importer.whole_ids()),
-        )
+        folder = self._downloads / digest_of(ids)[:16]
+        self._downloads.mkdir(parents=True, exist_ok=True)
         with ExitStack() as stack:
+            # A second import of the same ids waits here, and then finds them all in.
+            stack.enter_context(FileLock(folder.with_suffix(".lock")))
+            known = _AlreadyIn(self._importer.whole_ids())
             if isinstance(self._platform, LocalPlatform) and ids[0].startswith("xreq_"):
                 # No server may be there to play the lab's own batches.
                 stack.enter_context(
@@ -110,10 +113,10 @@ class Intake:
                 timeout=timeout_seconds,
                 on_progress=lambda done, total: self._listener(Working("Downloading", done, total)),
             )
-        report.duplicates += len(known.met)
-        report.skipped += [Skipped(key, reason) for key, reason in collected.missing.items()]
-        if not report.skipped:  # the lab now has its own copy
-            shutil.rmtree(folder, ignore_errors=True)
+            report.duplicates += len(known.met)
+            report.skipped += [Skipped(key, reason) for key, reason in collected.missing.items()]
+            if not report.skipped:  # the lab now has its own copy
+                shutil.rmtree(folder, ignore_errors=True)
 
 
 def split_sources(sources: Sequence[Path | str]) -> tuple[list[Path], list[str]]:

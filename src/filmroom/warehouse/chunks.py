@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from filmroom.errors import InputError, describe
+from filmroom.executors.protocol import JobFiles
 from filmroom.files import parse_json, read_json
 from filmroom.games.protocol import Game
-from filmroom.games.registry import load_game
 from filmroom.warehouse import sources
 from filmroom.warehouse.episode import kept_files, read_episode
 from filmroom.warehouse.parts import Entry, PartWriter
@@ -32,10 +32,19 @@ class Task:
 class Chunk:
     """Tasks, and where their evidence and their part go."""
 
-    game: str
+    game: Game
     evidence: Path
     parts: Path
     tasks: list[Task]
+
+    def files(self) -> JobFiles:
+        """See `Portable`."""
+        given = {file.path for task in self.tasks for file in task.source.files.values()}
+        names = [name for task in self.tasks for name in (task.episode_id, task.replaces) if name]
+        return JobFiles(
+            reads=[*given, *(self.evidence / name for name in names)],
+            writes=[self.evidence, self.parts],
+        )
 
 
 @dataclass
@@ -50,20 +59,18 @@ class ChunkResult:
 
 def import_chunk(chunk: Chunk) -> ChunkResult:
     """Keeps a copy of each episode's evidence, and writes its rows."""
-    game = load_game(chunk.game)
-    writer = PartWriter(chunk.parts, table_schemas(game))
-    result = ChunkResult(writer.folder.name)
-    for task in chunk.tasks:
-        try:
-            warnings = _import_one(task, chunk.evidence, game, writer)
-        except OSError:
-            raise  # a full disk is no fault of this episode's
-        except Exception as error:
-            result.skipped.append(Skipped(str(task.source.path), describe(error)))
-        else:
-            result.done.append(task)
-            result.warnings += [f"{task.source.path}: {warning}" for warning in warnings]
-    writer.close()
+    with PartWriter(chunk.parts, table_schemas(chunk.game)) as writer:
+        result = ChunkResult(writer.folder.name)
+        for task in chunk.tasks:
+            try:
+                warnings = _import_one(task, chunk.evidence, chunk.game, writer)
+            except OSError:
+                raise  # a full disk is no fault of this episode's
+            except Exception as error:
+                result.skipped.append(Skipped(str(task.source.path), describe(error)))
+            else:
+                result.done.append(task)
+                result.warnings += [f"{task.source.path}: {warning}" for warning in warnings]
     return result
 
 

@@ -169,13 +169,13 @@ class Importer:
         )
 
     def _import(self, tasks: list[Task], report: ImportReport, progress: Progress | None) -> None:
-        workers, total, finished = self._executor.workers, len(tasks), 0
+        # Asking a cluster for its size means joining it.
+        workers, total, finished = self._executor.workers if tasks else 1, len(tasks), 0
         count = min(total, workers * math.ceil(total / workers / _LARGEST_CHUNK))
         shares = [tasks[start::count] for start in range(count)]
         while shares:
             chunks = [
-                Chunk(self._game.name, self.evidence, self._warehouse.parts_folder, s)
-                for s in shares
+                Chunk(self._game, self.evidence, self._warehouse.parts_folder, s) for s in shares
             ]
             shares = []
             for index, result in self._executor.map(import_chunk, chunks):
@@ -183,7 +183,10 @@ class Importer:
                 if not isinstance(result, Failure):
                     self._commit(result, report)
                 elif not result.lost:
-                    raise FilmroomError(f"The import stopped: {result.message}")
+                    raise FilmroomError(
+                        f"The import stopped: {result.message.rstrip('.')}. What was imported is "
+                        "kept; run it again for the rest."
+                    )
                 elif len(share) > 1:  # one episode took its process down; find it by halves
                     shares += [share[::2], share[1::2]]
                     continue

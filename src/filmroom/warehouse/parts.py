@@ -1,12 +1,15 @@
 """Parts: batches of episodes, as one Parquet file a table. A listed part never changes."""
 
 import json
+import shutil
 import uuid
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, Self
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -40,10 +43,25 @@ class PartWriter:
         self.folder = parts / uuid.uuid4().hex
         self.folder.mkdir(parents=True)
         self.index: dict[str, Entry] = {}
-        self._schemas = schemas
+        # Rows wait without their first column, the id, which is far cheaper to add in bulk.
+        self._schemas = {name: schema.remove(0) for name, schema in schemas.items()}
         self._writers: dict[str, pq.ParquetWriter] = {}
-        self._waiting: defaultdict[str, list[pa.Table]] = defaultdict(list)
+        self._waiting: defaultdict[str, list[tuple[str, pa.Table]]] = defaultdict(list)
         self._bytes = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        """Closes the part. If it cannot be finished, the space that it took is given back."""
+        try:
+            if kind is None:
+                self.close()
+                return
+        except OSError:
+            self._discard()
+            raise
+        self._discard()
 
     def add(self, episode_id: str, entry: Entry, account: Reconstruction) -> None:
         """Adds an episode, whole or not at all."""
@@ -54,22 +72,27 @@ class PartWriter:
         }
         seats = [{"slot": slot} | seat for slot, seat in enumerate(account.seats)]
         tables = {
-            "episodes": self._of_rows("episodes", [episode], episode_id),
-            "seats": self._of_rows("seats", seats, episode_id),
-            **{name: self._fitted(name, t, episode_id) for name, t in account.tables.items()},
+            "episodes": pa.Table.from_pylist([episode], self._schemas["episodes"]),
+            "seats": pa.Table.from_pylist(seats, self._schemas["seats"]),
+            **{name: self._fitted(name, table) for name, table in account.tables.items()},
         }
         self.index[episode_id] = entry
         for name, table in tables.items():
-            self._append(name, table)
+            self._append(name, episode_id, table)
 
     def copy(self, part: Path, without: Collection[str]) -> None:
         """Adds the episodes of another part, but for some."""
         self.index |= {key: entry for key, entry in read_index(part).items() if key not in without}
-        dropped = pa.array(list(without), pa.string())
         for path in part.glob("*.parquet"):
             for batch in pq.ParquetFile(path).iter_batches():
-                kept = batch.filter(pc.invert(pc.is_in(batch["episode_id"], dropped)))
-                self._append(path.stem, pa.Table.from_batches([kept]))
+                runs, start = pc.run_end_encode(batch["episode_id"]), 0
+                for key, end in zip(
+                    runs.values.to_pylist(), runs.run_ends.to_pylist(), strict=True
+                ):
+                    if key not in without:
+                        rows = pa.Table.from_batches([batch.slice(start, end - start)])
+                        self._append(path.stem, key, self._fitted(path.stem, rows))
+                    start = end
 
     def close(self) -> None:
         self._flush()
@@ -77,36 +100,38 @@ class PartWriter:
             writer.close()
         (self.folder / _INDEX).write_text(json.dumps(self.index))
 
-    def _of_rows(self, name: str, rows: list[dict[str, Any]], episode_id: str) -> pa.Table:
-        return pa.Table.from_pylist(
-            [row | {"episode_id": episode_id} for row in rows], self._schemas[name]
-        )
+    def _discard(self) -> None:
+        for writer in self._writers.values():
+            with suppress(OSError):
+                writer.close()
+        shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _fitted(self, name: str, table: pa.Table, episode_id: str) -> pa.Table:
+    def _fitted(self, name: str, table: pa.Table) -> pa.Table:
         schema = self._schemas[name]
-        columns = [
-            pa.repeat(episode_id, len(table)),
-            *(table[column] for column in schema.names[1:]),
-        ]
-        return pa.Table.from_arrays(columns, schema=schema)
+        if table.schema.equals(schema):
+            return table
+        return pa.Table.from_arrays(table.select(schema.names).columns, schema=schema)
 
-    def _append(self, name: str, table: pa.Table) -> None:
+    def _append(self, name: str, episode_id: str, table: pa.Table) -> None:
         if len(table):
-            self._waiting[name].append(table)
+            self._waiting[name].append((episode_id, table))
             self._bytes += table.get_total_buffer_size()
         if self._bytes > _FLUSH_BYTES:
             self._flush()
 
     def _flush(self) -> None:
-        for name, tables in self._waiting.items():
+        for name, waiting in self._waiting.items():
+            keys, tables = zip(*waiting, strict=True)
+            ids = pa.array(keys).dictionary_encode()
+            ids = ids.take(np.repeat(np.arange(len(keys)), [len(table) for table in tables]))
+            rows = pa.concat_tables(tables).add_column(0, "episode_id", ids)
             if name not in self._writers:
-                self._writers[name] = self._open(name)
-            self._writers[name].write_table(pa.concat_tables(tables))
+                self._writers[name] = self._open(name, rows.schema)
+            self._writers[name].write_table(rows)
         self._waiting.clear()
         self._bytes = 0
 
-    def _open(self, name: str) -> pq.ParquetWriter:
-        schema = self._schemas[name]
+    def _open(self, name: str, schema: pa.Schema) -> pq.ParquetWriter:
         rising = [f.name for f in schema if f.name in _RISING and pa.types.is_integer(f.type)]
         return pq.ParquetWriter(
             self.folder / f"{name}.parquet",
@@ -115,4 +140,5 @@ class PartWriter:
             use_dictionary=[column for column in schema.names if column not in rising],
             column_encoding=dict.fromkeys(rising, "DELTA_BINARY_PACKED") or None,
             write_statistics=["episode_id"],
+            store_schema=False,  # so that ids read back as plain text
         )
