@@ -11,6 +11,7 @@ import httpx2
 import pytest
 
 from filmroom.server import Host, OwnViewer, ServerSettings
+from filmroom.server.league import DIVISION_ID
 from tests.platform.toy import GAME, body, open_platform, plans, played
 
 API = "/observatory"
@@ -41,6 +42,9 @@ TABLE = {
     ("GET", API + "/stats/policy-versions", ""): (200, 200, 401, 200),
     ("GET", API + "/v2/policy-versions/{version_id}/episode-requests", ""): (200, 200, 401, 200),
     ("GET", API + "/v2/rounds/{round_id}/episode-requests", ""): (200, 200, 401, 404),
+    ("GET", API + "/v2/leagues", ""): (200, 200, 401, 200),
+    ("GET", API + "/v2/divisions", ""): (200, 200, 401, 200),
+    ("GET", API + "/v2/divisions/{division_id}/leaderboard", ""): (200, 200, 401, 200),
     ("GET", API + "/v2/league-policy-memberships", ""): (200, 200, 401, 200),
     ("GET", API + "/v2/coworlds/{name}/feed-posts/check", ""): (200, 200, 401, 200),
     ("GET", API + "/v2/coworlds/{coworld_id}", ""): (200, 200, 200, 200),
@@ -66,6 +70,7 @@ class Team:
         names = {"batch_id": batch.id, "episode_id": row.id, "round_id": row.round_id, "seat": 0}
         names |= {"version_id": row.policy_version_ids[0], "coworld_id": row.coworld_id}
         names |= {"kind": "results", "name": "replay", "which": "game", "grant": "me~9999999999~00"}
+        names |= {"division_id": DIVISION_ID}
         wish = {"coworld_id": row.coworld_id, "episode_id": str(row.episode_id), "replay_uri": "x"}
         return self.client.request(
             method,

@@ -3,6 +3,8 @@
 import dataclasses
 import io
 import json
+import re
+import socket
 import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -203,3 +205,30 @@ def test_a_session_serves_a_viewer_and_the_replay_and_nothing_else(serve, tmp_pa
 def test_a_port_in_use_is_explained(host, local):
     with pytest.raises(FilmroomError, match=r"already in use\. Choose another"):
         Host(local, port=urlsplit(host.url).port)
+
+
+def test_a_body_that_is_announced_too_large_is_refused_before_it_is_sent(client):
+    with socket.create_connection((client.base_url.host, client.base_url.port), 30) as connection:
+        head = f"POST {BATCHES} HTTP/1.1\r\nHost: x\r\nContent-Length: {10**12}\r\n\r\n"
+        connection.sendall(head.encode())
+        assert connection.recv(100).startswith(b"HTTP/1.1 413")
+
+
+def test_a_body_of_unannounced_length_is_refused_at_the_limit(client):
+    response = client.post(BATCHES, content=(b" " * 2**16 for _ in range(17)))
+    assert (response.status_code, "1048576 bytes" in response.text) == (413, True)
+
+
+def test_a_user_may_queue_only_so_many_episodes(serve, local):
+    client = serve(local, queued_per_user=3)
+    answers = [client.post(BATCHES, json=body(count)) for count in (2, 2, 1)]
+    assert [answer.status_code for answer in answers] == [200, 409, 200]
+    assert "limit of 3" in answers[1].json()["detail"]
+
+
+def test_the_docs_page_lists_every_route_and_loads_nothing(client):
+    page = client.get("/docs").text
+    for path, methods in client.get("/openapi.json").json()["paths"].items():
+        assert all(f"{method.upper()} {path}<" in page for method in methods)
+    assert not re.search(r"<script|<link|src=|https?://", page)
+    assert set(re.findall(r'href="#(.+?)"', page)) <= set(re.findall(r'id="(.+?)"', page))

@@ -9,6 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY_BYTES = 1 << 20
 
+_TOO_LARGE = f"A request body may hold {MAX_BODY_BYTES} bytes at most."
 _TIDY_AT_CALLERS = 10_000
 
 
@@ -43,20 +44,23 @@ class RateLimiter:
 
 
 class BodyLimit:
-    """Refuses a request as soon as its body outgrows `MAX_BODY_BYTES`."""
+    """Refuses a request as soon as its body is announced or seen to outgrow `MAX_BODY_BYTES`."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         size = 0
+        announced = dict(scope.get("headers", ())).get(b"content-length", b"")
 
         async def counted() -> Message:
             nonlocal size
+            if announced.isdigit() and int(announced[:20]) > MAX_BODY_BYTES:
+                raise HTTPException(413, _TOO_LARGE)
             message = await receive()
             size += len(message.get("body", b""))
             if size > MAX_BODY_BYTES:
-                raise HTTPException(413, f"A request body may hold {MAX_BODY_BYTES} bytes at most.")
+                raise HTTPException(413, _TOO_LARGE)
             return message
 
         await self._app(scope, counted, send)
