@@ -121,5 +121,5 @@ def test_an_indexed_picture_takes_alpha_from_its_palette():
     )
     walk, wall = parse_masks(data)
     assert (np.argwhere(walk).tolist(), wall.any()) == ([[5, 2]], False)
-    with pytest.raises(InputError, match="damaged"):
+    with pytest.raises(InputError, match="cannot be read"):
         parse_masks(data[:-3])

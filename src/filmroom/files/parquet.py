@@ -31,31 +31,19 @@ def parquet_rows(
         if sum(abs(group.num_rows) for group in groups) > most_rows:
             raise InputError(f"{source} has more than the limit of {most_rows:,} rows.")
         unpacked = f"{source}, unpacked,"
-        check_size(sum(abs(group.total_byte_size) for group in groups), MAX_FILE_BYTES, unpacked)
+        stored = sum(abs(group.total_byte_size) for group in groups)
+        check_size(stored, MAX_FILE_BYTES, unpacked)
         keys = choose(file.schema_arrow.names)
-        flat = {f.name for f in file.schema_arrow if f.name in keys and not f.type.num_fields}
-        # Repeated text stays a dictionary until its full size is known.
-        file = pq.ParquetFile(io.BytesIO(content), read_dictionary=_plain_text_columns(file, flat))
-        size = 0
-        for batch in file.iter_batches(_ROWS_AT_ONCE, columns=sorted(flat)):
+        flat = [f.name for f in file.schema_arrow if f.name in keys and not f.type.num_fields]
+        # Every row may repeat one text that fills the file.
+        at_once, size = min(_ROWS_AT_ONCE, MAX_FILE_BYTES // max(stored, 1)), 0
+        for batch in file.iter_batches(at_once, columns=flat, use_threads=False):
             batch.validate(full=True)
             check_size(size := size + sum(map(_size, batch.columns)), MAX_FILE_BYTES, unpacked)
             yield from batch.rename_columns([keys[n] for n in batch.schema.names]).to_pylist()
     except (pa.ArrowException, OSError, ValueError, OverflowError, KeyError) as error:
         cause = " ".join(str(error).split())[:200].rstrip(".")
         raise InputError(f"{source} is not readable Parquet: {cause}.") from None
-
-
-def _plain_text_columns(file: pq.ParquetFile, names: set[str]) -> list[str]:
-    """Those among the columns that Arrow can read as dictionaries."""
-    if not file.num_row_groups:
-        return []
-    chunks = map(file.metadata.row_group(0).column, range(file.metadata.num_columns))
-    return [
-        chunk.path_in_schema
-        for chunk in chunks
-        if chunk.path_in_schema in names and not any("DELTA" in e for e in chunk.encodings)
-    ]
 
 
 def _size(column: pa.Array) -> int:

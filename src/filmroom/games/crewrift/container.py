@@ -3,10 +3,13 @@
 import zlib
 
 from filmroom.errors import InputError
+from filmroom.files.disk import check_size
 
 MAGIC = b"CREWRIFT"
 MAX_BYTES = 256 * 2**20
 _GZIP_OR_ZLIB = 47
+_USUALLY_ENOUGH_BYTES = 8 * 2**20
+_PIECE_BYTES = 2**14  # which inflates to 16 MiB at most
 
 
 def is_replay(start: bytes) -> bool:
@@ -28,10 +31,22 @@ def inflate(data: bytes) -> tuple[bytes, bool]:
     if not data.startswith(MAGIC):
         stream = zlib.decompressobj(_GZIP_OR_ZLIB)
         try:
-            data = stream.decompress(data, MAX_BYTES + 1)
+            start = stream.decompress(data, _USUALLY_ENOUGH_BYTES)
+            if len(start) == _USUALLY_ENOUGH_BYTES:
+                _measure(data)
+            data = start + stream.decompress(stream.unconsumed_tail)
         except zlib.error as error:
             raise InputError(f"The replay's compression is damaged: {error}.") from None
         cut = not stream.eof
-    if len(data) > MAX_BYTES:
-        raise InputError(f"The replay is larger than the limit of {MAX_BYTES // 2**20} MiB.")
+    check_size(len(data), MAX_BYTES, "The replay")
     return data, cut
+
+
+def _measure(data: bytes) -> None:
+    """Refuses a bomb before any of it is kept."""
+    stream, size = zlib.decompressobj(_GZIP_OR_ZLIB), 0
+    for at in range(0, len(data), _PIECE_BYTES):
+        size += len(stream.decompress(data[at : at + _PIECE_BYTES]))
+        check_size(size, MAX_BYTES, "The replay, inflated,")
+        if stream.eof:
+            return

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from filmroom.errors import InputError
 from filmroom.games.crewrift.kernel import camera, playback
 from filmroom.games.crewrift.kernel.state import EVENT, Array, Game
 from filmroom.games.crewrift.verification import Verification
 
+MAX_EVENTS = 500_000
 _USUALLY_ENOUGH = 8192
 
 
@@ -31,7 +33,11 @@ def _reels(events: int, frames: int, sightings: int) -> camera.Reels:
 
 
 def film(verified: Verification) -> Film:
-    """Plays the confirmed part of a replay again, and records it."""
+    """Plays the confirmed part of a replay again, and records it.
+
+    Raises:
+        InputError: Too much happens in it.
+    """
     sizes = (_USUALLY_ENOUGH, int(verified.final[0]["play_ticks"]) + 1, _USUALLY_ENOUGH)
     while True:
         games, reels = verified.setup.new_game(), _reels(*sizes)
@@ -42,6 +48,10 @@ def film(verified: Verification) -> Film:
         events, frames, sightings = needed = counts["events"], counts["frames"], counts["sightings"]
         if all(need <= size for need, size in zip(needed, sizes, strict=True)):
             return Film(reels.events[:events], reels.frames[:frames], reels.sightings[:sightings])
+        if max(events, sightings) > MAX_EVENTS:
+            raise InputError(
+                f"The replay has more than the limit of {MAX_EVENTS:,} events or sightings."
+            )
         sizes = needed
 
 

@@ -17,7 +17,10 @@ from filmroom.games.crewrift.kernel.playback import HASH
 from filmroom.games.crewrift.kernel.state import TICKS_PER_SECOND, Array
 from filmroom.games.crewrift.kernel.tape import CUE, INPUT
 
-MAX_TICKS = 2_000_000
+MAX_TICKS = 500_000
+MAX_RECORDS = 2_000_000
+MAX_RARE_RECORDS = 200_000
+_RARE = (records.JOIN_RECORD, records.LEAVE_RECORD, records.CHAT_RECORD)
 _FORMAT, _GAME, _GAME_VERSION = 3, b"crewrift", b"1"
 _LONGEST_CHAT = 320
 _UNPRINTABLE = bytes([*range(32), *range(127, 256)])
@@ -88,7 +91,7 @@ def _header(data: bytes) -> tuple[GameConfig, int]:
         raise InputError("The replay ends inside its header.") from None
     if (game, game_version) != (_GAME, _GAME_VERSION):
         raise InputError(f"The replay is of {game[:40]!r} version {game_version[:40]!r}.")
-    config = parse_json(_lenient(keys).encode() or b"{}", "The replay's config")
+    config = parse_json(_lenient(keys) or "{}", "The replay's config")
     return GameConfig.parse(config, recorded=True), at
 
 
@@ -117,7 +120,13 @@ def decode(data: bytes) -> Replay:
     count, stopped, second_game = records.scan(raw, at, starts)
     if stopped < len(data) and not records.HASH_RECORD <= data[stopped] <= records.SPRITES_RECORD:
         raise InputError(f"The replay has an unknown record type at byte {stopped}.")
+    if count > MAX_RECORDS:
+        raise InputError(f"The replay has more than the limit of {MAX_RECORDS:,} records.")
     starts, kinds = starts[:count], raw[starts[:count]]
+    if sum(np.count_nonzero(kinds == kind) for kind in _RARE) > MAX_RARE_RECORDS:
+        raise InputError(
+            f"The replay has more than the limit of {MAX_RARE_RECORDS:,} joins, leaves and chats."
+        )
 
     def timed(kind: int) -> tuple[Array, Array]:
         found = starts[kinds == kind]

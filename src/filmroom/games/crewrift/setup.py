@@ -21,6 +21,8 @@ from filmroom.games.crewrift.kernel.state import (
 from filmroom.games.crewrift.maps.library import load_map
 from filmroom.games.crewrift.maps.model import GameMap
 
+MAX_NAME_LENGTH = 1_000
+
 
 class Era(NamedTuple):
     """A period of the game's rules. A replay's header does not say which it is from."""
@@ -68,6 +70,10 @@ class Setup:
         names = list(dict.fromkeys([*(slot.name for slot in slots if slot.name), *joining]))
         if len(names) > MAX_ACCOUNTS:
             raise InputError(f"More than the limit of {MAX_ACCOUNTS} players join this game.")
+        if any(len(name) > MAX_NAME_LENGTH for name in names):
+            raise InputError(
+                f"A player's name is longer than the limit of {MAX_NAME_LENGTH:,} characters."
+            )
         game_map = load_map(config.map_name)
         if config.tasks_per_player > len(game_map.tasks):
             raise InputError(

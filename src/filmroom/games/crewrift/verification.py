@@ -1,5 +1,6 @@
 """Re-simulating a replay against its hashes, to learn how much of it can be believed."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,11 +8,16 @@ import numpy as np
 
 from filmroom.errors import InputError
 from filmroom.games.crewrift.kernel import playback, tape
-from filmroom.games.crewrift.kernel.state import GAME_OVER, ROLE_NAMES, Array
+from filmroom.games.crewrift.kernel.state import GAME_OVER, LOBBY, ROLE_NAMES, Array
 from filmroom.games.crewrift.replay import Replay
 from filmroom.games.crewrift.results import results_of
 from filmroom.games.crewrift.setup import ERAS, PRESENT, Setup
 from filmroom.games.protocol import ReplayReport, ReplayStatus
+
+MAX_PLAY_TICKS = 100_000
+MAX_FLIP_TRIALS = 2**19
+# What a search costs besides its trials, and how many records cost as much as the tick itself.
+_TRIALS_A_SEARCH, _CUES_A_TRIAL = 1024, 32
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,7 @@ class Verification:
         tape: The replay's records, plus the connection changes that it left out.
         matched: How many hashes matched. Nothing after them is known.
         final: The game after the last matched hash, as an array of one record.
+        gave_up: Whether the search for connection changes reached its limit.
     """
 
     replay: Replay
@@ -30,6 +37,7 @@ class Verification:
     tape: Array
     matched: int
     final: Array
+    gave_up: bool = False
 
     @property
     def status(self) -> ReplayStatus:
@@ -63,7 +71,11 @@ class Verification:
     def report(self) -> ReplayReport:
         """The verification in a few figures and a line."""
         notes = []
-        if self.status == "diverged":
+        if self.gave_up:
+            notes.append(
+                f"the search for lost sockets reached its limit at tick {self.diverged_at}"
+            )
+        elif self.status == "diverged":
             notes.append(f"no known rules give the hash of tick {self.diverged_at}")
         elif self.status == "truncated":
             notes.append(f"the file is cut short after tick {self.last_tick}")
@@ -93,7 +105,7 @@ def verify(replay: Replay) -> Verification:
     """Re-simulates under each era of the rules in turn, until one matches every hash.
 
     Raises:
-        InputError: The replay's config cannot be played in any era.
+        InputError: The replay's config cannot be played in any era, or its play is too long.
     """
     attempts, refusals = [], []
     for era in ERAS:
@@ -107,13 +119,18 @@ def verify(replay: Replay) -> Verification:
             break
     if not attempts:
         raise refusals[0]
-    return max(attempts, key=lambda attempt: attempt.matched)
+    best = max(attempts, key=lambda attempt: attempt.matched)
+    if best.final[0]["was_reset"]:  # the game's own tick counter would have started again
+        raise InputError("The replay's hashes go on past the end of its game.")
+    if best.final[0]["play_ticks"] > MAX_PLAY_TICKS:
+        raise InputError(f"The replay has more than the limit of {MAX_PLAY_TICKS:,} ticks of play.")
+    return best
 
 
 def _attempt(replay: Replay, setup: Setup) -> Verification:
     """Follows the hashes, explaining each mismatch by lost or regained sockets while that works."""
     cues, boards, hashes = tape_of(replay, setup), setup.map.board, replay.hashes
-    good, matched = setup.new_game(), 0
+    good, matched, trials_left = setup.new_game(), 0, MAX_FLIP_TRIALS
     while True:
         games = _snapshot(good)
         ahead = playback.check_hashes(games, boards, cues, hashes[matched:])
@@ -122,10 +139,16 @@ def _attempt(replay: Replay, setup: Setup) -> Verification:
         playback.check_hashes(good, boards, cues, hashes[matched : matched + ahead])
         matched += ahead
         tick = good[0]["clock"]
-        adjacent = hashes["tick"][matched] == tick + 1
-        flips = playback.find_flips(good, boards, cues, hashes[matched:]) if adjacent else 0
-        if not flips:
+        # In the lobby a lost socket is recorded, as a leave.
+        if hashes["tick"][matched] != tick + 1 or good[0]["phase"] == LOBBY:
             return Verification(replay, setup, cues, matched, good)
+        due = bisect_right(cues["tick"], tick) - int(good[0]["next_cue"])
+        weight = 1 + due // _CUES_A_TRIAL
+        if weight * 2 ** int(good[0]["player_count"]) > trials_left:
+            return Verification(replay, setup, cues, matched, good, gave_up=True)
+        if not (flips := playback.find_flips(good, boards, cues, hashes[matched:])):
+            return Verification(replay, setup, cues, matched, good)
+        trials_left -= weight * flips + _TRIALS_A_SEARCH + len(cues) // _CUES_A_TRIAL
         cues = np.insert(cues, good[0]["next_cue"], (tick, tape.FLIP, 0, flips, 0))
 
 

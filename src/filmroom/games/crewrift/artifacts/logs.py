@@ -1,14 +1,17 @@
 """What can be had from a seat's log when it left no artifact."""
 
 import re
+from collections import deque
 from typing import TYPE_CHECKING
 
+from filmroom.files.disk import check_size
+from filmroom.files.text import MAX_TEXT_BYTES
 from filmroom.wire.logs import as_log
 
 if TYPE_CHECKING:
     from filmroom.games.crewrift.artifacts.trace import Trace
 
-_SUMMARY = re.compile(r"^\w+ artifact: summary\.json (\{.*\})\s*$", re.MULTILINE)
+_SUMMARY = re.compile(r"\w+ artifact: summary\.json (\{.*\})\s*$")
 
 
 def summary_line(summary: str) -> str:
@@ -17,12 +20,19 @@ def summary_line(summary: str) -> str:
 
 
 def read_log(content: bytes) -> "Trace | None":
-    """The trace lines and the summary in a log, or None if it has neither."""
-    from filmroom.games.crewrift.artifacts.telemetry import json_objects, trace_of
+    """The trace lines and the summary in a log, or None if it has neither.
 
-    text = as_log(content).decode("utf-8-sig", errors="replace")
-    summary = next(json_objects(_SUMMARY.findall(text)[-1:]), None)
-    records = [r for r in json_objects(text.split("\n")) if r.get("kind") in ("trace", "metric")]
+    Raises:
+        InputError: It is past a limit.
+    """
+    from filmroom.games.crewrift.artifacts.telemetry import json_objects, lines_of, trace_of
+
+    check_size(len(content), MAX_TEXT_BYTES, "The log")
+    content = as_log(content)
+    summaries = (found[1] for found in map(_SUMMARY.match, lines_of(content, "The log")) if found)
+    summary = next(json_objects(deque(summaries, maxlen=1)), None)
+    lines = json_objects(lines_of(content, "The log"))
+    records = [record for record in lines if record.get("kind") in ("trace", "metric")]
     if not records and summary is None:
         return None
     # Only the JSONL lineage names its traces, and only it logs on the server's tick.

@@ -4,50 +4,73 @@ import csv
 import io
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
-
-import pyarrow as pa
 
 from filmroom.errors import InputError
 from filmroom.files import parse_json
-from filmroom.games.crewrift.artifacts.trace import EVENTS, METRICS, POSITIONS, Trace, table_of
+from filmroom.files.disk import check_size
+from filmroom.games.crewrift.artifacts.trace import (
+    EVENTS,
+    MAX_ROWS,
+    MAX_VALUE_BYTES,
+    METRICS,
+    POSITIONS,
+    Trace,
+    table_of,
+)
 
 SUFFIXES = (".jsonl", ".json", ".csv", ".parquet")
 Record = dict[str, Any]
+_FLAT_KEYS = {
+    key: key
+    for key in ("kind", "tick", "event", "name", "metric_kind", "value", "data_json", "tags_json")
+}
 
 
 def json_objects(lines: Iterable[str]) -> Iterator[Record]:
     """The lines that are JSON objects. Logs hold other things too, and may be cut anywhere."""
     for line in lines:
         if line.lstrip().startswith("{"):
-            try:
-                yield json.loads(line)
-            except (ValueError, RecursionError):
-                continue
+            with suppress(InputError):
+                yield parse_json(line, "A line")
 
 
-def records_in(name: str, content: bytes) -> list[Record]:
+def lines_of(content: bytes, name: str) -> Iterator[str]:
+    """The lines of a file, one at a time, with their endings."""
+    if content.count(b"\n") > MAX_ROWS:
+        raise InputError(f"{name} has more than the limit of {MAX_ROWS:,} lines.")
+    stream = io.BytesIO(content)
+    while line := stream.readline(MAX_VALUE_BYTES + 1):
+        check_size(len(line), MAX_VALUE_BYTES, f"A line of {name}")
+        yield line.decode(errors="replace").removeprefix("\ufeff")
+
+
+def records_in(name: str, content: bytes) -> Iterator[Record]:
     """The records in one member of an artifact."""
     if name.endswith(".json"):
         document = parse_json(content, name)
         records = document.get("records") if isinstance(document, dict) else None
         if not isinstance(records, list):
-            raise InputError(f"{name} has no list of records")
-        return [record for record in records if isinstance(record, dict)]
-    try:
-        if name.endswith(".parquet"):
-            import pyarrow.parquet as pq
+            raise InputError(f"{name} has no list of records.")
+        return (record for record in records if isinstance(record, dict))
+    if name.endswith(".parquet"):
+        from filmroom.files.parquet import parquet_rows
 
-            return [
-                _unflatten(row) for row in pq.ParquetFile(io.BytesIO(content)).read().to_pylist()
-            ]
-        text = content.decode("utf-8-sig", errors="replace")
-        if name.endswith(".csv"):
-            csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-            return [_unflatten(row) for row in csv.DictReader(io.StringIO(text, newline=""))]
-    except (pa.ArrowException, OSError, csv.Error) as error:
-        raise InputError(f"{name} cannot be read: {error}") from None
-    return list(json_objects(text.split("\n")))
+        return map(_unflatten, parquet_rows(content, name, MAX_ROWS, lambda _: _FLAT_KEYS))
+    if name.endswith(".csv"):
+        return map(_unflatten, _csv_rows(content, name))
+    return json_objects(lines_of(content, name))
+
+
+def _csv_rows(content: bytes, name: str) -> Iterator[Record]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_VALUE_BYTES))
+    try:
+        reader = csv.reader(lines_of(content, name))
+        header = next(reader, [])
+        yield from (dict(zip(header, cells, strict=False)) for cells in reader)
+    except csv.Error as error:
+        raise InputError(f"{name} cannot be read: {error}.") from None
 
 
 def _unflatten(row: Record) -> Record:
@@ -60,7 +83,9 @@ def _unflatten(row: Record) -> Record:
 def trace_of(records: Iterable[Record], source: str, own_clock: bool = False) -> Trace:
     """Sorts records into events and metrics. Per-tick snapshots also give a track of positions."""
     events, metrics, positions = [], [], []
-    for record in records:
+    for count, record in enumerate(records, 1):
+        if count > MAX_ROWS:
+            raise InputError(f"The telemetry has more than the limit of {MAX_ROWS:,} records.")
         if record.get("kind") == "metric":
             kind, tags = _text(record.get("metric_kind")), json.dumps(record.get("tags") or {})
             metrics.append((_text(record.get("name")), kind, _number(record.get("value")), tags))

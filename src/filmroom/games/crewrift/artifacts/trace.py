@@ -5,6 +5,9 @@ from typing import Any
 
 import pyarrow as pa
 
+MAX_ROWS = 3_000_000  # twice where the SQLite lineage stops
+MAX_VALUE_BYTES = 16 * 2**20
+
 EVENTS = pa.schema([("tick", pa.int64()), ("event", pa.string()), ("data", pa.string())])
 METRICS = pa.schema(
     [("name", pa.string()), ("kind", pa.string()), ("value", pa.float64()), ("tags", pa.string())]

@@ -9,7 +9,7 @@ import numpy as np
 from filmroom.games.crewrift.expander import context
 from filmroom.games.crewrift.expander.events import event_rows
 from filmroom.games.crewrift.expander.rows import Names, Row, row
-from filmroom.games.crewrift.film import film, states_at
+from filmroom.games.crewrift.film import Film, film, states_at
 from filmroom.games.crewrift.kernel.state import Kind
 from filmroom.games.crewrift.timeline import Timeline
 from filmroom.games.crewrift.verification import Verification
@@ -17,31 +17,33 @@ from filmroom.games.crewrift.verification import Verification
 
 def expand(verified: Verification, snapshot_every: int = 0, extra: bool = False) -> Iterator[Row]:
     """Rows for every confirmed tick, and none for any other."""
-    footage = film(verified)
+    return _rows(verified, film(verified), snapshot_every, extra)
+
+
+def _rows(verified: Verification, footage: Film, snapshot_every: int, extra: bool) -> Iterator[Row]:
     timeline = Timeline(footage.events, verified.setup)
     names = Names(verified.setup, timeline)
-    events = {
-        tick: event_rows(list(group), names, verified.replay.chats, extra)
-        for tick, group in groupby(timeline.events, key=lambda event: event.tick)
-    }
+    events = {tick: [*group] for tick, group in groupby(timeline.events, lambda event: event.tick)}
     deals = {event.tick for event in timeline.of_kind(Kind.ROLE_DEALT)}
     snapshots: set[int] = set()
     intervals = defaultdict(list)
     if snapshot_every:
         snapshots.update(range(snapshot_every, verified.last_tick + 1, snapshot_every))
-        snapshots.update(tick for tick, rows in events.items() if rows)
         for sighting in np.sort(footage.sightings, order=["tick_end", "rank"]):
             intervals[int(sighting["tick_start"])].append(sighting)
 
     yield from context.opening_rows(verified.setup, snapshot_every)
     ticks = sorted({*events, *snapshots, *intervals})
     for tick, game in zip(ticks, states_at(verified, ticks), strict=True):
+        rows = (
+            event_rows(events[tick], names, verified.replay.chats, extra) if tick in events else []
+        )
         if tick in deals:
             yield from context.manifest_rows(game, names)
-        if tick in snapshots:
+        if tick in snapshots or (snapshot_every and rows):
             yield from context.state_rows(game, names)
         yield from (context.interval_row(sighting, names) for sighting in intervals[tick])
-        yield from events.get(tick, ())
+        yield from rows
     yield from _closing_rows(verified)
 
 

@@ -13,6 +13,7 @@ _WALK_LAYER, _WALL_LAYER = 1, 2
 _CEL, _PALETTE, _OLD_PALETTES = 0x2005, 0x2019, (0x0004, 0x0011)
 _RAW_CEL, _COMPRESSED_CEL = 0, 2
 _LARGEST_CEL = 4 * WIDTH * HEIGHT
+_MOST_CHUNKS, _MOST_PIXELS = 1000, 16 * WIDTH * HEIGHT
 
 
 def parse_masks(data: bytes) -> tuple[Array, Array]:
@@ -20,7 +21,7 @@ def parse_masks(data: bytes) -> tuple[Array, Array]:
     try:
         return _parse(data)
     except (struct.error, zlib.error, ValueError, IndexError) as error:
-        raise InputError(f"The map's .aseprite file is damaged: {error}.") from None
+        raise InputError(f"The map's .aseprite file cannot be read: {error}.") from None
 
 
 def _parse(data: bytes) -> tuple[Array, Array]:
@@ -32,10 +33,14 @@ def _parse(data: bytes) -> tuple[Array, Array]:
     chunks = list(_first_frame(data))
     opaque = _opaque_indices(chunks, transparent=data[28]) if depth == 8 else np.arange(256) > 0
     masks = {layer: np.zeros((HEIGHT, WIDTH), bool) for layer in (_WALK_LAYER, _WALL_LAYER)}
+    pixels = 0
     for body in (body for kind, body in chunks if kind == _CEL):
         layer, x, y, _, cel_type = struct.unpack_from("<HhhBH", body)
         if layer in masks and cel_type in (_RAW_CEL, _COMPRESSED_CEL):
-            rows, columns = np.nonzero(opaque[_last_channel(body, cel_type, depth // 8)])
+            cel = _last_channel(body, cel_type, depth // 8)
+            if (pixels := pixels + cel.size) > _MOST_PIXELS:
+                raise ValueError("its masks hold more than the limit of 16 times the map's pixels")
+            rows, columns = np.nonzero(opaque[cel])
             rows, columns = rows + y, columns + x
             inside = (rows >= 0) & (rows < HEIGHT) & (columns >= 0) & (columns < WIDTH)
             masks[layer][rows[inside], columns[inside]] = True
@@ -46,6 +51,8 @@ def _first_frame(data: bytes) -> Iterator[tuple[int, bytes]]:
     magic, old_count, count = struct.unpack_from("<4xHH4xI", data, 128)
     if magic != 0xF1FA:
         raise ValueError("its first frame is missing")
+    if (count or old_count) > _MOST_CHUNKS:
+        raise ValueError(f"its first frame has more than the limit of {_MOST_CHUNKS:,} chunks")
     at = 144
     for _ in range(count or old_count):
         size, kind = struct.unpack_from("<IH", data, at)

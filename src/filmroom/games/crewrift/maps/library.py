@@ -15,6 +15,7 @@ from filmroom.games.crewrift.maps.model import GameMap
 from filmroom.games.crewrift.maps.resources import parse_resources
 
 DATA_VARIABLE = "FILMROOM_CREWRIFT_DATA"
+MAX_RESOURCES_BYTES, MAX_ASEPRITE_BYTES = 2**20, 32 * 2**20
 _SOURCE = (
     "https://raw.githubusercontent.com/Metta-AI/coworld-crewrift/"
     "934010b7533eff19581d1f30e3e36f154a27a43e/data/"
@@ -62,8 +63,9 @@ def _shipped(name: str) -> GameMap:
 
 @cache
 def _from_folder(name: str, folder: Path) -> GameMap:
-    areas = parse_resources(read_text(folder / f"{name}.resources"))
-    return GameMap(name, *areas, *parse_masks(read_bytes(folder / f"{name}.aseprite")))
+    areas = parse_resources(read_text(folder / f"{name}.resources", MAX_RESOURCES_BYTES))
+    masks = parse_masks(read_bytes(folder / f"{name}.aseprite", MAX_ASEPRITE_BYTES))
+    return GameMap(name, *areas, *masks)
 
 
 @cache

@@ -131,13 +131,16 @@ class GameMap:
 
     def snap(self, x: int, y: int) -> tuple[int, int]:
         """The first walkable pixel in growing squares around a point of the map."""
-        ring = 0
-        while True:
-            top, left = max(y - ring, 0), max(x - ring, 0)
-            found = np.argwhere(self.walk[top : y + ring + 1, left : x + ring + 1])
-            if len(found):
-                return left + int(found[0, 1]), top + int(found[0, 0])
-            ring += 1
+        if self.walk[y, x]:
+            return x, y
+        rows, columns = self._floor
+        first = np.argmin(np.maximum(abs(rows - y), abs(columns - x)))
+        return int(columns[first]), int(rows[first])
+
+    @cached_property
+    def _floor(self) -> Array:
+        """The rows and the columns of the walkable pixels, in reading order."""
+        return np.array(np.nonzero(self.walk), np.int16)
 
     @cached_property
     def board(self) -> Array:
