@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
-from filmroom import scaffold
+from filmroom import furnishing, scaffold
+from filmroom.errors import InputError
 from filmroom.facets.audit import AuditFacet
 from filmroom.facets.evidence import EvidenceFacet
 from filmroom.facets.experiments import ExperimentsFacet
+from filmroom.facets.optimizing import OptimizingFacet
 from filmroom.facets.patterns import PatternsFacet
-from filmroom.facets.viewing import ViewingFacet
-from filmroom.loop.progress import Listener, Working, ignore
-
-if TYPE_CHECKING:
-    from filmroom.loop.optimize import Optimization
 
 
-class Lab(EvidenceFacet, PatternsFacet, AuditFacet, ViewingFacet, ExperimentsFacet):
+class Lab(EvidenceFacet, PatternsFacet, AuditFacet, ExperimentsFacet, OptimizingFacet):
     """A lab folder. What the command line does, this does from Python.
 
     Use it in a `with` block, or call `close`, to end its worker processes. Methods raise
@@ -35,6 +31,7 @@ class Lab(EvidenceFacet, PatternsFacet, AuditFacet, ViewingFacet, ExperimentsFac
         *,
         game: str | None = None,
         manifest: Path | str | None = None,
+        server: str | None = None,
     ) -> Self:
         """Makes a working starter lab, and opens it.
 
@@ -42,27 +39,17 @@ class Lab(EvidenceFacet, PatternsFacet, AuditFacet, ViewingFacet, ExperimentsFac
             folder: Where.
             game: An installed game. By default Crewrift.
             manifest: In place of `game`, the file of any Coworld manifest.
+            server: Makes it a hosted lab, whose policy plays at this address.
         """
-        scaffold.write_lab(Path(folder).expanduser(), game, Path(manifest) if manifest else None)
-        lab = cls(folder)
+        if server and not server.startswith(("http://", "https://")):
+            raise InputError(f"{server!r} is no server's address. Start it with https://.")
+        root = Path(folder).expanduser()
+        scaffold.write_lab(root, game, Path(manifest) if manifest else None)
+        furnishing.add_skills(root)
+        lab = cls(root)
+        if server:
+            league_keys = lab._game.metric_folder().with_name("league.toml")
+            furnishing.make_hosted(root, server.rstrip("/"), league_keys)
+            return cls(root)
         lab.policy("champion")  # makes the first version of the goal's policy
         return lab
-
-    def optimize(
-        self,
-        *,
-        iterations: int | None = None,
-        budget: int | None = None,
-        seed: int | None = None,
-        new_campaign: bool = False,
-        listener: Listener = ignore,
-    ) -> Optimization:
-        """Runs the whole loop, or resumes it. The limits and the result cover the campaign."""
-        from filmroom.loop.optimize import optimize
-
-        self._require_local()
-        with self._changing_record():
-            campaign = self._bench.campaign(new=new_campaign, seed=seed)
-            result = optimize(self._bench, campaign, iterations, budget, seed, listener)
-        listener(Working("Writing the report", 0, 1))
-        return replace(result, report=str(self.report()))

@@ -8,6 +8,7 @@ import typer
 
 from filmroom import __version__
 from filmroom.cli import (
+    agent,
     audit,
     campaign,
     evaluate,
@@ -16,8 +17,8 @@ from filmroom.cli import (
     patterns,
     policy,
     replay,
+    sequence,
     study,
-    viewing,  # noqa: F401 (it adds its command to `sequence`)
 )
 from filmroom.cli.common import LabOption
 from filmroom.cli.text import note
@@ -32,12 +33,14 @@ app = typer.Typer(
 app.add_typer(campaign.app)
 app.add_typer(study.app)
 app.add_typer(patterns.app)
+app.add_typer(sequence.app, name="sequence")
 app.add_typer(audit.app)
 app.add_typer(policy.app, name="policy")
 app.add_typer(evaluate.app, name="eval")
 app.add_typer(hypothesis.app, name="hypothesis")
 app.add_typer(replay.app, name="replay")
 app.add_typer(hosted.app)
+app.add_typer(agent.app)
 
 
 def _print_version(wanted: bool) -> None:

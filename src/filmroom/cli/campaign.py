@@ -3,7 +3,7 @@
 import os
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,9 +15,12 @@ from filmroom.cli.common import (
     open_or_init_lab,
     print_json,
 )
-from filmroom.cli.narration import narrating
+from filmroom.cli.narration import narrating, resumable
 from filmroom.cli.text import say, table
 from filmroom.report import wording
+
+if TYPE_CHECKING:
+    from filmroom.loop.optimize import Optimization
 
 app = typer.Typer()
 
@@ -34,21 +37,32 @@ def init(
     manifest: Annotated[
         Path | None, typer.Option(metavar="FILE", help="In place of --game: any Coworld manifest.")
     ] = None,
+    hosted: Annotated[
+        bool, typer.Option("--hosted", help="For a policy that plays on Softmax.")
+    ] = False,
+    server: Annotated[
+        str | None, typer.Option(metavar="URL", help="The same, on another server.")
+    ] = None,
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Make a working starter lab."""
+    """Make a working starter lab, with skills for a coding agent."""
     from filmroom.lab import Lab
+    from filmroom.platform.remote import DEFAULT_SERVER
 
+    server = server or (DEFAULT_SERVER if hosted else None)
     place = folder or named_lab(context, lab) or os.environ.get("FILMROOM_LAB") or "."
-    with Lab.init(place, game=game, manifest=manifest) as made:
+    with Lab.init(place, game=game, manifest=manifest, server=server) as made:
         if as_json:
             print_json({"lab": str(made.root)})
         else:
-            say(
-                f"Made a lab in {made.root}.",
-                "In it, try `filmroom optimize`, or `filmroom import PATH`.",
-            )
+            next_step = "In it, try `filmroom optimize`, or `filmroom import PATH`."
+            if server:
+                next_step = (
+                    "Describe your policy in policies/my-policy.toml, check publish.sh, "
+                    "and try `filmroom optimize --dry-run`."
+                )
+            say(f"Made a lab in {made.root}.", next_step)
 
 
 @app.command(epilog="Example: filmroom optimize --lab my-lab --budget 2000 --seed 7")
@@ -65,8 +79,15 @@ def optimize(
         int | None, typer.Option(help="The same seed gives the same campaign. Default: 0.")
     ] = None,
     proposer: Annotated[
-        Literal["knobs"], typer.Option(help="What suggests the hypotheses.")
-    ] = "knobs",
+        str | None,
+        typer.Option(
+            metavar="NAME", help="knobs, command, or a plug-in. Default: the lab's, else knobs."
+        ),
+    ] = None,
+    dry_run: Annotated[
+        bool,
+        typer.Option("--dry-run", help="Print the next hosted requests as JSON, and send none."),
+    ] = False,
     new_campaign: Annotated[
         bool,
         typer.Option("--new-campaign", help="Start a campaign with the goal as it now stands."),
@@ -78,37 +99,47 @@ def optimize(
 
     In a new or empty folder it makes a lab first. Stop it at any time; it resumes.
     """
+    if dry_run:
+        print_json(
+            open_lab(context, lab).preview(budget=budget, seed=seed, new_campaign=new_campaign)
+        )
+        return
     opened = open_or_init_lab(context, lab)
-    with narrating(story=True) as listener:
+    with resumable(), narrating(story=True) as listener:
         done = opened.optimize(
             iterations=iterations,
             budget=budget,
             seed=seed,
+            proposer=proposer,
             new_campaign=new_campaign,
             listener=listener,
         )
     if as_json:
         print_json(asdict(done))
-        return
+    else:
+        _print_campaign(done, is_hosted=opened.server_url is not None)
+
+
+def _print_campaign(done: "Optimization", is_hosted: bool) -> None:
     rows = [
         (
-            wording.effect(turn.estimate, turn.low, turn.high, turn.unit),
-            wording.subject(turn.metric, turn.role),
-            "promoted" if turn.promoted else wording.verdict(turn.verdict),
-            turn.candidate,
-            turn.change,
+            wording.effect(turn.estimate, turn.low, turn.high, turn.unit or ""),
+            wording.subject(turn.metric or wording.MISSING, turn.role),
+            "promoted" if turn.promoted else wording.verdict(turn.verdict or "not registered"),
+            turn.candidate or wording.MISSING,
+            turn.change or turn.reason,
         )
         for turn in done.iterations
     ]
-    say(
-        f"Goal: {done.goal}",
-        "",
-        *table(("Effect [interval]", "In", "Verdict", "Candidate", "Change"), rows),
-        "",
-    )
+    headings = ("Effect [interval]", "In", "Verdict", "Candidate", "Change")
+    say(f"Goal: {done.goal}", "", *table(headings, rows), "")
     say(f"Champion: {done.champion}" + f", from {done.start}" * (done.champion != done.start))
     say(f"Stopped after {done.episodes:,} episodes, because {done.stopped}.")
-    say("Games against house policies are a screen, not a league result.", f"Report: {done.report}")
+    if not is_hosted:
+        say("Games against house policies are a screen, not a league result.")
+    if done.submit:
+        say("filmroom never submits to a league. If you want to:", f"  {done.submit}")
+    say(f"Report: {done.report}")
 
 
 @app.command(epilog="Example: filmroom promote stalk-early")

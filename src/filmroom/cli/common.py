@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from filmroom.files import parse_json
+
 if TYPE_CHECKING:
     from filmroom.lab import Lab
 
@@ -43,9 +45,12 @@ def open_or_init_lab(context: typer.Context, folder: Path | None) -> "Lab":
 
 
 def parse_knobs(settings: list[str] | None) -> dict[str, Any]:
-    """`name=value` pairs. A value that is no number or boolean is text."""
+    """`name=value` pairs, or JSON objects. A value that is no number or boolean is text."""
     knobs: dict[str, Any] = {}
     for setting in settings or ():
+        if setting.lstrip().startswith("{"):
+            knobs |= parse_json(setting.encode(), "--knob")
+            continue
         name, equals, text = (part.strip() for part in setting.partition("="))
         if not equals:
             raise typer.BadParameter(f"Write a knob as name=value, not {setting!r}.")

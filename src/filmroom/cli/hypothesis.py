@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from filmroom.cli.common import JsonFlag, KnobsOption, LabOption, open_lab, parse_knobs, print_json
-from filmroom.cli.narration import narrating
+from filmroom.cli.narration import narrating, resumable
 from filmroom.cli.text import note, say, table
 from filmroom.cli.verdicts import GateFlag, leave, print_finding
 from filmroom.report import wording
@@ -167,7 +167,7 @@ def test(
     opened = open_lab(context, lab)
     if edits := opened.edits_since_registration(name):
         note(f"Warning: edited since registration, and ignored: {', '.join(edits)}.")
-    with narrating() as listener:
+    with resumable(), narrating() as listener:
         outcome = opened.test(name, extend=extend, listener=listener)
     if as_json:
         print_json(_outcome_json(outcome))

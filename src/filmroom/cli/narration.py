@@ -1,11 +1,14 @@
 """Telling a person at a terminal how a long command is getting on."""
 
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from filmroom.cli.text import safe
+import typer
+
+from filmroom.cli.text import note, safe
 from filmroom.loop.progress import Listener, Looked, Started, Working, ignore
 from filmroom.report import wording
 
@@ -58,23 +61,39 @@ def narrating(story: bool = False) -> Iterator[Listener]:
         yield listen
 
 
+@contextmanager
+def resumable() -> Iterator[None]:
+    """Ends quietly on Ctrl-C or a request to terminate, after the usual cleaning up."""
+    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt:
+        note("Stopped. Nothing is lost: the same command resumes.")
+        raise typer.Exit(130) from None
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+
+
 def _told(event: object) -> list[str]:
-    from filmroom.loop.entries import Outcome, Promotion, Registration, Study
+    from filmroom.loop.entries import Outcome, Promotion, Registration, Setback, Smoke, Study
 
     match event:
         case Started(campaign, champion, spent, plan):
             sought = wording.subject(plan.metric, campaign.goal.role)
             size = wording.size(plan.effect, plan.unit)
             resumed = f", resuming after {spent:,} episodes" * bool(spent)
-            first = "The engine is compiled on its first run, which takes about a minute."
             return [
                 f"Goal: {campaign.goal.sentence}",
                 f"  Looking for {size} in {sought}, from {champion}{resumed}.",
                 *(f"  {w}" for w in plan.warnings),
-                *[f"  {first}"] * (not spent),
             ]
         case Study():
-            return ["", f"Baseline of {event.policy}: {_standing(event)}"]
+            levers = [f"  {lead.seen}" for lead in event.leads if lead.is_lever]
+            return ["", f"Baseline of {event.policy}: {_standing(event)}", *levers[:3]]
+        case Setback():
+            return ["", f"Turn {event.turn} came to nothing: {event.reason}"]
+        case Smoke():
+            return [f"  Smoke run: {result.detail}" for result in event.results]
         case Registration():
             words = event.hypothesis
             return [
@@ -93,5 +112,7 @@ def _standing(study: "Study") -> str:
     field = {result.role: result.win_rate for result in study.results if result.policy is None}
     own = (result for result in study.results if result.policy is not None)
     return "; ".join(
-        f"wins {r.win_rate:.0%} as {r.role} (the field {field.get(r.role) or 0:.0%})" for r in own
+        f"{wording.subject(f'wins {r.win_rate or 0:.0%}', r.role)} "
+        f"(the field {field.get(r.role) or 0:.0%})"
+        for r in own
     )

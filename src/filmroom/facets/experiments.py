@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from filmroom.loop.evaluation import EvalRun
     from filmroom.loop.planning import Plan
     from filmroom.loop.record import Docket
+    from filmroom.loop.settings import Goal
     from filmroom.platform.local import PolicyVersion
     from filmroom.stats.verdicts import Decision
     from filmroom.wire.jobs import KnobValue
@@ -24,6 +25,10 @@ if TYPE_CHECKING:
 
 class ExperimentsFacet(Parts):
     """The steps of the loop, one at a time."""
+
+    def goal(self) -> Goal:
+        """The goal in `filmroom.toml`."""
+        return self._bench.goal()
 
     def add_policy(
         self,
@@ -36,9 +41,10 @@ class ExperimentsFacet(Parts):
         """Makes a version from a file, or from another version with some knobs set."""
         from filmroom.loop.policies import is_policy_file
 
+        bench = self._spending_bench
         if is_policy_file(str(source)) or Path(source).is_file():
-            return self._policies.add_file(self._bench.locate(str(source)), name, knobs, owner)
-        return self._policies.with_knobs(self.policy(str(source)), knobs or {}, name, owner)
+            return bench.policies.add_file(bench.locate(str(source)), name, knobs, owner)
+        return bench.policies.with_knobs(bench.policy(str(source)), knobs or {}, name, owner)
 
     def policies(self) -> list[PolicyVersion]:
         """Every version, the house's included."""
@@ -81,14 +87,16 @@ class ExperimentsFacet(Parts):
         """Plays `episodes` matched episodes for each policy, and imports them."""
         from filmroom.loop.evaluation import run_eval
 
-        self._require_local()
-        return run_eval(self._bench, policies or ["champion"], episodes, seed, trace, listener)
+        refs = policies or ["champion"]
+        return run_eval(self._spending_bench, refs, episodes, seed, trace, listener)
 
-    def new_hypothesis(self, name: str, parts: Mapping[str, Any] | None = None) -> Path:
+    def new_hypothesis(
+        self, name: str, parts: Mapping[str, Any] | None = None, *, replace: bool = False
+    ) -> Path:
         """Drafts `hypotheses/NAME.toml`, with any of its keys filled in from `parts`."""
         from filmroom.loop.hypothesis import Hypothesis
 
-        if (path := self._hypothesis_path(name)).exists():
+        if (path := self._hypothesis_path(name)).exists() and not replace:
             raise InputError(f"{path} already exists.")
         write_atomically(path, Hypothesis.checked(parts or {}, name).to_toml())
         return path
@@ -104,14 +112,14 @@ class ExperimentsFacet(Parts):
         hypothesis = Hypothesis.read(path)
         hypothesis.require_all_parts(path)
         with self._changing_record():
-            campaign = self._bench.campaign(new=new_campaign)
-            return register(self._bench, campaign, path.stem, hypothesis, amend=amend).registration
+            bench = self._spending_bench
+            campaign = bench.campaign(new=new_campaign)
+            return register(bench, campaign, path.stem, hypothesis, amend=amend).registration
 
     def test(self, name: str, *, extend: int = 0, listener: Listener = ignore) -> Outcome:
         """Launches blocks until the registered rule decides. Stopped, it resumes where it was."""
         from filmroom.loop import trial
 
-        self._require_local()
         with self._changing_record():
             docket = self.hypothesis(name)
             if extend:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -18,12 +19,15 @@ from filmroom.loop.settings import Settings
 
 if TYPE_CHECKING:
     from filmroom.analysis.metrics import Catalog
+    from filmroom.facets.hosted_parts import HostedParts
     from filmroom.loop.arena import Arena
     from filmroom.loop.bench import Bench
+    from filmroom.loop.commands import Commands
     from filmroom.loop.policies import Policies
     from filmroom.loop.record import Record
     from filmroom.platform.local import LocalPlatform
     from filmroom.platform.protocol import Platform
+    from filmroom.platform.remote import RemotePlatform
     from filmroom.warehouse.importer import Importer
     from filmroom.warehouse.store import Warehouse
 
@@ -68,24 +72,19 @@ class Parts:
         return self._local
 
     def _platform(self, address: str | None) -> Platform:
+        return self._remote(address) if address else self.local_platform
+
+    def _remote(self, address: str) -> RemotePlatform:
         from filmroom.platform.remote import RemotePlatform
 
-        return (
-            self._cleanup.enter_context(closing(RemotePlatform(address)))
-            if address
-            else self.local_platform
-        )
-
-    def _require_local(self) -> None:
-        if self.server_url:
-            raise FilmroomError(
-                'Evals and tests run only with platform = "local". For hosted games, use '
-                "`filmroom xp-request create`, then `import` and `compare`."
-            )
+        return self._cleanup.enter_context(closing(RemotePlatform(address)))
 
     @contextmanager
     def _changing_record(self) -> Iterator[None]:
+        from filmroom.loop.safeguard import Safeguard
+
         with self._record.exclusive():
+            Safeguard(self.root, self._commands.scratch).recover()
             try:
                 yield
             finally:
@@ -138,17 +137,34 @@ class Parts:
         return policies
 
     @cached_property
+    def _hosted(self) -> HostedParts | None:
+        if (address := self.server_url) is None:
+            return None
+        from filmroom.facets.hosted_parts import HostedParts
+
+        return HostedParts(self.root, self._settings, self._game, lambda: self._remote(address))
+
+    @property
+    def _commands(self) -> Commands:
+        from filmroom.loop.commands import Commands
+
+        return Commands(self.root, self._state / "commands")
+
+    @property
     def _policies(self) -> Policies:
-        return self._local_policies
+        return self._hosted.policies(None) if self._hosted else self._local_policies
 
     @cached_property
     def _arena(self) -> Arena:
         from filmroom.loop.arena import LocalArena
 
+        if self._hosted:
+            return self._hosted.arena(self._importer, self._state / "batches")
         return LocalArena(self.local_platform, self._importer)
 
     @property
     def _bench(self) -> Bench:
+        """For looking. In a hosted lab, it uploads nothing."""
         from filmroom.loop.bench import Bench
 
         return Bench(
@@ -160,4 +176,12 @@ class Parts:
             self._record,
             self._arena,
             self._warehouse,
+            self._commands,
         )
+
+    @property
+    def _spending_bench(self) -> Bench:
+        """For making versions and playing them."""
+        if self._hosted is None:
+            return self._bench
+        return replace(self._bench, policies=self._hosted.policies(self._commands))

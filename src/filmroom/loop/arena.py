@@ -6,6 +6,7 @@ from itertools import count
 from typing import NamedTuple, Protocol
 
 from filmroom.errors import FilmroomError
+from filmroom.loop.design import Design
 from filmroom.loop.progress import Listener, Working
 from filmroom.platform.local import LocalPlatform
 from filmroom.warehouse.importer import Importer
@@ -13,9 +14,9 @@ from filmroom.wire.jobs import EpisodePlan
 
 
 class Played(NamedTuple):
-    """A batch, and each plan's episode in the warehouse, or None if that is missing."""
+    """The batches, and each plan's episode in the warehouse, or None if that is missing."""
 
-    batch_id: str
+    batch_ids: list[str]
     episode_ids: list[str | None]
 
 
@@ -25,12 +26,12 @@ class Arena(Protocol):
     def play(
         self,
         plans: Sequence[EpisodePlan],
-        variant: str,
+        design: Design,
         title: str,
         key: str | None,
         listener: Listener,
     ) -> Played:
-        """Plays a batch and imports it. With an earlier `key`, nothing is played twice."""
+        """Plays episodes and imports them. With an earlier `key`, nothing is played twice."""
         ...
 
 
@@ -43,7 +44,7 @@ class LocalArena:
     def play(
         self,
         plans: Sequence[EpisodePlan],
-        variant: str,
+        design: Design,
         title: str,
         key: str | None,
         listener: Listener,
@@ -51,7 +52,7 @@ class LocalArena:
         """See `Arena.play`."""
         round_id = f"round_{uuid.uuid4()}"  # each wave is a round, for `episodes --round`
         batch = self._platform.submit(
-            plans, title=title, idempotency_key=key, variant=variant, round_id=round_id
+            plans, title=title, idempotency_key=key, variant=design.variant, round_id=round_id
         )
         done = count(batch.completed_count + batch.failed_count + 1)
         listener(Working(title, 0, len(plans)))
@@ -70,5 +71,5 @@ class LocalArena:
         else:  # some were cancelled
             ids = [episode.id for episode in self._platform.batch(batch.id).episodes]
         return Played(
-            batch.id, [episode_id if episode_id in imported else None for episode_id in ids]
+            [batch.id], [episode_id if episode_id in imported else None for episode_id in ids]
         )

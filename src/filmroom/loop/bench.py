@@ -8,6 +8,7 @@ from filmroom.errors import InputError, did_you_mean
 from filmroom.files import digest_of
 from filmroom.games.protocol import Game
 from filmroom.loop.arena import Arena
+from filmroom.loop.commands import Commands
 from filmroom.loop.design import Design, Lineup
 from filmroom.loop.entries import Campaign
 from filmroom.loop.policies import Policies, is_policy_file, policy_file
@@ -18,7 +19,24 @@ from filmroom.warehouse.store import Warehouse
 
 CHAMPION = "champion"
 RIVAL_FIELD = "rival"
-_CONDITIONS = {"game", "variant", "map", "config", "goal", "fields", "eval"}
+_CONDITIONS = {
+    "game",
+    "platform",
+    "variant",
+    "map",
+    "config",
+    "goal",
+    "fields",
+    "eval",
+    "manifest",
+    "process",
+}
+_UNRELATED = {
+    "eval": {"trace", "decision_seconds"},
+    "process": {"start_seconds", "episode_seconds", "grace_seconds", "expander", "folder", "relay"},
+}
+# A correlation of this saves a fifth of a test's episodes.
+_WORTH_MATCHING = 0.2
 
 
 @dataclass(frozen=True)
@@ -33,6 +51,25 @@ class Bench:
     record: Record
     arena: Arena
     warehouse: Warehouse
+    commands: Commands
+
+    @property
+    def is_hosted(self) -> bool:
+        return self.settings.platform != "local"
+
+    def stint(self, *, measuring: bool = False) -> int:
+        """How many blocks share a batch. At 1 seeds are matched, which hosted costs a batch each.
+
+        Left to itself, a hosted campaign matches its first baseline, to measure what that gains.
+        """
+        hosted = self.settings.hosted
+        matched = hosted.match_seeds
+        if matched == "auto":
+            campaigns = self.record.campaigns()
+            studies = self.record.studies(campaigns[-1]) if campaigns else []
+            gain = studies[0].correlation or 0 if studies else 0
+            matched = gain >= _WORTH_MATCHING or (measuring and not studies)
+        return 1 if matched or not self.is_hosted else hosted.batch
 
     def policy(self, ref: str) -> PolicyVersion:
         """`champion`, `name:vN`, the newest version of `name`, or a version made from a file."""
@@ -65,14 +102,23 @@ class Bench:
         return goal.model_copy(update={"role": role, "fields": fields})
 
     def campaign(self, *, new: bool = False, seed: int | None = None) -> Campaign:
-        """The campaign under way, started if there is none. The caller holds the record.
+        """`next_campaign`, started if it is a new one. The caller holds the record."""
+        campaign = self.next_campaign(new=new, seed=seed)
+        if campaign.number > len(self.record.campaigns()):
+            self.record.add_campaign(campaign)
+        return campaign
+
+    def next_campaign(self, *, new: bool, seed: int | None) -> Campaign:
+        """The campaign under way, or else the one that would start.
 
         Raises:
             InputError: The goal or its conditions have been edited, and `new` is not set.
         """
         campaigns = self.record.campaigns()
-        unrelated = {"eval": {"trace", "decision_seconds"}}
-        conditions = digest_of(self.settings.model_dump(include=_CONDITIONS, exclude=unrelated))
+        # Without defaults, so that a key which a later filmroom adds changes no campaign.
+        conditions = digest_of(
+            self.settings.model_dump(include=_CONDITIONS, exclude=_UNRELATED, exclude_defaults=True)
+        )
         if campaigns and not new:
             if campaigns[-1].conditions != conditions:
                 raise InputError(
@@ -80,19 +126,17 @@ class Bench:
                     "began. Undo that, or pass --new-campaign."
                 )
             return campaigns[-1]
-        start = self._first_policy()
-        if campaigns and campaigns[-1].goal.policy == self.goal().policy:
-            start = self.policy(CHAMPION)
-        campaign = Campaign(
+        design = self.design()  # first, since a hosted policy is uploaded when it is asked for
+        goes_on = campaigns and campaigns[-1].goal.policy == self.goal().policy
+        start = self.policy(CHAMPION) if goes_on else self._first_policy()
+        return Campaign(
             number=len(campaigns) + 1,
             goal=self.goal(),
-            design=self.design(),
+            design=design,
             conditions=conditions,
             start=start.label,
             seed=seed or 0,
         )
-        self.record.add_campaign(campaign)
-        return campaign
 
     def _first_policy(self) -> PolicyVersion:
         """The goal's policy. A bare name means its file as it now is, if the lab has one."""
@@ -127,6 +171,7 @@ class Bench:
             trace=settings.eval.trace,
             lineups=self._lineups(goal),
             cells=[],
+            vary=dict(self.game.varied),
         )
         fields = {RIVAL_FIELD: sum(goal.fields.values())} if goal.rival else {}
         design = design.with_cells(
@@ -156,8 +201,11 @@ class Bench:
     def _lineups(self, goal: Goal) -> dict[str, Lineup]:
         lineups, blend = {}, dict[str, float]()
         for name, weight in goal.fields.items():
-            named = self.settings.fields[name].opponents
-            opponents = {self.policies.find(ref).label: share for ref, share in named.items()}
+            field = self.settings.fields[name]
+            leaders = self.policies.leaders(field.leaderboard) if field.leaderboard else []
+            opponents = {leader.label: 1.0 for leader in leaders} | {
+                self.policies.find(ref).label: share for ref, share in field.opponents.items()
+            }
             lineups[name] = Lineup(opponents=opponents)
             for label, share in opponents.items():
                 blend[label] = blend.get(label, 0) + weight * share / sum(opponents.values())

@@ -15,6 +15,7 @@ from filmroom.loop.settings import Goal
 from filmroom.stats.evidence import Rule
 from filmroom.stats.verdicts import Cause, Verdict
 from filmroom.wire.documents import Document
+from filmroom.wire.jobs import KnobValue
 
 BASELINE, START = "baseline", "start"
 
@@ -35,12 +36,38 @@ class Campaign(Document):
     seed: int
 
 
+class Lead(Document):
+    """A pattern in a baseline's episodes, as a proposer gets it.
+
+    Attributes:
+        seen: The gap and its interval, in a sentence.
+        direction: Which way a change should move the metric.
+        is_lever: Whether it is a weakness, and does not merely follow from losing.
+        examples: Where to watch it: an episode, and a tick if there is one.
+    """
+
+    metric: str
+    role: str | None
+    seen: str
+    suggestion: str
+    direction: Literal["up", "down"]
+    is_lever: bool
+    examples: list[tuple[str, int | None]]
+
+
 class Study(Document):
     """Episodes that the loop played to look around. They never count toward a verdict.
 
     Attributes:
         kind: A `baseline` of a champion beside the field, or a `screen` of its knobs in one role.
+        policy: The champion.
+        turn: The turn of the loop that began it.
+        stint: As in `Design`.
+        heats: Of a screen: groups of knob settings. Each group plays `blocks` of its own.
+        players: Of a screen: the version that plays each setting, or one that holds them all.
         results: Of a baseline: the policy per role, and the field in the same seats.
+        leads: Of a baseline: its ranked patterns.
+        correlation: Of a baseline: how far the wins of its matched games go together.
     """
 
     number: int
@@ -48,11 +75,26 @@ class Study(Document):
     kind: Literal["baseline", "screen"]
     policy: str
     role: str | None = None
-    before_hypothesis: int
+    turn: int
     seed: int
+    stint: int
     blocks: int
     episodes: int
+    heats: list[list[dict[str, KnobValue]]] = []
+    players: list[str] = []
     results: list[Result] = []
+    leads: list[Lead] = []
+    correlation: float | None = None
+
+
+class Setback(Document):
+    """A turn whose proposal could not be registered, such as an edit that does not load."""
+
+    at: str = Field(default_factory=_now)
+    campaign: int
+    turn: int
+    proposer: str
+    reason: str
 
 
 class Tripwire(Document):
@@ -69,6 +111,7 @@ class Registration(Document):
 
     Attributes:
         number: Its place among all of the lab's tests.
+        proposer: What proposed it in `optimize`. None if a person registered it.
         claim: Whether a signal would be about the `goal`, or only about `behaviour`.
         arms: The baseline, the starting policy where that is guarded too, and the candidates.
         metrics: The text of each metric that the rule uses.
@@ -80,7 +123,7 @@ class Registration(Document):
     name: str
     campaign: int
     registered_at: str = Field(default_factory=_now)
-    automatic: bool
+    proposer: str | None
     hypothesis: Hypothesis
     claim: Literal["goal", "behaviour"]
     arms: list[Arm]
@@ -127,6 +170,22 @@ class Launch(Document):
     @property
     def episodes(self) -> int:
         return (self.stop - self.start) * len(self.arms)
+
+
+class SmokeResult(Document):
+    """What a smoke run showed of one candidate. One that failed has a `verdict` already."""
+
+    candidate: str
+    detail: str
+    verdict: Verdict | None = None
+
+
+class Smoke(Document):
+    """A test's smoke run. Its blocks are written down before they are played."""
+
+    blocks: int
+    episodes: int
+    results: list[SmokeResult] = []
 
 
 class Outcome(Document):

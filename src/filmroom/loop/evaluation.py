@@ -42,7 +42,7 @@ def run_eval(
         Arm("salted" if salt else label, label, salt)
         for label, salt in zip(labels, salts, strict=True)
     ]
-    design = bench.design()
+    design = bench.design().model_copy(update={"stint": bench.stint()})
     design = design if trace is None else design.model_copy(update={"trace": trace})
     seed = random.SystemRandom().randrange(2**31) if seed is None else seed
     step = max(_MOST_PER_BATCH // len(arms), 1)
@@ -52,10 +52,8 @@ def run_eval(
         plans = design.plans(
             bench.game, seed, range(start, min(start + step, episodes)), arms, "eval"
         )
-        played = bench.arena.play(
-            plans, design.variant, f"Eval of {', '.join(labels)}", None, listener
-        )
-        batch_ids.append(played.batch_id)
+        played = bench.arena.play(plans, design, f"Eval of {', '.join(labels)}", None, listener)
+        batch_ids += played.batch_ids
         episode_ids += filter(None, played.episode_ids)
     with bench.warehouse.open(episode_ids) as tables:
         found = survey(tables, policies=labels, rated=False)

@@ -1,7 +1,8 @@
 """A hypothesis in its five parts, as a file in `hypotheses/`."""
 
 import re
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal, Self
 
 import tomli_w
 from pydantic import Field, PositiveFloat, PositiveInt
@@ -50,13 +51,24 @@ class Prediction(Document):
 
 
 class Data(Document):
-    """The evidence to collect. `salted` gives the arms different luck, as a hosted game would."""
+    """The evidence to collect.
+
+    Attributes:
+        activation: An event that only the candidates log, when the change runs.
+        smoke: In how many episodes an arm it must first be seen. With 0 there is no smoke run.
+        salted: Gives the arms different luck, as a hosted game would.
+    """
 
     episodes: PositiveInt | None = None
     activation: str | None = None
+    smoke: int = Field(3, ge=0, le=100)
     min_blocks: int = Field(MIN_BLOCKS, ge=MIN_BLOCKS)
     salted: bool = False
     adjust: bool = False
+
+    @property
+    def wants_smoke(self) -> bool:
+        return bool(self.activation and self.smoke)
 
 
 class Hypothesis(Document):
@@ -83,8 +95,17 @@ class Hypothesis(Document):
         wording = {"change": {"summary"}, "prediction": {"null"}, "data": {"episodes"}}
         return self.model_dump(exclude={"pattern": True, "mechanism": True, **wording})
 
+    def with_variants(self, variants: list[Variant]) -> Self:
+        change = self.change.model_copy(update={"variants": variants})
+        return self.model_copy(update={"change": change})
+
     def to_toml(self) -> str:
-        lines = tomli_w.dumps(self.model_dump(exclude_none=True)).splitlines()
+        return self.guided_toml(self.model_dump(exclude_none=True))
+
+    @staticmethod
+    def guided_toml(keys: Mapping[str, Any]) -> str:
+        """A hypothesis's keys as TOML, with a line of guidance before each part."""
+        lines = tomli_w.dumps(keys).splitlines()
         guides = (_GUIDE.get(line.partition(" = ")[0]) for line in lines)
         return "".join(
             f"# {guide}\n" * bool(guide) + f"{line}\n"

@@ -1,5 +1,6 @@
 """The episodes of one registered test, by arm and block, and the evidence that they add up to."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -7,10 +8,11 @@ from filmroom.analysis import validity
 from filmroom.analysis.appearances import Appearance, appearances
 from filmroom.analysis.measures import Blocks
 from filmroom.analysis.metrics import Metric, SeatValues
+from filmroom.analysis.repeats import distinct_games, fresh_blocks
 from filmroom.analysis.validity import Check
 from filmroom.games.protocol import Game
 from filmroom.loop.entries import BASELINE, Launch, Registration
-from filmroom.stats.evidence import Evidence, Guardrail
+from filmroom.stats.evidence import MIN_BLOCKS, Evidence, Guardrail
 from filmroom.stats.launches import Treatment, resolved_prefix, void_rates
 from filmroom.warehouse.store import Tables
 from filmroom.wire.jobs import EpisodePlan
@@ -34,6 +36,7 @@ class Ledger:
         # By arm and block, each launch in turn; None is an episode that never came back.
         self._launched: defaultdict[str, defaultdict[int, list[Appearance | None]]]
         self._launched = defaultdict(lambda: defaultdict(list))
+        self._fresh: list[int] = []  # the blocks that are not repeats, which alone are read
 
     def add(
         self,
@@ -58,6 +61,10 @@ class Ledger:
             if episode_id and seated != plan.roster:
                 self._misseated.append(episode_id)
         self.requested += len(plans)
+        self._fresh = fresh_blocks(
+            [a for arm in self._launched.values() for a in arm.get(block, ()) if a]
+            for block in range(self.launched(BASELINE))
+        )
         for name, metric in self.metrics.items():
             self.values[name] |= metric.values(tables)
         if event := self._registration.hypothesis.data.activation:
@@ -89,7 +96,20 @@ class Ledger:
         )
 
     def blocks(self, arm: str, count: int) -> Blocks:
-        return [[a for a in self._launched[arm][block] if a] for block in range(count)]
+        """The first `count` blocks that are not repeats."""
+        return [[a for a in self._launched[arm][block] if a] for block in self._fresh[:count]]
+
+    def readable(self, candidate: str) -> int:
+        """How many of the resolved blocks are not repeats."""
+        return bisect_left(self._fresh, self.resolved(candidate))
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether so many blocks in a row were repeats that more would be wasted."""
+        return bool(self._fresh) and self.launched(BASELINE) - self._fresh[-1] > MIN_BLOCKS
+
+    def distinct_games(self) -> list[Check]:
+        return distinct_games(len(self._fresh), self.launched(BASELINE), not self.exhausted)
 
     def activations(self, blocks: Blocks) -> list[int]:
         return [
@@ -132,7 +152,7 @@ class Ledger:
 
     def evidence(self, candidate: str, budget_spent: bool) -> Evidence:
         """One candidate's evidence. It gives no verdict while an episode is missing."""
-        registration, count = self._registration, self.resolved(candidate)
+        registration, count = self._registration, self.readable(candidate)
         ours, theirs = self.blocks(candidate, count), self.blocks(BASELINE, count)
         guardrails = [
             Guardrail(

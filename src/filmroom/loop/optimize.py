@@ -1,16 +1,15 @@
-"""The whole loop: baseline, survey, hypothesis, test, gate, and round again."""
+"""The whole loop: baseline, patterns, hypothesis, smoke run, test, gate, and round again."""
 
 from dataclasses import dataclass
 
-from filmroom.files import write_atomically
 from filmroom.loop import gate
 from filmroom.loop.bench import Bench
-from filmroom.loop.entries import Campaign
+from filmroom.loop.entries import Campaign, Setback
 from filmroom.loop.planning import plan_eval
 from filmroom.loop.progress import Listener, Started
-from filmroom.loop.proposers.knobs import propose
+from filmroom.loop.proposers.protocol import Proposer
+from filmroom.loop.proposing import take_turn
 from filmroom.loop.record import Docket, Record
-from filmroom.loop.registration import register
 from filmroom.loop.studies import Studies
 from filmroom.loop.trial import run_test
 from filmroom.stats.evidence import MIN_BLOCKS
@@ -22,25 +21,34 @@ _FEWEST_FOR_A_TURN = 4 * MIN_BLOCKS
 
 @dataclass(frozen=True)
 class Iteration:
-    """One hypothesis of the loop. `estimate`, `low` and `high` are candidate minus baseline."""
+    """One turn of the loop. `estimate`, `low` and `high` are candidate minus baseline.
 
-    hypothesis: str
-    candidate: str
-    change: str
-    metric: str
-    unit: str
-    role: str | None
-    verdict: str
-    estimate: float | None
-    low: float | None
-    high: float | None
-    promoted: bool
-    episodes: int
+    A turn whose proposal could not be registered has only a `reason`.
+    """
+
+    reason: str
+    hypothesis: str | None = None
+    candidate: str | None = None
+    change: str | None = None
+    metric: str | None = None
+    unit: str | None = None
+    role: str | None = None
+    verdict: str | None = None
+    estimate: float | None = None
+    low: float | None = None
+    high: float | None = None
+    promoted: bool = False
+    episodes: int = 0
 
 
 @dataclass(frozen=True)
 class Optimization:
-    """A campaign so far, over every run of the loop. `stopped` says why this run ended."""
+    """A campaign so far, over every run of the loop.
+
+    Attributes:
+        stopped: Why this run ended.
+        submit: In a hosted campaign with a new champion, the command that would submit it.
+    """
 
     goal: str
     start: str
@@ -49,126 +57,131 @@ class Optimization:
     iterations: list[Iteration]
     stopped: str
     report: str | None = None
+    submit: str | None = None
 
 
-def optimize(
-    bench: Bench,
-    campaign: Campaign,
-    iterations: int | None,
-    budget: int | None,
-    seed: int | None,
-    listener: Listener,
-) -> Optimization:
-    """Runs, or resumes, the loop. The limits cover the campaign. The caller holds the record."""
-    record, budget = bench.record, budget or bench.settings.budget.episodes
-    studies = Studies(bench, campaign, campaign.seed if seed is None else seed, listener)
-    champion, spent = record.champion(campaign), record.spent(campaign)
-    per_arm = max(min(budget - spent, bench.settings.budget.test) // 2, 1)
-    metric = bench.catalog[campaign.goal.objective]
-    listener(
-        Started(
-            campaign,
-            champion,
-            spent,
-            plan_eval(bench, campaign.goal, campaign.design, champion, per_arm, metric, None),
+@dataclass(frozen=True)
+class Loop:
+    """One run of the loop. Its limits cover the campaign. The caller holds the record.
+
+    Every step is written down before it is paid for, and the next step follows from the record
+    alone. That is all there is to resuming.
+    """
+
+    studies: Studies
+    proposer: Proposer
+    proposer_name: str
+    iterations: int | None
+    budget: int
+
+    @property
+    def _record(self) -> Record:
+        return self.studies.bench.record
+
+    @property
+    def _left(self) -> int:
+        return self.budget - self._record.spent(self.studies.campaign)
+
+    def run(self) -> Optimization:
+        campaign = self.studies.campaign
+        _announce(self.studies.bench, campaign, self._left, self.studies.listener)
+        stopped = None
+        while not stopped:
+            stopped = self._finish_last_turn() or self._reason_to_stop() or self._begin_turn()
+        turns = (_iteration(self._record, turn) for turn in self._record.turns(campaign))
+        return Optimization(
+            campaign.goal.sentence,
+            campaign.start,
+            self._record.champion(campaign),
+            self._record.spent(campaign),
+            [turn for turn in turns if turn],
+            stopped,
         )
-    )
-    stopped = None
-    while not stopped:
-        stopped = (
-            _finish_last_turn(studies, budget)
-            or _reason_to_stop(studies, iterations, budget)
-            or _begin_turn(studies, budget)
-        )
-    turns = [_iteration(record, docket) for docket in _turns(studies) if docket.outcome]
-    return Optimization(
-        campaign.goal.sentence,
-        campaign.start,
-        record.champion(campaign),
-        record.spent(campaign),
-        turns,
-        stopped,
-    )
 
-
-def _turns(studies: Studies) -> list[Docket]:
-    return [d for d in studies.bench.record.dockets(studies.campaign) if d.registration.automatic]
-
-
-def _finish_last_turn(studies: Studies, budget: int) -> str | None:
-    """Tests the latest hypothesis, and takes a winner through the gate. Says why, if it cannot."""
-    bench, campaign, record = studies.bench, studies.campaign, studies.bench.record
-    turns = _turns(studies)
-    if not turns or turns[-1].latest("successor", None):
+    def _finish_last_turn(self) -> str | None:
+        """Tests the latest hypothesis, and takes a winner through the gate. Says why, if stuck."""
+        campaign, record = self.studies.campaign, self._record
+        docket = next(reversed(record.turns(campaign)), None)
+        if not isinstance(docket, Docket) or docket.latest("successor", None):
+            return None
+        allowed = max(self._left, 0) + docket.episodes
+        outcome = run_test(self.studies.bench, docket, self.studies.listener, max(allowed, 1))
+        number, baseline = docket.registration.number, docket.registration.baseline
+        been_through = any(link.test == number for link in record.chain(campaign))
+        if outcome.winner and not been_through and baseline == record.champion(campaign):
+            self.studies.listener(gate.promote(record, docket))
+        failed = {check.name for check in outcome.lead.checks if check.passed is False}
+        if "counts_agree" in failed:
+            return f"episodes of {outcome.name} keep failing or are missing; `survey` shows why"
+        if "distinct_games" in failed and outcome.wants_more:
+            return f"the games of {outcome.name} only repeat earlier ones; vary the config"
         return None
-    docket = turns[-1]
-    allowed = max(budget - record.spent(campaign), 0) + docket.episodes
-    outcome = run_test(bench, docket, studies.listener, most_episodes=max(allowed, 1))
-    been_through = any(link.test == docket.registration.number for link in record.chain(campaign))
-    if (
-        outcome.winner
-        and not been_through
-        and docket.registration.baseline == record.champion(campaign)
-    ):
-        studies.listener(gate.promote(record, docket))
-    if any(check.name == "counts_agree" and not check.passed for check in outcome.lead.checks):
-        return (
-            f"episodes of {outcome.name} keep failing or are missing; `filmroom survey` shows why"
-        )
-    return None
 
-
-def _reason_to_stop(studies: Studies, iterations: int | None, budget: int) -> str | None:
-    turns, plateau = _turns(studies), studies.bench.settings.budget.plateau
-    if iterations is not None and len(turns) >= iterations:
-        return f"it reached the limit of {iterations} iteration{'s' * (iterations != 1)}"
-    if (left := budget - studies.bench.record.spent(studies.campaign)) < _FEWEST_FOR_A_TURN:
-        spent = f"the budget of {budget} episodes is spent"
-        return (
-            spent
-            if turns
-            else f"a turn needs at least {_FEWEST_FOR_A_TURN} episodes, and {max(left, 0)} are left"
-        )
-    recent = [docket.outcome for docket in turns[-plateau:]]
-    if len(recent) == plateau and not any(outcome and outcome.winner for outcome in recent):
+    def _reason_to_stop(self) -> str | None:
+        turns, limit = self._record.turns(self.studies.campaign), self.iterations
+        if limit is not None and len(turns) >= limit:
+            return f"it reached the limit of {limit} iteration{'s' * (limit != 1)}"
+        if self._left + self._spent_this_turn("baseline", "screen") < _FEWEST_FOR_A_TURN:
+            if turns:
+                return f"the budget of {self.budget:,} episodes is spent"
+            return f"a turn needs {_FEWEST_FOR_A_TURN} episodes, and {max(self._left, 0)} are left"
+        plateau = self.studies.bench.settings.budget.plateau
+        recent = turns[-plateau:]
+        if len(recent) < plateau or not all(map(self._is_own_miss, recent)):
+            return None
+        if all(isinstance(turn, Setback) for turn in recent):
+            return f"{plateau} proposals in a row could not be used"
         return f"it reached a plateau: {plateau} hypotheses in a row showed no gain"
-    return None
 
+    def _is_own_miss(self, turn: Docket | Setback) -> bool:
+        """Another proposer's plateau says nothing of this one."""
+        if isinstance(turn, Setback):
+            return turn.proposer == self.proposer_name
+        won = turn.outcome and turn.outcome.winner
+        return turn.registration.proposer == self.proposer_name and not won
 
-def _begin_turn(studies: Studies, budget: int) -> str | None:
-    """Surveys the champion, and registers the next hypothesis. Says why, if there is none."""
-    bench, campaign, sizes = studies.bench, studies.campaign, studies.bench.settings.budget
+    def _spent_this_turn(self, *kinds: str) -> int:
+        """Counted back in, this makes a resumed turn size its steps as it did at first."""
+        turn = self.studies.turn
+        return sum(s.episodes for s in self.studies.all() if s.turn == turn and s.kind in kinds)
 
-    def affordable(wanted: int, share: float) -> int:
-        """Leaves out this turn's own screens, so that a resumed turn sizes the rest alike."""
-        turn = len(bench.record.dockets()) + 1
-        begun = sum(
-            s.episodes for s in studies.all() if (s.kind, s.before_hypothesis) == ("screen", turn)
+    def _begin_turn(self) -> str | None:
+        """Studies the champion, and registers the next hypothesis. Says why, if there is none."""
+        sizes = self.studies.bench.settings.budget
+        champion = self._record.champion(self.studies.campaign)
+        baseline = self.studies.baseline(champion, baseline_size(self.studies.bench, self._left))
+        if not baseline.results:
+            return f"no baseline episode of {champion} was valid; `filmroom survey` shows why"
+        share = int(_SCREEN_SHARE * (self._left + self._spent_this_turn("screen")))
+        turn = take_turn(
+            self.studies, self.proposer, self.proposer_name, baseline, min(sizes.screen, share)
         )
-        return min(wanted, int(share * (budget - bench.record.spent(campaign) + begun)))
-
-    champion = bench.policies.find(bench.record.champion(campaign))
-    baseline = studies.baseline(champion.label, max(affordable(sizes.baseline, _BASELINE_SHARE), 2))
-    if not baseline.results:
-        return f"no baseline episode of {champion.label} was valid; `filmroom survey` shows why"
-    proposal = propose(studies, champion, baseline, affordable(sizes.screen, _SCREEN_SHARE))
-    if proposal is None:
-        return f"{champion.label} has no knob change left to try"
-    write_atomically(
-        bench.root / "hypotheses" / f"{proposal.name}.toml", proposal.hypothesis.to_toml()
-    )
-    docket = register(
-        bench, campaign, proposal.name, proposal.hypothesis, automatic=True, seed=studies.seed
-    )
-    studies.listener(docket.registration)
-    return None
+        if turn is None:
+            return f"the {self.proposer_name} proposer has nothing left to try on {champion}"
+        self.studies.listener(turn if isinstance(turn, Setback) else turn.registration)
+        return None
 
 
-def _iteration(record: Record, docket: Docket) -> Iteration:
-    registration, outcome = docket.registration, docket.outcome
-    assert outcome is not None
+def baseline_size(bench: Bench, episodes_left: int) -> int:
+    return min(bench.settings.budget.baseline, int(_BASELINE_SHARE * episodes_left))
+
+
+def _announce(bench: Bench, campaign: Campaign, left: int, listener: Listener) -> None:
+    champion, metric = bench.record.champion(campaign), bench.catalog[campaign.goal.objective]
+    per_arm = max(min(left, bench.settings.budget.test) // 2, 1)
+    plan = plan_eval(bench, campaign.goal, campaign.design, champion, per_arm, metric, None)
+    listener(Started(campaign, champion, bench.record.spent(campaign), plan))
+
+
+def _iteration(record: Record, turn: Docket | Setback) -> Iteration | None:
+    if isinstance(turn, Setback):
+        return Iteration(turn.reason)
+    registration, outcome = turn.registration, turn.outcome
+    if outcome is None:
+        return None
     finding, decision = outcome.lead, outcome.lead.decision
     return Iteration(
+        reason=decision.reason,
         hypothesis=registration.name,
         candidate=finding.candidate,
         change=registration.changes[finding.candidate],

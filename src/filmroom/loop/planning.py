@@ -196,7 +196,8 @@ def _correlation(
         for stratum in strata:
             both = [pair for pair in matched if len(_outcomes(pair, stratum, values)) == 2]
             if len(both) >= MIN_BLOCKS and any(
-                one.replay_digest != other.replay_digest for one, other in both
+                one.replay_digest != other.replay_digest or not one.replay_digest
+                for one, other in both
             ):
                 arms = [_outcomes(arm, stratum, values) for arm in zip(*both, strict=True)]
                 residuals += (

@@ -77,6 +77,10 @@ class Policies:
     def all(self) -> list[PolicyVersion]:
         return self._register.policies()
 
+    def leaders(self, count: int) -> list[PolicyVersion]:
+        """The top of the league's leaderboard."""
+        raise InputError("Only a hosted platform has a leaderboard. Name the field's opponents.")
+
     def add(self, name: str, build: PolicyBuild, owner: str = "me") -> PolicyVersion:
         """The version of `name` with this build: the existing one, or else the next."""
         version = self._register.add_policy(name, build, owner)

@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from filmroom.loop.entries import Campaign, Outcome, Promotion, Registration, Study
+    from filmroom.loop.entries import (
+        Campaign,
+        Outcome,
+        Promotion,
+        Registration,
+        Setback,
+        Smoke,
+        Study,
+    )
     from filmroom.loop.planning import Plan
     from filmroom.stats.verdicts import Decision
 
@@ -38,7 +46,8 @@ class Looked:
 
 
 Listener = Callable[
-    ["Working | Started | Looked | Study | Registration | Outcome | Promotion"], None
+    ["Working | Started | Looked | Study | Setback | Registration | Smoke | Outcome | Promotion"],
+    None,
 ]
 
 

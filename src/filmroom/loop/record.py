@@ -1,7 +1,7 @@
 """The lab's `record/` folder: the source of truth for every claim that it makes."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,6 +17,8 @@ from filmroom.loop.entries import (
     Outcome,
     Promotion,
     Registration,
+    Setback,
+    Smoke,
     Study,
 )
 from filmroom.wire.documents import Document
@@ -30,10 +32,6 @@ def _write(path: Path, content: object) -> None:
 
 def _read_all(path: Path, kind: type[_Entry]) -> list[_Entry]:
     return [kind.checked(entry, path) for entry in read_json(path)] if path.exists() else []
-
-
-def _write_all(path: Path, entries: Sequence[Document]) -> None:
-    _write(path, [entry.model_dump(mode="json") for entry in entries])
 
 
 def _append(path: Path, entry: Document) -> None:
@@ -67,6 +65,11 @@ class Docket:
         return _read_all(self._folder / "launches.json", Launch)
 
     @property
+    def smoke(self) -> Smoke | None:
+        path = self._folder / "smoke.json"
+        return Smoke.checked(read_json(path), path) if path.exists() else None
+
+    @property
     def outcome(self) -> Outcome | None:
         path = self._folder / "verdict.json"
         return Outcome.checked(read_json(path), path) if path.exists() else None
@@ -80,7 +83,9 @@ class Docket:
 
     @property
     def episodes(self) -> int:
-        return sum(launch.episodes for launch in self.launches)
+        """Those launched so far, the smoke run's included."""
+        smoke = self.smoke
+        return sum(launch.episodes for launch in self.launches) + (smoke.episodes if smoke else 0)
 
     def latest(self, key: str, registered: Any) -> Any:
         """A setting as last amended."""
@@ -92,6 +97,9 @@ class Docket:
 
     def add_launch(self, launch: Launch) -> None:
         _append(self._folder / "launches.json", launch)
+
+    def save_smoke(self, smoke: Smoke) -> None:
+        _write(self._folder / "smoke.json", smoke.model_dump(mode="json"))
 
     def settle(self, outcome: Outcome, inputs: dict[str, Any]) -> None:
         write_atomically(
@@ -127,12 +135,29 @@ class Record:
         _append(self._folder / "campaigns.json", campaign)
 
     def studies(self, campaign: Campaign | None = None) -> list[Study]:
-        found = _read_all(self._folder / "studies.json", Study)
+        paths = self._folder.glob("studies/*.json")
+        found = sorted((Study.checked(read_json(p), p) for p in paths), key=lambda s: s.number)
         return [study for study in found if campaign is None or study.campaign == campaign.number]
 
     def save_study(self, study: Study) -> None:
-        others = [other for other in self.studies() if other.number != study.number]
-        _write_all(self._folder / "studies.json", sorted([*others, study], key=lambda s: s.number))
+        path = self._folder / "studies" / f"{study.number:03}-{study.kind}.json"
+        _write(path, study.model_dump(mode="json"))
+
+    def setbacks(self, campaign: Campaign | None = None) -> list[Setback]:
+        found = _read_all(self._folder / "setbacks.json", Setback)
+        return [each for each in found if campaign is None or each.campaign == campaign.number]
+
+    def add_setback(self, setback: Setback) -> None:
+        _append(self._folder / "setbacks.json", setback)
+
+    def turns(self, campaign: Campaign) -> list[Docket | Setback]:
+        """What came of each turn of `optimize`, in order."""
+        turns: list[Docket | Setback] = [
+            docket for docket in self.dockets(campaign) if docket.registration.proposer
+        ]
+        for setback in self.setbacks(campaign):
+            turns.insert(setback.turn - 1, setback)
+        return turns
 
     def dockets(self, campaign: Campaign | None = None) -> list[Docket]:
         """Every registered test, the oldest first."""

@@ -1,6 +1,7 @@
 """Freezing a hypothesis into a rule, and logging what is changed afterwards."""
 
 import json
+from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,12 +17,13 @@ from filmroom.loop.history import History
 from filmroom.loop.hypothesis import Hypothesis, Prediction
 from filmroom.loop.objective import Objective
 from filmroom.loop.planning import forecast, next_alpha
-from filmroom.loop.policies import is_policy_file
+from filmroom.loop.policies import Policies, is_policy_file
 from filmroom.loop.record import Docket
 from filmroom.platform.local import PolicyVersion
 from filmroom.stats.adjustment import fit_adjustment
 from filmroom.stats.evidence import WIN_RATE_DELTA, Rule
 from filmroom.stats.verdicts import Verdict
+from filmroom.wire.jobs import PolicyBuild
 
 _CONFINED_SHARE = 0.5
 _REFUTED = (Verdict.NO_SIGNAL, Verdict.REGRESSION)
@@ -34,7 +36,7 @@ def register(
     hypothesis: Hypothesis,
     *,
     amend: str | None = None,
-    automatic: bool = False,
+    proposer: str | None = None,
     seed: int | None = None,
 ) -> Docket:
     """Registers a hypothesis. Registering an unchanged one again changes nothing.
@@ -47,7 +49,7 @@ def register(
         (d for d in reversed(bench.record.dockets(campaign)) if d.registration.name == name), None
     )
     if earlier is None:
-        return bench.record.register(_freeze(bench, campaign, name, hypothesis, automatic, seed))
+        return bench.record.register(_freeze(bench, campaign, name, hypothesis, proposer, seed))
     changed = changes_since(bench, earlier, hypothesis)
     if not amend:
         if changed:
@@ -67,7 +69,7 @@ def register(
             Amendment(reason=amend, changed=changed, hypothesis=hypothesis, budget=budget)
         )
         return earlier
-    docket = bench.record.register(_freeze(bench, campaign, name, hypothesis, automatic, seed))
+    docket = bench.record.register(_freeze(bench, campaign, name, hypothesis, proposer, seed))
     earlier.amend(Amendment(reason=amend, changed=changed, successor=docket.registration.number))
     return docket
 
@@ -105,7 +107,7 @@ def _freeze(
     campaign: Campaign,
     name: str,
     hypothesis: Hypothesis,
-    automatic: bool,
+    proposer: str | None,
     seed: int | None,
 ) -> Registration:
     goal, prediction = campaign.goal, hypothesis.prediction
@@ -177,6 +179,9 @@ def _freeze(
             f"A budget of {budget} episodes resolves about {outlook.resolvable:.2g}, "
             f"not {rule.delta:g}."
         )
+    edits = [c for c in candidates if c.build.code_digest != baseline.build.code_digest]
+    if edits and not hypothesis.data.activation:
+        warnings.append("With no data.activation, a change that never ran would look refuted.")
     if design.slots:
         warnings.append("Seats are pinned, so the result may not hold in other seats.")
     record = record_of(past, primary, values) if past else None
@@ -193,7 +198,7 @@ def _freeze(
         number=number,
         name=name,
         campaign=campaign.number,
-        automatic=automatic,
+        proposer=proposer,
         hypothesis=hypothesis,
         claim="goal" if is_goal else "behaviour",
         arms=arms,
@@ -225,18 +230,32 @@ def _candidates(
 ) -> list[PolicyVersion]:
     candidates = []
     for variant in hypothesis.change.variants:
-        base = bench.policy(variant.policy) if variant.policy else baseline
         if variant.policy and is_policy_file(variant.policy):
-            # An edited file keeps the knob values that the baseline has earned.
-            specs = bench.policies.specs(base)
-            kept = {
-                k: v for k, v in baseline.build.knobs.items() if k in specs and specs[k].allows(v)
-            }
-            base = bench.policies.with_knobs(base, kept)
+            build = bench.policies.build_of(path := bench.locate(variant.policy), variant.knobs)
+            build = with_earned_knobs(bench.policies, build, baseline, but=variant.knobs)
+            candidates.append(bench.policies.add(path.stem, build))
+            continue
+        base = bench.policy(variant.policy) if variant.policy else baseline
         candidates.append(bench.policies.with_knobs(base, variant.knobs) if variant.knobs else base)
     if len({candidate.label for candidate in candidates}) < len(candidates):
         raise InputError("Two of the variants are the same version.")
     return candidates
+
+
+def with_earned_knobs(
+    policies: Policies, edit: PolicyBuild, baseline: PolicyVersion, but: Container[str]
+) -> PolicyBuild:
+    """An edited file keeps the baseline's knob values, unless the edit changes their defaults."""
+    before, after = policies.specs(baseline), policies.specs_of(edit, "the edit")
+    kept = {
+        name: value
+        for name, value in baseline.build.knobs.items()
+        if name in after
+        and name not in but
+        and after[name].default == before[name].default
+        and after[name].allows(value)
+    }
+    return edit.model_copy(update={"knobs": edit.knobs | kept})
 
 
 def _role(bench: Bench, campaign: Campaign, prediction: Prediction, metric: Metric) -> str | None:
@@ -307,7 +326,8 @@ def _test_design(
         roles = {other: _CONFINED_SHARE if confined and other != role else 1.0 for other in roles}
     design = design.with_cells(dict.fromkeys(design.lineups, 1.0), roles)
     needs_trace = any("trace" in metric.needs for metric in metrics)
-    return design.model_copy(update={"trace": 1.0 if needs_trace else bench.settings.eval.trace})
+    trace = 1.0 if needs_trace else bench.settings.eval.trace
+    return design.model_copy(update={"trace": trace, "stint": bench.stint()})
 
 
 def describe_change(baseline: PolicyVersion, candidate: PolicyVersion) -> str:

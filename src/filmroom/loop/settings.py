@@ -4,7 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
+from filmroom.games.options import ProcessSettings
 from filmroom.wire.documents import Document
+from filmroom.wire.programs import Command
 
 
 def _equal_weights(value: Any) -> Any:
@@ -58,9 +60,16 @@ class Goal(Document):
 
 
 class Opposition(Document):
-    """A named field: opponents, weighted by how often each is met."""
+    """A named field: opponents, weighted by how often each is met, or the top of a leaderboard."""
 
-    opponents: Weights = Field(min_length=1)
+    opponents: Weights = {}
+    leaderboard: PositiveInt | None = None
+
+    @model_validator(mode="after")
+    def _has_someone(self) -> Self:
+        if not (self.opponents or self.leaderboard):
+            raise ValueError("a field needs opponents, or a number to take from the leaderboard.")
+        return self
 
 
 class Evaluation(Document):
@@ -71,6 +80,7 @@ class Evaluation(Document):
     slots: list[int] = []
     trace: float = Field(0.05, ge=0, le=1)
     decision_seconds: PositiveFloat = 2.0
+    salted: bool = False
 
 
 class Budget(Document):
@@ -83,6 +93,30 @@ class Budget(Document):
     plateau: PositiveInt = 3
 
 
+class Proposing(Document):
+    """What suggests the hypotheses of `optimize`. `command` and `seconds` are for `command`."""
+
+    name: str | None = None
+    command: Command = []
+    seconds: PositiveFloat = 1800
+
+
+class Hosted(Document):
+    """A campaign on a remote platform. See docs/campaigns.md."""
+
+    league: str | None = None
+    division: str | None = None
+    publish: Command = []
+    publish_seconds: PositiveFloat = 1800
+    uploads: int = Field(8, ge=2)
+    match_seeds: bool | Literal["auto"] = "auto"
+    batch: int = Field(5, ge=2, le=100)
+    in_flight: int = Field(40, ge=1, le=100)
+    pause_seconds: float = Field(1.0, ge=0)
+    deadline_seconds: PositiveFloat = 3600
+    patience_seconds: float = Field(900, ge=0)
+
+
 class Settings(Document):
     """A whole `filmroom.toml`."""
 
@@ -91,7 +125,7 @@ class Settings(Document):
     variant: str | None = None
     map: str | None = None
     manifest: str | None = None
-    process: dict[str, Any] | None = None
+    process: ProcessSettings | None = None
     workers: PositiveInt | None = None
     executor: str = "pool"
     store: str | None = None
@@ -101,6 +135,8 @@ class Settings(Document):
     fields: dict[str, Opposition] = {}
     eval: Evaluation = Evaluation()
     budget: Budget = Budget()
+    proposer: Proposing = Proposing()
+    hosted: Hosted = Hosted()
 
     @model_validator(mode="after")
     def _goal_names_fields(self) -> Self:

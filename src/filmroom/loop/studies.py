@@ -1,14 +1,35 @@
 """The episodes that the loop plays to look around: baselines and screens."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any
 
 from filmroom.analysis.survey import survey
 from filmroom.loop.bench import Bench
-from filmroom.loop.design import Arm
+from filmroom.loop.design import Arm, Design
 from filmroom.loop.entries import Campaign, Study
-from filmroom.loop.progress import Listener
+from filmroom.loop.leads import leads_in
+from filmroom.loop.progress import Listener, Working
 from filmroom.loop.registration import fresh_seed
+from filmroom.platform.local import PolicyVersion
+from filmroom.wire.jobs import EpisodePlan, KnobValue
+
+Setting = dict[str, KnobValue]
+
+# The field's arm has no seats under test, so its wins are read from the same slots.
+_CORRELATION = """
+    WITH paired AS (
+        SELECT any_value(own.role) AS role, avg(own.win::INT) AS ours, avg(other.win::INT) AS theirs
+        FROM (FROM seats JOIN episodes USING (episode_id) WHERE subject AND valid) own
+        JOIN (FROM seats JOIN episodes USING (episode_id) WHERE arm = 'field' AND valid) other
+            USING (block, slot)
+        GROUP BY block
+    ), centred AS (
+        SELECT ours - avg(ours) OVER roles AS ours, theirs - avg(theirs) OVER roles AS theirs
+        FROM paired WINDOW roles AS (PARTITION BY role)
+    )
+    SELECT round(nullif(corr(ours, theirs), 'NaN'), 4) AS correlation FROM centred
+"""
 
 
 @dataclass(frozen=True)
@@ -23,59 +44,112 @@ class Studies:
     def all(self) -> list[Study]:
         return self.bench.record.studies(self.campaign)
 
-    def begin(
-        self, kind: Literal["baseline", "screen"], policy: str, role: str | None, episodes: int
-    ) -> Study:
-        """Writes down a study of about that many episodes."""
-        record = self.bench.record
-        number, arms = len(record.studies()) + 1, 2 if kind == "baseline" else 1
-        study = Study(
-            number=number,
-            campaign=self.campaign.number,
-            kind=kind,
-            policy=policy,
-            role=role,
-            before_hypothesis=len(record.dockets()) + 1,
-            seed=fresh_seed(self.seed, "study", number),
-            blocks=episodes // arms,
-            episodes=episodes // arms * arms,
-        )
-        record.save_study(study)
-        return study
-
-    def play(self, study: Study) -> dict[str, list[str]]:
-        """Plays what is left of a study, and gives its episodes by arm."""
-        design, arms = self.campaign.design, [Arm(study.kind, study.policy)]
-        title = f"Screen of knobs{f' as {study.role}' * bool(study.role)}"
-        if study.kind == "baseline":
-            title, arms = f"Baseline of {study.policy}", [*arms, Arm("field", None)]
-        else:
-            pinned = study.role in design.natural_roles()
-            roles = {study.role: 1.0} if pinned else design.natural_roles()
-            design = design.with_cells(dict.fromkeys(design.lineups, 1.0), roles)
-        purpose = f"{study.kind} {study.number}"
-        plans = design.plans(self.bench.game, study.seed, range(study.blocks), arms, purpose)
-        played = self.bench.arena.play(
-            plans, design.variant, title, f"{purpose} of seed {study.seed}", self.listener
-        )
-        return {
-            arm.name: [*filter(None, played.episode_ids[place :: len(arms)])]
-            for place, arm in enumerate(arms)
-        }
+    @property
+    def turn(self) -> int:
+        """The number of the turn under way."""
+        return len(self.bench.record.turns(self.campaign)) + 1
 
     def baseline(self, policy: str, episodes: int) -> Study:
-        """The policy's results per role, beside those of the field in the very same seats."""
-        earlier = (
-            study for study in self.all() if study.kind == "baseline" and study.policy == policy
-        )
-        study = next(earlier, None) or self.begin("baseline", policy, None, episodes)
+        """The policy's results and patterns, beside those of the field in the very same seats."""
+        earlier = (s for s in self.all() if s.kind == "baseline" and s.policy == policy)
+        if (study := next(earlier, None)) is None:
+            study = self.draft_baseline(policy, episodes)
+            self.bench.record.save_study(study)
         if not study.results:
-            played = self.play(study)
-            with self.bench.warehouse.open(played["baseline"]) as tables:
-                own = survey(tables, policies=[policy], rated=False).rows
-            with self.bench.warehouse.open(played["field"]) as tables:
-                field = survey(tables, rated=False).field
-            study = study.model_copy(update={"results": [*own, *field]})
+            study = self._summed_up(study, self.play(study))
             self.bench.record.save_study(study)
             self.listener(study)
         return study
+
+    def draft_baseline(self, policy: str, episodes: int) -> Study:
+        """A baseline of about that many episodes, not yet written down."""
+        blocks = max(episodes // 2, 1)
+        return self._draft(kind="baseline", policy=policy, blocks=blocks, episodes=2 * blocks)
+
+    def begin_screen(
+        self, champion: PolicyVersion, role: str | None, heats: list[list[Setting]], blocks: int
+    ) -> Study:
+        """Writes down a screen in which each heat's settings play the same `blocks`."""
+        settings = [setting for heat in heats for setting in heat]
+        policies, name = self.bench.policies, f"{champion.name}-screen"
+        if self.bench.is_hosted:  # a hosted version is fixed when it is uploaded
+            players = [policies.with_knobs(champion, each, name) for each in settings]
+        else:
+            players = [policies.add(name, champion.build.model_copy(update={"explore": settings}))]
+        study = self._draft(
+            kind="screen",
+            policy=champion.label,
+            role=role,
+            heats=heats,
+            players=[player.label for player in players],
+            blocks=blocks,
+            episodes=blocks * len(settings),
+        )
+        self.bench.record.save_study(study)
+        return study
+
+    def _draft(self, **keys: Any) -> Study:
+        number = len(self.bench.record.studies()) + 1
+        seed = fresh_seed(self.seed, "study", number)
+        keys |= {"seed": seed, "stint": self.bench.stint(measuring=True)}
+        return Study(number=number, campaign=self.campaign.number, turn=self.turn, **keys)
+
+    def design(self, study: Study) -> Design:
+        design = self.campaign.design.model_copy(update={"stint": study.stint})
+        if study.kind == "baseline":
+            return design
+        pinned = study.role in design.natural_roles()
+        roles = {study.role: 1.0} if pinned else design.natural_roles()
+        design = design.with_cells(dict.fromkeys(design.lineups, 1.0), roles)
+        return design.model_copy(update={"trace": 0})
+
+    def plans(self, study: Study) -> list[EpisodePlan]:
+        """A study's episodes: heat by heat, then block by block, then arm by arm."""
+        design, purpose = self.design(study), f"{study.kind} {study.number}"
+        heats = _screening_arms(study) or [[Arm("baseline", study.policy), Arm("field", None)]]
+        return [
+            plan
+            for place, arms in enumerate(heats)
+            for plan in design.plans(
+                self.bench.game,
+                study.seed,
+                range(place * study.blocks, (place + 1) * study.blocks),
+                arms,
+                purpose,
+            )
+        ]
+
+    def play(self, study: Study) -> list[str | None]:
+        """Plays what is left of a study, and gives its episodes in the order of `plans`."""
+        title = f"Baseline of {study.policy}"
+        if study.kind == "screen":
+            title = f"Screen of knobs{f' as {study.role}' * bool(study.role)}"
+        key, design = f"study {study.number} of seed {study.seed}", self.design(study)
+        played = self.bench.arena.play(self.plans(study), design, title, key, self.listener)
+        return played.episode_ids
+
+    def _summed_up(self, study: Study, episode_ids: Sequence[str | None]) -> Study:
+        self.listener(Working(f"Studying {study.policy}", 0, 1))
+        ours, theirs = ([*filter(None, episode_ids[arm::2])] for arm in (0, 1))
+        warehouse = self.bench.warehouse
+        with warehouse.open(ours) as tables:
+            own = survey(tables, policies=[study.policy], rated=False).rows
+        if not own:
+            return study
+        with warehouse.open(theirs) as tables:
+            field = survey(tables, rated=False).field
+        with warehouse.open([*ours, *theirs]) as tables:
+            [matched] = tables.rows(_CORRELATION)
+        leads = leads_in(self.bench, study.policy, [*ours, *theirs], self.campaign.goal.role)
+        return study.model_copy(update={"results": [*own, *field], "leads": leads, **matched})
+
+
+def _screening_arms(study: Study) -> list[list[Arm]]:
+    """An arm for each setting. Where one version holds them all, the arm's salt picks its own."""
+    shared, heats, place = len(study.players) == 1, [], 0
+    for heat in study.heats:
+        places = range(place, place := place + len(heat))
+        heats.append(
+            [Arm(f"setting-{n}", study.players[0 if shared else n], n * shared) for n in places]
+        )
+    return heats

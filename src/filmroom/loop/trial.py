@@ -11,16 +11,18 @@ from filmroom.analysis.validity import Check, flatten
 from filmroom.errors import InputError
 from filmroom.loop.bench import Bench
 from filmroom.loop.design import Arm
-from filmroom.loop.entries import BASELINE, Amendment, Launch, Outcome, Registration
+from filmroom.loop.entries import BASELINE, Amendment, Launch, Outcome, Registration, Smoke
 from filmroom.loop.inputs import dump_inputs, load_inputs
 from filmroom.loop.ledger import Ledger
 from filmroom.loop.progress import Listener, Looked
 from filmroom.loop.record import Docket
+from filmroom.loop.smoke import run_smoke
+from filmroom.stats.decision import decide
 from filmroom.stats.evidence import Evidence, Rule
 from filmroom.stats.variants import Race, decide_variants
 from filmroom.stats.verdicts import Cause, Decision, Rerun, Verdict
 
-_WAVE_BLOCKS = 40
+WAVE_BLOCKS = 40
 _UNLIMITED = 10**9
 
 
@@ -43,6 +45,9 @@ def run_test(
     amended = settled and docket.inputs["rule"]["extended_to"] < docket.latest("extended_to", 0)
     if settled and not settled.wants_more and not amended:
         return settled
+    if docket.registration.hypothesis.data.wants_smoke:
+        smoke = run_smoke(bench, docket, listener, budget)
+        budget = budget - smoke.episodes if smoke else 0
     trial = _Trial(bench, docket, listener, budget)
     for number, launch in enumerate(docket.launches):
         trial.play(number, launch)
@@ -75,10 +80,27 @@ def extend(docket: Docket, episodes: int) -> None:
 
 def recompute(docket: Docket) -> dict[str, Decision]:
     """Each candidate's decision, from the stored inputs alone."""
-    race = decide_variants(*load_inputs(docket.inputs))
-    return {
-        name: _natural(docket.registration, decision) for name, decision in race.decisions.items()
-    }
+    rule, evidence = load_inputs(docket.inputs)
+    decisions = _race(rule, evidence, docket.smoke).decisions
+    return {name: _natural(docket.registration, decision) for name, decision in decisions.items()}
+
+
+def _race(rule: Rule, evidence: Mapping[str, Evidence], smoke: Smoke | None) -> Race:
+    """The race between the candidates that passed the smoke run. The others never start."""
+    stopped = {each.candidate: each for each in smoke.results if each.verdict} if smoke else {}
+    running = {label: each for label, each in evidence.items() if label not in stopped}
+    race = decide_variants(rule, running) if running else Race({}, None, ())
+    decisions = dict(race.decisions)
+    for label, result in stopped.items():
+        never_ran = result.verdict is Verdict.DID_NOT_FIRE
+        decisions[label] = replace(
+            decide(rule, evidence[label]),
+            verdict=Verdict.DID_NOT_FIRE if never_ran else Verdict.RERUN,
+            cause=Cause.NEVER_ACTIVATED if never_ran else Cause.SMOKE_FAILED,
+            rerun=None if never_ran else Rerun.BAD_DATA,
+            reason=result.detail,
+        )
+    return replace(race, decisions=decisions)
 
 
 def _natural(registration: Registration, decision: Decision) -> Decision:
@@ -90,7 +112,7 @@ def _natural(registration: Registration, decision: Decision) -> Decision:
 class _Trial:
     def __init__(self, bench: Bench, docket: Docket, listener: Listener, budget: int) -> None:
         self._bench, self._docket, self._listener, self._budget = bench, docket, listener, budget
-        self._registration = docket.registration
+        self._registration, self._smoke = docket.registration, docket.smoke
         self._ledger = Ledger(self._registration, bench.game)
         self._arms = {arm.policy or "": arm for arm in self._registration.candidates}
 
@@ -103,7 +125,7 @@ class _Trial:
             f"Test of {registration.name}",
             f"{purpose} of seed {registration.seed}, launch {number}",
         )
-        played = self._bench.arena.play(plans, design.variant, title, key, self._listener)
+        played = self._bench.arena.play(plans, design, title, key, self._listener)
         with self._bench.warehouse.open([*filter(None, played.episode_ids)]) as tables:
             self._ledger.add(launch, plans, played.episode_ids, tables)
 
@@ -122,12 +144,12 @@ class _Trial:
             for a in self._registration.arms
             if a.name in live or a not in self._registration.candidates
         ]
-        blocks = min(_WAVE_BLOCKS, left // len(arms))
+        blocks = min(WAVE_BLOCKS, left // len(arms))
         # A position that stays void or missing holds up all that follow, so more would be wasted.
         held_up = any(ledger.resolved(name) < start for name in live)
         return (
             Launch(start=start, stop=start + blocks, arms=arms)
-            if live and blocks > 0 and not held_up
+            if live and blocks > 0 and not held_up and not ledger.exhausted
             else None
         )
 
@@ -137,11 +159,11 @@ class _Trial:
             label: self._ledger.evidence(arm.name, budget_spent)
             for label, arm in self._arms.items()
         }
-        race = decide_variants(rule, evidence)
+        race = _race(rule, evidence, self._smoke)
         if any(decision.cause is Cause.GUARDRAIL_OPEN for decision in race.decisions.values()):
             # The table says to extend the same test, which is what the rest of its budget is for.
             rule = replace(rule, extended_to=_UNLIMITED)
-            race = decide_variants(rule, evidence)
+            race = _race(rule, evidence, self._smoke)
         return rule, evidence, race
 
     def _order(self, race: Race) -> list[str]:
@@ -159,7 +181,7 @@ class _Trial:
     def settle(self) -> Outcome:
         spent = self._budget - self._ledger.requested < len(self._registration.arms)
         rule, evidence, race = self._race(budget_spent=False)
-        if race.live and spent:
+        if race.live and (spent or self._ledger.exhausted):
             rule, evidence, race = self._race(budget_spent=True)
         outcome = Outcome(
             number=self._registration.number,
@@ -170,7 +192,7 @@ class _Trial:
                 for label in self._order(race)
             ],
             winner=race.winner,
-            episodes=self._ledger.requested,
+            episodes=self._docket.episodes,
         )
         self._docket.settle(outcome, dump_inputs(rule, evidence, self._ledger.digests))
         return outcome
@@ -194,11 +216,15 @@ class _Trial:
         checks = [
             *five_checks(decision, arms, measure, values, shifts, registration.history, expected),
             ledger.counts(),
-            *ledger.conditions(arm.name, ledger.resolved(arm.name)),
+            *ledger.distinct_games(),
+            *ledger.conditions(arm.name, ledger.readable(arm.name)),
             *validity.balance_checks(rule, evidence[label], decision.blocks),
             validity.coverage_check(coverage),
         ]
-        if event := registration.hypothesis.data.activation:
+        for result in self._smoke.results if self._smoke else ():
+            if result.candidate == label:
+                checks.append(Check("smoke", result.verdict is None, result.detail))
+        if decision.blocks and (event := registration.hypothesis.data.activation):
             ours, theirs = (sum(ledger.activations(blocks)) for blocks in arms)
             detail = (
                 f"{event} was logged {ours} times by the candidate and {theirs} by the baseline."

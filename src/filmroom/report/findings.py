@@ -55,6 +55,9 @@ def _campaign(record: Record, campaign: Campaign) -> Iterator[str]:
             yield f"| {' | '.join(map(_text, (registration.name, candidate, change, result)))} |"
     for docket in dockets:
         yield from _test(docket)
+    if setbacks := record.setbacks(campaign):
+        yield from ("", "### Proposals that could not be registered", "")
+        yield from (f"- Turn {s.turn}, {_text(s.proposer)}: {_text(s.reason)}" for s in setbacks)
 
 
 def _test(docket: Docket) -> Iterator[str]:
@@ -87,6 +90,6 @@ def _test(docket: Docket) -> Iterator[str]:
         for guard in finding.decision.guardrails:
             yield f"- Guardrail {_text(guard.name)}: {guard.state}, {wording.guardrail(guard)}"
         for check in finding.checks:
-            if check.passed is False or check.name == "behaviour_explains":
+            if check.passed is False or check.name in ("behaviour_explains", "smoke"):
                 state = wording.check_state(check.passed)
                 yield f"- Check {check.name}: {state}. {_text(check.detail)}"

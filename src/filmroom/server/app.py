@@ -15,7 +15,7 @@ from filmroom import __version__
 from filmroom.errors import FilmroomError
 from filmroom.platform.errors import PlatformError, UnauthorizedError
 from filmroom.platform.local import LocalPlatform
-from filmroom.server import batches, bulk, catalog, episodes, storage, viewers
+from filmroom.server import batches, bulk, catalog, episodes, league, reference, storage, viewers
 from filmroom.server.context import Parts, ServerSettings
 from filmroom.server.limits import BodyLimit
 from filmroom.wire.base import describe_problem
@@ -29,13 +29,16 @@ def create_app(platform: LocalPlatform, settings: ServerSettings | None = None) 
         title="filmroom",
         version=__version__,
         summary="A lab's platform, by the routes that Coworld's evidence commands use.",
+        docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
     )
     app.state.parts = Parts(platform, settings or ServerSettings())
     # `bulk` comes before `episodes`, whose `{episode_id}` would match `changes`.
-    for router in (batches.router, bulk.router, episodes.router, catalog.router, viewers.sessions):
+    routers = (batches.router, bulk.router, episodes.router, catalog.router, league.router)
+    for router in (*routers, viewers.sessions):
         app.include_router(router, prefix="/observatory")
+    app.include_router(reference.router)
     app.include_router(storage.router)
     app.include_router(viewers.pages)
     for kind in (FilmroomError, HTTPException, RequestValidationError, Exception):

@@ -14,7 +14,6 @@ from filmroom.wire.episodes import SummaryPage
 
 router = APIRouter(tags=["discovery"])
 
-_ALWAYS = "1970-01-01T00:00:00Z"
 _PAGES = (
     "forum_markdown",
     "wiki_markdown",
@@ -64,41 +63,6 @@ def round_episodes(
 ) -> Response:
     """A page of a round's episodes, the newest first."""
     return answer(caller.round_episodes(round_id, limit=limit, cursor=cursor))
-
-
-@router.get("/v2/league-policy-memberships")
-def list_memberships(caller: Caller, origin: Origin, mine: bool = False) -> list[dict[str, Any]]:
-    """One membership per policy version, in a league that exists in name only.
-
-    The official CLI's `--mine` knows ownership by nothing else.
-    """
-    game = caller.game
-    league = {
-        "id": "league_local",
-        "name": "filmroom",
-        "game": {"id": game.name, "name": game.name, "created_at": _ALWAYS},
-        "participation_url": f"{origin}/docs",
-        "forum_markdown_url": None,
-        "wiki_markdown_url": None,
-        "created_at": _ALWAYS,
-    }
-    division = {"id": "div_local", "name": "All", "level": 1, "type": "competition"}
-    return [
-        {
-            "id": f"lpm_{policy.id}",
-            "status": "competing",
-            "league": league,
-            "division": division | {"hidden": False, "league": league, "created_at": _ALWAYS},
-            "policy_version": {
-                "id": policy.id,
-                "version": policy.version,
-                "policy": {"id": policy.policy_id, "name": policy.name},
-            },
-            "created_at": _ALWAYS,
-        }
-        for policy in caller.policies()
-        if not mine or policy.owner == caller.user
-    ]
 
 
 @router.get("/v2/coworlds/{name}/feed-posts/check")

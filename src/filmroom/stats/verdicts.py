@@ -32,6 +32,7 @@ class Cause(StrEnum):
     ROLES_IMPLAUSIBLE = "roles_implausible"
     COUNTS_DISAGREE = "counts_disagree"
     NEVER_ACTIVATED = "never_activated"
+    SMOKE_FAILED = "smoke_failed"
     BELOW_MINIMUM = "below_minimum"
     HARM = "harm"
     GUARDRAIL_TRIPPED = "guardrail_tripped"

@@ -8,6 +8,9 @@ from filmroom.files import digest_of
 from filmroom.wire.programs import KnobValue as KnobValue
 from filmroom.wire.programs import Program, as_variable
 
+NEVER_CONNECTED = "never connected"
+"""Begins the `reason` of such a seat in `player_status.json`."""
+
 
 class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -39,6 +42,11 @@ class PolicyBuild(_Frozen):
     def code_digest(self) -> str:
         """The hash of all but its knob values."""
         return digest_of(self.model_dump(exclude={"knobs", "explore"}, exclude_none=True))
+
+    @property
+    def has_code(self) -> bool:
+        """False for a version that is known only by its name on a hosted platform."""
+        return bool(self.source or self.program)
 
     def knobs_for(self, salt: int) -> dict[str, KnobValue]:
         """The knob values in a seat with this salt."""
@@ -82,7 +90,7 @@ class SeatJob(_Frozen):
 
 
 class EpisodeJob(_Frozen):
-    """All that a runner needs to play one episode. Equal jobs give equal evidence."""
+    """All that a runner needs to play one episode. A built-in engine repeats it exactly."""
 
     game: str
     config: dict[str, Any]
@@ -94,10 +102,10 @@ class EpisodeOutcome(_Frozen):
     """How a job ended.
 
     Attributes:
-        scores: One per seat, or None if the episode has no result.
-        error_type: Why there is no result, in the words of Coworld's failure contract.
+        scores: One per seat, or None if the episode failed.
+        error_type: Why it failed, in the words of Coworld's failure contract.
         error: The same for people.
-        failed_policy_index: The seat to blame for there being no result, if any.
+        failed_policy_index: The seat to blame for the failure, if any.
     """
 
     scores: list[float] | None = None

@@ -1,45 +1,29 @@
-"""Picking a knob change from the data.
+"""The `knobs` proposer: the smallest change of declared knobs that the screens call promising.
 
-A screen draws every knob afresh for each episode, so all of its episodes inform all of the knobs
-at once. A regression then estimates what each value adds. Screens only suggest: their winners are
-overstated, which is why the test that follows uses fresh episodes.
+The best screened setting is mostly luck, so the choice is made by a regression over all of them,
+on the goal's metric alone. Even that overstates its winners, which is why a test follows.
 """
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from filmroom.analysis.appearances import appearances
-from filmroom.analysis.metrics import Metric
-from filmroom.games.protocol import KnobSpec
-from filmroom.loop.entries import Study
-from filmroom.loop.hypothesis import Change, Hypothesis, Prediction, Variant
-from filmroom.loop.studies import Studies
-from filmroom.platform.local import PolicyVersion
+from filmroom.loop.hypothesis import Change, Data, Hypothesis, Prediction, Variant
+from filmroom.loop.proposers.protocol import Attempt, Proposal, Turn
+from filmroom.loop.proposers.screening import Screened, screen
+from filmroom.loop.studies import Setting
 from filmroom.stats.adjustment import fit_adjustment
 from filmroom.stats.evidence import WIN_RATE_DELTA
-from filmroom.stats.launches import Treatment
 from filmroom.wire.jobs import KnobValue
 
-_GRID_POINTS = 4
 _MOST_KNOBS_AT_ONCE = 3
-_FEWEST_SCREENED = 10
 # A screen overstates its winners, so a change must promise this many times the effect sought.
 _PROMISE = 1.5
 _RIDGE_PENALTY = 40.0
-
-
-@dataclass(frozen=True)
-class Proposal:
-    """A hypothesis, and a name for it."""
-
-    name: str
-    hypothesis: Hypothesis
-
+_SHARE_PER_LEVER, _MOST_LEVERS = 0.1, 5
 
 Gains = dict[tuple[str, KnobValue], float]
 
@@ -48,147 +32,82 @@ class _Option(NamedTuple):
     """A change for one role, and what the screens say of it."""
 
     role: str | None
-    change: dict[str, KnobValue]
+    change: Setting
     gains: Gains
-    screened: int
+    screened: Screened
 
     @property
     def promise(self) -> float:
         return sum(self.gains[item] for item in self.change.items())
 
 
-def propose(
-    studies: Studies, champion: PolicyVersion, baseline: Study, episodes: int
-) -> Proposal | None:
-    """Screens the knobs on about that many more episodes, and proposes the most promising change.
+class Knobs:
+    """See `Proposer`."""
 
-    Returns None if the champion has no knob change left that has not been tried.
-    """
-    bench, goal = studies.bench, studies.campaign.goal
-    specs, metric = bench.policies.specs(champion), bench.catalog[goal.objective]
-    upcoming = len(bench.record.dockets()) + 1
-    needs = {
-        role: need for role, need in _needs(goal.role, baseline).items() if _knobs_of(role, specs)
-    }
-    options = []
-    for role, need in needs.items():
-        screens = [
-            study for study in studies.all() if study.kind == "screen" and study.role == role
-        ]
-        share = int(episodes * need / sum(needs.values()))
-        if share >= _FEWEST_SCREENED and not any(s.before_hypothesis == upcoming for s in screens):
-            current = champion.build.knobs
-            explore = {
-                name: _values_to_try(specs[name], current[name]) for name in _knobs_of(role, specs)
-            }
-            build = champion.build.model_copy(update={"explore": explore})
-            version = bench.policies.add(f"{champion.name}-screen", build)
-            screens.append(studies.begin("screen", version.label, role, share))
-        draws, outcomes = _screened(studies, screens, champion, metric)
-        gains = _gains(draws, outcomes, champion.build.knobs)
-        if change := _smallest_change(
-            gains, _tried(studies, champion), goal.effect or WIN_RATE_DELTA
-        ):
-            options.append(_Option(role, change, gains, len(outcomes)))
-    best = max(options, key=lambda option: option.promise, default=None)
-    return best and _written_up(best, champion, specs, metric, baseline, upcoming)
+    def propose(self, turn: Turn) -> Proposal | None:
+        if winner := next((a for a in turn.tried if _awaits_a_joint_test(a, turn)), None):
+            return _together(turn, winner)
+        needs, options = _needs(turn), []
+        for role, need in needs.items():
+            knobs = {k: spec for k, spec in turn.knobs.items() if _affects(spec.role, role)}
+            screened = screen(turn, role, knobs, int(turn.episodes * need / sum(needs.values())))
+            outcomes = [sample.outcome for sample in screened.samples]
+            gains = _gains(screened, outcomes, turn.champion.build.knobs)
+            if change := _smallest_change(gains, _tried(turn), turn.goal.effect or WIN_RATE_DELTA):
+                options.append(_Option(role, change, gains, screened))
+        best = max(options, key=lambda option: option.promise, default=None)
+        return best and _written_up(turn, best)
 
 
-def _knobs_of(role: str | None, specs: Mapping[str, KnobSpec]) -> list[str]:
-    return [name for name, spec in specs.items() if role is None or spec.role in (None, role)]
+def _affects(knob_role: str | None, role: str | None) -> bool:
+    return role is None or knob_role in (None, role)
 
 
-def _needs(goal_role: str | None, baseline: Study) -> dict[str | None, float]:
-    """Each role's share of the screening: more where the champion is further behind the field."""
-    if goal_role:
-        return {goal_role: 1.0}
-    field = {result.role: result.win_rate or 0 for result in baseline.results if not result.policy}
-    own = {result.role: result.win_rate or 0 for result in baseline.results if result.policy}
-    return {role: 1 + max(field.get(role, rate) - rate, 0) for role, rate in own.items()}
+def _needs(turn: Turn) -> dict[str | None, float]:
+    """Each role's share of the screening: more if it trails the field, or has patterns to mend."""
+    field = {result.role: result.win_rate or 0 for result in turn.standing if not result.policy}
+    own = {result.role: result.win_rate or 0 for result in turn.standing if result.policy}
+    needs = {}
+    for role in [turn.goal.role] if turn.goal.role else own:
+        behind = max(field.get(role, 0) - own.get(role, 1), 0)
+        levers = sum(lead.is_lever and lead.role == role for lead in turn.patterns)
+        if any(_affects(spec.role, role) for spec in turn.knobs.values()):
+            needs[role] = 1 + behind + _SHARE_PER_LEVER * min(levers, _MOST_LEVERS)
+    return needs
 
 
-def _values_to_try(spec: KnobSpec, current: KnobValue) -> list[KnobValue]:
-    """A fixed grid, so that screens add up, with the current value twice to stay near it."""
-    grid: Sequence[KnobValue] = spec.choices
-    if not grid:
-        points = np.linspace(spec.low or 0, spec.high or 0, _GRID_POINTS).tolist()
-        rounded = (round(p) if isinstance(spec.default, int) else float(f"{p:.2g}") for p in points)
-        grid = [value for value in rounded if spec.allows(value)]
-    return [current, *dict.fromkeys([current, *grid])]
-
-
-def _screened(
-    studies: Studies, screens: Sequence[Study], champion: PolicyVersion, metric: Metric
-) -> tuple[list[dict[str, KnobValue]], list[float]]:
-    """The knobs drawn in each screened episode, and how it went. Higher is better."""
-    bench, draws, outcomes = studies.bench, [], list[float | None]()
-    for screen in screens:
-        build = bench.policies.find(screen.policy).build
-        if build.source != champion.build.source:
-            continue
-        with bench.warehouse.open(studies.play(screen)["screen"]) as tables:
-            seeds = {
-                row["episode_id"]: row["seed"]
-                for row in tables.rows("SELECT episode_id, seed FROM episodes")
-            }
-            values = metric.values(tables)
-            for a in appearances(tables, [screen.policy]):
-                pairs = [
-                    values.get((a.episode_id, s.slot), (0, 0))
-                    for s in a.own
-                    if screen.role in (None, s.role)
-                ]
-                total, count = np.sum(pairs or [(0, 0)], axis=0)
-                if seeds[a.episode_id] is not None and (count or a.treatment is Treatment.WORST):
-                    drawn = build.knobs_for(seeds[a.episode_id])
-                    draws.append({name: drawn[name] for name in build.explore})
-                    sign = 1 if metric.higher_is_better else -1
-                    outcomes.append(
-                        None if a.treatment is Treatment.WORST else sign * total / count
-                    )
-    worst = min((outcome for outcome in outcomes if outcome is not None), default=0.0)
-    return draws, [worst if outcome is None else outcome for outcome in outcomes]
-
-
-def _gains(
-    draws: Sequence[Mapping[str, KnobValue]],
-    outcomes: Sequence[float],
-    current: Mapping[str, KnobValue],
-) -> Gains:
+def _gains(screened: Screened, outcomes: Sequence[float], current: Setting) -> Gains:
     """What each value of each knob is estimated to add, against the champion's."""
-    if not draws:
+    settings = [sample.setting for sample in screened.samples]
+    if not settings:
         return {}
-    seen = dict.fromkeys(item for draw in draws for item in draw.items())
+    seen = dict.fromkeys(item for setting in settings for item in setting.items())
 
     def features(name: str, value: KnobValue) -> list[str]:
         """A number has one for each step up to it, so neighbouring values share their evidence."""
         if isinstance(value, bool | str):
             return [f"{name} = {value}"]
-        return [f"{name} >= {step}" for knob, step in seen if knob == name and float(step) <= value]
+        steps = (step for knob, step in seen if knob == name and not isinstance(step, str))
+        return [f"{name} >= {step}" for step in steps if step <= value]
 
-    rows = [[feature for item in draw.items() for feature in features(*item)] for draw in draws]
+    rows = [[feature for item in each.items() for feature in features(*item)] for each in settings]
     fit = fit_adjustment(rows, outcomes, penalty=_RIDGE_PENALTY)
-    changes = [(name, value) for name, value in seen if value != current[name]]
+    # Where the policy logs its reads, a knob that it never read can only have gained by luck.
+    changes = [
+        (name, value)
+        for name, value in seen
+        if value != current[name] and (screened.reads[name] or not screened.reads)
+    ]
     changed = fit.predict([features(name, value) for name, value in changes])
     as_is = fit.predict([features(name, current[name]) for name, _ in changes])
     return dict(zip(changes, (changed - as_is).tolist(), strict=True))
 
 
-def _tried(studies: Studies, champion: PolicyVersion) -> list[dict[str, KnobValue]]:
-    registrations = (
-        docket.registration for docket in studies.bench.record.dockets(studies.campaign)
-    )
-    return [
-        v.knobs
-        for r in registrations
-        if r.baseline == champion.label
-        for v in r.hypothesis.change.variants
-    ]
+def _tried(turn: Turn) -> list[Setting]:
+    return [attempt.knobs for attempt in turn.tried if attempt.baseline == turn.champion.label]
 
 
-def _smallest_change(
-    gains: Gains, tried: Sequence[Mapping[str, KnobValue]], effect: float
-) -> dict[str, KnobValue] | None:
+def _smallest_change(gains: Gains, tried: Sequence[Setting], effect: float) -> Setting | None:
     """The fewest knobs that promise enough, or failing that the change that promises most."""
     leaders = sorted(gains, key=lambda item: (-gains[item], repr(item)))[: 4 * _MOST_KNOBS_AT_ONCE]
     best, most = None, -np.inf
@@ -202,39 +121,85 @@ def _smallest_change(
     return best
 
 
-def _written_up(
-    option: _Option,
-    champion: PolicyVersion,
-    specs: Mapping[str, KnobSpec],
-    metric: Metric,
-    baseline: Study,
-    number: int,
-) -> Proposal:
+def _still_to_add(attempt: Attempt, turn: Turn) -> Setting:
+    """An attempt's changes, but for knobs that the champion has set since, or no longer has."""
+    before = turn.studies.bench.policies.find(attempt.baseline or "").build.knobs
+    return {
+        name: value
+        for name, value in attempt.knobs.items()
+        if turn.champion.build.knobs.get(name) == before.get(name)
+        and name in turn.knobs
+        and turn.knobs[name].allows(value)
+    }
+
+
+def _awaits_a_joint_test(attempt: Attempt, turn: Turn) -> bool:
+    """Whether it won against an earlier champion, but another change was promoted."""
+    if attempt.verdict != "signal" or attempt.promoted or attempt.baseline == turn.champion.label:
+        return False
+    change = _still_to_add(attempt, turn)
+    later = turn.tried[turn.tried.index(attempt) + 1 :]
+    retried = any(other.knobs == change and other.baseline != attempt.baseline for other in later)
+    return bool(change) and not retried
+
+
+def _together(turn: Turn, winner: Attempt) -> Proposal:
+    pattern = (
+        f"{winner.candidate} beat {winner.baseline} in {winner.hypothesis}: {winner.result}. "
+        f"{turn.champion.label} won separately, and good changes can interfere."
+    )
+    null = "The two changes overlap or interfere, so together they gain nothing more."
+    return _proposal(turn, _still_to_add(winner, turn), winner.role, pattern, null, None)
+
+
+def _written_up(turn: Turn, option: _Option) -> Proposal:
     role, change, gains, screened = option
-
-    def moved(name: str) -> str:
-        return f"{name} from {json.dumps(champion.build.knobs[name])} to {json.dumps(change[name])}"
-
+    metric = turn.studies.bench.catalog[turn.goal.objective]
     sign, where = (1 if metric.higher_is_better else -1), f" as {role}" * bool(role)
-    rates = {result.policy: result.win_rate for result in baseline.results if result.role == role}
-    pattern = "; ".join(
-        f"{moved(name)} went with {sign * gains[name, value]:+.2f}"
+    rates = {result.policy: result.win_rate for result in turn.standing if result.role == role}
+    label, words = turn.champion.label, []
+    if rates.get(None) is not None and rates.get(label) is not None:
+        words.append(f"{label} wins {rates[label]:.0%}{where}, and the field {rates[None]:.0%}.")
+    for place, lead in enumerate(screened.guides):
+        moves = [sample.guides[place] for sample in screened.samples]
+        mended = _gains(screened, moves, turn.champion.build.knobs)
+        if sum(mended[item] for item in change.items()) > 0:
+            words.append(f"{lead.seen} The change seemed to move it {lead.direction}.")
+            break
+    effects = "; ".join(
+        f"{_moved(turn, name, value)} went with {sign * gains[name, value]:+.2f}"
         for name, value in change.items()
     )
-    pattern = f"In {screened} screening episodes{where}, {pattern} in {metric.name}."
-    if rates.get(None) is not None and rates.get(champion.label) is not None:
-        standing = f"wins {rates[champion.label]:.0%}{where}, and the field {rates[None]:.0%}"
-        pattern = f"{champion.label} {standing}. {pattern}"
+    words.append(
+        f"In {len(screened.samples)} screening episodes{where}, {effects} in {metric.name}."
+    )
+    null = f"The screen found noise, and {metric.name}{where} does not improve."
+    most_read = max(change, key=lambda name: screened.reads[name])
+    # A knob that is seldom read could miss every episode of a smoke run.
+    is_read_often = screened.reads[most_read] >= 0.8 * len(screened.samples)
+    event = f"knob.{most_read}={json.dumps(change[most_read])}" if is_read_often else None
+    return _proposal(turn, change, role, " ".join(words), null, event)
+
+
+def _moved(turn: Turn, name: str, value: KnobValue) -> str:
+    return f"{name} from {json.dumps(turn.champion.build.knobs[name])} to {json.dumps(value)}"
+
+
+def _proposal(
+    turn: Turn,
+    change: Mapping[str, KnobValue],
+    role: str | None,
+    pattern: str,
+    null: str,
+    activation: str | None,
+) -> Proposal:
+    about = (f"{name}: {(turn.knobs[name].about or 'undescribed').rstrip('.')}." for name in change)
+    summary = f"Change {', '.join(_moved(turn, *item) for item in change.items())}."
     hypothesis = Hypothesis(
         pattern=pattern,
-        mechanism=" ".join(
-            f"{name}: {(specs[name].about or 'undescribed').rstrip('.')}." for name in change
-        ),
-        change=Change(
-            summary=f"Change {', '.join(map(moved, change))}.", variants=[Variant(knobs=change)]
-        ),
-        prediction=Prediction(
-            role=role, null=f"The screen found noise, and {metric.name}{where} does not improve."
-        ),
+        mechanism=" ".join(about),
+        change=Change(summary=summary, variants=[Variant(knobs=dict(change))]),
+        prediction=Prediction(role=role, null=null),
+        data=Data(activation=activation),
     )
-    return Proposal(f"h{number}-{'-'.join(change)}"[:80], hypothesis)
+    return Proposal("-".join(change), hypothesis)

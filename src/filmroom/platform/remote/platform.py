@@ -13,6 +13,7 @@ from filmroom.platform.errors import NotFoundError, TransferError
 from filmroom.platform.refs import as_uuid, split_policy_ref
 from filmroom.platform.remote.api import Api
 from filmroom.platform.remote.credentials import load_token
+from filmroom.platform.remote.league import Leagues
 from filmroom.platform.remote.retry import RetryPolicy
 from filmroom.platform.remote.storage import Storage
 from filmroom.wire.artifacts import (
@@ -56,6 +57,7 @@ class RemotePlatform:
         # The token is no default of the client: only `Api` adds it, request by request.
         self._client = httpx2.Client(headers={"User-Agent": f"filmroom/{__version__}"})
         self._api = Api(self._client, server, token, retry)
+        self.leagues = Leagues(self._api)
         self._storage = Storage(self._client, retry)
 
     @property

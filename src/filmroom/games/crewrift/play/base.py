@@ -1,13 +1,14 @@
 """The class that policies extend, and the knobs that they declare."""
 
+import json
 import random
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Any, Generic, TypeVar
 
 from filmroom.games.crewrift.kernel.state import ROLE_NAMES
 from filmroom.games.crewrift.play.intents import MeetingIntent, PlayIntent, Vote
 from filmroom.games.crewrift.play.ship import Ship
-from filmroom.games.crewrift.play.tracer import Tracer
+from filmroom.games.crewrift.play.tracer import Journal, Tracer
 from filmroom.games.crewrift.play.views import Meeting, Rules, View
 from filmroom.games.protocol import KnobSpec
 
@@ -45,9 +46,24 @@ class Knob(Generic[_Value]):
         if not self.spec.allows(default):
             raise ValueError(f"the default {default!r} is not {self.spec.range}")
 
-    if TYPE_CHECKING:
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
 
-        def __get__(self, policy: object, owner: Any = None) -> _Value: ...
+    def __get__(self, policy: object, owner: Any = None) -> _Value:
+        """The first read is logged, and leaves the value on the policy for later ones."""
+        if policy is None:
+            return self  # type: ignore[return-value]
+        values, journal = vars(policy).get("_knob_supply", ({}, None))
+        value: _Value = values.get(self._name, self.spec.default)
+        if journal is not None:
+            vars(policy)[self._name] = value
+            journal.event(f"domain.knob.{self._name}={json.dumps(value)}", {})
+        return value
+
+    @staticmethod
+    def supply(policy: "Policy", values: Mapping[str, object], journal: Journal) -> None:
+        """For the engine: gives a new policy its version's values."""
+        vars(policy)["_knob_supply"] = values, journal
 
 
 class Policy:

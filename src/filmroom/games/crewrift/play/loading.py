@@ -3,6 +3,7 @@
 import linecache
 import sys
 import traceback
+from contextlib import redirect_stdout
 from functools import lru_cache
 from types import CodeType, ModuleType
 
@@ -40,7 +41,8 @@ def load_policy(source: str, filename: str) -> type[Policy]:
 def declared_knobs(source: str, filename: str) -> dict[str, KnobSpec]:
     """The knobs of the policy in this source, inherited ones included."""
     try:
-        policy = load_policy(source, filename)
+        with redirect_stdout(sys.stderr):  # a command's stdout holds only its result
+            policy = load_policy(source, filename)
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [f", line {frame.lineno}" for frame in frames if frame.filename == filename]

@@ -48,13 +48,11 @@ class Seat:
     def load(self, seed: int) -> None:
         """Makes the policy, with this episode's knob values."""
         policy_class = load_policy(self._job.build.source, f"<{self._job.policy}>")
-        values = self._job.build.knobs_for(seed)
+        build, salt = self._job.build, self._job.salt
         self._policy: Policy = policy_class()
-        for name in dir(policy_class):
-            if isinstance(knob := getattr(policy_class, name), Knob):
-                setattr(self._policy, name, values.get(name, knob.spec.default))
+        Knob.supply(self._policy, build.knobs_for(salt), self.journal)
         # Hashed, because the seed itself would give the deal away.
-        self._policy.rng = random.Random(digest_of([seed, self.slot, self._job.salt]))
+        self._policy.rng = random.Random(digest_of([seed, self.slot, 0 if build.explore else salt]))
 
     def start(self, role: str, partners: tuple[int, ...], rules: Rules, button_calls: int) -> None:
         """Tells the policy who it is."""

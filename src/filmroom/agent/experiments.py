@@ -1,0 +1,131 @@
+"""The tools that change the lab or spend episodes. Their docstrings are what the agent reads."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from filmroom.agent.results import picked, verdict_of
+from filmroom.lab import Lab
+from filmroom.loop.hypothesis import Hypothesis
+from filmroom.loop.progress import Listener, Working
+from filmroom.wire.jobs import KnobValue
+
+
+class _PausedError(Exception):
+    """A call's time is up. What it began is written down, and the next call goes on from there."""
+
+
+def _for_a_while(seconds: float, run: Callable[[Listener], Any]) -> Any:
+    """Clients give up on a slow call, so long work is done in several."""
+    deadline, steps = time.monotonic() + seconds, set[tuple[str, int]]()
+
+    def listen(event: object) -> None:
+        if isinstance(event, Working) and 0 < event.done < event.total:
+            steps.add((event.step, event.done))
+            if time.monotonic() > deadline and len(steps) > 1:  # each call gets somewhere
+                raise _PausedError(f"{event.step}, {event.done} of {event.total}")
+
+    try:
+        return run(listen)
+    except _PausedError as paused:
+        return {"paused": str(paused), "next": "Call this again with the same arguments."}
+
+
+def import_episodes(lab: Lab, sources: list[str]) -> Any:
+    """Brings in evidence folders, bundles, replays, seat tables, or xreq_ and ereq_ ids."""
+    in_lab = (lab.root / each if (lab.root / each).exists() else each for each in sources)
+    return lab.import_episodes(*in_lab)
+
+
+def add_policy(
+    lab: Lab, source: str, name: str | None = None, knobs: dict[str, KnobValue] | None = None
+) -> Any:
+    """Makes an immutable version from a file, or from a version with some knobs set."""
+    return {"policy": lab.add_policy(source, name=name, knobs=knobs).label}
+
+
+def run_eval(
+    lab: Lab,
+    policies: list[str],
+    episodes: int,
+    seed: int | None = None,
+    trace: float | None = None,
+) -> Any:
+    """Plays matched episodes for each policy, to study. `trace` is the share with an artifact."""
+    done = lab.run_eval(*policies, episodes=episodes, seed=seed, trace=trace)
+    results = picked(done.results, "policy role seats win_rate low high")
+    return {"episodes": done.episodes, "results": results, "warnings": done.warnings}
+
+
+def register_hypothesis(
+    lab: Lab, name: str, hypothesis: Hypothesis | None = None, amend: str | None = None
+) -> Any:
+    """Freezes a claim before it is tested: this one, or else the file hypotheses/NAME.toml.
+
+    It needs pattern, mechanism, change.variants and prediction.null. A code edit should name
+    data.activation, an event that only the new code logs.
+    """
+    if hypothesis:
+        lab.new_hypothesis(name, hypothesis.model_dump(), replace=True)
+    registered = lab.register(name, amend=amend)
+    return picked([registered], "name baseline changes claim expected_episodes warnings")[0]
+
+
+def test_hypothesis(lab: Lab, name: str, seconds: float = 50) -> Any:
+    """Runs the smoke run and then the registered test, pausing after about that many seconds."""
+
+    def run(listener: Listener) -> Any:
+        outcome = lab.test(name, listener=listener)
+        findings = [verdict_of(finding) for finding in outcome.findings]
+        return {"winner": outcome.winner, "episodes": outcome.episodes, "findings": findings}
+
+    return _for_a_while(seconds, run)
+
+
+def promote(lab: Lab, hypothesis: str | None = None) -> Any:
+    """Makes a test's winner the champion. It takes a signal with every guardrail cleared."""
+    return picked([lab.promote(hypothesis)], "champion previous")[0]
+
+
+def rollback(lab: Lab, reason: str) -> Any:
+    """Undoes the latest promotion."""
+    return picked([lab.rollback(reason)], "champion previous")[0]
+
+
+def optimize(
+    lab: Lab,
+    iterations: int | None = None,
+    budget: int | None = None,
+    seed: int | None = None,
+    proposer: str | None = None,
+    seconds: float = 50,
+) -> Any:
+    """Runs the whole loop, pausing after about that many seconds. Limits cover the campaign."""
+
+    def run(listener: Listener) -> Any:
+        done = lab.optimize(
+            iterations=iterations, budget=budget, seed=seed, proposer=proposer, listener=listener
+        )
+        turns = picked(done.iterations, "hypothesis change verdict estimate low high promoted")
+        [campaign] = picked([done], "start champion episodes stopped report submit")
+        return campaign | {"iterations": turns}
+
+    return _for_a_while(seconds, run)
+
+
+def report(lab: Lab) -> Any:
+    """Writes the HTML report and FINDINGS.md, and gives the report's path."""
+    return {"report": lab.report()}
+
+
+TOOLS = (
+    import_episodes,
+    add_policy,
+    run_eval,
+    register_hypothesis,
+    test_hypothesis,
+    promote,
+    rollback,
+    optimize,
+    report,
+)

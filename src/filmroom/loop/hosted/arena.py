@@ -1,0 +1,155 @@
+"""Playing on a remote platform: paced, never paid for twice, and patient with an outage."""
+
+import json
+import shutil
+import time
+import uuid
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from filmroom.evidence.collect import collect
+from filmroom.files import digest_of, read_json, write_atomically
+from filmroom.loop.arena import Played
+from filmroom.loop.design import Design
+from filmroom.loop.hosted.register import HostedRegister
+from filmroom.loop.hosted.requests import Request, Requests
+from filmroom.loop.progress import Listener, Working
+from filmroom.loop.settings import Hosted
+from filmroom.platform.errors import ConflictError, DeadlineError, UnreachableError
+from filmroom.warehouse.importer import Importer
+from filmroom.warehouse.sources import ROW
+from filmroom.wire.base import FINAL_STATUSES
+from filmroom.wire.jobs import EpisodePlan
+
+_Result = TypeVar("_Result")
+_LATE_TRIES = 3
+_LONGEST_PAUSE_SECONDS = 30
+
+
+class RemoteArena:
+    """See `Arena`.
+
+    Each batch is noted in `folder` once it is made. If the note is lost, the batch's idempotency
+    key, which holds the lab's `identity`, finds it again.
+    """
+
+    def __init__(
+        self,
+        register: HostedRegister,
+        requests: Requests,
+        importer: Importer,
+        settings: Hosted,
+        folder: Path,
+        identity: Callable[[], str],
+    ) -> None:
+        self._register, self._requests, self._importer = register, requests, importer
+        self._settings, self._folder, self._identity = settings, folder, identity
+        self._last_created = 0.0
+
+    def play(
+        self,
+        plans: Sequence[EpisodePlan],
+        design: Design,
+        title: str,
+        key: str | None,
+        listener: Listener,
+    ) -> Played:
+        """See `Arena.play`."""
+        key = digest_of([self._identity(), key or uuid.uuid4().hex])
+        notes = self._folder / f"{key[:20]}.json"
+        made: dict[str, list[str]] = read_json(notes) if notes.exists() else {}  # batch, episode
+
+        def patiently(action: Callable[[], _Result]) -> _Result:
+            return _patiently(action, self._settings.patience_seconds, title, listener)
+
+        known = self._importer.known_ids()
+        if len(made) < len(plans) or not all(episode in known for _, episode in made.values()):
+            for wave in patiently(lambda: [*self._requests.waves(plans, design, title, key)]):
+                listener(Working(title, wave[0].places[0], len(plans)))
+                for request in wave:
+                    if not all(str(place) in made for place in request.places):
+                        made |= patiently(partial(self._create, request))
+                        write_atomically(notes, json.dumps(made))
+                places = [str(place) for request in wave for place in request.places]
+                waiting = {made[p][1]: (made[p][0], plans[int(p)]) for p in places if p in made}
+                patiently(partial(self._bring_in, waiting))
+            known = self._importer.known_ids()
+        noted = [made.get(str(place)) for place in range(len(plans))]
+        return Played(
+            list(dict.fromkeys(batch for batch, _ in filter(None, noted))),
+            [note[1] if note and note[1] in known else None for note in noted],
+        )
+
+    def _create(self, request: Request) -> dict[str, list[str]]:
+        time.sleep(max(self._last_created + self._settings.pause_seconds - time.monotonic(), 0))
+        batch = self._register.platform.create_batch(request.body)
+        self._last_created = time.monotonic()
+        # In an order that is fixed before play, so that no outcome can choose its block.
+        episode_ids = sorted(episode.id for episode in batch.episodes)
+        pairs = zip(request.places, episode_ids, strict=False)
+        return {str(place): [batch.id, episode_id] for place, episode_id in pairs}
+
+    def _bring_in(self, waiting: Mapping[str, tuple[str, EpisodePlan]]) -> None:
+        """Imports these episodes, given with their batches and plans, as they end."""
+        platform, downloads = self._register.platform, self._folder / "downloads"
+
+        def missing() -> list[str]:
+            return sorted(waiting.keys() - self._importer.known_ids())
+
+        def take(folders: list[Path]) -> None:
+            ours = [folder for folder in folders if folder.name in waiting]
+            for folder in ours:  # a hosted row has no place for its block and arm
+                row = read_json(folder / ROW) | {"tags": waiting[folder.name][1].tags}
+                write_atomically(folder / ROW, json.dumps(row))
+            self._importer.run(ours)
+
+        if not (wanted := missing()):
+            return
+        with suppress(DeadlineError):
+            batches, skip = {waiting[each][0] for each in wanted}, waiting.keys() - set(wanted)
+            seconds = self._settings.deadline_seconds
+            collect(platform, batches, downloads, take, skip=skip, timeout=seconds)
+        if wanted := missing():
+            take(self._call_off({waiting[each][0] for each in wanted}, wanted, downloads))
+        for _ in range(_LATE_TRIES):  # such as a download that an outage cut short
+            if wanted := missing():
+                collect(platform, wanted, downloads, take)
+        if not missing():  # the lab now has its own copy
+            shutil.rmtree(downloads, ignore_errors=True)
+
+    def _call_off(self, batch_ids: set[str], episode_ids: list[str], folder: Path) -> list[Path]:
+        """Ends the stragglers. One that had begun counts as a failure, and the others as void."""
+        platform, folders = self._register.platform, []
+        for batch_id in sorted(batch_ids):
+            rows = [row for row in platform.batch(batch_id).episodes if row.id in episode_ids]
+            if any(row.status not in FINAL_STATUSES for row in rows):
+                with suppress(ConflictError):
+                    platform.cancel(batch_id)
+            for row in rows:
+                if row.status not in ("completed", "failed"):
+                    ended: dict[str, Any] = {"status": "cancelled"}
+                    if row.status == "running":
+                        ended = {"status": "failed", "error_type": "episode_timeout"}
+                    keys = row.model_dump(mode="json") | ended | {"experience_request_id": batch_id}
+                    folders.append(folder / "called-off" / row.id)
+                    write_atomically(folders[-1] / ROW, json.dumps(keys))
+        return folders
+
+
+def _patiently(
+    action: Callable[[], _Result], seconds: float, title: str, listener: Listener
+) -> _Result:
+    """Tries again through an outage, for about that long."""
+    waited, pause = 0.0, 1.0
+    while True:
+        try:
+            return action()
+        except UnreachableError:
+            if waited >= seconds:
+                raise
+        listener(Working(f"Waiting for the server: {title}", 0, 1))
+        time.sleep(pause)
+        waited, pause = waited + pause, min(2 * pause, _LONGEST_PAUSE_SECONDS)

@@ -1,0 +1,55 @@
+"""The batches that a hosted campaign would ask for next. Nothing is uploaded or created."""
+
+from typing import Any
+
+from filmroom.loop.bench import Bench
+from filmroom.loop.design import Arm, Design
+from filmroom.loop.entries import BASELINE
+from filmroom.loop.hosted.requests import Requests
+from filmroom.loop.optimize import baseline_size
+from filmroom.loop.progress import ignore
+from filmroom.loop.registration import fresh_seed
+from filmroom.loop.studies import Studies
+from filmroom.loop.trial import WAVE_BLOCKS
+from filmroom.platform.refs import split_policy_ref
+from filmroom.wire.jobs import EpisodePlan
+
+
+def next_requests(
+    bench: Bench, requests: Requests, budget: int, seed: int | None, new_campaign: bool
+) -> list[dict[str, Any]]:
+    """The champion's baseline if it has none, and then one wave of a test, within the budget.
+
+    A version that is not uploaded yet is shown as `NAME:v0`. The idempotency keys are left out.
+    """
+    campaign = bench.next_campaign(new=new_campaign, seed=seed)
+    studies = Studies(bench, campaign, campaign.seed if seed is None else seed, ignore)
+    champion, left = bench.record.champion(campaign), budget - bench.record.spent(campaign)
+    steps: list[tuple[list[EpisodePlan], Design, str]] = []
+    if left > 1 and not any(s.kind == "baseline" and s.policy == champion for s in studies.all()):
+        study = studies.draft_baseline(champion, baseline_size(bench, left))
+        steps.append((studies.plans(study), studies.design(study), f"Baseline of {champion}"))
+        left -= study.episodes
+    number = len(bench.record.dockets()) + 1
+    candidate = f"{split_policy_ref(champion)[0]}:v0"
+    arms, start = [Arm(BASELINE, champion), Arm("candidate-1", candidate)], 0
+    design = campaign.design.model_copy(update={"stint": bench.stint()})
+    title, test_seed = "Test of the next hypothesis", fresh_seed(studies.seed, "test", number)
+    for docket in bench.record.dockets(campaign)[-1:]:
+        if not docket.outcome or docket.outcome.wants_more:
+            test = docket.registration
+            arms, design, test_seed, title = (
+                test.arms,
+                test.design,
+                test.seed,
+                f"Test of {test.name}",
+            )
+            start = max((launch.stop for launch in docket.launches), default=0)
+    blocks = range(start, start + min(WAVE_BLOCKS, max(left, 0) // len(arms)))
+    steps.append((design.plans(bench.game, test_seed, blocks, arms, "test"), design, title))
+    return [
+        {key: value for key, value in request.body.items() if key != "idempotency_key"}
+        for plans, design, title in steps
+        for wave in requests.waves(plans, design, title, "")
+        for request in wave
+    ]

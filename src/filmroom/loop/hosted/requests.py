@@ -1,0 +1,84 @@
+"""Planned episodes as the bodies of hosted batches, which have one roster and one config each."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from filmroom.files import digest_of
+from filmroom.games.protocol import Game
+from filmroom.loop.design import Design
+from filmroom.loop.hosted.register import HostedRegister
+from filmroom.loop.settings import Settings
+from filmroom.wire.jobs import EpisodePlan
+
+_MOST_PER_BATCH = 100
+
+
+class Request(NamedTuple):
+    """A batch to create, and the places of its episodes among the plans."""
+
+    body: dict[str, Any]
+    places: list[int]
+
+
+class Requests:
+    """Writes private batches for one division."""
+
+    def __init__(self, register: HostedRegister, game: Game, settings: Settings) -> None:
+        self._register, self._game, self._settings = register, game, settings
+        self._in_flight = settings.hosted.in_flight
+
+    def waves(
+        self, plans: Sequence[EpisodePlan], design: Design, title: str, key: str
+    ) -> Iterator[list[Request]]:
+        """Batches to have in flight together. Arms take turns, and stay in one wave if they fit."""
+        arms = max(len({plan.tags["arm"] for plan in plans}), 1)
+        size = min(_MOST_PER_BATCH, max(self._in_flight // arms, 1))
+        # A salt cannot be sent, but seeds of the platform's choosing do the same.
+        matched = design.stint == 1 and not any(any(plan.salts) for plan in plans)
+        alike: dict[object, list[int]] = {}
+        for place, plan in enumerate(plans):
+            seating = json.dumps([plan.tags["arm"], plan.roster, plan.config], sort_keys=True)
+            alike.setdefault(place if matched else seating, []).append(place)
+        batches = sorted(
+            places[start : start + size]
+            for places in alike.values()
+            for start in range(0, len(places), size)
+        )
+        wave: list[Request] = []
+        for places in batches:
+            plan, waiting = plans[places[0]], sum(len(request.places) for request in wave)
+            starts_block = plan.tags["arm"] == plans[0].tags["arm"]
+            if wave and waiting + len(places) * (arms if starts_block else 1) > self._in_flight:
+                yield wave
+                wave = []
+            body = self._body(plan, design, len(places), matched)
+            body |= {"title": title, "idempotency_key": digest_of([key, places, body])[:40]}
+            wave.append(Request(body, places))
+        if wave:
+            yield wave
+
+    def _body(self, plan: EpisodePlan, design: Design, count: int, matched: bool) -> dict[str, Any]:
+        # The platform's own config stands, but for what the lab changes on purpose.
+        published = self._game.variants(self._settings.map)[design.variant]
+        overrides = {
+            key: value for key, value in plan.config.items() if published.get(key) != value
+        }
+        overrides = self._settings.config | overrides
+        if matched and self._game.takes_seed:
+            overrides["seed"] = plan.seed
+        target = {"division_id": self._register.division.id}
+        return {
+            "target": target | ({"variant_id": design.variant} if self._settings.variant else {}),
+            "roster": [
+                {"player": {"policy_ref": self._ref(label)}, "slot": slot}
+                for slot, label in enumerate(plan.roster)
+            ],
+            "num_episodes": count,
+            **({"game_config_overrides": overrides} if overrides else {}),
+            "private": True,
+        }
+
+    def _ref(self, label: str) -> str:
+        """An id, since another owner's name may not resolve. A stand-in has none yet."""
+        return label if label.endswith(":v0") else str(self._register.policy(label).id)

@@ -1,0 +1,116 @@
+"""The `command` proposer: a coding agent or a script edits a scratch copy of the champion."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from filmroom.errors import FilmroomError, InputError
+from filmroom.loop.bench import Bench
+from filmroom.loop.hypothesis import Hypothesis, Variant
+from filmroom.loop.policies import is_policy_file
+from filmroom.loop.proposers.brief import BRIEF, HYPOTHESIS, write_brief
+from filmroom.loop.proposers.protocol import Proposal, Turn
+from filmroom.loop.registration import with_earned_knobs
+from filmroom.loop.safeguard import Safeguard
+from filmroom.platform.local import HOUSE
+
+_LOADING_SECONDS = 60
+_LOAD = """
+import sys
+from pathlib import Path
+from filmroom.errors import InputError
+from filmroom.files import read_text
+from filmroom.games.registry import load_game
+try:
+    load_game(sys.argv[1]).knobs(read_text(Path(sys.argv[2])), sys.argv[2])
+except InputError as error:
+    sys.exit(str(error))
+print("loaded")
+"""
+
+
+class Command:
+    """See `Proposer`."""
+
+    def propose(self, turn: Turn) -> Proposal:
+        bench = turn.studies.bench
+        settings = bench.settings.proposer
+        if not settings.command:
+            raise FilmroomError('Name the command in filmroom.toml: [proposer] command = "...".')
+        if not turn.champion.build.has_code:
+            raise FilmroomError(
+                f"The lab has no source of {turn.champion.label} to edit. "
+                "Make a file in policies/ the goal's policy."
+            )
+        logs = f"proposal-{turn.studies.campaign.number}-{turn.number}"
+        kept = bench.commands.scratch / logs
+        shutil.rmtree(kept, ignore_errors=True)
+        # Outside the lab, so that a `filmroom` command run there does not find it and spend.
+        with tempfile.TemporaryDirectory(prefix="filmroom-", ignore_cleanup_errors=True) as name:
+            folder = Path(name).resolve()
+            champion = turn.champion
+            policy = bench.policies.check_out(champion.name, champion.build, folder / "policy")
+            write_brief(turn, folder, policy)
+            paths = {"brief": folder / BRIEF, "policy": policy, "hypothesis": folder / HYPOTHESIS}
+            try:
+                with Safeguard(bench.root, bench.commands.scratch).guarding():
+                    bench.commands.run(
+                        "the proposer's command",
+                        settings.command,
+                        paths,
+                        folder=folder,
+                        seconds=settings.seconds,
+                        log=f"{logs}/output.log",
+                        stdin=folder / BRIEF,
+                    )
+                    hypothesis = _taken(bench, folder, policy)
+                return Proposal(hypothesis.data.activation or "", _versioned(turn, hypothesis))
+            except InputError as error:
+                raise InputError(str(error).replace(f"{folder}/", "")) from None
+            finally:
+                shutil.copytree(folder, kept, symlinks=True, dirs_exist_ok=True)
+
+
+def _taken(bench: Bench, folder: Path, policy: Path) -> Hypothesis:
+    """The command's hypothesis, with each variant naming a file that is known to load."""
+    hypothesis = Hypothesis.read(folder / HYPOTHESIS)
+    variants = []
+    for variant in hypothesis.change.variants or [Variant()]:
+        path = (folder / variant.policy).resolve() if variant.policy else policy
+        if not (is_policy_file(path.name) and path.is_relative_to(folder)):
+            raise InputError(f"A variant's policy must be a file here, not {variant.policy!r}.")
+        _require_loading(bench, path)
+        variants.append(Variant(policy=str(path), knobs=variant.knobs))
+    hypothesis = hypothesis.with_variants(variants)
+    hypothesis.require_all_parts(HYPOTHESIS)
+    if not hypothesis.data.activation:
+        raise InputError(f"{HYPOTHESIS} names no data.activation, the event that shows the change.")
+    return hypothesis
+
+
+def _require_loading(bench: Bench, path: Path) -> None:
+    """Loads Python source in another process first, where it can hang or exit and harm nothing."""
+    if path.suffix.lower() == ".py":
+        printed = bench.commands.run(
+            "loading the edit",
+            ["{python}", "-P", "-c", _LOAD, "{game}", "{policy}"],
+            {"game": bench.settings.game, "policy": path},
+            folder=path.parent,
+            seconds=min(_LOADING_SECONDS, max(bench.settings.proposer.seconds, 10)),
+            log="loading.log",
+        )
+        if not printed.endswith("loaded\n"):
+            raise InputError(f"{path} ends the process that loads it.")
+
+
+def _versioned(turn: Turn, hypothesis: Hypothesis) -> Hypothesis:
+    """The same with versions in place of the files, which are about to go."""
+    policies, champion, variants = turn.studies.bench.policies, turn.champion, []
+    for variant in hypothesis.change.variants:
+        edited = policies.build_of(Path(variant.policy or ""), variant.knobs)
+        build = with_earned_knobs(policies, edited, champion, but=variant.knobs)
+        if build == champion.build:
+            raise InputError("The command changed neither the policy nor a knob.")
+        name = f"my-{champion.name}" if champion.owner == HOUSE else champion.name
+        variants.append(Variant(policy=policies.add(name, build).label))
+    return hypothesis.with_variants(variants)

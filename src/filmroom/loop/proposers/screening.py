@@ -1,0 +1,201 @@
+"""Screening knobs with Optuna, on matched episodes that never count toward a verdict.
+
+Settings play in heats: those of a heat meet the same deals and opponents, and each is scored
+against the others. The Optuna study lives in memory and is rebuilt from the record for each
+generation, so a loop that is stopped goes on to ask for the very same settings.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import optuna
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
+
+from filmroom.analysis.appearances import Appearance, appearances
+from filmroom.analysis.metrics import SeatValues
+from filmroom.games.protocol import KnobSpec
+from filmroom.loop.entries import Lead, Study
+from filmroom.loop.proposers.protocol import Turn
+from filmroom.loop.studies import Setting
+from filmroom.stats.launches import Treatment
+from filmroom.wire.jobs import KnobValue
+
+_GENERATIONS, _HEAT_SETTINGS, _HEAT_BLOCKS = 3, 8, 3
+_RANDOM_SETTINGS = 64  # one episode says little, so the sampler needs many before it narrows
+_GRID_POINTS = 4
+_MOST_GUIDES = 3
+_GUIDANCE = 0.5  # the weight of all guiding patterns together, beside 1 for the goal
+_COUNTED = (Treatment.KEEP, Treatment.WORST)
+_READS = r"""
+    SELECT regexp_extract(event, 'knob\.([^=]+)=', 1) AS knob,
+        count(DISTINCT episode_id) AS episodes
+    FROM trace_counts JOIN seats USING (episode_id, slot)
+    WHERE subject AND regexp_matches(event, '^(domain\.)?knob\.[^=]+=') GROUP BY ALL
+"""
+
+
+class Sample(NamedTuple):
+    """One episode of a setting. Each figure is its margin over the rest of its block.
+
+    Attributes:
+        outcome: In the goal's metric, where higher is better.
+        guides: In each guiding pattern's metric, in the direction that the pattern suggests.
+    """
+
+    setting: Setting
+    outcome: float
+    guides: tuple[float, ...]
+
+
+@dataclass
+class Screened:
+    """Every screen of the champion's code in one role.
+
+    Attributes:
+        guides: The patterns that steered the search.
+        reads: By knob, in how many episodes the policy logged that it read it.
+    """
+
+    guides: list[Lead]
+    samples: list[Sample] = field(default_factory=list)
+    reads: Counter[str] = field(default_factory=Counter)
+
+
+def screen(turn: Turn, role: str | None, knobs: Mapping[str, KnobSpec], episodes: int) -> Screened:
+    """Spends at most that many episodes in this turn, and reads them with the earlier ones."""
+    studies, bench = turn.studies, turn.studies.bench
+    levers = {lead.metric: lead for lead in reversed(turn.patterns) if _guides(lead, role)}
+    screened = Screened([*reversed(levers.values())][:_MOST_GUIDES])
+    earlier = [
+        study
+        for study in studies.all()
+        if (study.kind, study.role) == ("screen", role)
+        and bench.policies.find(study.policy).build.code_digest == turn.champion.build.code_digest
+    ]
+    for study in earlier:
+        _read(turn, study, screened)
+    shapes = _generations(episodes, bench.settings.hosted.uploads if bench.is_hosted else None)
+    for heats, width, blocks in shapes[sum(study.turn == turn.number for study in earlier) :]:
+        seed = (studies.seed * 1000 + len(studies.all())) % 2**32
+        settings = _ask(screened, knobs, turn.champion.build.knobs, heats * width, seed)
+        grouped = [settings[start : start + width] for start in range(0, len(settings), width)]
+        _read(turn, studies.begin_screen(turn.champion, role, grouped, blocks), screened)
+    return screened
+
+
+def _guides(lead: Lead, role: str | None) -> bool:
+    return lead.is_lever and (role is None or lead.role in (None, role))
+
+
+def _generations(episodes: int, most_settings: int | None) -> list[tuple[int, int, int]]:
+    """The heats, the settings a heat and the blocks a heat, of each generation."""
+    heats = episodes // (_HEAT_SETTINGS * _HEAT_BLOCKS)
+    if most_settings is None and heats:
+        sizes = (len(range(place, heats, _GENERATIONS)) for place in range(_GENERATIONS))
+        return [(size, _HEAT_SETTINGS, _HEAT_BLOCKS) for size in sizes if size]
+    width = min(most_settings or _HEAT_SETTINGS, episodes)
+    return [(1, width, episodes // width)] if width > 1 else []
+
+
+def _ask(
+    screened: Screened, knobs: Mapping[str, KnobSpec], current: Setting, count: int, seed: int
+) -> list[Setting]:
+    space: dict[str, BaseDistribution] = {
+        name: CategoricalDistribution(spec.choices)
+        if spec.choices
+        else FloatDistribution(spec.low or 0, spec.high or 0)
+        for name, spec in knobs.items()
+    }
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    sampler = optuna.samplers.TPESampler(
+        seed=seed,
+        n_startup_trials=_RANDOM_SETTINGS,
+        # With outcomes this noisy, the best few are mostly luck.
+        gamma=lambda trials: trials // 3,
+    )
+    study = optuna.create_study(direction="maximize", sampler=sampler)
+    study.add_trials(
+        optuna.trial.create_trial(params=setting, distributions=space, value=score)
+        for setting, score in _scores(screened.samples)
+    )
+    asked = (study.ask(space).params for _ in range(count))
+    return [{k: _on_grid(v, knobs[k], current[k]) for k, v in each.items()} for each in asked]
+
+
+def _scores(samples: Sequence[Sample]) -> Iterator[tuple[Setting, float]]:
+    """What Optuna is told of each setting: how it did, and how far it mended the patterns."""
+    if not samples:
+        return
+    figures = np.array([(sample.outcome, *sample.guides) for sample in samples])
+    guides = figures.shape[1] - 1
+    weights = np.array([1.0, *[_GUIDANCE / max(guides, 1)] * guides])
+    scores = figures / np.where(figures.std(axis=0) > 0, figures.std(axis=0), 1) @ weights
+    by_setting = defaultdict(list)
+    for sample, score in zip(samples, scores, strict=True):
+        by_setting[id(sample.setting)].append((sample.setting, score))
+    for played in by_setting.values():
+        yield played[0][0], float(np.mean([score for _, score in played]))
+
+
+def _on_grid(value: KnobValue, spec: KnobSpec, current: KnobValue) -> KnobValue:
+    """A few fixed values for each number, so that screens add up. Its ends get a full share."""
+    if spec.choices:
+        return value
+    low, high = spec.low or 0, spec.high or 0
+    points = np.linspace(low, high, _GRID_POINTS).tolist()
+    rounded = [round(p) if isinstance(spec.default, int) else float(f"{p:.3g}") for p in points]
+    grid = sorted({float(point) for point in (*rounded, current) if spec.allows(point)})
+    place = int((float(value) - low) / ((high - low) or 1) * len(grid))
+    chosen = grid[min(place, len(grid) - 1)]
+    return int(chosen) if isinstance(spec.default, int) else chosen
+
+
+def _read(turn: Turn, study: Study, screened: Screened) -> None:
+    """Plays what is left of a screen, and adds its episodes to what is known."""
+    bench = turn.studies.bench
+    goal = bench.catalog[turn.goal.objective]
+    metrics = [goal, *(bench.catalog[lead.metric] for lead in screened.guides)]
+    rising = [goal.higher_is_better, *(lead.direction == "up" for lead in screened.guides)]
+    episode_ids = turn.studies.play(study)
+    with bench.warehouse.open([*filter(None, episode_ids)]) as tables:
+        values = [metric.values(tables) for metric in metrics]
+        found = {a.episode_id: a for a in appearances(tables, study.players)}
+        for row in tables.rows(_READS):
+            screened.reads[row["knob"]] += row["episodes"]
+    played = iter(episode_ids)
+    for heat in study.heats:
+        for _ in range(study.blocks):
+            block = [(setting, found.get(next(played) or "")) for setting in heat]
+            counted = [(s, a) for s, a in block if a and a.treatment in _COUNTED]
+            figures = [
+                _margins([a for _, a in counted], study.role, seats, rises)
+                for seats, rises in zip(values, rising, strict=True)
+            ]
+            screened.samples += [
+                Sample(setting, outcome, tuple(guides))
+                for (setting, _), outcome, *guides in zip(counted, *figures, strict=True)
+            ]
+
+
+def _margins(
+    block: Sequence[Appearance], role: str | None, values: SeatValues, rises: bool
+) -> list[float]:
+    """How far each episode of a block is ahead of the others. One that crashed is level last."""
+    figures = np.full(len(block), np.nan)
+    for place, a in enumerate(block):
+        seats = [s for s in a.own if role in (None, s.role)]
+        pairs = [values.get((a.episode_id, seat.slot), (0, 0)) for seat in seats]
+        total, count = np.sum(pairs or [(0, 0)], axis=0)
+        if count and a.treatment is Treatment.KEEP:
+            figures[place] = total / count * (1 if rises else -1)
+    if np.isfinite(figures).any():
+        figures[[a.treatment is Treatment.WORST for a in block]] = np.nanmin(figures)
+    if (known := int(np.isfinite(figures).sum())) < 2:
+        return [0.0] * len(block)
+    margins: list[float] = np.nan_to_num(
+        (figures - np.nanmean(figures)) * known / (known - 1)
+    ).tolist()
+    return margins

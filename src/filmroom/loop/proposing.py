@@ -1,0 +1,106 @@
+"""Asking a proposer, and registering what it gives back on the loop's own terms."""
+
+import re
+from collections.abc import Iterator
+
+from filmroom.errors import InputError
+from filmroom.files import write_atomically
+from filmroom.loop.bench import Bench
+from filmroom.loop.entries import Campaign, Setback, Study
+from filmroom.loop.hypothesis import Data, Hypothesis
+from filmroom.loop.proposers.protocol import Attempt, Proposal, Proposer, Turn
+from filmroom.loop.record import Docket
+from filmroom.loop.registration import register
+from filmroom.loop.studies import Studies
+
+_LONGEST_NAME = 60
+
+
+def take_turn(
+    studies: Studies, proposer: Proposer, proposer_name: str, baseline: Study, episodes: int
+) -> Docket | Setback | None:
+    """Registers the next hypothesis, or records why not. None if the proposer has no more."""
+    bench, campaign, number = studies.bench, studies.campaign, studies.turn
+    champion = bench.policies.find(baseline.policy)
+    turn = Turn(
+        number=number,
+        goal=campaign.goal,
+        champion=champion,
+        knobs=bench.policies.specs(champion),
+        standing=baseline.results,
+        patterns=baseline.leads,
+        tried=list(attempts(bench, campaign)),
+        episodes=episodes,
+        studies=studies,
+    )
+    try:
+        if (proposal := proposer.propose(turn)) is None:
+            return None
+        name, hypothesis = _name(bench, proposal), _on_our_terms(proposal.hypothesis, turn)
+        hypothesis.require_all_parts("The hypothesis")
+        write_atomically(bench.root / "hypotheses" / f"{name}.toml", hypothesis.to_toml())
+        return register(
+            bench, campaign, name, hypothesis, proposer=proposer_name, seed=studies.seed
+        )
+    except InputError as error:
+        setback = Setback(
+            campaign=campaign.number, turn=number, proposer=proposer_name, reason=str(error)
+        )
+        bench.record.add_setback(setback)
+        return setback
+
+
+def _name(bench: Bench, proposal: Proposal) -> str:
+    words = re.sub(r"[^\w-]+", "-", proposal.name, flags=re.ASCII).strip("-")
+    return f"h{len(bench.record.dockets()) + 1}-{words or 'change'}"[:_LONGEST_NAME]
+
+
+def _on_our_terms(hypothesis: Hypothesis, turn: Turn) -> Hypothesis:
+    """A proposer says what to try. The baseline, the evidence and the goal's bar are not its."""
+    judged = {
+        attempt.candidate: attempt
+        for attempt in turn.tried
+        if attempt.baseline == turn.champion.label and attempt.verdict not in ("rerun", "continue")
+    }
+    for variant in hypothesis.change.variants:
+        if not variant.knobs and variant.policy and (earlier := judged.get(variant.policy)):
+            raise InputError(f"The very same change was judged in {earlier.hypothesis}.")
+    prediction = hypothesis.prediction
+    if prediction.metric in (None, turn.goal.objective):
+        prediction = prediction.model_copy(update=dict.fromkeys(("direction", "effect", "range")))
+    salted = turn.studies.bench.settings.eval.salted
+    return hypothesis.model_copy(
+        update={
+            "change": hypothesis.change.model_copy(update={"baseline": None}),
+            "prediction": prediction,
+            "data": Data(activation=hypothesis.data.activation or None, salted=salted),
+        }
+    )
+
+
+def attempts(bench: Bench, campaign: Campaign) -> Iterator[Attempt]:
+    """Each candidate that has a verdict, the oldest first, and then each setback."""
+    promoted = {(link.test, link.champion) for link in bench.record.chain(campaign)}
+    for docket in bench.record.dockets(campaign):
+        registration, outcome = docket.registration, docket.outcome
+        before = bench.policies.find(registration.baseline).build
+        for finding in outcome.findings if outcome else ():
+            after, d = bench.policies.find(finding.candidate).build, finding.decision
+            changed = {k: v for k, v in after.knobs.items() if before.knobs.get(k) != v}
+            figures = ""
+            if d.estimate is not None:
+                figures = f"{d.estimate:+.3g} [{d.low:+.3g}, {d.high:+.3g}] in {finding.metric}, "
+            yield Attempt(
+                hypothesis=registration.name,
+                result=f"{figures}{d.verdict.replace('_', ' ')}. {d.reason}",
+                summary=registration.hypothesis.change.summary
+                or registration.changes[finding.candidate],
+                baseline=registration.baseline,
+                candidate=finding.candidate,
+                knobs=changed if after.code_digest == before.code_digest else {},
+                role=finding.role,
+                verdict=d.verdict.value,
+                promoted=(registration.number, finding.candidate) in promoted,
+            )
+    for setback in bench.record.setbacks(campaign):
+        yield Attempt(hypothesis=f"turn {setback.turn}", result=setback.reason)

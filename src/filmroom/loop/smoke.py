@@ -1,0 +1,117 @@
+"""The smoke run: a few traced episodes that show a change running, before the budget is spent."""
+
+from dataclasses import dataclass, field
+
+from filmroom.analysis.appearances import appearances
+from filmroom.loop.bench import Bench
+from filmroom.loop.design import Design
+from filmroom.loop.entries import BASELINE, Registration, Smoke, SmokeResult
+from filmroom.loop.progress import Listener
+from filmroom.loop.record import Docket
+from filmroom.loop.registration import fresh_seed
+from filmroom.stats.launches import Treatment
+from filmroom.stats.verdicts import Verdict
+from filmroom.warehouse.store import Tables
+
+_MOST_ROUNDS = 3  # void episodes show nothing, so they are made up for
+_EVENT = "event IN ($1, 'domain.' || $1)"
+_COUNTS = f"SELECT episode_id, slot, count FROM trace_counts WHERE {_EVENT}"
+_JOINS = f"""
+    SELECT episode_id, slot, bool_or(server_tick BETWEEN 0 AND ticks) AS joins
+    FROM trace_events JOIN episodes USING (episode_id)
+    WHERE {_EVENT} AND replay_status = 'verified' GROUP BY ALL
+"""
+
+
+@dataclass
+class _Seen:
+    """What an arm's episodes showed. `joins` has an entry per seat that could be checked."""
+
+    played: int = 0
+    crashes: int = 0
+    fired: int = 0
+    joins: list[bool] = field(default_factory=list)
+
+
+def run_smoke(bench: Bench, docket: Docket, listener: Listener, budget: int) -> Smoke | None:
+    """Plays or resumes a test's smoke run. None if the budget cannot pay for it."""
+    registration, data = docket.registration, docket.registration.hypothesis.data
+    assert data.activation
+    if (smoke := docket.smoke) and smoke.results:
+        return smoke
+    arms = [registration.arms[0], *registration.candidates]
+    seen = {arm.name: _Seen() for arm in arms}
+    design = _smoke_design(registration)
+    seed = fresh_seed(registration.seed, "smoke", registration.number)
+    for number in range(_MOST_ROUNDS):
+        blocks = range(number * data.smoke, (number + 1) * data.smoke)
+        if not smoke or smoke.blocks < blocks.stop:
+            if blocks.stop * len(arms) > budget:
+                return None
+            smoke = Smoke(blocks=blocks.stop, episodes=blocks.stop * len(arms))
+            docket.save_smoke(smoke)
+        plans = design.plans(bench.game, seed, blocks, arms, f"smoke {registration.number}")
+        title = f"Smoke run of {registration.name}"
+        key = f"smoke {registration.number} of seed {registration.seed}, round {number}"
+        played = bench.arena.play(plans, design, title, key, listener)
+        for place, arm in enumerate(arms):
+            episode_ids = [*filter(None, played.episode_ids[place :: len(arms)])]
+            with bench.warehouse.open(episode_ids) as tables:
+                _look(tables, arm.policy or "", data.activation, seen[arm.name])
+        if all(each.fired or each.played >= data.smoke for each in seen.values()):
+            break
+    assert smoke is not None
+    results = [
+        _result(arm.policy or "", data.activation, seen[arm.name], seen[BASELINE])
+        for arm in registration.candidates
+    ]
+    smoke = smoke.model_copy(update={"results": results})
+    docket.save_smoke(smoke)
+    listener(smoke)
+    return smoke
+
+
+def _smoke_design(registration: Registration) -> Design:
+    """Both arms fully traced, in the roles that the prediction is about."""
+    design = registration.design
+    measured = {stratum.role for stratum in registration.primary.strata}
+    roles = [role for role in design.natural_roles() if role in measured]
+    design = design.with_cells(
+        dict.fromkeys(design.lineups, 1.0), dict.fromkeys(roles or design.natural_roles(), 1.0)
+    )
+    return design.model_copy(update={"trace": 1.0, "stint": 1})
+
+
+def _look(tables: Tables, policy: str, event: str, seen: _Seen) -> None:
+    counts = {(r["episode_id"], r["slot"]): r["count"] for r in tables.rows(_COUNTS, [event])}
+    has_replays = tables.rows("FROM episodes WHERE replay_status = 'verified' LIMIT 1")
+    rows = tables.rows(_JOINS, [event]) if has_replays else []
+    joins = {(row["episode_id"], row["slot"]): bool(row["joins"]) for row in rows}
+    for appearance in appearances(tables, [policy]):
+        if appearance.treatment in (Treatment.KEEP, Treatment.WORST):
+            seats = [(appearance.episode_id, seat.slot) for seat in appearance.own]
+            seen.played += 1
+            seen.crashes += appearance.own_failure
+            seen.fired += sum(counts.get(seat, 0) for seat in seats)
+            seen.joins += [joins[seat] for seat in seats if seat in joins]
+
+
+def _result(candidate: str, event: str, ours: _Seen, theirs: _Seen) -> SmokeResult:
+    episodes = f"{ours.played} smoke episode{'s' * (ours.played != 1)}"
+    verdict: Verdict | None = Verdict.RERUN
+    if not (ours.played and theirs.played):
+        detail = "No smoke episode could be played. `filmroom survey` shows why."
+    elif ours.crashes == ours.played:
+        detail = f"{candidate} failed in each of {episodes}. Its logs say why."
+    elif theirs.fired:
+        detail = f"The baseline logs {event} too, so that cannot show that the change ran."
+    elif not ours.fired:
+        verdict = Verdict.DID_NOT_FIRE
+        detail = f"{event} was never logged in {episodes}. If it is rare, raise `data.smoke`."
+    elif ours.joins and not any(ours.joins):
+        detail = f"{event} was logged, but at no tick of the replay. Log the server's tick."
+    else:
+        joined = "and joins to the replay" if ours.joins else "with no trace and replay to join"
+        verdict = None
+        detail = f"{event} was logged {ours.fired} times in {episodes}, by it alone, {joined}."
+    return SmokeResult(candidate=candidate, detail=detail, verdict=verdict)
