@@ -1,11 +1,14 @@
 """The folders and files of a lab."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from filmroom.discovery import SETTINGS_FILE
 from filmroom.errors import FilmroomError, InputError
 from filmroom.files import write_atomically
-from filmroom.games.registry import load_game
+from filmroom.games.options import GameOptions
+from filmroom.games.registry import game_with, load_game
+from filmroom.wire.manifest import Manifest
 
 FORMAT_VERSION = 1
 STATE_FOLDER = ".filmroom"
@@ -21,20 +24,32 @@ def is_vacant(folder: Path) -> bool:
 
 def write_lab(folder: Path, game: str | None, manifest: Path | None) -> None:
     """Writes a starter lab for an installed game, or for a Coworld manifest."""
-    write_starter(folder, load_game(game or "crewrift").starter_folder())
+    from filmroom.games.generic.starter import starter_files
 
-
-def write_starter(folder: Path, starter: Path) -> None:
-    """Copies a game's starter files, keeping any file that is already there."""
     if (folder / SETTINGS_FILE).exists():
         raise InputError(f"{folder} is already a lab.")
+    if game and manifest:
+        raise InputError("Give a game or a manifest, not both.")
+    if manifest:
+        manifest = manifest.expanduser()
+        opened = game_with(None, GameOptions(manifest.parent, manifest=Manifest.read(manifest)))
+    else:
+        opened = load_game(game or "crewrift")
+    if not manifest and (starter := opened.starter_folder()):
+        paths = (path for path in starter.rglob("*.*") if path.suffix != ".pyc")
+        _write_files(folder, {str(p.relative_to(starter)): p.read_bytes() for p in paths})
+    else:
+        _write_files(folder, starter_files(opened, folder, manifest))
+
+
+def _write_files(folder: Path, files: Mapping[str, bytes | str]) -> None:
+    """Keeps any file that is already there."""
     for name in _FOLDERS:
         (folder / name).mkdir(parents=True, exist_ok=True)
-    files = (path for path in starter.rglob("*.*") if path.suffix != ".pyc")
     # The settings go last, because they are what makes the folder a lab.
-    for path in sorted(files, key=lambda path: path.name == SETTINGS_FILE):
-        if not (copy := folder / path.relative_to(starter)).exists():
-            write_atomically(copy, path.read_bytes())
+    for name in sorted(files, key=lambda name: name == SETTINGS_FILE):
+        if not (folder / name).exists():
+            write_atomically(folder / name, files[name])
 
 
 def state_folder(root: Path) -> Path:

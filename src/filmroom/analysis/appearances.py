@@ -44,6 +44,7 @@ class Seat(NamedTuple):
     win: bool | None
     failure: str | None
     subject: bool | None
+    score: float | None = None
 
 
 @dataclass(frozen=True)
@@ -68,11 +69,13 @@ class Appearance:
     purpose: str | None
     planned_role: str | None
     warnings: str | None
+    setup_digest: str | None = None
+    repeat_digest: str | None = None
 
     @property
     def cluster(self) -> str:
         """What it is not independent of: its block, or else any repeat of the very same game."""
-        return self.block or self.replay_digest or self.episode_id
+        return self.block or self.repeat_digest or self.replay_digest or self.episode_id
 
     @property
     def own_failure(self) -> bool:

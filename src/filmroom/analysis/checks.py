@@ -173,7 +173,7 @@ def _evidence_at_hand(tables: Tables) -> set[str]:
     [present] = tables.rows(
         """
         SELECT true AS results,
-            EXISTS (FROM episodes WHERE replay_status = 'verified') AS replay,
+            EXISTS (FROM episodes WHERE replay_status IN ('verified', 'reported')) AS replay,
             EXISTS (FROM traces) AS trace_counts,
             EXISTS (FROM traces WHERE source != 'summary') AS trace
         """

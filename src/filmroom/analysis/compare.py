@@ -12,6 +12,7 @@ from filmroom.analysis.checks import behaviour_shifts, five_checks, record_of
 from filmroom.analysis.findings import Finding, clipping_of
 from filmroom.analysis.measures import Blocks, Measure, Stratum, in_natural_units
 from filmroom.analysis.metrics import Catalog, Metric, SeatValues
+from filmroom.analysis.repeats import distinct_games, fresh_blocks
 from filmroom.analysis.validity import Check, counted, flatten
 from filmroom.errors import InputError
 from filmroom.stats.decision import decide
@@ -63,7 +64,9 @@ def _finding(
     role: str | None,
     effect: float | None,
 ) -> Finding:
-    arms, earlier = _arms(everything, *labels)
+    (ours, theirs), earlier = _arms(everything, *labels)
+    fresh = fresh_blocks([*one, *other] for one, other in zip(ours, theirs, strict=True))
+    arms: tuple[Blocks, Blocks] = [ours[n] for n in fresh], [theirs[n] for n in fresh]
     values = metric.values(tables)
     measure = _measure(metric, role or metric.role, arms, values)
     span = measure.limits[1] - measure.limits[0]
@@ -101,6 +104,7 @@ def _finding(
     checks = (
         *five_checks(decision, arms, measure, values, shifts, history, expected),
         counts,
+        *distinct_games(len(fresh), len(ours), len(fresh) >= rule.min_blocks),
         *conditions,
         *validity.balance_checks(rule, evidence),
         validity.coverage_check(coverage),

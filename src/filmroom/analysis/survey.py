@@ -133,8 +133,8 @@ def survey(
 def _seats(tables: Tables) -> list[_Seat]:
     found = tables.query(
         """
-        SELECT episode_id, coalesce(replay_digest, episode_id), slot, policy, role, win, score,
-            failure IS NOT NULL, valid, invalid_reason IS DISTINCT FROM 'unfinished'
+        SELECT episode_id, coalesce(repeat_digest, replay_digest, episode_id), slot, policy, role,
+            win, score, failure IS NOT NULL, valid, invalid_reason IS DISTINCT FROM 'unfinished'
         FROM seats JOIN episodes USING (episode_id) WHERE policy IS NOT NULL
         ORDER BY episode_id, slot
         """

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from filmroom.games.registry import load_game
+from filmroom.games.options import GameOptions, ProcessSettings
+from filmroom.games.registry import game_with
+from filmroom.wire.manifest import Manifest
 
 if TYPE_CHECKING:
     from filmroom.executors.protocol import Executor
@@ -17,22 +20,37 @@ if TYPE_CHECKING:
 
 def open_game(root: Path, settings: Settings) -> Game:
     """The lab's game. Opening it is cheap."""
-    return load_game(settings.game)
+    named = settings.manifest
+    manifest = Manifest.read(root / Path(named).expanduser()) if named else None
+    process = settings.process or ProcessSettings()
+    return game_with(settings.game, GameOptions(root, process, manifest))
 
 
 def open_runner(root: Path, settings: Settings, game: Game, executor: Executor) -> Runner:
     """What plays the lab's episodes."""
     from filmroom.runners.builtin import BuiltinRunner
+    from filmroom.runners.process import ProcessRunner
 
+    if launch := game.launch():
+        return ProcessRunner(executor, launch)
     return BuiltinRunner(executor, settings.eval.decision_seconds)
 
 
 def hosted_game(root: Path, settings: Settings, game: Game) -> HostedGame:
     """The game as the local platform offers it."""
     from filmroom.platform.local import HostedGame
+    from filmroom.runners.builtin import check_builtin_policy
+    from filmroom.runners.process import check_process_policy
 
     variants = {name: keys | settings.config for name, keys in game.variants(settings.map).items()}
     default_first = dict(sorted(variants.items(), key=lambda item: item[0] != settings.variant))
+    launch = game.launch()
+    manifest = launch.manifest if launch else None
     return HostedGame(
-        game.name, game.version, default_first, lambda keys: sum(game.role_counts(keys).values())
+        game.name,
+        game.version,
+        default_first,
+        lambda keys: sum(game.role_counts(keys).values()),
+        manifest=manifest.model_dump(by_alias=True, exclude_unset=True) if manifest else None,
+        check_policy=partial(check_process_policy, launch) if launch else check_builtin_policy,
     )

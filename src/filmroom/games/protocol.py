@@ -11,6 +11,8 @@ from filmroom.wire.jobs import EpisodeJob, KnobValue, PolicyBuild
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from filmroom.games.options import GameLaunch
+
 _T = TypeVar("_T")
 ReplayStatus = Literal["verified", "diverged", "truncated", "unreadable"]
 
@@ -44,6 +46,7 @@ class Evidence:
     config: Mapping[str, Any] | None = None
     logs: Mapping[int, Path] = field(default_factory=dict)
     artifacts: Mapping[int, Path] = field(default_factory=dict)
+    events: bytes | None = None
 
 
 @dataclass
@@ -127,16 +130,31 @@ class Referee(Protocol):
 class Game(Protocol):
     """A game plug-in, found under the entry point group `filmroom.games`.
 
-    Making one must be cheap: it imports what it needs when a method is called. Methods raise
-    `InputError` for input that they cannot use.
+    The entry point is a class that takes `GameOptions`. Making one must be cheap: it imports what
+    it needs when a method is called. It must pickle. Methods raise `InputError` for input that
+    they cannot use. `GenericGame` is the easiest base, and `check_game` tests the contract.
+
+    Attributes:
+        roles: Empty if the game declares none.
+        varied: The values of config keys that an eval draws afresh for each block.
     """
 
     name: str
     roles: tuple[str, ...]
+    varied: Mapping[str, list[Any]]
+
+    @property
+    def takes_seed(self) -> bool:
+        """Whether its config has a `seed`, which a hosted batch may override."""
+        ...
 
     @property
     def version(self) -> str:
-        """The version of the built-in engine. It changes when equal jobs would play differently."""
+        """The version of what plays it. It changes when equal jobs would play differently."""
+        ...
+
+    def launch(self) -> "GameLaunch | None":
+        """How the game runs as processes, or None to play it on the built-in engine."""
         ...
 
     def role_named(self, word: str) -> str:
@@ -186,7 +204,7 @@ class Game(Protocol):
         ...
 
     def role_counts(self, config: Mapping[str, Any]) -> dict[str, int]:
-        """Checks a config, and says how many seats have each role under it."""
+        """Checks a config, and says how many seats have each role. With no roles, that is ""."""
         ...
 
     def pinned_roles(self, config: Mapping[str, Any]) -> list[str | None]:
@@ -197,8 +215,8 @@ class Game(Protocol):
         """The config keys to replace so that the seats have these roles."""
         ...
 
-    def starter_folder(self) -> Path:
-        """The files of a new lab."""
+    def starter_folder(self) -> Path | None:
+        """The files of a new lab, or None to have them written from the manifest."""
         ...
 
     def house_policies(self) -> dict[str, PolicyBuild]:

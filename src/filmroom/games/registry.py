@@ -1,9 +1,11 @@
-"""Finding games by name, or by the look of a replay."""
+"""Finding games by name, by a manifest, or by the look of a replay."""
 
+from collections.abc import Callable
 from functools import cache
 from importlib.metadata import EntryPoints, entry_points
 
-from filmroom.errors import InputError
+from filmroom.errors import InputError, describe
+from filmroom.games.options import GameOptions, plain_name
 from filmroom.games.protocol import Game
 
 
@@ -12,22 +14,45 @@ def _installed() -> EntryPoints:
     return entry_points(group="filmroom.games")
 
 
-@cache
-def load_game(name: str) -> Game:
-    """The installed game of that name."""
+def _plug_in(name: str) -> Callable[[GameOptions], Game]:
     if name not in _installed().names:
         raise InputError(
-            f"Unknown game {name!r}. Installed: {', '.join(sorted(_installed().names))}."
+            f"Unknown game {name!r}. Installed: {', '.join(sorted(_installed().names))}. "
+            "Any other needs its Coworld manifest: `filmroom init --manifest FILE`."
         )
-    game: Game = _installed()[name].load()()
-    return game
+    try:
+        make: Callable[[GameOptions], Game] = _installed()[name].load()
+    except Exception as error:
+        raise InputError(f"The plug-in for {name} cannot be loaded: {describe(error)}") from None
+    return make
+
+
+@cache
+def load_game(name: str) -> Game:
+    """The installed game of that name, as it is outside any lab."""
+    return _plug_in(name)(GameOptions())
+
+
+def game_with(name: str | None, options: GameOptions) -> Game:
+    """A lab's game: the plug-in of that name or of the manifest's, else the manifest alone."""
+    from filmroom.games.generic import GenericGame
+
+    if options.manifest is None:
+        return _plug_in(name or "")(options)
+    name = name or plain_name(options.manifest.game.name)
+    return _plug_in(name)(options) if name in _installed().names else GenericGame(options)
 
 
 def game_of_replay(replay: bytes) -> Game:
-    """The installed game that recorded these bytes."""
-    names = sorted(_installed().names)
-    for name in names:
-        if load_game(name).is_replay(replay[:4096]):
-            return load_game(name)
+    """The installed game that recorded these bytes. A broken plug-in is passed over."""
+    names = []
+    for name in sorted(_installed().names):
+        try:
+            game = load_game(name)
+        except InputError:
+            continue
+        if game.is_replay(replay[:4096]):
+            return game
+        names.append(name)
     cause = f"not a replay of {' or '.join(names)}, raw or compressed" if replay else "empty"
     raise InputError(f"The file is {cause}.")

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from filmroom.errors import InputError
-from filmroom.files import read_bytes, read_json
+from filmroom.files import digest_of, read_bytes, read_json
 from filmroom.games.protocol import Evidence, Game, Reconstruction
 from filmroom.warehouse import sources
 from filmroom.warehouse.rows import mapping_in, objects_in, participants, positions_by_slot, text_in
 from filmroom.wire.base import FINAL_STATUSES
+from filmroom.wire.jobs import NEVER_CONNECTED
 
 _TAGS = ("block", "arm", "field", "purpose", "planned_role")
 
@@ -48,20 +49,38 @@ def read_episode(folder: Path, game: Game) -> Reconstruction:
         config=document(sources.CONFIG) or mapping_in(row, "game_config") or None,
         logs={int(m[1]): folder / m[0] for m in map(sources.LOG.fullmatch, names) if m},
         artifacts={int(m[1]): folder / m[0] for m in map(sources.ARTIFACT.fullmatch, names) if m},
+        events=read_bytes(folder / sources.EVENTS) if sources.EVENTS in names else None,
     )
     account = game.reconstruct(evidence)
     failure = {**row, **document(sources.ERROR)}
     _seat_policies(account, row, _faulted(failure, document(sources.STATUS)))
     _describe(account, row, text_in(failure, "error_type"))
+    _add_roster_to_digests(account)
     return account
 
 
-def _faulted(failure: Mapping[str, Any], status: Mapping[str, Any]) -> list[Any]:
-    crashed = [seat.get("slot") for seat in objects_in(status, "players") if seat.get("exit_code")]
-    return [*crashed, failure.get("failed_policy_index")]
+def _faulted(failure: Mapping[str, Any], status: Mapping[str, Any]) -> dict[int, str]:
+    """How each seat failed, by position."""
+    faults = [(failure.get("failed_policy_index"), "crash")]
+    for seat in objects_in(status, "players"):
+        if (text_in(seat, "reason") or "").startswith(NEVER_CONNECTED):
+            faults.append((seat.get("slot"), "no_show"))
+        elif seat.get("exit_code"):
+            faults.append((seat.get("slot"), "crash"))
+    return {slot: fault for slot, fault in faults if type(slot) is int}
 
 
-def _seat_policies(account: Reconstruction, row: Mapping[str, Any], faulted: list[Any]) -> None:
+def _add_roster_to_digests(account: Reconstruction) -> None:
+    """A failed episode repeats nothing, and nor does one whose policies are unknown."""
+    episode, roster = account.episode, [seat["policy"] for seat in account.seats]
+    for column in ("setup_digest", "repeat_digest"):
+        known = episode.get(column) and None not in roster and not episode.get("invalid_reason")
+        episode[column] = digest_of([episode[column], roster])[:24] if known else None
+
+
+def _seat_policies(
+    account: Reconstruction, row: Mapping[str, Any], faulted: Mapping[int, str]
+) -> None:
     seated, seats = participants(row), account.seats
     if seated and account.episode.get("invalid_reason") is None and max(seated) >= len(seats):
         raise InputError(f"episode.json seats {max(seated) + 1} players, but {len(seats)} played.")
@@ -75,7 +94,9 @@ def _seat_policies(account: Reconstruction, row: Mapping[str, Any], faulted: lis
         seat["policy"] = seated[position].policy if position in seated else seat.get("name")
         seat["subject"] = None if subjects is None else str(position) in subjects.split(",")
         if position in faulted and not seat.get("failure"):
-            seat["failure"] = "crash"
+            seat["failure"] = faulted[position]
+    if "no_show" in faulted.values():
+        account.episode["began"] = False
 
 
 def _describe(account: Reconstruction, row: Mapping[str, Any], error_type: str | None) -> None:
@@ -86,6 +107,8 @@ def _describe(account: Reconstruction, row: Mapping[str, Any], error_type: str |
             episode["invalid_reason"] = "unfinished"
         elif status in ("failed", "cancelled"):
             episode["invalid_reason"] = status
+    elif error_type and episode.get("invalid_reason") is None:
+        episode["invalid_reason"] = "failed"  # a game can look normal after it has lost a player
     episode |= {tag: text_in(tags, tag) for tag in _TAGS}
     episode |= {
         "batch_id": text_in(row, "experience_request_id"),

@@ -22,6 +22,7 @@ _PLAIN_NAMES = {
     "config.json": sources.CONFIG,
     "player_status.json": sources.STATUS,
     "error_info.json": sources.ERROR,
+    "events.json": sources.EVENTS,
     "game.log": sources.GAME_LOG,
     "game.stdout.log": sources.GAME_LOG,
 }

@@ -11,7 +11,7 @@ _COMMON = {
         text=(
             "batch_id invalid_reason winner replay_status status error_type game_version scoring "
             "config config_digest replay_digest block arm field purpose planned_role created_at "
-            "warnings"
+            "warnings setup_digest repeat_digest"
         ),
         boolean="valid began",
         big="seed",

@@ -16,6 +16,7 @@ EPISODE_ID = r"ereq_[0-9A-Za-z][\w-]{0,79}"
 # The names that the lab keeps evidence under.
 ROW, RESULTS, REPLAY, CONFIG = "episode.json", "results.json", "replay", "config.json"
 STATUS, ERROR, GAME_LOG = "player_status.json", "error_info.json", "logs/game.log"
+EVENTS = "events.json"
 LOG = re.compile(r"logs/policy_agent_(\d{1,4})\.log")
 ARTIFACT = re.compile(r"policy_artifact_(\d{1,4})\.zip")
 

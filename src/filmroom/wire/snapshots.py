@@ -25,7 +25,8 @@ def take_snapshot(folder: Path, patterns: Sequence[str], excluded: Sequence[str]
     patterns, excluded = ([str(PurePosixPath(p)) for p in given] for given in (patterns, excluded))
     spelled = {part for pattern in patterns for part in PurePosixPath(pattern).parts}
     explicit = [pattern for pattern in patterns if must_be_spelled(pattern)]
-    snapshot, size = {}, 0
+    snapshot: Snapshot = {}
+    size = 0
     for path in _walk(folder, spelled):
         name = path.relative_to(folder).as_posix()
         if _matches(name, explicit if must_be_spelled(name) else patterns) and not _matches(

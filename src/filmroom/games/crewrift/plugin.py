@@ -6,8 +6,10 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from filmroom.errors import InputError
 from filmroom.games.crewrift.roles import role_named
 from filmroom.games.crewrift.variants import variants
+from filmroom.games.options import GameLaunch, GameOptions
 from filmroom.games.protocol import (
     Evidence,
     KnobSpec,
@@ -36,10 +38,26 @@ class Crewrift:
 
     name = "crewrift"
     roles: tuple[str, ...] = ("crew", "imposter")
+    takes_seed = True
+
+    def __init__(self, options: GameOptions | None = None) -> None:
+        self._options = options or GameOptions()
+        self.varied: Mapping[str, list[Any]] = {}
+        process = self._options.process
+        if process.vary or process.roles or process.seats or process.deterministic is not None:
+            raise InputError(
+                "In [process], vary, roles, seats and deterministic are for games whose rules "
+                "filmroom does not know. Leave them out for Crewrift."
+            )
 
     @property
     def version(self) -> str:
-        return f"builtin-{_digest('kernel', 'play', 'house')}"
+        launch = self.launch()
+        return launch.version if launch else f"builtin-{_digest('kernel', 'play', 'house')}"
+
+    def launch(self) -> GameLaunch | None:
+        options = self._options
+        return options.launch() if options.process.command or options.manifest else None
 
     def role_named(self, word: str) -> str:
         return role_named(word)
@@ -78,7 +96,7 @@ class Crewrift:
     def reconstruct(self, evidence: Evidence) -> Reconstruction:
         from filmroom.games.crewrift.tables.reconstruct import reconstruct
 
-        return reconstruct(evidence)
+        return reconstruct(evidence, self._options)
 
     def judge_seats(self, seats: list[dict[str, Any]]) -> Reconstruction:
         from filmroom.games.crewrift.tables.outcome import judge_table_rows
@@ -89,7 +107,12 @@ class Crewrift:
         return _HERE / "metrics"
 
     def variants(self, map_name: str | None) -> dict[str, dict[str, Any]]:
-        return variants(map_name)
+        if self.launch() is None:
+            return variants(map_name)
+        # The real server has only the league's map, and takes each episode's seed from its config.
+        manifest = self._options.manifest
+        configs = (manifest.configs() if manifest else None) or variants(map_name or "croatoan")
+        return {name: keys | {"seed": 0} for name, keys in configs.items()}
 
     def config_digest(self, config: Mapping[str, Any]) -> str:
         from filmroom.games.crewrift.config import playable_config
@@ -119,12 +142,9 @@ class Crewrift:
 
     def house_policies(self) -> dict[str, PolicyBuild]:
         shared = {"house": _digest("house")}
-        return {
-            name: PolicyBuild(
-                source=(_HERE / "house" / f"{name}.py").read_text(), environment=shared
-            )
-            for name in _HOUSE
-        }
+        sources = {name: (_HERE / "house" / f"{name}.py").read_text() for name in _HOUSE}
+        house = {name: PolicyBuild(source=sources[name], environment=shared) for name in _HOUSE}
+        return house | self._options.bundled_players()
 
     def knobs(self, source: str, filename: str) -> dict[str, KnobSpec]:
         from filmroom.games.crewrift.play.loading import declared_knobs

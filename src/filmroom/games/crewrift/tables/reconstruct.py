@@ -12,15 +12,17 @@ from filmroom.games.crewrift.replay import decode
 from filmroom.games.crewrift.results import results_of
 from filmroom.games.crewrift.tables import outcome
 from filmroom.games.crewrift.tables.beliefs import belief_tables
+from filmroom.games.crewrift.tables.expanded import expanded_tables
 from filmroom.games.crewrift.tables.outcome import Seat
 from filmroom.games.crewrift.tables.truth import truth_tables
 from filmroom.games.crewrift.timeline import Timeline
 from filmroom.games.crewrift.verification import Verification, verify
+from filmroom.games.options import GameOptions
 from filmroom.games.protocol import Evidence, Reconstruction
 
 
-def reconstruct(evidence: Evidence) -> Reconstruction:
-    """A verified replay is the truth. Short of one, the results file is taken at its word."""
+def reconstruct(evidence: Evidence, options: GameOptions) -> Reconstruction:
+    """A verified replay is the truth. Short of one, the game is taken at its word."""
     account = Reconstruction({}, outcome.seats_of(evidence.results) if evidence.results else [])
     config, phases, began = _given_config(evidence.config), [], None
     if verified := _verified(evidence, account):
@@ -34,6 +36,13 @@ def reconstruct(evidence: Evidence) -> Reconstruction:
             began = True
         elif verified.status == "verified":
             began = False
+    known = verified and verified.status in ("verified", "truncated")
+    if evidence.replay and options.process.expander and not known:
+        try:
+            account.tables, phases = expanded_tables(options, evidence.replay)
+            account.episode["replay_status"] = "expanded"
+        except InputError as error:
+            account.warnings.append(str(error))
 
     if evidence.results or (verified and verified.status == "verified"):
         expected = _imposters_expected(config, account.seats, verified)

@@ -1,0 +1,137 @@
+"""A game's events as it writes them down: in its events file, or through its own expander."""
+
+import json
+import math
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from filmroom.errors import InputError
+from filmroom.games.options import GameOptions
+
+Record = dict[str, Any]
+EXPANDER_SECONDS = 600
+_MOST_OUTPUT_BYTES = 2**30
+
+
+class Event(NamedTuple):
+    """One event. `details` is the rest of its record."""
+
+    tick: int
+    kind: str
+    slot: int | None
+    details: Record
+
+
+def json_objects(lines: Iterable[str | bytes]) -> Iterator[Record]:
+    """The lines that are JSON objects. Logs hold other things too, and may be cut anywhere."""
+    for line in lines:
+        if line.lstrip()[:1] in ("{", b"{"):
+            try:
+                yield json.loads(line)
+            except (ValueError, RecursionError):
+                continue
+
+
+def events_of(records: Iterable[Any]) -> Iterator[Event]:
+    """Reads `{tick, kind, agent, ...}`, or an expander's `{ts, key, player, value}`."""
+    for record in records:
+        if not isinstance(record, dict):
+            continue
+        if "key" in record and "ts" in record:
+            value = record.get("value")
+            tick, kind, agent = record["ts"], record["key"], record.get("player")
+            details = value if isinstance(value, dict) else {"value": value}
+        else:
+            tick, kind, agent = record.get("tick"), record.get("kind"), record.get("agent")
+            details = {key: value for key, value in record.items() if key not in ("tick", "kind")}
+        if (tick := as_whole(tick)) is not None and (kind := as_text(kind)):
+            yield Event(tick, kind, as_slot(agent), details)
+
+
+def expanded_events(options: GameOptions, replay: bytes) -> list[Event]:
+    """Runs the lab's expander on a replay, and reads the JSON lines that it prints.
+
+    Raises:
+        InputError: It could not be run, failed, or printed no event.
+    """
+    with tempfile.TemporaryDirectory(prefix="filmroom-expand-") as scratch:
+        given, printed, log = (Path(scratch) / name for name in ("replay", "events", "log"))
+        given.write_bytes(replay)
+        words = options.process.expander
+        if not any("{replay}" in word for word in words):
+            words = [*words, "{replay}"]
+        places = {"python": sys.executable, "game": options.folder, "replay": given}
+        argv = [filled(word, places) for word in words]
+        try:
+            with printed.open("wb") as out, log.open("wb") as err:
+                code = subprocess.run(
+                    argv,
+                    cwd=options.folder,
+                    stdin=subprocess.DEVNULL,
+                    stdout=out,
+                    stderr=err,
+                    timeout=EXPANDER_SECONDS,
+                ).returncode
+        except subprocess.TimeoutExpired:
+            raise InputError(f"The expander did not end within {EXPANDER_SECONDS} s.") from None
+        except OSError as error:
+            cause = f"{error.filename}: {error.strerror}"
+            raise InputError(f"The expander could not start: {cause}.") from None
+        if code:
+            raise InputError(f"The expander ended with code {code}. {last_words(log)}".strip())
+        if printed.stat().st_size > _MOST_OUTPUT_BYTES:
+            raise InputError(f"The expander printed over {_MOST_OUTPUT_BYTES >> 20} MiB.")
+        with printed.open("rb") as lines:
+            if events := list(events_of(json_objects(lines))):
+                return events
+    raise InputError("The expander printed no event. It must print one JSON object a line.")
+
+
+def filled(text: str, places: dict[str, Any]) -> str:
+    """Replaces each `{name}` that is known. Other braces are the program's own business."""
+    for name, value in places.items():
+        text = text.replace(f"{{{name}}}", str(value))
+    return text
+
+
+def last_words(log: Path) -> str:
+    """A sentence with the last line of a log, which usually says why a program stopped."""
+    lines = tail_of(log, 4096).decode(errors="replace").strip().splitlines()
+    return f"Its last line: {lines[-1][:300]}" if lines else ""
+
+
+def tail_of(path: Path, size: int) -> bytes:
+    """At most the last `size` bytes of a file. Nothing if there is no such file."""
+    if not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - size, 0))
+        return file.read(size)
+
+
+def as_number(value: Any) -> float | None:
+    """A finite JSON number."""
+    fits = type(value) in (int, float) and abs(value) < 1e300 and math.isfinite(value)
+    return float(value) if fits else None
+
+
+def as_whole(value: Any) -> int | None:
+    """A JSON number that fits a column of integers."""
+    number = as_number(value)
+    return round(number) if number is not None and abs(number) < 2**31 - 1 else None
+
+
+def as_slot(value: Any) -> int | None:
+    if isinstance(value, str) and value.isdecimal() and len(value) < 5:
+        return int(value)
+    slot = as_whole(value)
+    return slot if slot is not None and slot >= 0 else None
+
+
+def as_text(value: Any) -> str | None:
+    """A JSON string, without the lone surrogates that Arrow refuses."""
+    return value.encode(errors="replace").decode() if isinstance(value, str) else None

@@ -1,0 +1,148 @@
+"""The parent of an episode's processes, which ends them all when its own input closes.
+
+A worker that is killed can clean up nothing, but its pipes close. So this is a process apart, in
+a session of its own. It runs as a script and imports only the standard library, to start quickly.
+
+Orders come as JSON lines: `{name, argv, env, cwd, log}` starts a process, `{stop: name}` ends one,
+and `{stop: null}` ends all. Reports go out the same way: `{name, pid}`, `{name, error}`,
+`{name, code}`, and `{cleared: true}` once all have ended.
+"""
+
+import ctypes
+import json
+import os
+import select
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+_TO_END_SECONDS = 3.0  # after SIGTERM, which `docker run` passes on to its container
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+_prctl = getattr(ctypes.CDLL(None), "prctl", lambda *_: 0)  # Linux alone has it
+
+
+class _Keeper:
+    def __init__(self) -> None:
+        self._started: dict[str, subprocess.Popen[bytes]] = {}
+        self._running: dict[int, str] = {}
+        self._groups: set[int] = set()
+
+    def obey(self, line: bytes) -> None:
+        order = json.loads(line)
+        if "stop" not in order:
+            self._start(**order)
+        elif order["stop"] is None:
+            self.clear()
+            _report(cleared=True)
+        elif order["stop"] in self._started:
+            self._end({self._started[order["stop"]].pid} & self._groups)
+
+    def _start(self, name: str, argv: list[str], env: dict[str, str], cwd: str, log: str) -> None:
+        try:
+            with Path(log).open("ab") as output:
+                process = subprocess.Popen(
+                    argv,
+                    env=env,
+                    cwd=cwd,
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    start_new_session=True,
+                    preexec_fn=lambda: _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL),
+                )
+        except OSError as error:
+            _report(name=name, error=f"{error.filename or argv[0]}: {error.strerror}")
+        else:
+            self._started[name], self._running[process.pid] = process, name
+            self._groups.add(process.pid)
+            _report(name=name, pid=process.pid)
+
+    def reap(self) -> None:
+        """Collects what has ended, orphans that were adopted included."""
+        with suppress(ChildProcessError):
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                if name := self._running.pop(ended[0], None):
+                    code = self._started[name].returncode = os.waitstatus_to_exitcode(ended[1])
+                    _report(name=name, code=code)
+        # The number of an empty group may be given to a stranger.
+        self._groups = {group for group in self._groups if _signal(-group, 0)}
+
+    def _end(self, groups: set[int]) -> None:
+        for number in (signal.SIGTERM, signal.SIGKILL):
+            for group in groups & self._groups:
+                _signal(-group, number)
+                _signal(-group, signal.SIGCONT)
+            deadline = time.monotonic() + _TO_END_SECONDS
+            while groups & self._groups and time.monotonic() < deadline:
+                time.sleep(0.01)
+                self.reap()
+
+    def clear(self) -> None:
+        self._end(set(self._groups))
+        deadline = time.monotonic() + _TO_END_SECONDS
+        while (strays := _children()) and time.monotonic() < deadline:
+            for pid in strays:
+                _signal(pid, signal.SIGKILL)
+            time.sleep(0.01)
+            self.reap()
+
+
+def _children() -> list[int]:
+    """On Linux, these include what left its group and has since lost its parent."""
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except (ChildProcessError, AttributeError):
+        return []
+    found = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError, IndexError):
+            if int(stat.read_bytes().rpartition(b")")[2].split()[1]) == os.getpid():
+                found.append(int(stat.parent.name))
+    return found
+
+
+def _signal(target: int, number: int) -> bool:
+    try:
+        os.kill(target, number)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True
+
+
+def _report(**facts: object) -> None:
+    with suppress(OSError):  # the worker is gone
+        os.write(1, json.dumps(facts).encode() + b"\n")
+
+
+def _serve(keeper: _Keeper) -> None:
+    signals, wakeup = os.pipe()
+    os.set_blocking(wakeup, False)
+    signal.set_wakeup_fd(wakeup)
+    for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, lambda *_: None)
+    unread = b""
+    while True:
+        ready = select.select([0, signals], [], [])[0]
+        if signals in ready and set(os.read(signals, 4096)) - {signal.SIGCHLD}:
+            return
+        keeper.reap()
+        if 0 in ready:
+            if not (received := os.read(0, 2**16)):
+                return
+            *lines, unread = (unread + received).split(b"\n")
+            for line in lines:
+                keeper.obey(line)
+
+
+if __name__ == "__main__":
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1)
+    episode_keeper = _Keeper()
+    try:
+        _serve(episode_keeper)
+    finally:
+        episode_keeper.clear()
+        shutil.rmtree(sys.argv[1], ignore_errors=True)
