@@ -19,10 +19,12 @@ def describe(error: BaseException) -> str:
     return str(error) if isinstance(error, FilmroomError) else f"{type(error).__name__}: {error}"
 
 
-def did_you_mean(word: str, known: Iterable[str], *, listing: bool = True) -> str:
+def did_you_mean(
+    word: str, known: Iterable[str], *, listing: bool = True, likeness: float = 0.7
+) -> str:
     """A sentence with the nearest known word, or else with all of them if `listing` is set."""
     spellings = {name.lower(): name for name in known}
-    if nearest := get_close_matches(word.lower(), spellings, n=1, cutoff=0.7):
+    if nearest := get_close_matches(word.lower(), spellings, n=1, cutoff=likeness):
         return f"Did you mean {spellings[nearest[0]]}?"
     names = [*spellings.values()]
     more = ", ..." * (len(names) > _MOST_LISTED)

@@ -20,23 +20,31 @@ def folded(word: str) -> str:
 
 def spelt_as(word: str, known: Collection[str]) -> str:
     """The known word that this one is but for case and spacing, or else the word itself."""
-    return word if word in known else next((k for k in known if folded(k) == folded(word)), word)
+    if word in known:
+        return word
+    wanted = folded(word)
+    return next((other for other in known if folded(other) == wanted), word)
+
+
+def respelt(given: Mapping[str, Any], known: Collection[str]) -> dict[str, Any]:
+    """The same values, with each key that is known in its usual spelling. The last one wins."""
+    return {spelt_as(key, known): value for key, value in given.items()}
 
 
 def with_known_keys(given: Mapping[Any, Any], known: Collection[str]) -> dict[str, Any]:
-    """The same values, under the known spelling of each key.
+    """As `respelt`, for a file in which every key must be known.
 
     Raises:
         ValueError: A key is unknown, or is there in two spellings.
     """
-    respelt: dict[str, Any] = {}
+    checked: dict[str, Any] = {}
     for written, value in given.items():
         if (key := spelt_as(str(written), known)) not in known:
             raise ValueError(f"unknown key {key[:80]!r}. {did_you_mean(key[:80], known)}")
-        if key in respelt:
+        if key in checked:
             raise ValueError(f"the key {key!r} is there twice, in different spellings.")
-        respelt[key] = value
-    return respelt
+        checked[key] = value
+    return checked
 
 
 def with_decimal_point(text: str) -> str:

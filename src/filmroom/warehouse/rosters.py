@@ -7,8 +7,8 @@ from typing import Any
 
 from filmroom.errors import InputError
 from filmroom.files import parse_json, read_text
-from filmroom.warehouse.rows import mapping_in, names_seats, objects_in, row_id
-from filmroom.warehouse.seat_tables import ALIASES, TABLE_SUFFIXES
+from filmroom.warehouse.rows import mapping_in, names_seats, objects_in, row_id, value_in
+from filmroom.warehouse.seat_tables import ALIASES, TABLE_SUFFIXES, policy_label
 from filmroom.warehouse.tabular import read_table
 
 
@@ -28,17 +28,18 @@ def read_roster(path: Path) -> Roster:
         roster = Roster()
         for row in read_table(path, ("slot", "policy"), ALIASES):
             seats = roster.rows.setdefault(row.text("episode_id"), {"participants": []})
-            seats["participants"].append(
-                {"position": row.whole("slot"), "name": row.text("policy")}
-            )
+            if (slot := row.whole("slot")) is None or not (policy := policy_label(row)):
+                raise InputError(f"In {path.name}, {row.where} lacks its slot or its policy.")
+            seats["participants"].append({"position": slot, "name": policy})
         return roster
     text = read_text(path)
     try:
-        documents = [parse_json(text.encode(), path)]
+        documents = [parse_json(text, path)]
     except InputError:
         if not text.lstrip().partition("\n")[0].rstrip().endswith("}"):
             raise
-        documents = [parse_json(line.encode(), path) for line in text.splitlines() if line.strip()]
+        lines = enumerate((line.strip("\ufeff \t") for line in text.split("\n")), 1)
+        documents = [parse_json(line, f"Line {n} of {path}") for n, line in lines if line]
     roster = Roster({row_id(row): row for document in documents for row in _rows(document)})
     if not roster.rows:
         raise InputError(
@@ -54,7 +55,8 @@ def _rows(document: Any) -> Iterator[dict[str, Any]]:
     elif isinstance(document, list):
         yield from (row for item in document for row in _rows(item))
     elif isinstance(document, Mapping):
-        batch = {"experience_request_id": document.get("id")} if "episodes" in document else {}
+        is_batch = value_in(document, "episodes") is not None
+        batch = {"experience_request_id": value_in(document, "id")} if is_batch else {}
         for inner in (*objects_in(document, "entries"), *objects_in(document, "episodes")):
             yield from (batch | row for row in _rows(inner))
         if names_seats(document):
@@ -64,9 +66,9 @@ def _rows(document: Any) -> Iterator[dict[str, Any]]:
 
 
 def _pinned(entry: Mapping[str, Any]) -> dict[str, Any]:
-    policy = mapping_in(entry, "player").get("policy_ref")
-    if not policy or entry.get("slot", -1) == -1:
+    policy = value_in(mapping_in(entry, "player"), "policy_ref")
+    if not policy or (slot := value_in(entry, "slot", -1)) == -1:
         raise InputError(
             "That request rotates or draws its seats, so it does not say who sat where."
         )
-    return {"position": entry["slot"], "name": policy}
+    return {"position": slot, "name": policy}

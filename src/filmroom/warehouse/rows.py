@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from filmroom.errors import InputError
+from filmroom.files.spelling import spelt_as
 from filmroom.warehouse.sources import EPISODE_ID
 
 _MOST_SEATS = 1024
@@ -19,24 +20,29 @@ class Participant:
     names: tuple[str | None, ...] = ()
 
 
+def value_in(document: Mapping[str, Any], key: str, default: Any = None) -> Any:
+    """The value of a key, in whatever case and spacing the key was saved."""
+    return document.get(spelt_as(key, document), default)
+
+
 def text_in(document: Mapping[str, Any], *keys: str) -> str | None:
     """The first of these keys that holds text."""
-    return next((v for key in keys if isinstance(v := document.get(key), str) and v), None)
+    return next((v for key in keys if isinstance(v := value_in(document, key), str) and v), None)
 
 
 def mapping_in(document: Mapping[str, Any], key: str) -> Mapping[str, Any]:
-    value = document.get(key)
+    value = value_in(document, key)
     return value if isinstance(value, Mapping) else {}
 
 
 def objects_in(document: Mapping[str, Any], key: str) -> list[Mapping[str, Any]]:
-    value = document.get(key)
+    value = value_in(document, key)
     return [item for item in value if isinstance(item, Mapping)] if isinstance(value, list) else []
 
 
 def row_id(row: Mapping[str, Any]) -> str | None:
     """The `ereq_` id in a row."""
-    ids = (row.get(key) for key in ("id", "episode_request_id", "ereq_id"))
+    ids = (value_in(row, key) for key in ("id", "episode_request_id", "ereq_id"))
     return next((v for v in ids if isinstance(v, str) and re.fullmatch(EPISODE_ID, v)), None)
 
 
@@ -54,19 +60,19 @@ def participants(row: Mapping[str, Any]) -> dict[int, Participant]:
     ):
         details = {**mapping_in(entry, "policy"), **entry}
         name = text_in(details, "policy_name", "name", "label", "policy_version_id")
-        version = details.get("version", details.get("policy_version"))
+        version = value_in(details, "version", value_in(details, "policy_version"))
         if name is None:
             raise InputError(f"In episode.json, participant {place} has no name.")
         label = f"{name}:v{version}" if type(version) is int and ":v" not in name else name
-        agents = [agent.get("agent_id") for agent in objects_in(entry, "agents")]
-        for slot in agents or [entry.get("position", place)]:
+        agents = [value_in(agent, "agent_id") for agent in objects_in(entry, "agents")]
+        for slot in agents or [value_in(entry, "position", place)]:
             if type(slot) is not int or not 0 <= slot < _MOST_SEATS or slot in seated:
                 raise InputError(f"In episode.json, the seat {slot!r} is invalid or given twice.")
             in_config = configured[slot] if slot < len(configured) else None
             seated[slot] = Participant(
                 label, (in_config, text_in(details, "player_name"), name, label)
             )
-    if not seated and isinstance(ids := row.get("policy_version_ids"), list):
+    if not seated and isinstance(ids := value_in(row, "policy_version_ids"), list):
         return {slot: Participant(str(version_id)) for slot, version_id in enumerate(ids)}
     return seated
 

@@ -1,5 +1,6 @@
 """Seat tables: one row per seat, as competitors keep a league's results."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -70,7 +71,7 @@ def _seats(rows: list[Row], counters: list[str]) -> list[dict[str, Any]]:
         if not row.text("policy"):
             raise InputError(f"{row.where} has no policy.")
         seat = {name: row.whole(name) for name in counters} | {
-            "policy": _label(row),
+            "policy": policy_label(row),
             "role": row.text("role"),
             "score": row.number("score"),
             "win": None if win is None else bool(win),
@@ -82,6 +83,8 @@ def _seats(rows: list[Row], counters: list[str]) -> list[dict[str, Any]]:
     return [seats[slot] for slot in sorted(seats)]
 
 
-def _label(row: Row) -> str | None:
-    name, version = row.text("policy"), (row.text("version") or "").removeprefix("v")
+def policy_label(row: Row) -> str | None:
+    """The policy in a row, with its version if that has a column of its own."""
+    name, version = row.text("policy"), (row.text("version") or "").lower().removeprefix("v")
+    version = re.sub(r"[.,]0+$", "", version)  # a column with gaps is saved as decimals
     return f"{name}:v{version}" if version.isdecimal() and ":v" not in (name or "") else name

@@ -2,53 +2,79 @@
 
 import csv
 import io
+import itertools
 import re
-from collections.abc import Collection, Mapping
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
-from filmroom.errors import InputError
+from filmroom.errors import InputError, did_you_mean
 from filmroom.files import decode_text
+from filmroom.files.parquet import parquet_rows
+from filmroom.files.spelling import folded, with_decimal_point
 from filmroom.warehouse.sources import File
+
+MAX_TABLE_ROWS = 2_000_000
+MAX_TABLE_COLUMNS = 2_000
 
 _HEADER_WITHIN_LINES = 20
 _DELIMITERS = ",;\t|"
-_BLANKS = ("", "na", "n/a", "nan", "null", "none", "-")
-_TRUTH = {"true": True, "yes": True, "false": False, "no": False}
+_BLANKS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "–", "—")
+# Spreadsheets write a truth value in the language that they are set to.
+_TRUTH = dict.fromkeys(["true", "t", "yes", "y", "wahr", "vrai", "verdadero", "vero"], 1.0)
+_TRUTH |= dict.fromkeys(["false", "f", "no", "n", "falsch", "faux", "falso"], 0.0)
+_POINT_EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
+_GROUPED = re.compile(
+    r"[+-]?[1-9]\d{0,2}(?P<gap>[,. '\u2019\xa0\u202f])\d{3}(?:(?P=gap)\d{3})*([.,]\d+)?"
+)
 
 
 class Row(NamedTuple):
-    """The cells of a row by column. `where` names it in messages."""
+    """The cells of a row by column.
+
+    Attributes:
+        where: Names it in messages.
+        decimal_commas: Whether its table is known to write a half as 0,5.
+    """
 
     where: str
     cells: Mapping[str, Any]
+    decimal_commas: bool = False
 
     def text(self, column: str) -> str | None:
-        value = self.cells.get(column)
-        return None if value is None else str(value).strip() or None
+        value = self.cells.get(folded(column))
+        return None if value is None else unicodedata.normalize("NFC", str(value).strip()) or None
 
     def number(self, column: str) -> float | None:
         text = (self.text(column) or "").lower().replace("−", "-")
         if text in _BLANKS:
             return None
         if text in _TRUTH:
-            return float(_TRUTH[text])
-        if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
-            raise InputError(
-                f"{self.where}: {column} is {text!r}, which may be thousands or decimals."
-            )
+            return _TRUTH[text]
         try:
-            number = float(text.replace(",", "."))
+            plain = text if text.isdecimal() else self._plain(text)
+        except ValueError as error:
+            raise InputError(f"{self.where}: {column}: {error}") from None
+        try:
+            number = float(plain)
         except ValueError:
             number = float("inf")
         if not abs(number) < 2**31:
-            raise InputError(
-                f"{self.where}: {column} is {self.text(column)!r}, which is not a number."
-            )
+            raise InputError(f"{self.where}: {column} is {text[:80]!r}, which is not a number.")
         return number
+
+    def _plain(self, text: str) -> str:
+        """A number's text with a decimal point, and with no separators of thousands."""
+        grouped = _GROUPED.fullmatch(text)
+        # One comma or one point alone may be either.
+        if grouped and (grouped[2] or grouped["gap"] not in ",." or len(text.lstrip("+-")) > 7):
+            if not (grouped[2] or "").startswith(grouped["gap"]):
+                return text.replace(grouped["gap"], "").replace(",", ".")
+        elif self.decimal_commas and _POINT_EITHER_WAY.fullmatch(text):
+            raise ValueError(f"{text} may be thousands or decimals, beside decimal commas.")
+        return text.replace(",", ".") if self.decimal_commas else with_decimal_point(text)
 
     def whole(self, column: str) -> int | None:
         number = self.number(column)
@@ -57,60 +83,84 @@ class Row(NamedTuple):
         return None if number is None else int(number)
 
 
+Header = Callable[[list[str]], list[str]]
+
+
 def read_table(path: Path, required: Collection[str], aliases: Mapping[str, str]) -> list[Row]:
     """The rows under the header that has the required columns, in any case and spacing."""
+    usual = {folded(alias): folded(name) for alias, name in aliases.items()}
 
     def header(cells: list[str]) -> list[str]:
-        names = [re.sub(r"[\s_-]+", "_", cell.strip().lower()) for cell in cells]
-        return [name if aliases.get(name) in names else aliases.get(name, name) for name in names]
+        names = [folded(cell[:200].strip("#\ufeff")) for cell in cells]
+        present = set(names)
+        return [name if usual.get(name) in present else usual.get(name, name) for name in names]
+
+    def choose(columns: list[str]) -> dict[str, str]:
+        return dict(zip(columns, _checked(path, columns, header, required), strict=True))
 
     content = File(path).read()
+    if content.startswith(b"PK\3\4"):
+        raise InputError(f"{path.name} is a workbook or a zip. Save the table as CSV.")
     if content.startswith(b"PAR1"):
-        try:
-            table = pq.ParquetFile(io.BytesIO(content)).read()
-        except (pa.ArrowException, OSError) as error:
-            raise InputError(f"{path.name} is not readable Parquet: {error}") from None
-        table = table.rename_columns(header(table.column_names))
-        _require(path, table.column_names, required)
-        return [Row(f"row {n}", cells) for n, cells in enumerate(table.to_pylist(), 1)]
-
+        rows = parquet_rows(content, path.name, MAX_TABLE_ROWS, choose)
+        return [Row(f"row {number}", cells) for number, cells in enumerate(rows, 1)]
     try:
-        text = decode_text(content, path.name)
-    except InputError:
-        text = decode_text(content.decode("cp1252", errors="replace").encode(), path.name)
-    lines = text.split("\n")
-    try:
-        candidates = [
-            (
-                header(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])),
-                at,
-                delimiter,
-            )
-            for at, line in enumerate(lines[:_HEADER_WITHIN_LINES])
-            for delimiter in _DELIMITERS
-        ]
-        names, at, delimiter = max(candidates, key=lambda found: len(set(found[0]) & set(required)))
-        _require(path, names, required)
-        reader = csv.reader(
-            io.StringIO("\n".join(lines[at + 1 :])), delimiter=delimiter, skipinitialspace=True
-        )
-        rows = []
-        for cells in reader:
-            where = f"line {at + 1 + reader.line_num}"
-            if not "".join(cells).strip() or header(cells) == names:
-                continue
-            if "".join(cells[len(names) :]).strip():
-                raise InputError(f"{where} has more cells than the header.")
-            rows.append(Row(where, dict(zip(names, cells, strict=False))))
-        return rows
+        return _text_rows(path, decode_text(content, path.name), header, required)
     except csv.Error as error:
         raise InputError(f"{path.name} is not readable as a table: {error}.") from None
 
 
-def _require(path: Path, names: list[str], required: Collection[str]) -> None:
-    if missing := [column for column in required if column not in names]:
-        raise InputError(
-            f"{path.name} lacks the column{'s' * (len(missing) > 1)} {', '.join(missing)}."
-        )
-    if twice := [name for name in names if name and names.count(name) > 1]:
-        raise InputError(f"{path.name} has the column {twice[0]} twice.")
+def _text_rows(path: Path, text: str, header: Header, required: Collection[str]) -> list[Row]:
+    if text.count("\n") > MAX_TABLE_ROWS:
+        raise InputError(f"{path.name} has more than the limit of {MAX_TABLE_ROWS:,} rows.")
+    stream, wanted = io.StringIO(text), set(map(folded, required))
+    lines = [stream.readline(MAX_TABLE_COLUMNS * 50) for _ in range(_HEADER_WITHIN_LINES)]
+    candidates = [
+        (next(_cells([line], delimiter), []), at, delimiter)
+        for at, line in enumerate(lines)
+        for delimiter in _DELIMITERS
+    ]
+    columns, at, delimiter = max(
+        candidates, key=lambda found: (len(wanted.intersection(header(found[0]))), len(found[0]))
+    )
+    names = _checked(path, columns, header, required)
+    # Where commas part the cells, one inside a number is as likely to part thousands.
+    comma = rf"(?m)(^|[{delimiter}])\W?\d+,(\d\d?|\d{{4,}})\"?([{delimiter}]|$)"
+    decimal_commas = delimiter != "," and bool(re.search(comma, text))
+
+    stream.seek(0)
+    reader, rows = _cells(itertools.islice(stream, at + 1, None), delimiter), []
+    for cells in reader:
+        where = f"line {at + 1 + reader.line_num}"
+        if not "".join(cells).strip() or cells == columns:
+            continue
+        if len(cells) < len(names) and not "".join(cells[1:]).strip() and cells[0][:1] == "#":
+            continue
+        if "".join(cells[len(names) :]).strip():
+            raise InputError(
+                f"In {path.name}, {where} has more cells than the header. Put quotes around a "
+                f"value that holds {delimiter!r}."
+            )
+        rows.append(Row(where, dict(zip(names, cells, strict=False)), decimal_commas))
+    return rows
+
+
+def _cells(lines: Iterator[str] | list[str], delimiter: str) -> Any:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _checked(
+    path: Path, columns: list[str], header: Header, required: Collection[str]
+) -> list[str]:
+    if len(columns) > MAX_TABLE_COLUMNS:
+        raise InputError(f"{path.name} has more than the limit of {MAX_TABLE_COLUMNS:,} columns.")
+    names = header(columns)
+    if missing := [column for column in required if folded(column) not in names]:
+        near = (c for c in columns if did_you_mean(c[:80], missing, listing=False))
+        hint = next((f" Is {column[:80]!r} misspelt?" for column in near), "")
+        plural = "s" * (len(missing) > 1)
+        raise InputError(f"{path.name} lacks the column{plural} {', '.join(missing)}.{hint}")
+    counts = Counter(filter(None, names))
+    if twice := [c for c, name in zip(columns, names, strict=True) if counts[name] > 1]:
+        raise InputError(f"{path.name} has one column twice, as {twice[0]!r} and {twice[1]!r}.")
+    return names

@@ -8,9 +8,12 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
-from filmroom.errors import InputError
+from filmroom.errors import InputError, did_you_mean
 from filmroom.files import digest_of
-from filmroom.games.crewrift.kernel.state import CREW, IMPOSTER, MAX_PLAYERS, NOBODY
+from filmroom.files.spelling import folded, respelt
+from filmroom.games.crewrift.kernel.state import CREW, IMPOSTER, MAX_PLAYERS, NOBODY, ROLE_NAMES
+from filmroom.games.crewrift.roles import role_named
+from filmroom.wire.documents import spelt_for
 
 LEAGUE_MAP = "croatoan"
 # The game allows 64 bits; 31 keep the kernel's products of two settings from overflowing.
@@ -18,7 +21,8 @@ _LARGEST = 2**31 - 1
 _Int = Annotated[int, Field(ge=-_LARGEST, le=_LARGEST)]
 _Count = Annotated[int, Field(ge=0, le=_LARGEST)]
 _Positive = Annotated[int, Field(gt=0, le=_LARGEST)]
-_ROLES = {"crew": CREW, "imp": IMPOSTER, "imposter": IMPOSTER, "impostor": IMPOSTER}
+# A key that is less like any of ours may be one of a newer game's.
+_A_SLIP = 0.82
 _PER_EPISODE_KEYS = ("seed", "tokens", "slots", "players")
 _BEFORE_THESE_KEYS_EXISTED = {"gameInfoTicks": 0, "buttonResetsKillCooldowns": True}
 
@@ -143,9 +147,10 @@ class GameConfig(_Strict):
         entry = self.slots[number] if number < len(self.slots) else _SlotEntry.model_construct()
         if entry.name is not None:
             raise InputError("Game config: slots[].name is no longer read; use players[].name.")
-        role = NOBODY if entry.role is None else _ROLES.get(entry.role.strip().lower())
-        if role is None:
-            raise InputError(f"Game config: role {entry.role!r} must be crew or imposter.")
+        try:
+            role = NOBODY if entry.role is None else ROLE_NAMES.index(role_named(entry.role))
+        except InputError as error:
+            raise InputError(f"Game config: slots.{number}: {error}") from None
         name, token = "", entry.token or ""
         if number < len(self.tokens):
             if token not in ("", self.tokens[number]):
@@ -173,8 +178,28 @@ class GameConfig(_Strict):
         return self.model_dump(by_alias=True, exclude_none=True)
 
 
+def _as_the_game_spells(keys: Mapping[str, Any]) -> dict[str, Any]:
+    """A person's keys, in any case. The game would ignore a misspelt one, so it is refused."""
+    keys = respelt(keys, _KEYS)
+    for key in keys.keys() - {*_KEYS, "player_names"}:
+        if hint := did_you_mean(folded(key[:80]), _KEYS, listing=False, likeness=_A_SLIP):
+            raise InputError(f"Game config: unknown key {key[:80]!r}. {hint}")
+    for key, entry in (("slots", _SlotEntry), ("players", _PlayerEntry)):
+        if key in keys:
+            keys[key] = spelt_for(entry, keys[key])
+    return keys
+
+
+_KEYS = [
+    str(key)
+    for field in GameConfig.model_fields.values()
+    for key in getattr(field.validation_alias, "choices", [field.alias])
+]
+
+
 def playable_config(keys: Mapping[str, Any], seed: int = 0) -> GameConfig:
     """A config with a seed, and with the names and tokens that a platform would fill in."""
+    keys = _as_the_game_spells(keys)
     players = keys.get("players") or None
     seats = len(players) if isinstance(players, list) else keys.get("minPlayers", 8)
     if not isinstance(seats, int) or not 1 <= seats <= MAX_PLAYERS:

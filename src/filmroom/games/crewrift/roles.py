@@ -1,14 +1,15 @@
 """The two roles, as people spell them."""
 
 from filmroom.errors import InputError
+from filmroom.files.spelling import folded
 
 _SPELLINGS = {
-    **dict.fromkeys(("crew", "crewmate"), "crew"),
-    **dict.fromkeys(("imposter", "impostor", "imp"), "imposter"),
+    **dict.fromkeys(("crew", "crewmate", "crewmates", "crewmember"), "crew"),
+    **dict.fromkeys(("imposter", "impostor", "imposters", "impostors", "imp"), "imposter"),
 }
 
 
 def role_named(word: str) -> str:
-    if role := _SPELLINGS.get(word.strip().lower()):
+    if role := _SPELLINGS.get(folded(word)):
         return role
-    raise InputError(f"The role {word!r} is neither crew nor imposter.")
+    raise InputError(f"The role {word[:80]!r} is neither crew nor imposter.")

@@ -5,6 +5,7 @@ from collections import deque
 from typing import TYPE_CHECKING
 
 from filmroom.files.disk import check_size
+from filmroom.files.lines import json_objects, lines_of
 from filmroom.files.text import MAX_TEXT_BYTES
 from filmroom.wire.logs import as_log
 
@@ -25,7 +26,7 @@ def read_log(content: bytes) -> "Trace | None":
     Raises:
         InputError: It is past a limit.
     """
-    from filmroom.games.crewrift.artifacts.telemetry import json_objects, lines_of, trace_of
+    from filmroom.games.crewrift.artifacts.telemetry import trace_of
 
     check_size(len(content), MAX_TEXT_BYTES, "The log")
     content = as_log(content)

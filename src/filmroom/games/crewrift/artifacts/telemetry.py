@@ -1,15 +1,13 @@
 """The JSONL lineage's records, in any of the formats that it writes."""
 
 import csv
-import io
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import Any
 
 from filmroom.errors import InputError
 from filmroom.files import parse_json
-from filmroom.files.disk import check_size
+from filmroom.files.lines import json_objects, lines_of
 from filmroom.games.crewrift.artifacts.trace import (
     EVENTS,
     MAX_ROWS,
@@ -26,24 +24,6 @@ _FLAT_KEYS = {
     key: key
     for key in ("kind", "tick", "event", "name", "metric_kind", "value", "data_json", "tags_json")
 }
-
-
-def json_objects(lines: Iterable[str]) -> Iterator[Record]:
-    """The lines that are JSON objects. Logs hold other things too, and may be cut anywhere."""
-    for line in lines:
-        if line.lstrip().startswith("{"):
-            with suppress(InputError):
-                yield parse_json(line, "A line")
-
-
-def lines_of(content: bytes, name: str) -> Iterator[str]:
-    """The lines of a file, one at a time, with their endings."""
-    if content.count(b"\n") > MAX_ROWS:
-        raise InputError(f"{name} has more than the limit of {MAX_ROWS:,} lines.")
-    stream = io.BytesIO(content)
-    while line := stream.readline(MAX_VALUE_BYTES + 1):
-        check_size(len(line), MAX_VALUE_BYTES, f"A line of {name}")
-        yield line.decode(errors="replace").removeprefix("\ufeff")
 
 
 def records_in(name: str, content: bytes) -> Iterator[Record]:
