@@ -68,7 +68,7 @@ def _hint(error: ValueError) -> str:
         near = re.finditer(pattern, error.doc[(start := max(at - 40, 0)) : at + 40])
         if any(found.start() <= at - start < found.end() for found in near):
             return f" {hint}"
-    return ""
+    return "" if error.doc[:at].strip() else " Remove any title or text before the first { or [."
 
 
 def digest_of(value: object) -> str:

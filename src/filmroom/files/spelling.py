@@ -1,6 +1,7 @@
 """Keys and numbers as people write them."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Mapping
 from functools import lru_cache
 from typing import Any
@@ -15,7 +16,7 @@ _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
 @lru_cache(maxsize=4096)
 def folded(word: str) -> str:
     """What `Episode ID`, `episodeId` and `episode_id` have in common."""
-    return _GAPS.sub("", word).casefold()
+    return _GAPS.sub("", unicodedata.normalize("NFKC", word)).casefold()
 
 
 def spelt_as(word: str, known: Collection[str]) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 from filmroom.analysis.metrics import Catalog
 from filmroom.errors import InputError, did_you_mean
 from filmroom.files import digest_of
+from filmroom.files.spelling import spelt_as
 from filmroom.games.protocol import Game
 from filmroom.loop.arena import Arena
 from filmroom.loop.commands import Commands
@@ -148,7 +149,7 @@ class Bench:
         """The eval set that follows from the goal, with each opponent pinned to a version."""
         settings, goal = self.settings, self.goal()
         variants = self.game.variants(settings.map)
-        variant = settings.variant or next(iter(variants))
+        variant = spelt_as(settings.variant or next(iter(variants)), variants)
         if variant not in variants:
             raise InputError(f"There is no variant {variant!r}. {did_you_mean(variant, variants)}")
         config = variants[variant] | settings.config

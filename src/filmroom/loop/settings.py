@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
+from filmroom.files.spelling import spelt_as
 from filmroom.games.options import ProcessSettings
-from filmroom.wire.documents import Document
+from filmroom.wire.documents import Document, Keyword
 from filmroom.wire.programs import Command
 
 
@@ -17,6 +18,8 @@ def _equal_weights(value: Any) -> Any:
 
 
 Weights = Annotated[dict[str, PositiveFloat], BeforeValidator(_equal_weights)]
+
+_Platform = Annotated[str, BeforeValidator(lambda given: spelt_as(str(given), ["local"]))]
 
 
 class Guard(Document):
@@ -96,7 +99,7 @@ class Budget(Document):
 class Proposing(Document):
     """What suggests the hypotheses of `optimize`. `command` and `seconds` are for `command`."""
 
-    name: str | None = None
+    name: Keyword | None = None
     command: Command = []
     seconds: PositiveFloat = 1800
 
@@ -121,7 +124,7 @@ class Settings(Document):
     """A whole `filmroom.toml`."""
 
     game: str
-    platform: str = Field("local", pattern=r"^(local|https?://.+)$")
+    platform: _Platform = Field("local", pattern=r"^(local|https?://.+)$")
     variant: str | None = None
     map: str | None = None
     manifest: str | None = None

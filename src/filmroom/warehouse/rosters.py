@@ -29,8 +29,10 @@ def read_roster(path: Path) -> Roster:
         for row in read_table(path, ("slot", "policy"), ALIASES):
             seats = roster.rows.setdefault(row.text("episode_id"), {"participants": []})
             if (slot := row.whole("slot")) is None or not (policy := policy_label(row)):
-                raise InputError(f"In {path.name}, {row.where} lacks its slot or its policy.")
+                raise InputError(f"{row.where} lacks its slot or its policy.")
             seats["participants"].append({"position": slot, "name": policy})
+        if not roster.rows:
+            raise InputError(f"{path.name} has a header and no rows.")
         return roster
     text = read_text(path)
     try:

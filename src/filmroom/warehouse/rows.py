@@ -1,6 +1,7 @@
 """Reading an episode's row leniently, since saved rows come from many tools."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -60,12 +61,13 @@ def participants(row: Mapping[str, Any]) -> dict[int, Participant]:
     ):
         details = {**mapping_in(entry, "policy"), **entry}
         name = text_in(details, "policy_name", "name", "label", "policy_version_id")
-        version = value_in(details, "version", value_in(details, "policy_version"))
+        version = _whole(value_in(details, "version", value_in(details, "policy_version")))
         if name is None:
             raise InputError(f"In episode.json, participant {place} has no name.")
-        label = f"{name}:v{version}" if type(version) is int and ":v" not in name else name
+        label = unicodedata.normalize("NFC", name.strip())
+        label += f":v{version}" if type(version) is int and ":v" not in name else ""
         agents = [value_in(agent, "agent_id") for agent in objects_in(entry, "agents")]
-        for slot in agents or [value_in(entry, "position", place)]:
+        for slot in map(_whole, agents or [value_in(entry, "position", place)]):
             if type(slot) is not int or not 0 <= slot < _MOST_SEATS or slot in seated:
                 raise InputError(f"In episode.json, the seat {slot!r} is invalid or given twice.")
             in_config = configured[slot] if slot < len(configured) else None
@@ -75,6 +77,12 @@ def participants(row: Mapping[str, Any]) -> dict[int, Participant]:
     if not seated and isinstance(ids := value_in(row, "policy_version_ids"), list):
         return {slot: Participant(str(version_id)) for slot, version_id in enumerate(ids)}
     return seated
+
+
+def _whole(value: Any) -> Any:
+    """3 for the 3.0, "3" and "v3" that data frames and shells save. Anything else as it is."""
+    found = re.fullmatch(r"[vV]?([0-9]{1,9})(\.0)?", str(value).strip())
+    return int(found[1]) if found else value
 
 
 def positions_by_slot(names: list[str | None], seated: Mapping[int, Participant]) -> dict[int, int]:

@@ -87,4 +87,4 @@ def policy_label(row: Row) -> str | None:
     """The policy in a row, with its version if that has a column of its own."""
     name, version = row.text("policy"), (row.text("version") or "").lower().removeprefix("v")
     version = re.sub(r"[.,]0+$", "", version)  # a column with gaps is saved as decimals
-    return f"{name}:v{version}" if version.isdecimal() and ":v" not in (name or "") else name
+    return f"{name}:v{version}" if name and version.isdecimal() and ":v" not in name else name

@@ -26,9 +26,7 @@ _BLANKS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "–", "
 _TRUTH = dict.fromkeys(["true", "t", "yes", "y", "wahr", "vrai", "verdadero", "vero"], 1.0)
 _TRUTH |= dict.fromkeys(["false", "f", "no", "n", "falsch", "faux", "falso"], 0.0)
 _POINT_EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
-_GROUPED = re.compile(
-    r"[+-]?[1-9]\d{0,2}(?P<gap>[,. '\u2019\xa0\u202f])\d{3}(?:(?P=gap)\d{3})*([.,]\d+)?"
-)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<gap>[,. '\u2019])\d{3}(?:(?P=gap)\d{3})*([.,]\d+)?")
 
 
 class Row(NamedTuple):
@@ -48,7 +46,7 @@ class Row(NamedTuple):
         return None if value is None else unicodedata.normalize("NFC", str(value).strip()) or None
 
     def number(self, column: str) -> float | None:
-        text = (self.text(column) or "").lower().replace("−", "-")
+        text = unicodedata.normalize("NFKC", self.text(column) or "").lower().replace("−", "-")
         if text in _BLANKS:
             return None
         if text in _TRUTH:
@@ -103,7 +101,7 @@ def read_table(path: Path, required: Collection[str], aliases: Mapping[str, str]
         raise InputError(f"{path.name} is a workbook or a zip. Save the table as CSV.")
     if content.startswith(b"PAR1"):
         rows = parquet_rows(content, path.name, MAX_TABLE_ROWS, choose)
-        return [Row(f"row {number}", cells) for number, cells in enumerate(rows, 1)]
+        return [Row(f"{path.name}, row {number}", cells) for number, cells in enumerate(rows, 1)]
     try:
         return _text_rows(path, decode_text(content, path.name), header, required)
     except csv.Error as error:
@@ -113,6 +111,8 @@ def read_table(path: Path, required: Collection[str], aliases: Mapping[str, str]
 def _text_rows(path: Path, text: str, header: Header, required: Collection[str]) -> list[Row]:
     if text.count("\n") > MAX_TABLE_ROWS:
         raise InputError(f"{path.name} has more than the limit of {MAX_TABLE_ROWS:,} rows.")
+    if not text.strip():
+        raise InputError(f"{path.name} is empty.")
     stream, wanted = io.StringIO(text), set(map(folded, required))
     lines = [stream.readline(MAX_TABLE_COLUMNS * 50) for _ in range(_HEADER_WITHIN_LINES)]
     candidates = [
@@ -131,14 +131,14 @@ def _text_rows(path: Path, text: str, header: Header, required: Collection[str])
     stream.seek(0)
     reader, rows = _cells(itertools.islice(stream, at + 1, None), delimiter), []
     for cells in reader:
-        where = f"line {at + 1 + reader.line_num}"
+        where = f"{path.name}, line {at + 1 + reader.line_num}"
         if not "".join(cells).strip() or cells == columns:
             continue
         if len(cells) < len(names) and not "".join(cells[1:]).strip() and cells[0][:1] == "#":
             continue
         if "".join(cells[len(names) :]).strip():
             raise InputError(
-                f"In {path.name}, {where} has more cells than the header. Put quotes around a "
+                f"{where} has more cells than the header. Put quotes around a "
                 f"value that holds {delimiter!r}."
             )
         rows.append(Row(where, dict(zip(names, cells, strict=False)), decimal_commas))

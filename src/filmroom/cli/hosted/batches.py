@@ -43,10 +43,13 @@ def create(
       {"num_episodes": 8, "roster": [{"player": {"policy_ref": "starter:v1"}}, ...]}
     """
     from filmroom.files import parse_json, read_json
+    from filmroom.wire.documents import spelt_for
+    from filmroom.wire.requests import BatchRequest
 
     body = parse_json(sys.stdin.buffer.read(), "stdin") if file == "-" else read_json(Path(file))
     if not isinstance(body, dict):
         raise InputError(f"{file} must hold one JSON object, with a roster.")
+    body = spelt_for(BatchRequest, body)
     labels = {"title": title, "description": description}
     platform = connect(context, server, lab)
     batch = platform.create_batch(

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from filmroom.files.spelling import spelt_as
+
 _COMMON = {"closedRoster": True, "minPlayers": 8, "autoImposterCount": False, "maxGames": 1}
 _DRILL = {
     "imposterCount": 1,
@@ -29,8 +31,9 @@ STARTER_MAP = "lantern"
 
 def variants(map_name: str | None) -> dict[str, dict[str, Any]]:
     """Each published variant, without its fixed seed, on that map or on filmroom's own."""
+    chosen = spelt_as(map_name or STARTER_MAP, (STARTER_MAP, "croatoan"))
     common = _COMMON | {
-        "mapPath": f"data/{map_name or STARTER_MAP}.resources",
+        "mapPath": f"data/{chosen}.resources",
         "players": [{"name": f"Player{number}"} for number in range(1, 9)],
     }
     return {name: common | keys for name, keys in _VARIANTS.items()}

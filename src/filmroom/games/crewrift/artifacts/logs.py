@@ -4,9 +4,7 @@ import re
 from collections import deque
 from typing import TYPE_CHECKING
 
-from filmroom.files.disk import check_size
 from filmroom.files.lines import json_objects, lines_of
-from filmroom.files.text import MAX_TEXT_BYTES
 from filmroom.wire.logs import as_log
 
 if TYPE_CHECKING:
@@ -28,7 +26,6 @@ def read_log(content: bytes) -> "Trace | None":
     """
     from filmroom.games.crewrift.artifacts.telemetry import trace_of
 
-    check_size(len(content), MAX_TEXT_BYTES, "The log")
     content = as_log(content)
     summaries = (found[1] for found in map(_SUMMARY.match, lines_of(content, "The log")) if found)
     summary = next(json_objects(deque(summaries, maxlen=1)), None)

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from filmroom.errors import InputError
 from filmroom.files import read_bytes
+from filmroom.files.text import MAX_TEXT_BYTES
 from filmroom.games.crewrift.artifacts.archive import read_artifact
 from filmroom.games.crewrift.artifacts.clock import Clock
 from filmroom.games.crewrift.artifacts.logs import read_log
@@ -49,8 +50,13 @@ def _trace(evidence: Evidence, slot: int, warnings: list[str]) -> Trace | None:
         try:
             return read_artifact(evidence.artifacts[slot])
         except InputError as error:
-            warnings.append(f"The artifact of seat {slot} was left out: {error}.")
-    return read_log(read_bytes(evidence.logs[slot])) if slot in evidence.logs else None
+            warnings.append(f"The artifact of seat {slot} was left out. {error}")
+    if slot in evidence.logs:
+        try:
+            return read_log(read_bytes(evidence.logs[slot], MAX_TEXT_BYTES))
+        except InputError as error:
+            warnings.append(f"The log of seat {slot} was left out. {error}")
+    return None
 
 
 def _on_server_clock(trace: Trace, clock: Clock) -> dict[str, pa.Table]:

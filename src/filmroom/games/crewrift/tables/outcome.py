@@ -4,18 +4,22 @@ from collections.abc import Mapping
 from typing import Any
 
 from filmroom.errors import InputError
+from filmroom.files.spelling import respelt
 from filmroom.games.crewrift.kernel.state import ROLE_NAMES
 from filmroom.games.crewrift.results import TIMEOUT_COUNTERS, VOTE_COUNTERS
 from filmroom.games.crewrift.roles import role_named
 from filmroom.games.protocol import Reconstruction
 
 _COUNTERS = ("tasks", "kills", *VOTE_COUNTERS, *TIMEOUT_COUNTERS)
+_OTHER_NAMES = {"crewmate": "crew", "impostor": "imposter"}
 _NO_ROLE = ("unknown", "none", "null", "na", "n/a")
 Seat = dict[str, Any]
 
 
 def seats_of(results: Mapping[str, Any]) -> list[Seat]:
     """One row per slot. What an older results file lacks is None."""
+    results = respelt(results, ("names", "scores", "win", *_COUNTERS, *ROLE_NAMES, *_OTHER_NAMES))
+    results = {role: results.get(other) for other, role in _OTHER_NAMES.items()} | results
     size = len(results["scores"])
 
     def column(key: str, *kinds: type) -> list[Any]:
