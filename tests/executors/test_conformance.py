@@ -59,7 +59,7 @@ def test_nothing_outlives_an_owner_that_is_killed_mid_job(kind, tmp_path, reques
     command = [sys.executable, "-c", OWNER, kind, tmp_path / "pid"]
     with subprocess.Popen(command, cwd=request.config.rootpath) as owner:
         try:
-            until((tmp_path / "pid").exists)
+            until(lambda: (tmp_path / "pid").exists() or owner.poll() is not None)
             started = family(owner.pid)
         finally:
             owner.kill()

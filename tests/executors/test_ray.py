@@ -1,6 +1,7 @@
 """Ray: where it listens, what it ships to a cluster, and that it changes no result."""
 
 import ipaddress
+import secrets
 import socket
 import struct
 import subprocess
@@ -22,7 +23,7 @@ HEAD = """
 import pathlib, sys
 from filmroom.executors.ray_driver import start_private
 
-print(start_private(2, pathlib.Path(sys.argv[1]))["gcs_address"], flush=True)
+print(start_private(2, pathlib.Path(sys.argv[1])).address_info["gcs_address"], flush=True)
 sys.stdin.read()
 sys.modules["ray"].shutdown()
 """
@@ -30,10 +31,15 @@ sys.modules["ray"].shutdown()
 
 @pytest.fixture(scope="module")
 def address(request):
-    """A cluster of one node, on loopback."""
+    """A cluster of one node, on loopback. It and its clients share a token made for the test."""
     local_ray()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as scratch:
+    with (
+        tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as scratch,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setenv("RAY_AUTH_MODE", "token")
+        patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))
         command = [sys.executable, "-c", HEAD, scratch]
         with subprocess.Popen(command, cwd=request.config.rootpath, **pipes) as head:
             found = head.stdout.readline().strip()

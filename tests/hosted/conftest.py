@@ -1,6 +1,7 @@
 """Ways to run both command lines. Each refuses to run one that could mean a public server."""
 
 import os
+import resource
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -41,10 +42,14 @@ def spawn(tmp_path_factory):
     bytecode = os.environ.get("PYTHONPYCACHEPREFIX") or str(tmp_path_factory.mktemp("bytecode"))
 
     @contextmanager
-    def start(program, *arguments, **options):
+    def start(program, *arguments, largest_file=None, **options):
         environment = dict(os.environ)
         if environment.pop("PYTHONDONTWRITEBYTECODE", None):  # Compiling would double each start.
             environment["PYTHONPYCACHEPREFIX"] = bytecode
+        if largest_file:  # Stands in for a full disk, which only root can make.
+            limit = (resource.RLIMIT_FSIZE, (largest_file, largest_file))
+            options["preexec_fn"] = lambda: resource.setrlimit(*limit)
+            environment["PYTHONDONTWRITEBYTECODE"] = "1"  # Python would keep a file cut short.
         command = [Path(sys.executable).with_name(program), *on_loopback(arguments)]
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
         with subprocess.Popen(command, env=environment, text=True, **options) as process:

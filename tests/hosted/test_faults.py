@@ -1,6 +1,5 @@
 """A kill, a full disk and a second command, met by real processes in a real lab."""
 
-import resource
 import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -14,11 +13,6 @@ from tests.executors.processes import family, is_alive, until
 from tests.platform.toy import played
 
 EPISODES = 6
-
-
-def no_file_over(size):
-    """Stands in for a full disk, which only root can make: writes past this size fail."""
-    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
 
 
 def rows(lab):
@@ -43,9 +37,11 @@ def test_a_full_disk_stops_an_import_and_loses_nothing(source, lab, spawn):
     whole, _, folder = source
     lab.import_episodes(min(folder.iterdir()))
     before, parts = rows(lab), set((lab.root / ".filmroom/warehouse/parts").iterdir())
-    largest = max(path.stat().st_size for path in folder.rglob("*"))
-    for limit in (1000, largest + 1):  # the first stops the evidence, the second the tables
-        with spawn("filmroom", "import", folder, *one_worker(lab), **no_file_over(limit)) as it:
+    # Evidence that is already in place is not copied, so the second import fails on its tables.
+    placed = lab.root / ".filmroom/evidence" / max(folder.iterdir()).name
+    shutil.copytree(max(folder.iterdir()), placed)
+    for path in (folder, placed):
+        with spawn("filmroom", "import", path, *one_worker(lab), largest_file=5000) as it:
             error = it.communicate()[1]
         assert (it.returncode, error.count("\n")) == (1, 1)
         assert "File too large" in error and "run it again" in error
@@ -85,7 +81,7 @@ def test_a_full_disk_stops_a_download_that_then_resumes(
 ):
     batch = played(local, 20, config={"padding": padding})
     download = ("xp-request", "download", batch.id, "--include", "replay", "-d", "d", *server)
-    with spawn("filmroom", *download, **no_file_over(3000)) as process:
+    with spawn("filmroom", *download, largest_file=3000) as process:
         error = process.communicate()[1]
     assert (process.returncode, error.count("\n"), "File too large" in error) == (1, 1, True)
     assert filmroom(*download).code == 0

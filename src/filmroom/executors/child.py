@@ -23,7 +23,7 @@ class Child:
                 env={
                     **os.environ,
                     **environment,
-                    "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
+                    "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
                 },
                 pass_fds=descriptors,
                 stdin=subprocess.DEVNULL,

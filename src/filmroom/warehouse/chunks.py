@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +10,8 @@ from pathlib import Path
 from filmroom.errors import InputError, describe
 from filmroom.executors.protocol import JobFiles
 from filmroom.files import parse_json, read_json
+from filmroom.files.archives import MAX_ARCHIVE_BYTES
+from filmroom.files.disk import check_size
 from filmroom.games.protocol import Game
 from filmroom.warehouse import sources
 from filmroom.warehouse.episode import kept_files, read_episode
@@ -106,23 +109,28 @@ def _stage(task: Task, earlier: list[Path], folder: Path) -> None:
     """Gathers what is already kept and what is new, so that a bad file spoils nothing."""
     shutil.rmtree(folder, ignore_errors=True)
     (folder / "logs").mkdir(parents=True)
-    contents = {name: read_evidence(name, file) for name, file in task.source.files.items()}
     kept = {name: home / name for home in earlier for name in kept_files(home)}
-    # Of two copies of a file, the shorter is taken for one that was cut. A row is simply newer.
-    for name in (contents.keys() & kept.keys()) - {sources.ROW}:
-        if len(contents[name]) < kept[name].stat().st_size:
-            del contents[name]
+    for name, content in each_content(task.source, lambda name: name != sources.REPLAY):
+        # Of two copies, the shorter is taken for one that was cut. A row is simply newer.
+        if name == sources.ROW or name not in kept or len(content) >= kept[name].stat().st_size:
+            (folder / name).write_bytes(content)
+            kept.pop(name, None)
+    for name, path in kept.items():
+        shutil.copyfile(path, folder / name)
     if task.source.row:
-        own = contents.get(sources.ROW) or (
-            kept[sources.ROW].read_bytes() if sources.ROW in kept else b"{}"
-        )
-        row = parse_json(own, sources.ROW)
+        own = folder / sources.ROW
+        row = parse_json(own.read_bytes() or b"{}", sources.ROW) if own.exists() else {}
         if not names_seats(row) or task.source.row.get("status"):
-            contents[sources.ROW] = json.dumps(row | task.source.row).encode()
-    for name, content in contents.items():
-        (folder / name).write_bytes(content)
-    for name in kept.keys() - contents.keys():
-        shutil.copyfile(kept[name], folder / name)
+            own.write_text(json.dumps(row | task.source.row))
+
+
+def each_content(source: Source, inflate: Callable[[str], bool]) -> Iterator[tuple[str, bytes]]:
+    """An episode's files by name, one at a time, up to a limit on their total size."""
+    total = 0
+    for name, file in sorted(source.files.items()):
+        content = file.read(inflate=inflate(name))
+        check_size(total := total + len(content), MAX_ARCHIVE_BYTES, "The episode's evidence")
+        yield name, content
 
 
 def read_evidence(name: str, file: sources.File) -> bytes:

@@ -12,7 +12,14 @@ from filmroom.errors import FilmroomError, InputError
 from filmroom.executors.protocol import Executor, Failure
 from filmroom.files import digest_of, parse_json, write_atomically
 from filmroom.warehouse import sources
-from filmroom.warehouse.chunks import Chunk, ChunkResult, Task, import_chunk, read_evidence
+from filmroom.warehouse.chunks import (
+    Chunk,
+    ChunkResult,
+    Task,
+    each_content,
+    import_chunk,
+    read_evidence,
+)
 from filmroom.warehouse.layouts import Found, find
 from filmroom.warehouse.parts import Entry, PartWriter
 from filmroom.warehouse.rosters import Roster
@@ -127,8 +134,10 @@ class Importer:
         if source.episode_id:
             return Task(source.episode_id, source, digest)
         # With no replay, equal results may well be different games, so everything else counts too.
-        parts = [] if digest else [content, *(files[n].read(inflate=False) for n in sorted(files))]
-        derived = digest or hashlib.sha256(b"\0".join(parts)).hexdigest()
+        hashed = hashlib.sha256(content)
+        for _, stored in () if digest else each_content(source, lambda name: False):
+            hashed.update(b"\0" + stored)
+        derived = digest or hashed.hexdigest()
         kept_here = source.path.parent == self.evidence
         return Task(source.path.name if kept_here else _DERIVED + derived[:24], source, digest)
 
