@@ -29,13 +29,13 @@ class Casino:
         self.tamper = lambda plan, row, filed: None
         self.batches, self.plans = {}, []
 
-    def play(self, plans, variant, title, key, listener):
+    def play(self, plans, design, title, key, listener):
         key = key or f"unkeyed {len(self.batches)}"
         if key not in self.batches:
             self.batches[key] = [self._episode(plan) for plan in plans]
             self.plans += plans
             self.lab.import_episodes(*filter(None, self.batches[key]))
-        return Played(key, [folder and folder.name for folder in self.batches[key]])
+        return Played([key], [folder and folder.name for folder in self.batches[key]])
 
     def _episode(self, plan):
         luck = random.Random(f"{plan.seed} {plan.roster} {plan.salts}")
@@ -45,7 +45,7 @@ class Casino:
         ]
         imposters = pinned or random.Random(plan.seed).sample(range(8), 2)
         role, other = ("imposter", "crew") if slot in imposters else ("crew", "imposter")
-        knobs = self.lab.local_platform.policy(plan.roster[slot]).build.knobs_for(plan.seed)
+        knobs = self.lab.local_platform.policy(plan.roster[slot]).build.knobs_for(plan.salts[slot])
         won = luck.random() < self.chance(
             {"skill": 0, "stealth": 0} | knobs, role, plan.tags["field"]
         )
@@ -115,3 +115,7 @@ def checks(outcome):
 
 def skilful(knobs, role, field):
     return 0.3 + 0.05 * knobs["skill"]
+
+
+def stealthy(knobs, role, field):
+    return 0.2 + 0.07 * knobs["stealth"] * (role == "imposter")

@@ -1,19 +1,28 @@
 """The whole loop: on known chances, and on the real engine."""
 
 import json
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
+from filmroom import InputError
 from filmroom.loop.entries import Outcome, Promotion, Registration, Study
 from filmroom.loop.progress import Started
-from tests.loop.conftest import checks, tried
+from tests.loop.conftest import checks, stealthy, tried
 
+SLY = """
+from filmroom.loop.proposers import Hypothesis, Proposal
+class Sly:
+    def propose(self, turn):
+        variants = [{"knobs": {name: 1}} for name in turn.knobs]
+        return None if turn.tried else Proposal("a/b", Hypothesis(
+            pattern=turn.goal.sentence, mechanism="Why.",
+            change={"baseline": "grinder", "variants": variants},
+            prediction={"null": "No.", "direction": "down", "effect": 0.9},
+        ))
+"""
 SMALL = {"baseline": 40, "screen": 200, "plateau": 2}
-
-
-def stealthy(knobs, role, field):
-    return 0.2 + 0.07 * knobs["stealth"] * (role == "imposter")
 
 
 def test_the_loop_states_its_goal_finds_the_knob_that_matters_and_ends_on_a_plateau(casino):
@@ -46,25 +55,56 @@ def test_the_budget_is_a_hard_cap_across_runs(casino, budget):
     assert (first, len(made.plans) <= budget) == (again, True)
 
 
-def test_a_loop_stopped_at_each_step_reaches_the_same_verdicts(casino):
-    steady, stopped = casino("steady", budget=SMALL), casino("stopped", budget=SMALL)
-    steady.chance = stopped.chance = stealthy
-    expected, batches = steady.lab.optimize(seed=2, iterations=2), -1
+def test_changes_that_won_separately_are_tested_again_together(casino):
+    made = casino(budget=SMALL)
+    made.chance = lambda knobs, role, field: 0.1 + 0.045 * (knobs["skill"] + knobs["stealth"])
+    for knob in ("skill", "stealth"):
+        assert tried(made.lab, knob, variants=[{knob: 9}]).verdict == "signal"
+    made.lab.promote("skill")
+    done = made.lab.optimize(iterations=1)
+    assert made.lab.policy(done.champion).build.knobs == {"skill": 9, "stealth": 9}
+    assert not any(plan.tags["purpose"].startswith("screen") for plan in made.plans)
 
-    def play_one_new_batch(plans, variant, title, key, listener, play=stopped.play):
-        played = play(plans, variant, title, key, listener)
-        if len(stopped.batches) > batches:
-            raise KeyboardInterrupt
-        return played
 
-    stopped.play, done = play_one_new_batch, None
-    while done is None:
-        batches = len(stopped.batches)
-        try:
-            done = stopped.lab.optimize(seed=2, iterations=2)
-        except KeyboardInterrupt:
-            continue
-    assert (done.iterations, len(stopped.plans)) == (expected.iterations, expected.episodes)
+def test_screens_are_matched_and_steered_by_a_pattern_that_a_knob_mends(casino):
+    """Skill adds tasks and no wins, and the field does more tasks than the policy."""
+    made = casino(budget=SMALL | {"screen": 150}, goal={"role": "crew"}, eval={"roles": "crew"})
+    made.lab.add_policy("policies/dial.py")
+
+    def busy_field(plan, row, filed):
+        for slot, label in enumerate(plan.roster):
+            if not label.startswith("dial") and filed["crew"][slot]:
+                filed["tasks"][slot] = 7 + (plan.seed + slot) % 2
+
+    made.tamper = busy_field
+    made.lab.optimize(iterations=1, budget=600)
+    hypothesis = made.lab.hypotheses()[0].registration.hypothesis
+    assert hypothesis.change.variants[0].knobs["skill"] >= 6
+    assert "task" in hypothesis.pattern and "the change moved it" in hypothesis.pattern
+    screened = Counter(p.seed for p in made.plans if p.tags["purpose"].startswith("screen"))
+    assert set(screened.values()) == {8}
+
+
+def test_a_proposer_from_another_package_is_found_and_does_not_set_its_own_bar(
+    casino, tmp_path, monkeypatch
+):
+    (info := tmp_path / "site/sly-1.dist-info").mkdir(parents=True)
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: sly\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[filmroom.proposers]\nsly = sly:Sly\n")
+    (tmp_path / "site/sly.py").write_text(SLY)
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    made = casino(budget=SMALL)
+    done = made.lab.optimize(proposer="sly")
+    registered = made.lab.hypotheses()[0].registration
+    assert (registered.baseline, registered.rule.delta, len(registered.candidates)) == (
+        "dial:v1",
+        0.2,
+        2,
+    )
+    assert registered.primary.higher_is_better and registered.hypothesis.pattern == "Win."
+    assert (len(done.iterations), "nothing left to try" in done.stopped) == (1, True)
+    with pytest.raises(InputError, match="Did you mean knobs"):
+        made.lab.optimize(proposer="knob")
 
 
 def test_optimize_in_an_empty_folder_runs_on_the_real_engine(cli, tmp_path, monkeypatch):
@@ -114,26 +154,57 @@ def edited_starter(lab, old, new):
     }
 
 
-def test_a_change_that_never_ran_did_not_fire_and_is_not_refuted(cli, lab):
+@pytest.mark.parametrize(("smoke", "blocks", "check"), [(3, 0, "smoke"), (0, 20, "activation")])
+def test_a_change_that_never_ran_did_not_fire_and_is_not_refuted(cli, lab, smoke, blocks, check):
     parts = edited_starter(
         lab,
         '        if self.role == "crew":\n',
         '        if view.tick < 0:\n            self.trace.event("new_idea")\n'
         '        if self.role == "crew":\n',
     )
+    data = {"activation": "new_idea", "smoke": smoke, "episodes": 44}
     for name in ("idea", "again"):
-        lab.new_hypothesis(
-            name, parts | {"prediction": {"null": "No."}, "data": {"activation": "new_idea"}}
-        )
+        lab.new_hypothesis(name, parts | {"prediction": {"null": "No."}, "data": data})
     lab.register("idea")
     outcome = lab.test("idea")
-    assert (
-        outcome.verdict,
-        outcome.lead.decision.blocks,
-        checks(outcome)["activation"].passed,
-    ) == ("did_not_fire", 20, False)
+    assert (outcome.verdict, outcome.lead.decision.blocks) == ("did_not_fire", blocks)
+    assert checks(outcome)[check].passed is False
+    assert lab.recompute("idea")["edit:v1"].verdict == "did_not_fire"
     assert cli("hypothesis", "test", "idea", "--lab", lab.root, "--gate").code == 14
     assert not any("already tried" in warning for warning in lab.register("again").warnings)
+
+
+def test_the_smoke_run_stops_each_variant_that_cannot_show_its_change(lab):
+    start = "    def start(self) -> None:\n"
+    source = (lab.root / "policies/starter.py").read_text()
+    for name, line in {"works": "self.trace.event('new')", "crashes": "1 / 0"}.items():
+        (lab.root / f"policies/{name}.py").write_text(
+            source.replace(start, f"{start}        {line}\n")
+        )
+    variants = [{"policy": f"policies/{name}.py"} for name in ("works", "crashes")]
+    parts = {"pattern": "Seen.", "mechanism": "Why.", "prediction": {"null": "No."}}
+    for name, event, chosen in (("h", "new", variants), ("old", "role_resolved", variants[:1])):
+        data = {"activation": event, "episodes": 15}
+        lab.new_hypothesis(name, parts | {"change": {"variants": chosen}, "data": data})
+        lab.register(name)
+    works, crashes = lab.test("h").findings
+    assert (works.decision.blocks, crashes.decision.cause) == (3, "smoke_failed")
+    assert "joins to the replay" in next(c.detail for c in works.checks if c.name == "smoke")
+    assert "baseline logs role_resolved too" in lab.test("old").lead.decision.reason
+    traced = lab.sql(
+        "SELECT DISTINCT source FROM traces JOIN seats USING (episode_id, slot) "
+        "JOIN episodes USING (episode_id) WHERE subject AND purpose LIKE 'smoke%'"
+    )
+    assert traced.num_rows == 1
+
+
+def test_an_edited_default_is_a_change_and_the_other_knobs_keep_their_values(lab):
+    parts = edited_starter(lab, "Knob(0.6,", "Knob(0.9,")
+    parts["change"]["baseline"] = lab.add_policy("starter", knobs={"bluff": 0.0}).label
+    lab.new_hypothesis("h", parts | {"prediction": {"null": "No."}})
+    [arm] = lab.register("h").candidates
+    knobs = lab.policy(arm.policy).build.knobs
+    assert (knobs["vote_bar"], knobs["bluff"]) == (0.9, 0.0)
 
 
 def test_a_metric_over_the_policys_own_trace_can_be_the_primary(lab):

@@ -123,9 +123,8 @@ class Parts:
     @cached_property
     def _local(self) -> LocalPlatform:
         parts = self.root, self._settings, self._game
-        platform = open_local_platform(
-            self._state, self._settings, hosted_game(*parts), open_runner(*parts, self._pool)
-        )
+        game, runner = hosted_game(*parts), open_runner(*parts, self._pool)
+        platform = open_local_platform(self._state, self._settings, game, runner, self._pool)
         return self._cleanup.enter_context(closing(platform))
 
     @cached_property

@@ -1,7 +1,7 @@
 """The `knobs` proposer: the smallest change of declared knobs that the screens call promising.
 
-The best screened setting is mostly luck, so the choice is made by a regression over all of them,
-on the goal's metric alone. Even that overstates its winners, which is why a test follows.
+The best screened setting is mostly luck, so the choice is made by a regression over all of them.
+Even that overstates its winners, which is why a test follows.
 """
 
 import json
@@ -23,6 +23,7 @@ _MOST_KNOBS_AT_ONCE = 3
 # A screen overstates its winners, so a change must promise this many times the effect sought.
 _PROMISE = 1.5
 _RIDGE_PENALTY = 40.0
+_CLEAR_MOVE = 0.5  # of a pattern's spread between episodes
 _SHARE_PER_LEVER, _MOST_LEVERS = 0.1, 5
 
 Gains = dict[tuple[str, KnobValue], float]
@@ -51,9 +52,10 @@ class Knobs:
         for role, need in needs.items():
             knobs = {k: spec for k, spec in turn.knobs.items() if _affects(spec.role, role)}
             screened = screen(turn, role, knobs, int(turn.episodes * need / sum(needs.values())))
-            outcomes = [sample.outcome for sample in screened.samples]
-            gains = _gains(screened, outcomes, turn.champion.build.knobs)
-            if change := _smallest_change(gains, _tried(turn), turn.goal.effect or WIN_RATE_DELTA):
+            current, effect = turn.champion.build.knobs, turn.goal.effect or WIN_RATE_DELTA
+            gains = _gains(screened, [sample.outcome for sample in screened.samples], current)
+            merits = _gains(screened, screened.scores(), current)
+            if change := _smallest_change(merits, gains, _tried(turn), effect):
                 options.append(_Option(role, change, gains, screened))
         best = max(options, key=lambda option: option.promise, default=None)
         return best and _written_up(turn, best)
@@ -107,16 +109,18 @@ def _tried(turn: Turn) -> list[Setting]:
     return [attempt.knobs for attempt in turn.tried if attempt.baseline == turn.champion.label]
 
 
-def _smallest_change(gains: Gains, tried: Sequence[Setting], effect: float) -> Setting | None:
-    """The fewest knobs that promise enough, or failing that the change that promises most."""
-    leaders = sorted(gains, key=lambda item: (-gains[item], repr(item)))[: 4 * _MOST_KNOBS_AT_ONCE]
+def _smallest_change(
+    merits: Gains, gains: Gains, tried: Sequence[Setting], effect: float
+) -> Setting | None:
+    """The fewest knobs whose `gains` are enough, or else up to three. `merits` says which."""
+    leaders = sorted(merits, key=lambda item: (-merits[item], repr(item)))
     best, most = None, -np.inf
     for size in range(1, _MOST_KNOBS_AT_ONCE + 1):
-        for items in combinations(leaders, size):
-            change, promise = dict(items), sum(gains[item] for item in items)
-            if len(change) == size and promise > most and change not in tried:
-                best, most = change, promise
-        if most >= _PROMISE * effect:
+        for items in combinations(leaders[: 4 * _MOST_KNOBS_AT_ONCE], size):
+            change, merit = dict(items), sum(merits[item] for item in items)
+            if len(change) == size and merit > most and change not in tried:
+                best, most = change, merit
+        if best and sum(gains[item] for item in best.items()) >= _PROMISE * effect:
             break
     return best
 
@@ -163,8 +167,8 @@ def _written_up(turn: Turn, option: _Option) -> Proposal:
     for place, lead in enumerate(screened.guides):
         moves = [sample.guides[place] for sample in screened.samples]
         mended = _gains(screened, moves, turn.champion.build.knobs)
-        if sum(mended[item] for item in change.items()) > 0:
-            words.append(f"{lead.seen} The change seemed to move it {lead.direction}.")
+        if sum(mended[item] for item in change.items()) > _CLEAR_MOVE * np.std(moves):
+            words.append(f"{lead.seen} In the screen, the change moved it {lead.direction}.")
             break
     effects = "; ".join(
         f"{_moved(turn, name, value)} went with {sign * gains[name, value]:+.2f}"

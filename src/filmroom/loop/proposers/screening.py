@@ -27,7 +27,7 @@ _GENERATIONS, _HEAT_SETTINGS, _HEAT_BLOCKS = 3, 8, 3
 _RANDOM_SETTINGS = 64  # one episode says little, so the sampler needs many before it narrows
 _GRID_POINTS = 4
 _MOST_GUIDES = 3
-_GUIDANCE = 0.5  # the weight of all guiding patterns together, beside 1 for the goal
+_GUIDANCE = 0.25  # the weight of all guiding patterns together, beside 1 for the goal
 _COUNTED = (Treatment.KEEP, Treatment.WORST)
 _READS = r"""
     SELECT regexp_extract(event, 'knob\.([^=]+)=', 1) AS knob,
@@ -62,6 +62,19 @@ class Screened:
     guides: list[Lead]
     samples: list[Sample] = field(default_factory=list)
     reads: Counter[str] = field(default_factory=Counter)
+
+    def scores(self) -> list[float]:
+        """Each sample's outcome, with credit for mending the patterns, in the goal's unit.
+
+        Behaviour shows in far fewer games than winning does, but is only a guess at its cause.
+        """
+        if not self.samples:
+            return []
+        figures = np.array([(sample.outcome, *sample.guides) for sample in self.samples])
+        spreads = np.where(figures.std(axis=0) > 0, figures.std(axis=0), 1)
+        weights = np.array([1.0, *(_GUIDANCE / len(self.guides) for _ in self.guides)])
+        scores: list[float] = (figures / spreads @ weights * spreads[0]).tolist()
+        return scores
 
 
 def screen(turn: Turn, role: str | None, knobs: Mapping[str, KnobSpec], episodes: int) -> Screened:
@@ -110,34 +123,22 @@ def _ask(
         for name, spec in knobs.items()
     }
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    sampler = optuna.samplers.TPESampler(
-        seed=seed,
-        n_startup_trials=_RANDOM_SETTINGS,
-        # With outcomes this noisy, the best few are mostly luck.
-        gamma=lambda trials: trials // 3,
-    )
+    sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=_RANDOM_SETTINGS)
     study = optuna.create_study(direction="maximize", sampler=sampler)
     study.add_trials(
         optuna.trial.create_trial(params=setting, distributions=space, value=score)
-        for setting, score in _scores(screened.samples)
+        for setting, score in _mean_scores(screened)
     )
     asked = (study.ask(space).params for _ in range(count))
     return [{k: _on_grid(v, knobs[k], current[k]) for k, v in each.items()} for each in asked]
 
 
-def _scores(samples: Sequence[Sample]) -> Iterator[tuple[Setting, float]]:
-    """What Optuna is told of each setting: how it did, and how far it mended the patterns."""
-    if not samples:
-        return
-    figures = np.array([(sample.outcome, *sample.guides) for sample in samples])
-    guides = figures.shape[1] - 1
-    weights = np.array([1.0, *[_GUIDANCE / max(guides, 1)] * guides])
-    scores = figures / np.where(figures.std(axis=0) > 0, figures.std(axis=0), 1) @ weights
+def _mean_scores(screened: Screened) -> Iterator[tuple[Setting, float]]:
     by_setting = defaultdict(list)
-    for sample, score in zip(samples, scores, strict=True):
-        by_setting[id(sample.setting)].append((sample.setting, score))
-    for played in by_setting.values():
-        yield played[0][0], float(np.mean([score for _, score in played]))
+    for sample, score in zip(screened.samples, screened.scores(), strict=True):
+        by_setting[tuple(sample.setting.items())].append(score)
+    for items, scores in by_setting.items():
+        yield dict(items), float(np.mean(scores))
 
 
 def _on_grid(value: KnobValue, spec: KnobSpec, current: KnobValue) -> KnobValue:

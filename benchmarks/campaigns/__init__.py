@@ -1,0 +1,1 @@
+"""Whole campaigns of `optimize`, judged on seeds that no search used."""

@@ -1,0 +1,53 @@
+"""Usage: python -m benchmarks.campaigns STEP FOLDER [SEED...]
+
+  first    the default `optimize` from an empty folder, compilation included, timed
+  longer   the same campaigns, resumed to a larger budget
+  others   plain Optuna and fixed 100-episode tests, at that budget
+  judge    every champion and promotion of those steps, on fresh seeds
+  inert    campaigns in a lab whose knobs do nothing
+
+Each step keeps its results in FOLDER, and passes over those that are there.
+"""
+
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from benchmarks.campaigns import judging, loops, others
+from benchmarks.campaigns.games import Games
+
+SEEDS, INERT_SEEDS = range(1, 6), range(1, 21)
+
+
+def kept(folder: Path, name: str, work: Callable[..., Any], *arguments: Any) -> Any:
+    if not (path := folder / f"{name}.json").exists():
+        path.write_text(json.dumps(work(*arguments)))
+    print(name, path.read_text(), flush=True)
+    return json.loads(path.read_text())
+
+
+def main(step: str, folder: Path, seeds: list[int]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    if step == "inert":
+        ends = [kept(folder, f"inert-{n}", loops.inert, folder, n) for n in seeds or INERT_SEEDS]
+        quiet = sum(end["plateau"] and not end["promotions"] for end in ends)
+        print(f"{quiet} of {len(ends)} ended on a plateau with no promotion.")
+        return
+    with Games(folder) as games:
+        if step == "judge":
+            judging.judge(games, folder)
+            return
+        for seed in seeds or SEEDS:
+            if step == "others":
+                kept(folder, f"optuna-{seed}", others.plain_optuna, games, seed, loops.LONGER)
+                kept(folder, f"fixed-{seed}", others.fixed_tests, games, seed, loops.LONGER)
+            else:
+                kept(folder, f"{step}-{seed}", getattr(loops, step), folder, seed)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 3 or sys.argv[1] not in ("first", "longer", "others", "judge", "inert"):
+        sys.exit(__doc__)
+    main(sys.argv[1], Path(sys.argv[2]).resolve(), [int(seed) for seed in sys.argv[3:]])

@@ -1,0 +1,87 @@
+"""filmroom's own loop."""
+
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from filmroom import Lab
+from filmroom.files import read_toml
+
+LONGER = 6000
+INERT = """
+
+class Inert(Starter):
+    {fixed}
+    reach = Knob(3, "Does nothing", low=0, high=9, role="crew")
+    mood = Knob("calm", "Does nothing", choices=["calm", "bold", "shy"], role="crew")
+    nerve = Knob(0.5, "Does nothing", low=0.0, high=1.0, role="imposter")
+    hum = Knob(False, "Does nothing")
+
+    def start(self):
+        super().start()
+        self.unused = self.reach, self.mood, self.nerve, self.hum  # or none would ever be tested
+"""
+
+
+def first(folder: Path, seed: int) -> dict[str, Any]:
+    (lab := folder / f"lab-{seed}").mkdir()
+    with tempfile.TemporaryDirectory() as compiled:
+        return _optimize(
+            lab, ["--seed", str(seed)], {"NUMBA_CACHE_DIR": compiled} if seed == 1 else {}
+        )
+
+
+def longer(folder: Path, seed: int) -> dict[str, Any]:
+    return _optimize(folder / f"lab-{seed}", ["--budget", str(LONGER)], {})
+
+
+def _optimize(folder: Path, flags: list[str], variables: dict[str, str]) -> dict[str, Any]:
+    command = [sys.executable, "-m", "filmroom", "optimize", "--json", *flags]
+    start, before = time.monotonic(), resource.getrusage(resource.RUSAGE_CHILDREN)
+    ran = subprocess.run(
+        command, cwd=folder, env=os.environ | variables, check=True, stdout=subprocess.PIPE
+    )
+    done, after = json.loads(ran.stdout), resource.getrusage(resource.RUSAGE_CHILDREN)
+    costs = {
+        "seconds": round(time.monotonic() - start),
+        "cpu_seconds": round(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime),
+        "load": round(os.getloadavg()[1], 1),
+        "peak_mb": after.ru_maxrss // 2**10,
+    }
+    with Lab(folder) as lab:
+        promoted = (turn["candidate"] for turn in done["iterations"] if turn["promoted"])
+        chain = [lab.policy(label).build.knobs for label in (done["start"], *promoted)]
+    verdicts = [turn["verdict"] for turn in done["iterations"]]
+    return costs | {"episodes": done["episodes"], "verdicts": verdicts, "chain": chain}
+
+
+def inert(folder: Path, seed: int) -> dict[str, Any]:
+    """Salted arms, looking for 15 points. Screens are small, since they cannot promote."""
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        with Lab.init(scratch) as lab:
+            fixed = [f"{k} = {v!r}" for k, v in lab.policy("starter").build.knobs.items()]
+        source = (lab.root / "policies/starter.py").read_text()
+        (lab.root / "policies/inert.py").write_text(
+            source + INERT.format(fixed="\n    ".join(fixed))
+        )
+        settings = read_toml(lab.root / "filmroom.toml")
+        settings["goal"] |= {"policy": "inert", "effect": 0.15}
+        settings["eval"] |= {"salted": True, "trace": 0}
+        settings["budget"] |= {"baseline": 40, "screen": 64}
+        (lab.root / "filmroom.toml").write_text(tomli_w.dumps(settings))
+        with Lab(scratch) as lab:
+            done = lab.optimize(seed=seed)
+    return {
+        "episodes": done.episodes,
+        "verdicts": [turn.verdict for turn in done.iterations],
+        "promotions": sum(turn.promoted for turn in done.iterations),
+        "plateau": "plateau" in done.stopped,
+    }

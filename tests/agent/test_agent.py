@@ -1,0 +1,87 @@
+"""What a coding agent gets: tools through the real MCP client, and skills."""
+
+import asyncio
+import base64
+import json
+import os
+import shutil
+import sys
+
+import yaml
+from mcp import Client, StdioServerParameters
+
+HYPOTHESIS = {
+    "pattern": "Seen.",
+    "mechanism": "Why.",
+    "change": {"variants": [{"knobs": {"bluff": 0.0}}]},
+    "prediction": {"null": "No."},
+    "data": {"episodes": 12},
+}
+
+
+async def session(folder):
+    arguments = ["-m", "filmroom", "mcp", "--lab", str(folder)]
+    server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
+    async with Client(server) as client:
+        unused = {tool.name: tool for tool in (await client.list_tools()).tools}
+        assert all(
+            t.description and "lab" not in t.input_schema["properties"] for t in unused.values()
+        )
+
+        async def call(tool, /, refused=False, **arguments):
+            unused.pop(tool, None)
+            result = await client.call_tool(tool, arguments)
+            text = result.content[-1].text
+            assert (bool(result.is_error), len(text) < 6000) == (refused, True), text
+            return (
+                text if refused else result.content if len(result.content) > 1 else json.loads(text)
+            )
+
+        assert (await call("status"))["champion"] == "starter:v1"
+        assert (await call("survey", policy="sleuth"))["rows"][0]["policy"] == "sleuth:v1"
+        rows = await call("sql", query="SELECT tick, x, y FROM positions LIMIT 5000")
+        assert (len(rows["rows"]), rows["total_rows"]) == (40, 5000)
+        assert "read-only" in await call("sql", refused=True, query="DROP VIEW seats")
+        assert "vote_precision" in (await call("metrics"))["crew"]
+        assert (await call("patterns"))["patterns"][0]["rank"] == 1
+        assert (await call("turning_points"))["note"]
+        assert isinstance(await call("audit", policy="starter"), list)
+        assert "follows" in await call("sequence")
+        assert await call("sequence", query="A follows B, B dies within 144 ticks")
+        assert (await call("compare", baseline="starter", candidate="sleuth"))["blocks"] == 60
+        assert (await call("plan_eval", episodes=100))["warnings"]
+        assert {"label": "sleuth:v1", "owner": "house"} in await call("policies")
+        picture, caption = await call("plot", name="kills", policy="starter")
+        assert base64.b64decode(picture.data).startswith(b"\x89PNG") and caption.text
+
+        assert (await call("import_episodes", sources=["nowhere"]))["skipped"]
+        assert await call("add_policy", source="starter", knobs={"bluff": 0}) == {
+            "policy": "starter:v2"
+        }
+        assert (await call("run_eval", policies=["starter:v2"], episodes=2))["episodes"] == 2
+        assert (await call("register_hypothesis", name="h", hypothesis=HYPOTHESIS))[
+            "claim"
+        ] == "goal"
+        assert "paused" in await call("test_hypothesis", name="h", seconds=0)
+        assert (await call("test_hypothesis", name="h", seconds=600))["episodes"] == 12
+        assert "cannot be promoted" in await call("promote", refused=True)
+        assert "no promotion" in await call("rollback", refused=True, reason="why not")
+        assert "a turn needs" in (await call("optimize", budget=20))["stopped"]
+        assert (await call("report"))["report"].endswith("report.html")
+        assert not unused
+
+
+def test_every_tool_answers_the_real_client_briefly(local_lab, tmp_path):
+    asyncio.run(session(shutil.copytree(local_lab.root, tmp_path / "lab")))
+
+
+def test_a_new_lab_has_a_skill_for_each_step_and_one_that_leads_to_them(lab):
+    skills = {path.parent.name: path.read_text() for path in lab.root.glob("skills/*/SKILL.md")}
+    headers = {name: yaml.safe_load(text.split("---")[1]) for name, text in skills.items()}
+    assert len(skills) == 8
+    assert all(
+        header["name"] == name and '"' in header["description"] for name, header in headers.items()
+    )
+    assert "why is my policy losing" in headers["find-patterns"]["description"]
+    assert all(name in skills["improve-policy"] for name in skills)
+    assert "skills/improve-policy/SKILL.md" in (lab.root / "AGENTS.md").read_text()
