@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pyarrow.parquet as pq
 from filmroom.errors import InputError
 from filmroom.files.disk import MAX_FILE_BYTES, check_size
 
-_ROWS_AT_ONCE = 4096
+_ROWS_AT_ONCE, _BYTES_AT_ONCE = 4096, 128 * 2**20
 
 
 def parquet_rows(
@@ -31,15 +32,18 @@ def parquet_rows(
         if sum(abs(group.num_rows) for group in groups) > most_rows:
             raise InputError(f"{source} has more than the limit of {most_rows:,} rows.")
         unpacked = f"{source}, unpacked,"
-        stored = sum(abs(group.total_byte_size) for group in groups)
-        check_size(stored, MAX_FILE_BYTES, unpacked)
+        stored = [abs(group.total_byte_size) for group in groups]
+        check_size(sum(stored), MAX_FILE_BYTES, unpacked)
         keys = choose(file.schema_arrow.names)
         flat = [f.name for f in file.schema_arrow if f.name in keys and not f.type.num_fields]
-        # Every row may repeat one text that fills the file.
-        at_once, size = min(_ROWS_AT_ONCE, MAX_FILE_BYTES // max(stored, 1)), 0
-        for batch in file.iter_batches(at_once, columns=flat, use_threads=False):
+        # Every row may repeat one text that fills its group, so the whole is measured first.
+        at_once = min(_ROWS_AT_ONCE, 1 + _BYTES_AT_ONCE // max([1, *stored]))
+        batches = partial(file.iter_batches, at_once, columns=flat, use_threads=False)
+        size = 0
+        for batch in batches():
             batch.validate(full=True)
             check_size(size := size + sum(map(_size, batch.columns)), MAX_FILE_BYTES, unpacked)
+        for batch in batches():
             yield from batch.rename_columns([keys[n] for n in batch.schema.names]).to_pylist()
     except (pa.ArrowException, OSError, ValueError, OverflowError, KeyError) as error:
         cause = " ".join(str(error).split())[:200].rstrip(".")

@@ -44,6 +44,9 @@ def read_database(read: Callable[[], bytes]) -> Trace:
             database.deserialize(_for_memory(read()))
             present = _plain_tables(database)
             tables = [_read(database, table, table in present) for table in _COLUMNS]
+        except sqlite3.DataError:
+            limit = MAX_VALUE_BYTES // 2**20
+            raise InputError(f"trace.db has a value past the limit of {limit} MiB.") from None
         except (sqlite3.Error, UnicodeError) as error:
             cause = repr(str(error)[:200])[1:-1]  # it may quote the file's own bytes
             raise InputError(f"trace.db cannot be read: {cause}.") from None
