@@ -4,9 +4,12 @@ import re
 
 import pytest
 
+from filmroom.analysis import in_memory
 from filmroom.analysis.crewrift.opening import before_first_meeting
 from filmroom.analysis.metrics import Catalog, Metric
 from filmroom.errors import InputError
+from tests.patterns.choreography import staged
+from tests.patterns.games import GAMES
 from tests.support import GAME
 
 # By game and metric, some slots' numerators and denominators.
@@ -200,3 +203,15 @@ def test_a_prelude_is_written_into_the_source_that_a_registration_freezes(game, 
     assert (frozen.unit, sums[0]["numerator"]) == ("ticks", kill["tick"])
     with pytest.raises(InputError, match=r"no prelude 'death'.*deaths"):
         catalog["typo"]
+
+
+def test_tables_in_memory_answer_as_the_stored_ones_and_reach_no_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(in_memory, "_MOST_ROWS", 500)  # so that `positions` stays on disk
+    warehouse = staged(tmp_path, {"hunt": GAMES["hunt"]()})
+    both = "FROM kill_scenes JOIN positions USING (episode_id, slot, tick) ORDER BY ALL"
+    with warehouse.open() as stored, in_memory.open_in_memory(warehouse) as copied:
+        for query in ("FROM main.Events ORDER BY ALL", both):
+            assert copied.rows(query) == stored.rows(query) != []
+        for query in ("DROP TABLE events", f"FROM seats, read_text('{__file__}')"):
+            with pytest.raises(InputError):
+                copied.query(query)

@@ -23,7 +23,7 @@ def test_a_planted_behaviour_ranks_in_the_top_three(planted):
     assert 0 < pattern.low < pattern.estimate < pattern.high
     assert pattern.estimate == pytest.approx(pattern.ours.value - pattern.theirs.value)
     assert (pattern.follows_outcome, pattern.direction, found.screen) == (False, "down", True)
-    assert "missed_vote_rate" in found.constant["imposter"]
+    assert "missed_vote_rate" in found.constant["imposter"] and found.warnings == []
 
     assert pattern.examples
     for example in pattern.examples:
@@ -89,6 +89,15 @@ def test_a_correlate_of_winning_is_flagged_and_ranked_last(outcomes, against):
         assert (lived.ours.denominator, lived.ours.episodes) == (80, 80)
     else:
         assert by_metric["meetings_called"].follows_outcome is None
+
+
+def test_a_harm_that_comes_with_wins_is_never_to_be_raised(outcomes, tmp_path):
+    query = "SELECT episode_id, slot, 1 AS numerator FROM events WHERE kind = 'vent'"
+    (tmp_path / "blunders.sql").write_text(f"-- better: lower\n{query}")
+    catalog = {"blunders": Catalog(GAME, tmp_path)["blunders"]}
+    [pattern] = find_patterns(outcomes, catalog, "mine", ["wins"]).patterns
+    assert pattern.estimate < 0 and pattern.direction == "down"
+    assert "common cause" in pattern.suggestion
 
 
 def test_a_rare_event_that_a_small_side_lacks_is_no_pattern(tmp_path):

@@ -6,6 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from filmroom import Lab
 from filmroom.analysis.excerpt import Excerpt, latest_episodes
 from filmroom.report.charts import Scale
 from filmroom.report.page import report_html
@@ -79,6 +80,21 @@ def test_results_alone_are_enough(browser, lab, tmp_path):
     with watching(browser, lab.report().as_uri()) as page:
         expect(page.locator(".focus")).to_contain_text("66.7%")
         expect(page.locator("#moments + p")).to_contain_text("need valid replays")
+
+
+def test_another_game_gets_the_sections_that_it_has_evidence_for(browser, open_lab, tmp_path):
+    Lab.init(tmp_path / "lab", game="paintarena").close()
+    lab = open_lab(tmp_path / "lab")
+    for game, scores in enumerate([[5, 1], [2, 7], [3, 3], [9, 0]]):
+        write_episode(
+            tmp_path / "in", episode_row(["mine:v1", f"rival:v{game}"]), {"scores": scores}
+        )
+    lab.import_episodes(tmp_path / "in")
+    with watching(browser, lab.report().as_uri()) as page:
+        headings = ["Data health", "Results per role", "What sets mine:v1 apart"]
+        expect(page.locator("h2")).to_have_text(headings)
+        expect(page.locator(".focus")).to_contain_text("50.0%")
+    assert "no win model for paintarena" in lab.turning_points("mine").note
 
 
 def test_hostile_names_and_chat_stay_text(browser, lab, local_lab, tmp_path):

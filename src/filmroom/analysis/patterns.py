@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from filmroom.analysis.contrasts import FEWEST_CLUSTERS, Contrast, Kind, Seats, contrasts
+from filmroom.analysis.in_memory import open_in_memory
 from filmroom.analysis.metrics import Catalog, Metric
 from filmroom.analysis.mining import Discovery, mine
 from filmroom.analysis.readings import Example, Reading, Side
@@ -41,7 +42,7 @@ class Pattern:
         before_first_meeting: The gap in the opening play. None if it cannot be measured there.
         same_outcome: The gap between two policies in games that ended alike for them.
         follows_outcome: Whether it may merely follow from winning. None if that is unknown.
-        direction: Which way a change should move the metric.
+        direction: Which way a change should move the metric. Never up for a harmful one.
     """
 
     rank: int
@@ -116,7 +117,7 @@ def find_patterns(
     usable, warnings = _usable(seats, contrasts(seats, label, against, role))
     involved = np.logical_or.reduce([seats.of(label), *(c.ours | c.theirs for c in usable)])
     searched = seats.episode_ids(involved)
-    with warehouse.open(searched) as tables:
+    with open_in_memory(warehouse, searched) as tables:
         mined = mine(_readings(tables, catalog, seats, usable, warnings), usable)
         discoveries = _cued(warehouse.game, tables, mined.discoveries)
         openings = _opening_gaps(warehouse.game, tables, seats, discoveries)
@@ -245,7 +246,7 @@ def _pattern(seats: Seats, found: Discovery, opening: Summary | None) -> Pattern
         before_first_meeting=early,
         same_outcome=alike,
         follows_outcome=follows,
-        direction="up" if rise else "down",
+        direction="up" if rise and metric.higher_is_better else "down",
         suggestion=_suggestion(found, ahead, follows, rise),
         examples=found.examples,
     )
@@ -262,6 +263,8 @@ def _suggestion(found: Discovery, ahead: int, follows: bool | None, rise: bool) 
         who = "the leaders, who win" if contrast.kind == "leaders" else "{}, which wins"
         often = {1: "less often", 0: "about as often", -1: "more often"}[ahead]
         seen = f"It is {more} for {who.format(contrast.their_label)} {often}"
+    if rise and not found.metric.higher_is_better:
+        return f"{seen}, though less of it counts as better. Look for a common cause first."
     if (found.gap.estimate > 0) == rise:
         return f"{seen}. This may be a strength: guard it when changing something else."
     doubt = " It could not be told from an effect of winning." * (follows is None)

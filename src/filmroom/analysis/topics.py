@@ -22,7 +22,7 @@ def game_topic(game: Game, topic: str) -> ModuleType:
     """That module, or an `InputError` if the game has none."""
     if not has_topic(game, topic):
         raise InputError(
-            f"The game {game.name} has no {topic}, which would need its replays. "
-            "`filmroom survey`, `compare` and `patterns` work from results alone."
+            f"filmroom has no {topic} for the game {game.name}, whose rules it does not know. "
+            "`filmroom survey`, `compare`, `patterns`, `sql` and `report` work in any game."
         )
     return import_module(f"{__package__}.{game.name}.{topic}")

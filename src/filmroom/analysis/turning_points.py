@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import mode
 
+from filmroom.analysis.topics import has_topic
 from filmroom.analysis.win_model import Course, Models, Unfitted, WinModel
 from filmroom.stats.clustered import clustered_mean
 from filmroom.stats.forecasts import Calibration
@@ -93,6 +94,10 @@ def turning_points(
         role: Only their seats in this role.
         limit: How many moments to keep.
     """
+    if not has_topic(warehouse.game, "course"):
+        return TurningPoints(
+            list(policies), f"filmroom has no win model for {warehouse.game.name}."
+        )
     with warehouse.open() as tables:
         played = tables.rows(
             """

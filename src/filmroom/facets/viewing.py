@@ -28,7 +28,9 @@ class ViewingFacet(Parts):
 
         path = self.root / "reports" / "report.html"
         parts = (self._record, self._warehouse, self._catalog, self._win_models)
-        write_atomically(path, report_html(self.root.name, *parts))
+        write_atomically(
+            path, report_html(self.root.name, *parts, is_hosted=self.server_url is not None)
+        )
         self._write_findings()
         return path
 

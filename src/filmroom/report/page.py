@@ -20,7 +20,13 @@ _MOST_CHARTED = 16
 
 
 def report_html(
-    title: str, record: Record, warehouse: Warehouse, catalog: Catalog, models: Models
+    title: str,
+    record: Record,
+    warehouse: Warehouse,
+    catalog: Catalog,
+    models: Models,
+    *,
+    is_hosted: bool = False,
 ) -> str:
     """The latest campaign's verdicts, the lab's results and health, and a study of one policy."""
     campaign = next(reversed(record.campaigns()), None)
@@ -34,7 +40,12 @@ def report_html(
     screens = {label for study in record.studies() for label in study.players} - {champion, *tested}
     with warehouse.open() as tables:
         surveyed = survey(tables)
-        local = bool(tables.rows("FROM episodes WHERE game_version LIKE 'builtin%' LIMIT 1"))
+        [played] = tables.rows(
+            """
+            SELECT bool_or(game_version LIKE 'builtin%') AS built_in, count(arm) AS in_evals
+            FROM episodes
+            """
+        )
         rows = [row for row in surveyed.rows if row.policy not in screens]
         focus = _focus(tables, rows, champion)
     template = _environment().get_template("page.html")
@@ -55,7 +66,8 @@ def report_html(
         rows=rows,
         charted=_most_played(rows, focus),
         ratings={(rating.policy, rating.role): rating for rating in surveyed.ratings},
-        local=local,
+        built_in=played["built_in"],
+        local=played["in_evals"] and not is_hosted,
         study=focus and study_of(warehouse, catalog, models, focus),
     )
 

@@ -100,9 +100,12 @@ class Metric:
 
     def over(self, stand_ins: Mapping[str, str]) -> Self:
         """The same metric, reading these queries in place of the tables of their names."""
-        tables = ", ".join(f"{table} AS NOT MATERIALIZED ({q})" for table, q in stand_ins.items())
+        read = {table: query for table, query in stand_ins.items() if table in self.words}
+        tables = ", ".join(f"{table} AS NOT MATERIALIZED ({q})" for table, q in read.items())
         needs = tuple(sorted({*self.needs, "replay"}))
-        return replace(self, query=f"WITH {tables} FROM (\n{self.query}\n)", needs=needs)
+        return replace(
+            self, query=f"{'WITH ' * bool(read)}{tables} FROM (\n{self.query}\n)", needs=needs
+        )
 
     def variant_names(self, tables: Tables) -> list[str]:
         """For a metric with an `each`: its name with each of the commonest values."""

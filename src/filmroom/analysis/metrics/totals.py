@@ -1,6 +1,7 @@
 """Running a metric's query, and adding up its rows by seat."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Literal
 from weakref import WeakKeyDictionary
 
@@ -38,15 +39,13 @@ def need_of(table: str) -> Needs:
 
 def summed(tables: Tables, query: str, each: str | None) -> pa.Table:
     """The query's rows by seat. A family's are by the column `each` too, and all share them."""
-    rows, ask = f"(\n{query}\n)", _asked_once if each else Tables.query
-    columns = {name.lower() for name in ask(tables, f"FROM {rows} LIMIT 0").column_names}
+    rows, ask = f"(\n{query}\n)", partial(_asked_once, tables) if each else tables.query
+    columns = {name.lower() for name in ask(f"FROM {rows} LIMIT 0").column_names}
     if missing := {*_SEAT, "numerator"} - columns:
         raise InputError(f"its query must return {', '.join(sorted(missing))}.")
     keys = ["episode_id::VARCHAR AS episode_id", "slot::INT AS slot"]
     keys += [f"{each}::VARCHAR AS value"] if each else []
-    return ask(
-        tables, f"SELECT {', '.join([*keys, *_aggregates(columns)])} FROM {rows} GROUP BY ALL"
-    )
+    return ask(f"SELECT {', '.join([*keys, *_aggregates(columns)])} FROM {rows} GROUP BY ALL")
 
 
 def at_covered_seats(tables: Tables, sums: pa.Table, needs: Sequence[Needs]) -> pa.Table:

@@ -6,6 +6,7 @@ import { Floor } from "./floor.js";
 const MARGIN = 30;
 const ZOOMED_HEIGHT = 290;
 const TRAIL_TICKS = 60;
+const NAME_PIXELS_A_LETTER = 6.4;
 const FLASH_TICKS = 36;
 const LONGEST_STEP = 12; // a longer one is a vent or the walk home, and leaves no trail
 const UNSEEN = 0.38;
@@ -112,7 +113,9 @@ export class Stage {
     this.#circle({ x: button[0], y: button[1] }, 0.7 * this.radius, { stroke: INK.muted });
     for (const room of rooms) {
       const [x, y] = this.#onScreen(this.floor.topOf(room));
-      this.#text(room.name, x, y - 5, INK.muted);
+      // A room at the edge keeps its name on the canvas.
+      const [half, width] = [NAME_PIXELS_A_LETTER * room.name.length / 2, this.canvas.clientWidth];
+      this.#text(room.name, x > 0 && x < width ? clamp(x, half, width - half) : x, y - 5, INK.muted);
     }
   }
 

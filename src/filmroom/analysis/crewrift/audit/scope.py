@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 from filmroom.analysis.audit import Discrepancy, Example, TraceCoverage
+from filmroom.analysis.in_memory import open_in_memory
 from filmroom.analysis.metrics import Catalog
 from filmroom.warehouse.store import Tables, Warehouse
 
@@ -101,7 +102,7 @@ def open_scope(
     seats = {(row.pop("episode_id"), row.pop("slot")): TracedSeat(**row) for row in traced}
     shown = {*policies, *(seat.policy for seat in seats.values())}
     counts = {row["policy"]: row["seats"] for row in played if row["policy"] in shown}
-    with warehouse.open({episode for episode, _ in seats}) as tables:
+    with open_in_memory(warehouse, {episode for episode, _ in seats}) as tables:
         yield Scope(tables, Catalog(warehouse.game), seats, counts)
 
 

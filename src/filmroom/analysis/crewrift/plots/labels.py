@@ -15,6 +15,7 @@ from filmroom.games.crewrift.kernel.state import Array
 
 # In pixels of the picture.
 _LETTER_WIDTH, _LINE_HEIGHT, _MARKER_WIDTH, _CROWD_RADIUS = 8.2, 19, 16, 70
+_EDGE_MARGIN = 8
 _GAPS = (14, 30, 50, 75, 105)
 _TURNS = np.radians([0, 25, -25, 50, -50, 80, -80, 110, -110, 145, -145, 180])
 
@@ -42,7 +43,7 @@ def place_labels(figure: Figure, labels: Sequence[Label]) -> None:
         crowd = spots[np.hypot(*(spots - spot).T) < _CROWD_RADIUS].mean(axis=0)
         box = min(
             _boxes_around(spot, crowd, _LETTER_WIDTH * len(text) + 6),
-            key=lambda box: box.count_overlaps(taken) + 4 - axes.bbox.count_contains(box.corners()),
+            key=lambda box: box.count_overlaps(taken) + _corners_outside(box, axes),
         )
         taken.append(box)
         axes.annotate(
@@ -66,6 +67,10 @@ def _boxes_around(spot: Array, crowd: Array, width: float) -> Iterator[Bbox]:
         reach = gap + np.array([width, _LINE_HEIGHT]) / 2
         for angle in outward + _TURNS:
             yield _box(spot + reach * (math.cos(angle), math.sin(angle)), width, _LINE_HEIGHT)
+
+
+def _corners_outside(box: Bbox, axes: Axes) -> int:
+    return 4 - axes.bbox.count_contains(box.padded(_EDGE_MARGIN).corners())
 
 
 def _box(centre: Array, width: float, height: float) -> Bbox:

@@ -3,5 +3,6 @@
 -- denominator: seats played
 -- unit: accusations a seat
 -- range: 0 to any
+-- lever: whom it accuses, and on what evidence
 SELECT episode_id, slot, 1 AS numerator
 FROM accusations

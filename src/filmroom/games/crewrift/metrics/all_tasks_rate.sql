@@ -4,5 +4,6 @@
 -- unit: share
 -- role: crew
 -- range: 0 to 1
+-- lever: the order in which it does its tasks
 SELECT episode_id, slot, tasks >= coalesce((config ->> 'tasksPerPlayer')::INT, 8) AS numerator
 FROM seats JOIN episodes USING (episode_id)

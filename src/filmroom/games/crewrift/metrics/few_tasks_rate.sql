@@ -5,5 +5,6 @@
 -- role: crew
 -- range: 0 to 1
 -- better: lower
+-- lever: the order in which it does its tasks
 SELECT episode_id, slot, 2 * tasks <= coalesce((config ->> 'tasksPerPlayer')::INT, 8) AS numerator
 FROM seats JOIN episodes USING (episode_id)

@@ -4,5 +4,6 @@
 -- unit: kills a seat
 -- role: imposter
 -- range: 0 to any
+-- lever: when it decides to strike
 SELECT episode_id, slot, kills AS numerator
 FROM seats

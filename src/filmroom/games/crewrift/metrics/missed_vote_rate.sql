@@ -4,5 +4,6 @@
 -- unit: share
 -- range: 0 to 1
 -- better: lower
+-- lever: how long each decision takes
 SELECT episode_id, slot, vote_timeout > 0 AS numerator
 FROM seats

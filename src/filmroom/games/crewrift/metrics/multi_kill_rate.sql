@@ -4,5 +4,6 @@
 -- unit: share
 -- role: imposter
 -- range: 0 to 1
+-- lever: when it decides to strike
 SELECT episode_id, slot, kills >= 2 AS numerator
 FROM seats

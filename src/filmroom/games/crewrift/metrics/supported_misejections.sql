@@ -5,6 +5,7 @@
 -- role: crew
 -- range: 0 to any
 -- better: lower
+-- lever: how it chooses its vote
 SELECT b.episode_id, b.slot, 1 AS numerator
 FROM ballots b
 JOIN seats target ON target.episode_id = b.episode_id AND target.slot = b.target_slot

@@ -4,5 +4,6 @@
 -- unit: tasks a seat
 -- role: crew
 -- range: 0 to any
+-- lever: the order in which it does its tasks
 SELECT episode_id, slot, tasks AS numerator
 FROM seats

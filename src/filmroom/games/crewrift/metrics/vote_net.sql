@@ -3,6 +3,7 @@
 -- denominator: crew seats
 -- unit: ballots a seat
 -- role: crew
+-- lever: how it chooses its vote
 SELECT b.episode_id, b.slot, if(target.role = 'imposter', 1, -1) AS numerator
 FROM ballots b
 JOIN seats target ON target.episode_id = b.episode_id AND target.slot = b.target_slot

@@ -5,6 +5,7 @@
 -- role: imposter
 -- range: 0 to 1
 -- better: lower
+-- lever: what draws suspicion to it, and how it answers
 SELECT DISTINCT k.episode_id, k.slot, killer.fate = 'ejected' AS numerator, 1 AS denominator
 FROM events k
 JOIN seats killer USING (episode_id, slot)
