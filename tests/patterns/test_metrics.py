@@ -215,3 +215,9 @@ def test_tables_in_memory_answer_as_the_stored_ones_and_reach_no_file(tmp_path, 
         for query in ("DROP TABLE events", f"FROM seats, read_text('{__file__}')"):
             with pytest.raises(InputError):
                 copied.query(query)
+
+
+def test_a_file_is_read_as_people_save_it(tmp_path):
+    (tmp_path / "MINE.SQL").write_text("-- kind: Behavior\n-- range: 0 to 12,5\nFROM seats")
+    metric = Catalog(GAME, tmp_path)["MINE"]
+    assert (metric.limits, metric.outcome) == ((0, 12.5), False)

@@ -21,7 +21,9 @@ class Catalog(Mapping[str, Metric]):
             path.stem: path for folder in folders for path in sorted(folder.glob("*.sql"))
         }
         self._own = (
-            {path.stem: path for path in sorted(own_folder.glob("*.sql"))} if own_folder else {}
+            {path.stem: path for path in sorted(own_folder.glob("*.[sS][qQ][lL]"))}
+            if own_folder
+            else {}
         )
 
     def __getitem__(self, name: str) -> Metric:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from filmroom.analysis.topics import game_topic
 from filmroom.errors import InputError, did_you_mean
+from filmroom.files.spelling import with_decimal_point
 from filmroom.games.protocol import Game
 
 _CHOICES = {
@@ -39,7 +40,10 @@ def header_of(name: str, source: str) -> dict[str, str]:
         key, value = entry[1].lower(), entry[2]
         if key not in _KEYS and (hint := did_you_mean(key, _KEYS, listing=False)):
             raise InputError(f"Metric {name}: unknown header {key!r}. {hint}")
-        if key in _CHOICES and (value := value.lower()) not in _CHOICES[key]:
+        if (
+            key in _CHOICES
+            and (value := value.lower().replace("behavior", "behaviour")) not in _CHOICES[key]
+        ):
             raise InputError(f"Metric {name}: {key} must be {' or '.join(_CHOICES[key])}.")
         header[key] = value
     return header
@@ -49,7 +53,8 @@ def limits_of(name: str, text: str) -> tuple[float | None, float | None]:
     """The ends of a `range`. None is open."""
     try:
         low, high = (
-            None if end.strip() == "any" else float(end) for end in text.lower().split(" to ")
+            None if end.strip() == "any" else float(with_decimal_point(end.strip()))
+            for end in text.lower().split(" to ")
         )
     except ValueError:
         raise InputError(f"Metric {name}: write its range as '0 to 1' or '0 to any'.") from None
