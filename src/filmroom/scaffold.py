@@ -5,7 +5,7 @@ from pathlib import Path
 
 from filmroom.discovery import SETTINGS_FILE
 from filmroom.errors import FilmroomError, InputError
-from filmroom.files import write_atomically
+from filmroom.files import read_text, write_atomically
 from filmroom.games.options import GameOptions
 from filmroom.games.registry import game_with, load_game
 from filmroom.wire.manifest import Manifest
@@ -53,15 +53,19 @@ def _write_files(folder: Path, files: Mapping[str, bytes | str]) -> None:
 
 
 def state_folder(root: Path) -> Path:
-    """The lab's `.filmroom`, made if this is a fresh clone, and refused if its format is newer."""
+    """The lab's `.filmroom`, made if this is a fresh clone. A newer format is refused.
+
+    The record has its own mark, since it travels through git without the rest.
+    """
     state = root / STATE_FOLDER
-    if not (state / "format").exists():
-        write_atomically(state / ".gitignore", "*\n")
-        write_atomically(state / "format", f"{FORMAT_VERSION}\n")
-    found = (state / "format").read_text().strip()
-    if found != str(FORMAT_VERSION):
-        raise FilmroomError(
-            f"{state} has format {found}, and this filmroom reads {FORMAT_VERSION}. "
-            "Upgrade filmroom."
-        )
+    marks = [folder / "format" for folder in (root / "record", state)]
+    for mark in marks:
+        if mark.exists() and (found := read_text(mark).strip()) != str(FORMAT_VERSION):
+            raise FilmroomError(
+                f"{mark.parent} has format {found}, and this filmroom reads {FORMAT_VERSION}. "
+                "Upgrade filmroom."
+            )
+    for path, text in {state / ".gitignore": "*", **dict.fromkeys(marks, FORMAT_VERSION)}.items():
+        if not path.exists():
+            write_atomically(path, f"{text}\n")
     return state

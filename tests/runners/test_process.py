@@ -56,7 +56,7 @@ def test_a_reserved_port_is_given_to_nobody_else():
 @pytest.mark.parametrize(
     ("habit", "config", "cause", "keeps_results"),
     [
-        ("fails to load", {}, "exited with code 1 before it connected", False),
+        ("fails to load", {}, "exited with code 1 and never connected", False),
         ("never connects", {"player_connect_timeout_seconds": 2}, "never connected within", False),
         ("never connects", {"wait_seconds": 2}, "never connected before the game ended", True),
         ("is killed", {"seconds": 1}, "killed by signal 9", True),

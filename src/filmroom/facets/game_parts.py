@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from filmroom.files.spelling import spelt_as
 from filmroom.games.options import GameOptions, ProcessSettings
 from filmroom.games.registry import game_with
 from filmroom.wire.manifest import Manifest
@@ -43,7 +44,8 @@ def hosted_game(root: Path, settings: Settings, game: Game) -> HostedGame:
     from filmroom.runners.process import check_process_policy
 
     variants = {name: keys | settings.config for name, keys in game.variants(settings.map).items()}
-    default_first = dict(sorted(variants.items(), key=lambda item: item[0] != settings.variant))
+    default = spelt_as(settings.variant or "", variants)
+    default_first = dict(sorted(variants.items(), key=lambda item: item[0] != default))
     launch = game.launch()
     manifest = launch.manifest if launch else None
     return HostedGame(

@@ -1,11 +1,16 @@
 """Completing and checking a game's documents by its manifest."""
 
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 from filmroom.errors import InputError
 from filmroom.wire.manifest import Manifest
+
+if TYPE_CHECKING:
+    from jsonschema.protocols import Validator
 
 TOKEN_PREFIX = "seat-token-"
 """Begins each token that filmroom makes, so that it can be told from the rest of a replay."""
@@ -32,14 +37,11 @@ def schema_problem(document: Any, schema: Mapping[str, Any]) -> str | None:
     """Why a document fails a JSON Schema, if it does. No reference is fetched."""
     if not schema:
         return None
-    from jsonschema import Draft202012Validator, exceptions, validators
-    from referencing import Registry
+    from jsonschema import exceptions
     from referencing.exceptions import Unresolvable
 
-    kind = validators.validator_for(schema, Draft202012Validator)
     try:
-        kind.check_schema(dict(schema))
-        error = exceptions.best_match(kind(schema, registry=Registry()).iter_errors(document))
+        error = exceptions.best_match(_validator(json.dumps(schema)).iter_errors(document))
     except (exceptions.SchemaError, Unresolvable, RecursionError) as broken:
         cause = str(broken).partition("\n")[0][:200]
         raise InputError(f"A schema in the manifest cannot be used: {cause}.") from None
@@ -47,6 +49,18 @@ def schema_problem(document: Any, schema: Mapping[str, Any]) -> str | None:
         return None
     place = ".".join(map(str, error.absolute_path))
     return f"{place}{': ' * bool(place)}{error.message[:300]}."
+
+
+@lru_cache(maxsize=16)
+def _validator(schema_text: str) -> "Validator":
+    """Kept, because checking a schema takes far longer than checking a document."""
+    from jsonschema import Draft202012Validator, validators
+    from referencing import Registry
+
+    schema = json.loads(schema_text)
+    kind = validators.validator_for(schema, Draft202012Validator)
+    kind.check_schema(schema)
+    return kind(schema, registry=Registry())
 
 
 def _wants_names(manifest: Manifest) -> bool:

@@ -1,10 +1,13 @@
 """Finding games by name, by a manifest, or by the look of a replay."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import EntryPoints, entry_points
 
 from filmroom.errors import InputError, describe
+from filmroom.files.spelling import spelt_as
+from filmroom.games.generic import GenericGame
 from filmroom.games.options import GameOptions, plain_name
 from filmroom.games.protocol import Game
 
@@ -30,29 +33,26 @@ def _plug_in(name: str) -> Callable[[GameOptions], Game]:
 @cache
 def load_game(name: str) -> Game:
     """The installed game of that name, as it is outside any lab."""
-    return _plug_in(name)(GameOptions())
+    return game_with(name, GameOptions())
 
 
 def game_with(name: str | None, options: GameOptions) -> Game:
     """A lab's game: the plug-in of that name or of the manifest's, else the manifest alone."""
-    from filmroom.games.generic import GenericGame
-
-    if options.manifest is None:
-        return _plug_in(name or "")(options)
-    name = name or plain_name(options.manifest.game.name)
-    return _plug_in(name)(options) if name in _installed().names else GenericGame(options)
+    if options.manifest and not name:
+        name = plain_name(options.manifest.game.name)
+    name = spelt_as(name or "", _installed().names)
+    if options.manifest and name not in _installed().names:
+        return GenericGame(options)
+    return _plug_in(name)(options)
 
 
 def game_of_replay(replay: bytes) -> Game:
     """The installed game that recorded these bytes. A broken plug-in is passed over."""
     names = []
     for name in sorted(_installed().names):
-        try:
-            game = load_game(name)
-        except InputError:
-            continue
-        if game.is_replay(replay[:4096]):
-            return game
-        names.append(name)
+        with suppress(Exception):
+            if load_game(name).is_replay(replay[:4096]):
+                return load_game(name)
+            names += [name] if type(load_game(name)).is_replay is not GenericGame.is_replay else []
     cause = f"not a replay of {' or '.join(names)}, raw or compressed" if replay else "empty"
     raise InputError(f"The file is {cause}.")

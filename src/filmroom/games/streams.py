@@ -1,6 +1,5 @@
 """A game's events as it writes them down: in its events file, or through its own expander."""
 
-import json
 import math
 import subprocess
 import sys
@@ -10,11 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from filmroom.errors import InputError
+from filmroom.files.disk import MAX_FILE_BYTES, check_size
+from filmroom.files.lines import json_objects, lines_of
 from filmroom.games.options import GameOptions
 
 Record = dict[str, Any]
 EXPANDER_SECONDS = 600
-_MOST_OUTPUT_BYTES = 2**30
 
 
 class Event(NamedTuple):
@@ -24,16 +24,6 @@ class Event(NamedTuple):
     kind: str
     slot: int | None
     details: Record
-
-
-def json_objects(lines: Iterable[str | bytes]) -> Iterator[Record]:
-    """The lines that are JSON objects. Logs hold other things too, and may be cut anywhere."""
-    for line in lines:
-        if line.lstrip()[:1] in ("{", b"{"):
-            try:
-                yield json.loads(line)
-            except (ValueError, RecursionError):
-                continue
 
 
 def events_of(records: Iterable[Any]) -> Iterator[Event]:
@@ -83,11 +73,10 @@ def expanded_events(options: GameOptions, replay: bytes) -> list[Event]:
             raise InputError(f"The expander could not start: {cause}.") from None
         if code:
             raise InputError(f"The expander ended with code {code}. {last_words(log)}".strip())
-        if printed.stat().st_size > _MOST_OUTPUT_BYTES:
-            raise InputError(f"The expander printed over {_MOST_OUTPUT_BYTES >> 20} MiB.")
-        with printed.open("rb") as lines:
-            if events := list(events_of(json_objects(lines))):
-                return events
+        check_size(printed.stat().st_size, MAX_FILE_BYTES, "The expander's output")
+        lines = lines_of(printed.read_bytes(), "The expander's output")
+    if events := list(events_of(json_objects(lines))):
+        return events
     raise InputError("The expander printed no event. It must print one JSON object a line.")
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from filmroom.errors import InputError
 from filmroom.files import digest_of, read_bytes, read_json
+from filmroom.files.spelling import respelt
 from filmroom.games.protocol import Evidence, Game, Reconstruction
 from filmroom.warehouse import sources
 from filmroom.warehouse.rows import mapping_in, objects_in, participants, positions_by_slot, text_in
@@ -36,17 +37,18 @@ def read_episode(folder: Path, game: Game) -> Reconstruction:
             raise InputError(str(error).replace(str(folder / name), name)) from None
         if not isinstance(content, dict):
             raise InputError(f"{name} does not hold a JSON object.")
-        return content
+        return respelt(content, ("scores", "names", "roles", "failed_policy_index"))
 
     row, results = document(sources.ROW), document(sources.RESULTS)
     if sources.RESULTS in names and not (
         isinstance(results.get("scores"), list) and results["scores"]
     ):
         raise InputError("results.json has no list of scores.")
+    listed = row.get("game_config")
     evidence = Evidence(
         replay=read_bytes(folder / sources.REPLAY) if sources.REPLAY in names else None,
         results=results or None,
-        config=document(sources.CONFIG) or mapping_in(row, "game_config") or None,
+        config=document(sources.CONFIG) or (listed if isinstance(listed, dict) else None),
         logs={int(m[1]): folder / m[0] for m in map(sources.LOG.fullmatch, names) if m},
         artifacts={int(m[1]): folder / m[0] for m in map(sources.ARTIFACT.fullmatch, names) if m},
         events=read_bytes(folder / sources.EVENTS) if sources.EVENTS in names else None,
@@ -61,7 +63,8 @@ def read_episode(folder: Path, game: Game) -> Reconstruction:
 
 def _faulted(failure: Mapping[str, Any], status: Mapping[str, Any]) -> dict[int, str]:
     """How each seat failed, by position."""
-    faults = [(failure.get("failed_policy_index"), "crash")]
+    absent = NEVER_CONNECTED in (text_in(failure, "message", "error") or "")
+    faults = [(failure.get("failed_policy_index"), "no_show" if absent else "crash")]
     for seat in objects_in(status, "players"):
         if (text_in(seat, "reason") or "").startswith(NEVER_CONNECTED):
             faults.append((seat.get("slot"), "no_show"))
@@ -101,7 +104,7 @@ def _seat_policies(
 
 def _describe(account: Reconstruction, row: Mapping[str, Any], error_type: str | None) -> None:
     episode, tags = account.episode, mapping_in(row, "tags")
-    status = text_in(row, "status") or ("failed" if error_type else None)
+    status = (text_in(row, "status") or "").lower() or ("failed" if error_type else None)
     if episode.get("invalid_reason") in ("no_results", "partial_replay"):
         if status is not None and status not in FINAL_STATUSES:
             episode["invalid_reason"] = "unfinished"

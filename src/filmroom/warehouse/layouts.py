@@ -2,7 +2,6 @@
 
 import json
 import re
-import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 
 from filmroom.errors import InputError
 from filmroom.files import parse_json
+from filmroom.files.archives import open_archive
 from filmroom.warehouse import sources
 from filmroom.warehouse.seat_tables import TABLE_SUFFIXES, looks_like_seat_table
 from filmroom.warehouse.sources import EPISODE_ID, File, SeatTable, Skipped, Source
@@ -134,20 +134,20 @@ def _bundle(path: Path) -> Source | Skipped | None:
     if path.suffix.lower() != ".zip":
         return None
     try:
-        with zipfile.ZipFile(path) as archive:
+        with open_archive(path) as archive:
             members = archive.namelist()
         manifest = (
             parse_json(File(path, "manifest.json").read(), path)
             if "manifest.json" in members
             else {}
         )
-    except (zipfile.BadZipFile, OSError, InputError) as error:
-        return Skipped(str(path), f"It is not a readable zip: {error}")
+    except InputError as error:
+        return Skipped(str(path), str(error))
     listed = manifest.get("files") if isinstance(manifest, dict) else None
     if not isinstance(listed, dict):
         return None
     names = {member: kept_name(member.rpartition("/")[2]) for member in members}
-    for key in ("results", "replay", "error_info"):
+    for key in ("results", "replay", "events", "error_info"):
         if isinstance(listed.get(key), str):
             names[listed[key]] = kept_name(f"{key}.json")
     if isinstance(logs := listed.get("player_logs"), dict):

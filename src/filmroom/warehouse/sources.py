@@ -1,16 +1,17 @@
 """An episode as found on disk, before it is copied into the lab."""
 
 import gzip
+import io
 import re
-import zipfile
 import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from filmroom.errors import InputError
+from filmroom.files.archives import open_archive, read_member
+from filmroom.files.disk import MAX_FILE_BYTES, read_bytes, read_stream
 
-MAX_FILE_BYTES = 2**30
 EPISODE_ID = r"ereq_[0-9A-Za-z][\w-]{0,79}"
 
 # The names that the lab keeps evidence under.
@@ -39,31 +40,19 @@ class File:
     def __str__(self) -> str:
         return f"{self.member} in {self.path}" if self.member else str(self.path)
 
-    def read(self, *, inflate: bool = True) -> bytes:
+    def read(self, *, inflate: bool = True, limit: int = MAX_FILE_BYTES) -> bytes:
         """The content, with any gzip from storage taken off unless `inflate` is false."""
+        if self.member is None:
+            content = read_bytes(self.path, limit)
+        else:
+            with open_archive(self.path) as archive:
+                content = read_member(archive, self.member, limit)
+        if not (inflate and content.startswith(b"\x1f\x8b")):
+            return content
         try:
-            if self.member is None:
-                with self.path.open("rb") as file:
-                    return self._content(file, inflate)
-            with zipfile.ZipFile(self.path) as archive, archive.open(self.member) as file:
-                return self._content(file, inflate)
-        except (OSError, EOFError, KeyError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
-            raise InputError(
-                f"Cannot read {self}: {getattr(error, 'strerror', None) or error}."
-            ) from None
-
-    def _content(self, file: IO[bytes], inflate: bool) -> bytes:
-        zipped = inflate and file.read(2) == b"\x1f\x8b"
-        file.seek(0)
-        reader = gzip.GzipFile(fileobj=file) if zipped else file
-        chunks, size = [], 0
-        while chunk := reader.read(2**20):
-            chunks.append(chunk)
-            if (size := size + len(chunk)) > MAX_FILE_BYTES:
-                raise InputError(
-                    f"{self} is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB."
-                )
-        return b"".join(chunks)
+            return read_stream(gzip.GzipFile(fileobj=io.BytesIO(content)), self, limit)
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(f"Cannot read {self}: {error}.") from None
 
 
 @dataclass

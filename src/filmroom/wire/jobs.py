@@ -9,7 +9,7 @@ from filmroom.wire.programs import KnobValue as KnobValue
 from filmroom.wire.programs import Program, as_variable
 
 NEVER_CONNECTED = "never connected"
-"""Begins the `reason` of such a seat in `player_status.json`."""
+"""Such a seat has this in its error, and as its `reason` in `player_status.json`."""
 
 
 class _Frozen(BaseModel):

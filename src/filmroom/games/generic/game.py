@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _PER_EPISODE_KEYS = ("seed", "tokens", "players")
-_MOST_SEATS = 1024
+_USUAL_SEATS, _MOST_SEATS = 2, 1024
 # A toy game may write a few fixed bytes for a replay, which would make all its episodes one.
 _SHORTEST_TELLING_REPLAY = 1024
 
@@ -123,12 +123,12 @@ class GenericGame:
     def reconstruct(self, evidence: Evidence) -> Reconstruction:
         from filmroom.games.generic.tables import add_tables
 
-        if not (evidence.results or evidence.config or evidence.replay is None):
+        if evidence.replay is not None and not evidence.results and evidence.config is None:
             raise InputError(f"A replay of {self.name} needs its results.json beside it.")
         fixed = self._process.roles if isinstance(self._process.roles, list) else []
         account = outcome.of_results(evidence.results, fixed, self.role_named)
         add_tables(account, evidence, self._given, self.replay_events)
-        if config := evidence.config:
+        if (config := evidence.config) is not None:
             seed = config.get("seed")
             account.episode |= {
                 "config": json.dumps({k: v for k, v in config.items() if k != "tokens"}),
@@ -179,9 +179,7 @@ class GenericGame:
             len(certified.players) if certified else None,
             tokens.get("minItems"),
         )
-        if seats := next((n for n in counts if type(n) is int and 0 < n <= _MOST_SEATS), None):
-            return seats
-        raise InputError("The manifest does not say how many play. Set `seats` in [process].")
+        return next((n for n in counts if type(n) is int and 0 < n <= _MOST_SEATS), _USUAL_SEATS)
 
     def pinned_roles(self, config: Mapping[str, Any]) -> list[str | None]:
         roles = self._process.roles

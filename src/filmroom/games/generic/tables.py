@@ -9,6 +9,7 @@ import pyarrow as pa
 from filmroom.columns import schema
 from filmroom.errors import InputError
 from filmroom.files import decode_text, parse_json
+from filmroom.files.lines import json_objects, lines_of
 from filmroom.games.generic.repeats import inflated
 from filmroom.games.generic.traces import trace_rows
 from filmroom.games.options import GameOptions
@@ -21,7 +22,6 @@ from filmroom.games.streams import (
     as_text,
     events_of,
     expanded_events,
-    json_objects,
 )
 
 SCHEMAS = {
@@ -82,7 +82,7 @@ def _filed_events(content: bytes) -> list[Event]:
     if text.startswith("["):
         records = parse_json(content, "events.json")
     else:
-        records = list(json_objects(text.split("\n")))
+        records = list(json_objects(lines_of(text.encode(), "events.json")))
     events = list(events_of(records))
     if not events and (records or (text and not text.startswith("["))):
         raise InputError("events.json holds nothing with a tick and a kind.")

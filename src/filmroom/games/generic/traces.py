@@ -1,50 +1,49 @@
 """What a process policy logged: JSON lines in its artifact's telemetry, or else in its log."""
 
 import json
-import zipfile
-import zlib
 from collections import Counter, defaultdict
-from pathlib import Path
 
+from filmroom.errors import InputError
 from filmroom.files import read_bytes
+from filmroom.files.archives import open_archive, read_member
+from filmroom.files.lines import json_objects, lines_of
 from filmroom.games.protocol import Evidence
-from filmroom.games.streams import Record, as_number, as_text, as_whole, json_objects
+from filmroom.games.streams import Record, as_number, as_text, as_whole
 from filmroom.wire.logs import as_log
 
 _TELEMETRY = "telemetry.jsonl"
-_MOST_BYTES = 2**30
 
 
 def trace_rows(evidence: Evidence, warnings: list[str]) -> dict[str, list[Record]]:
     """The rows of the trace tables. A seat with a log and no event in it has logged none."""
     rows: defaultdict[str, list[Record]] = defaultdict(list)
     for slot in sorted({*evidence.artifacts, *evidence.logs}):
-        source, content = "jsonl", None
-        if slot in evidence.artifacts:
+        for source in ["jsonl"] * (slot in evidence.artifacts) + ["log"] * (slot in evidence.logs):
             try:
-                content = _telemetry(evidence.artifacts[slot])
-            except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
-                warnings.append(f"The artifact of seat {slot} was left out: {error}.")
-        if content is None and slot in evidence.logs:
-            source, content = "log", as_log(read_bytes(evidence.logs[slot]))
-        if content is not None:
+                if (records := _records(evidence, slot, source)) is None:
+                    continue
+            except InputError as error:
+                warnings.append(f"A trace of seat {slot} was left out. {error}")
+                continue
             rows["traces"].append({"slot": slot, "source": source})
-            _add_records(rows, slot, content.decode("utf-8-sig", errors="replace"))
+            _add_records(rows, slot, records)
+            break
     return rows
 
 
-def _telemetry(artifact: Path) -> bytes | None:
-    with zipfile.ZipFile(artifact) as archive:
+def _records(evidence: Evidence, slot: int, source: str) -> list[Record] | None:
+    """None for an artifact that holds no telemetry."""
+    if source == "log":
+        return list(json_objects(lines_of(as_log(read_bytes(evidence.logs[slot])), "Its log")))
+    with open_archive(evidence.artifacts[slot]) as archive:
         if _TELEMETRY not in archive.namelist():
             return None
-        if archive.getinfo(_TELEMETRY).file_size > _MOST_BYTES:
-            raise ValueError(f"{_TELEMETRY} is larger than the limit of {_MOST_BYTES >> 20} MiB")
-        return archive.read(_TELEMETRY)
+        return list(json_objects(lines_of(read_member(archive, _TELEMETRY), _TELEMETRY)))
 
 
-def _add_records(rows: defaultdict[str, list[Record]], slot: int, text: str) -> None:
+def _add_records(rows: defaultdict[str, list[Record]], slot: int, records: list[Record]) -> None:
     counts = Counter[str]()
-    for record in json_objects(text.split("\n")):
+    for record in records:
         if not (name := as_text(record.get("event") or record.get("name"))):
             continue
         if record.get("kind") == "metric":

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import math
+import signal
 import tempfile
 import time
 from collections.abc import Iterable
@@ -22,7 +24,7 @@ from filmroom.wire.layout import PLAYER_STATUS, file_name
 _GAME = "game"
 _POLL_SECONDS = 0.05
 _CONNECT_SECONDS = 180.0
-_SETTLE_SECONDS = 1.0  # for which the files of a game that keeps serving must stay as they are
+_SETTLE_SECONDS = 2.0  # for which the files of a game that keeps serving must stay as they are
 
 
 def play(launch: GameLaunch, job: EpisodeJob, folder: Path) -> EpisodeOutcome:
@@ -95,7 +97,7 @@ class _Episode:
                 str(slot), ports[slot], startup.path, startup.timeout_seconds
             ):
                 self._absent.append(slot)
-                raise self._player_error(slot, cause)
+                raise self._player_error(slot, f"{cause}, and {NEVER_CONNECTED}")
         self._processes.start(_GAME, self._workspace.game(self._port))
         seconds = self._launch.settings.start_seconds
         cause = await self._not_ready(_GAME, self._port, "/healthz", seconds)
@@ -151,7 +153,7 @@ class _Episode:
         if not in_time:
             raise await self._why_it_hung()
         if self._results.exists():
-            self._require_connected(self._slots, "before the game ended")
+            self._require_connected("before the game ended")
         self._read_scores()
 
     async def _until_the_game_ends(self) -> bool:
@@ -180,28 +182,27 @@ class _Episode:
                 return False
             elif now > began + to_connect:
                 await self._require_sound_game_if_any_is_absent()
-                self._require_connected(self._slots, f"within {to_connect:g} s")
+                self._require_connected(f"within {to_connect:g} s")
             await self._pause()
 
     async def _note_exits(self) -> bool:
         """Whether a player has just failed. A game may go on to look normal, or hang."""
-        exited = [int(name) for name in self._processes.codes if name != _GAME]
-        new = [slot for slot in exited if slot not in self._left_early]
-        if not new or self._results.exists():
-            return False
+        results_at = self._results.stat().st_mtime if self._results.exists() else math.inf
+        exits = self._processes.ended_at.items()
+        early = [int(name) for name, at in exits if name != _GAME and at < results_at]
+        new = [slot for slot in early if slot not in self._left_early]
         self._left_early += new
         failed = [slot for slot in new if self._processes.codes[str(slot)]]
-        unseen = [slot for slot in new if self._relays and not self._relays[slot].connected]
         # A player also fails when its game goes away, or hangs up on it.
-        if (failed or unseen) and await is_healthy(self._port):
-            if unseen:
+        if (failed or self._unseen(new)) and (await is_healthy(self._port) or self._has_finished()):
+            if unseen := self._unseen(new):
                 self._absent += unseen
                 raise self._exit_error(unseen[0])
             self._crashed += [
                 slot for slot in failed if not (self._relays and self._relays[slot].dropped_by_game)
             ]
         # No game hangs up on a player by sending it a signal.
-        killed = [slot for slot in failed if self._processes.codes[str(slot)] == -9]
+        killed = [slot for slot in failed if self._processes.codes[str(slot)] == -signal.SIGKILL]
         self._crashed += [slot for slot in killed if slot not in self._crashed]
         return bool(failed)
 
@@ -209,7 +210,7 @@ class _Episode:
         """Gives them time to write their artifacts. One that lingers leaves the result standing."""
         self._processes.stop(_GAME)
         deadline = time.monotonic() + self._grace
-        playing = [s for s in self._slots if not self._relays or self._relays[s].connected]
+        playing = set(self._slots).difference(self._unseen(self._slots))
         while time.monotonic() < deadline and not all(
             name in self._processes.codes for name in (_GAME, *map(str, playing))
         ):
@@ -218,7 +219,7 @@ class _Episode:
     async def _why_it_hung(self) -> EpisodeError:
         sound = await is_healthy(self._port)
         if sound:
-            self._require_connected(self._slots, "before the deadline")
+            self._require_connected("before the deadline")
         # If all have left, the game told them that it was over, or stopped talking to them.
         if sound and 0 < len(self._left_early) < len(self._slots):
             self._crashed.append(self._left_early[0])
@@ -229,12 +230,19 @@ class _Episode:
         return self._game_error("episode_timeout", cause)
 
     async def _require_sound_game_if_any_is_absent(self) -> None:
-        waiting = any(not relay.connected for relay in self._relays.values())
-        if waiting and not await is_healthy(self._port) and not self._has_finished():
+        if (
+            self._unseen(self._slots)
+            and not await is_healthy(self._port)
+            and not self._has_finished()
+        ):
             raise self._game_error("game_unhealthy", "stopped answering before all had connected")
 
-    def _require_connected(self, slots: Iterable[int], when: str) -> None:
-        self._absent += [s for s in slots if self._relays and not self._relays[s].connected]
+    def _unseen(self, slots: Iterable[int]) -> list[int]:
+        """Those that are known not to have connected. Without relays, none is."""
+        return [slot for slot in slots if self._relays and not self._relays[slot].connected]
+
+    def _require_connected(self, when: str) -> None:
+        self._absent += self._unseen(self._slots)
         if len(self._absent) == len(self._slots) > 1:
             raise EpisodeError("players_missing", f"No player connected {when}.")
         if self._absent:
@@ -266,7 +274,7 @@ class _Episode:
         return EpisodeError(kind, f"The game {cause}. {last_words(self._workspace.log(None))}")
 
     def _exit_error(self, slot: int) -> EpisodeError:
-        when = "before it connected" if slot in self._absent else "during the game"
+        when = f"and {NEVER_CONNECTED}" if slot in self._absent else "during the game"
         return self._player_error(slot, f"{ending(self._processes.codes[str(slot)])} {when}")
 
     def _player_error(self, slot: int, cause: str) -> EpisodeError:

@@ -5,7 +5,7 @@ a session of its own. It runs as a script and imports only the standard library,
 
 Orders come as JSON lines: `{name, argv, env, cwd, log}` starts a process, `{stop: name}` ends one,
 and `{stop: null}` ends all. Reports go out the same way: `{name, pid}`, `{name, error}`,
-`{name, code}`, and `{cleared: true}` once all have ended.
+`{name, code, at}`, and `{cleared: true}` once all have ended.
 """
 
 import ctypes
@@ -67,7 +67,7 @@ class _Keeper:
             while (ended := os.waitpid(-1, os.WNOHANG))[0]:
                 if name := self._running.pop(ended[0], None):
                     code = self._started[name].returncode = os.waitstatus_to_exitcode(ended[1])
-                    _report(name=name, code=code)
+                    _report(name=name, code=code, at=time.time())
         # The number of an empty group may be given to a stranger.
         self._groups = {group for group in self._groups if _signal(-group, 0)}
 

@@ -29,6 +29,7 @@ class Processes:
 
     Attributes:
         codes: The exit code of each that has ended, in that order. A signal's is negative.
+        ended_at: When, by the clock that dates files.
         errors: Why each that could not be started was not.
     """
 
@@ -37,6 +38,7 @@ class Processes:
         self._orders, self._reports, self._on_news = keeper.stdin, keeper.stdout, on_news
         self.pids: dict[str, int] = {}
         self.codes: dict[str, int] = {}
+        self.ended_at: dict[str, float] = {}
         self.errors: dict[str, str] = {}
         self._cleared = asyncio.Event()
         self._lost = False
@@ -70,6 +72,7 @@ class Processes:
                 self.pids[report["name"]] = report["pid"]
             elif "code" in report:
                 self.codes[report["name"]] = report["code"]
+                self.ended_at[report["name"]] = report["at"]
             else:
                 self.errors[report["name"]] = report["error"]
             self._on_news()

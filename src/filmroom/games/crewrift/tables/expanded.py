@@ -78,9 +78,12 @@ def expanded_tables(
 
 def _with_calls(stream: list[Event]) -> list[Event]:
     """The events under our names. The expander names a meeting's caller only as voting opens."""
-    events, called_at = [], None
+    events, called_at, over_at = [], None, None
     for event in stream:
-        if kind := _KINDS.get(event.kind):
+        if (kind := _KINDS.get(event.kind)) == "phase":
+            over_at = event.tick if event.details.get("phase") == "GameOver" else None
+        # As players leave a finished game, the expander reports things that did not happen.
+        if kind and (over_at is None or event.tick == over_at):
             events.append(event._replace(kind=kind))
         if kind == "phase" and event.details.get("phase") == "MeetingCall":
             called_at = event.tick
