@@ -12,9 +12,10 @@ from filmroom.facets.evidence import EvidenceFacet
 from filmroom.facets.experiments import ExperimentsFacet
 from filmroom.facets.optimizing import OptimizingFacet
 from filmroom.facets.patterns import PatternsFacet
+from filmroom.facets.upkeep import UpkeepFacet
 
 
-class Lab(EvidenceFacet, PatternsFacet, AuditFacet, ExperimentsFacet, OptimizingFacet):
+class Lab(EvidenceFacet, PatternsFacet, AuditFacet, ExperimentsFacet, OptimizingFacet, UpkeepFacet):
     """A lab folder. What the command line does, this does from Python.
 
     Use it in a `with` block, or call `close`, to end its worker processes. Methods raise

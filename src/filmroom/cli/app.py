@@ -19,6 +19,7 @@ from filmroom.cli import (
     replay,
     sequence,
     study,
+    upkeep,
 )
 from filmroom.cli.common import LabOption
 from filmroom.cli.text import note
@@ -41,6 +42,7 @@ app.add_typer(hypothesis.app, name="hypothesis")
 app.add_typer(replay.app, name="replay")
 app.add_typer(hosted.app)
 app.add_typer(agent.app)
+app.add_typer(upkeep.app)
 
 
 def _print_version(wanted: bool) -> None:

@@ -123,7 +123,7 @@ class ExperimentsFacet(Parts):
         with self._changing_record():
             docket = self.hypothesis(name)
             if extend:
-                trial.extend(docket, extend)
+                trial.extend(self._bench, docket, extend)
             return trial.run_test(self._bench, docket, listener)
 
     def hypotheses(self) -> list[Docket]:

@@ -59,11 +59,13 @@ def run_test(
     return outcome
 
 
-def extend(docket: Docket, episodes: int) -> None:
+def extend(bench: Bench, docket: Docket, episodes: int) -> None:
     """Gives a test more episodes, within which it does not give up. That needs no correction."""
     outcome = docket.outcome
     if outcome and not outcome.wants_more and outcome.verdict is not Verdict.NO_SIGNAL:
         raise InputError(f"Its verdict is {outcome.verdict}, which more episodes cannot change.")
+    if outcome and not docket.inputs["episodes"].keys() <= bench.warehouse.entries().keys():
+        raise InputError("Its episodes are no longer in this lab. Register it again, to test anew.")
     budget = docket.episodes + episodes
     blocks = max((launch.stop for launch in docket.launches), default=0) + episodes // len(
         docket.registration.arms
@@ -144,7 +146,8 @@ class _Trial:
             for a in self._registration.arms
             if a.name in live or a not in self._registration.candidates
         ]
-        blocks = min(WAVE_BLOCKS, left // len(arms))
+        # Each look reads all of the evidence, so waves grow with it to keep a long test linear.
+        blocks = min(max(WAVE_BLOCKS, start // 20), left // len(arms))
         # A position that stays void or missing holds up all that follow, so more would be wasted.
         held_up = any(ledger.resolved(name) < start for name in live)
         return (

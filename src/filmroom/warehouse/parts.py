@@ -3,6 +3,7 @@
 import json
 import shutil
 import uuid
+import zlib
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -16,7 +17,7 @@ import pyarrow.parquet as pq
 
 from filmroom.games.protocol import Reconstruction
 
-_INDEX = "index.json"
+_INDEX, _CHECKSUMS = "index.json", "checksums.json"
 _FLUSH_BYTES = 16 * 2**20
 # Neighbouring rows differ little in these, and storing the differences is a tenth of the size.
 _RISING = {"tick", "play_tick", "server_tick", "x", "y", "tick_start", "tick_end"}
@@ -34,6 +35,18 @@ class Entry(NamedTuple):
 def read_index(part: Path) -> dict[str, Entry]:
     """A part's episodes, by id."""
     return {key: Entry(*entry) for key, entry in json.loads((part / _INDEX).read_bytes()).items()}
+
+
+def is_sound(part: Path) -> bool:
+    """Whether a part's files are all there, and as they were written."""
+    try:
+        return bool(json.loads((part / _CHECKSUMS).read_bytes()) == _checksums(part))
+    except (FileNotFoundError, ValueError):
+        return False
+
+
+def _checksums(part: Path) -> dict[str, int]:
+    return {p.name: zlib.crc32(p.read_bytes()) for p in (part / _INDEX, *part.glob("*.parquet"))}
 
 
 class PartWriter:
@@ -99,6 +112,7 @@ class PartWriter:
         for writer in self._writers.values():
             writer.close()
         (self.folder / _INDEX).write_text(json.dumps(self.index))
+        (self.folder / _CHECKSUMS).write_text(json.dumps(_checksums(self.folder)))
 
     def _discard(self) -> None:
         for writer in self._writers.values():

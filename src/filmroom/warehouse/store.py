@@ -1,6 +1,7 @@
 """The warehouse on disk: a catalog of parts, and read-only SQL over them."""
 
 import json
+import re
 import shutil
 import time
 from collections.abc import Collection, Iterator, Sequence
@@ -15,11 +16,16 @@ from filelock import FileLock
 from filmroom.errors import FilmroomError, InputError
 from filmroom.files import read_json, write_atomically
 from filmroom.games.protocol import Game
-from filmroom.warehouse.parts import Entry, PartWriter, read_index
+from filmroom.warehouse.parts import Entry, PartWriter, is_sound, read_index
 from filmroom.warehouse.schemas import table_schemas
 
 FORMAT_VERSION = 1
 _ORPHAN_SECONDS = 3600  # a query that began before a part was replaced may still be reading it
+
+
+class _DamagedError(FilmroomError):
+    def __init__(self, what: str) -> None:
+        super().__init__(f"The warehouse is damaged, in {what}. `filmroom doctor` rebuilds it.")
 
 
 class Tables:
@@ -40,6 +46,8 @@ class Tables:
                 raise InputError("The warehouse is read-only: give exactly one SELECT statement.")
             return self._connection.sql(sql, params=parameters).to_arrow_table()
         except duckdb.Error as error:
+            if re.search(r"/parts/[0-9a-f]{32}/\w+\.parquet", str(error)):
+                raise _DamagedError("one of its files") from None
             lines = [line for line in str(error).splitlines() if line.strip(" ^")]
             raise InputError(
                 " ".join(line for line in lines[:2] if not line.startswith("LINE"))
@@ -82,7 +90,20 @@ class Warehouse:
                 writer.close()
                 part = writer.folder.name
             kept.append(part)
-        parts = [part for part in (*kept, *new_parts) if self._index(part)]
+        self._list([part for part in (*kept, *new_parts) if self._index(part)])
+
+    def drop_damaged_parts(self) -> int:
+        """Unlists the parts that are not as they were written, and counts them. Hold `writing`."""
+        try:
+            listed = self._parts()
+        except _DamagedError:
+            self._list([])
+            return 1
+        sound = [part for part in listed if is_sound(self.parts_folder / part)]
+        self._list(sound)
+        return len(listed) - len(sound)
+
+    def _list(self, parts: list[str]) -> None:
         write_atomically(
             self.root / "catalog.json", json.dumps({"format": FORMAT_VERSION, "parts": parts})
         )
@@ -117,7 +138,10 @@ class Warehouse:
                     continue
                 rows = f"FROM read_parquet([{', '.join(files)}], hive_partitioning = false)"
                 only = " WHERE episode_id IN (FROM _wanted)" * narrowed
-                connection.execute(f"CREATE VIEW {name} AS {rows}{only}")
+                try:
+                    connection.execute(f"CREATE VIEW {name} AS {rows}{only}")
+                except duckdb.Error:
+                    raise _DamagedError(f"its table {name}") from None
             allowed = {_literal(str(self.root)), _literal(_no_pattern(self.root))}
             connection.execute(
                 f"SET allowed_directories = [{', '.join(allowed)}]; "
@@ -129,17 +153,23 @@ class Warehouse:
     def _parts(self) -> list[str]:
         if not (self.root / "catalog.json").exists():
             return []
-        catalog = read_json(self.root / "catalog.json")
-        if catalog["format"] > FORMAT_VERSION:
-            raise FilmroomError(
-                f"The warehouse has format {catalog['format']}, and this filmroom reads "
-                f"{FORMAT_VERSION}. Upgrade filmroom."
-            )
-        return list(catalog["parts"])
+        try:
+            catalog = read_json(self.root / "catalog.json")
+            if catalog["format"] > FORMAT_VERSION:
+                raise FilmroomError(
+                    f"The warehouse has format {catalog['format']}, and this filmroom reads "
+                    f"{FORMAT_VERSION}. Upgrade filmroom."
+                )
+            return [str(part) for part in catalog["parts"]]
+        except (InputError, KeyError, TypeError):
+            raise _DamagedError("its catalog") from None
 
     def _index(self, part: str) -> dict[str, Entry]:
         if part not in self._indexes:
-            self._indexes[part] = read_index(self.parts_folder / part)
+            try:
+                self._indexes[part] = read_index(self.parts_folder / part)
+            except (FileNotFoundError, ValueError):
+                raise _DamagedError("one of its parts") from None
         return self._indexes[part]
 
 

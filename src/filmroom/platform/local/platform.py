@@ -42,6 +42,8 @@ from filmroom.wire.jobs import EpisodePlan, PolicyBuild
 from filmroom.wire.layout import EPISODE_FILE
 from filmroom.wire.requests import BatchRequest
 
+_IDS_PER_QUERY = 500
+
 
 @dataclass(frozen=True)
 class Deployment:
@@ -259,6 +261,19 @@ class LocalPlatform(Reader):
         for episode, folder in zip(played, folders, strict=True):
             (folder / EPISODE_FILE).write_bytes(self._row(episode).model_dump_json().encode())
         return folders
+
+    def drop_files(self, episode_ids: Sequence[str]) -> None:
+        """Deletes the files of these episodes, if they have ended here. Their rows stay."""
+        leases = set()
+        with self._store.writing() as (connection, revision):
+            for start in range(0, len(episode_ids), _IDS_PER_QUERY):
+                chosen = episodes.c.id.in_(episode_ids[start : start + _IDS_PER_QUERY])
+                dropping = episodes.update().where(chosen, episodes.c.ended_at.is_not(None))
+                dropping = dropping.values(files={}, digests=None, revision=revision)
+                leases |= set(connection.scalars(dropping.returning(episodes.c.lease)))
+        for lease in filter(None, leases):
+            held = sa.select(episodes.c.id, episodes.c.files).where(episodes.c.lease == lease)
+            self._objects.sweep(lease, {r.id for r in self._store.read(held) if r.files != {}})
 
     def _batch_id(self, key: str | None) -> str:
         return f"{BATCH_PREFIX}{uuid4() if key is None else derive_id('batch', self.user, key)}"

@@ -1,0 +1,1 @@
+"""Looking after a lab: finding and repairing damage, and pruning old evidence."""
