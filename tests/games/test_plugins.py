@@ -14,9 +14,7 @@ from tests.games.support import DARTS
 PLUGINS = """
 from pathlib import Path
 
-from filmroom.games.generic import GenericGame
-from filmroom.games.options import GameOptions
-from filmroom.wire.manifest import Manifest
+from filmroom.games.generic import GenericGame, Manifest
 
 HERE = Path(__file__).parent
 

@@ -1,11 +1,15 @@
 """A process policy is a command, an environment and a hash of its sources, in any lab."""
 
+import re
 import shutil
+import tomllib
+from pathlib import Path
 
 import pytest
 
 from filmroom.errors import InputError
 from filmroom.games.policy_files import read_policy_file
+from filmroom.loop.settings import Settings
 from filmroom.wire import snapshots
 
 BOT = """
@@ -134,3 +138,18 @@ def test_too_much_source_is_refused(tmp_path):
         file.truncate(snapshots.MOST_BYTES + 1)
     with pytest.raises(InputError, match=r"reached at huge.*exclude"):
         read_policy_file(tmp_path / "p.toml")
+
+
+def test_the_manuals_examples_are_read(tmp_path):
+    page = (Path(__file__).parents[2] / "docs/games.md").read_text()
+    policy, vary, crewrift, docker, _ = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
+    (tmp_path / "my-player").mkdir()
+    (tmp_path / "my-player/player.py").touch()
+    (tmp_path / "p.toml").write_text(policy)
+    assert read_policy_file(tmp_path / "p.toml").variables() == {
+        "LOG_LEVEL": "info",
+        "CAUTION": "0.5",
+    }
+    labs = (f'game = "g"\n{vary}', crewrift, f'game = "g"\n{docker}')
+    varied, real, contained = (Settings.checked(tomllib.loads(text), "").process for text in labs)
+    assert varied.vary["width"] and real.players["notsus"] and contained.command[-1] == "IMAGE"

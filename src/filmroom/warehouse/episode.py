@@ -13,6 +13,7 @@ from filmroom.warehouse.rows import mapping_in, objects_in, participants, positi
 from filmroom.wire.base import FINAL_STATUSES
 from filmroom.wire.jobs import NEVER_CONNECTED
 
+_KEYS = ("scores", "names", "roles", "failed_policy_index", "game_config")
 _TAGS = ("block", "arm", "field", "purpose", "planned_role")
 
 
@@ -37,7 +38,7 @@ def read_episode(folder: Path, game: Game) -> Reconstruction:
             raise InputError(str(error).replace(str(folder / name), name)) from None
         if not isinstance(content, dict):
             raise InputError(f"{name} does not hold a JSON object.")
-        return respelt(content, ("scores", "names", "roles", "failed_policy_index"))
+        return respelt(content, _KEYS)
 
     row, results = document(sources.ROW), document(sources.RESULTS)
     if sources.RESULTS in names and not (
