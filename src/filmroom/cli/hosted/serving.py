@@ -1,5 +1,6 @@
 """`serve`, `worker` and `token`: the team server, who plays for it, and who may use it."""
 
+import gc
 import signal
 import sys
 import time
@@ -79,6 +80,7 @@ def serve(
         Host(platform, settings, host, port) as server,
         working(platform, on_error=report_runner_error) if play else nullcontext(),
     ):
+        gc.freeze()  # or every full collection walks all that was imported, in mid-request
         print_lines([server.url])
         note(f"Serving {platform.game.name}; the routes are at {server.url}/docs. Ctrl-C stops.")
         if all(token.revoked_at for token in platform.tokens.all()):

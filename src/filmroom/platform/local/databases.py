@@ -1,5 +1,6 @@
 """The databases that can hold the store, and the few things that they do differently."""
 
+import json
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from typing import Any, Protocol
 
 import sqlalchemy as sa
 from filelock import FileLock
+from pydantic_core import from_json
 
 from filmroom.errors import InputError
 from filmroom.extras import require_extra
@@ -43,6 +45,7 @@ class Sqlite:
             sa.URL.create("sqlite", database=self.name),
             connect_args={"timeout": _BUSY_SECONDS},
             max_overflow=-1,
+            json_deserializer=_parsed,
         )
         sa.event.listen(self.engine, "connect", _configure_sqlite)
 
@@ -73,6 +76,7 @@ class Postgres:
             },
             pool_pre_ping=True,
             pool_size=10,
+            json_deserializer=_parsed,
         )
         sa.event.listen(self.engine, "connect", _configure_postgres)
 
@@ -102,6 +106,13 @@ def _checked(address: str) -> sa.URL:
             "Take it out, and set PGPASSWORD or use ~/.pgpass."
         )
     return url
+
+
+def _parsed(text: str | bytes) -> Any:
+    try:
+        return from_json(text)
+    except ValueError:  # the quick parser refuses half a surrogate pair, which an error may quote
+        return json.loads(text)
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:

@@ -222,18 +222,7 @@ class StoredEpisode:
         for policy, score in zip(self.seats, scores, strict=False):
             by_version.setdefault(policy.id, []).append(score)
         return {
-            "participants": [
-                {
-                    "kind": "policy",
-                    "position": seat,
-                    "policy_version_id": policy.id,
-                    "policy_id": policy.policy_id,
-                    "policy_name": policy.name,
-                    "version": policy.version,
-                    "player_name": policy.owner,
-                }
-                for seat, policy in enumerate(self.seats)
-            ],
+            "participants": [policy.in_seat(seat) for seat, policy in enumerate(self.seats)],
             "scores": [
                 {"policy_version_id": version_id, "score": fmean(its_scores)}
                 for version_id, its_scores in by_version.items()

@@ -13,6 +13,7 @@ from filmroom.platform.local.ids import check_name, derive_id
 from filmroom.platform.local.store import Record, Store
 from filmroom.platform.local.tables import policy_versions
 from filmroom.platform.refs import as_uuid, split_policy_ref
+from filmroom.wire.episodes import PolicyParticipant
 from filmroom.wire.jobs import PolicyBuild
 
 HOUSE = "house"
@@ -33,6 +34,24 @@ class PolicyVersion:
     def label(self) -> str:
         """`name:vN`."""
         return f"{self.name}:v{self.version}"
+
+    def in_seat(self, seat: int) -> PolicyParticipant:
+        """The version as a row lists it. Rows share the answer: a page would need 1,600."""
+        if seat not in self._in_seat:
+            self._in_seat[seat] = PolicyParticipant(
+                kind="policy",
+                position=seat,
+                policy_version_id=self.id,
+                policy_id=self.policy_id,
+                policy_name=self.name,
+                version=self.version,
+                player_name=self.owner,
+            )
+        return self._in_seat[seat]
+
+    @cached_property
+    def _in_seat(self) -> dict[int, PolicyParticipant]:
+        return {}
 
     @cached_property
     def policy_id(self) -> UUID:

@@ -8,8 +8,6 @@ from functools import partial
 from typing import NamedTuple
 from uuid import UUID
 
-import sqlalchemy as sa
-
 from filmroom.errors import InputError
 from filmroom.platform.errors import ForbiddenError, NotFoundError, RejectedError, TransferError
 from filmroom.platform.local.episode import Link, StoredEpisode
@@ -219,10 +217,8 @@ class Reader:
             self._policies.find(str(version_id))
         except InputError:
             raise NotFoundError(f"There is no policy version {version_id}.") from None
-        sat_in = sa.select(appearances.c.episode_number).where(
-            appearances.c.policy_version_id == str(version_id)
-        )
-        return self._summaries(episodes.c.number.in_(sat_in), limit, cursor)
+        sat_in = appearances.c.policy_version_id == str(version_id)
+        return self._summaries(sat_in, limit, cursor, by_policy=True)
 
     def round_episodes(
         self, round_id: str, *, limit: int = 50, cursor: str | None = None
@@ -268,13 +264,19 @@ class Reader:
         known = self._records.episode_ids(episodes.c.id.in_(ids), visible)
         return episodes.c.id.in_(known), sorted(set(ids) - known)
 
-    def _summaries(self, condition: Condition, limit: int, cursor: str | None) -> SummaryPage:
+    def _summaries(
+        self, condition: Condition, limit: int, cursor: str | None, by_policy: bool = False
+    ) -> SummaryPage:
+        among = appearances.join(episodes) if by_policy else episodes
+        # Ordering by the appearance's copy of the number lets the search stop at the page's end.
+        number = appearances.c.episode_number if by_policy else episodes.c.number
         check_limit(limit, 100)
         conditions = [condition, visible_to(self.user)]
         if cursor:
-            conditions.append(episodes.c.number < read_cursor(cursor, 1)[0])
-        newest_first = (episodes.c.number.desc(),)
-        found = self._records.episodes(*conditions, order=newest_first, limit=limit + 1)
+            conditions.append(number < read_cursor(cursor, 1)[0])
+        found = self._records.episodes(
+            *conditions, order=[number.desc()], limit=limit + 1, among=among
+        )
         coworld_id = self.game.coworld_id
         return SummaryPage(
             entries=[episode.summary(coworld_id, self._link) for episode in found[:limit]],

@@ -42,10 +42,12 @@ class Records:
         *conditions: Condition,
         order: Sequence[sa.ColumnElement[Any]] = (episodes.c.number,),
         limit: int | None = None,
+        among: sa.FromClause | None = None,
     ) -> list[StoredEpisode]:
         """The matching episodes, by default in launch order. Conditions may name their batch."""
-        query = sa.select(episodes).join(batches).where(*conditions).order_by(*order)
-        records = self._store.read(query.limit(limit))
+        joined = (episodes if among is None else among).join(batches)
+        query = sa.select(episodes).select_from(joined).where(*conditions)
+        records = self._store.read(query.order_by(*order).limit(limit))
         if not records:
             return []
         batch_ids = {record.batch_id for record in records}
