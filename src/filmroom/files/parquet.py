@@ -28,13 +28,13 @@ def parquet_rows(
     """
     try:
         file = pq.ParquetFile(io.BytesIO(content))
+        keys = choose(file.schema_arrow.names)
         groups = [file.metadata.row_group(n) for n in range(file.num_row_groups)]
         if sum(abs(group.num_rows) for group in groups) > most_rows:
             raise InputError(f"{source} has more than the limit of {most_rows:,} rows.")
         unpacked = f"{source}, unpacked,"
         stored = [abs(group.total_byte_size) for group in groups]
         check_size(sum(stored), MAX_FILE_BYTES, unpacked)
-        keys = choose(file.schema_arrow.names)
         flat = [f.name for f in file.schema_arrow if f.name in keys and not f.type.num_fields]
         # Every row may repeat one text that fills its group, so the whole is measured first.
         at_once = min(_ROWS_AT_ONCE, 1 + _BYTES_AT_ONCE // max([1, *stored]))

@@ -11,7 +11,7 @@ import pyarrow as pa
 from filmroom.errors import InputError
 from filmroom.games.protocol import Game, Reconstruction
 from filmroom.warehouse.schemas import table_schemas
-from filmroom.warehouse.tabular import Row, read_table
+from filmroom.warehouse.tabular import NotThatTableError, Row, read_table
 
 TABLE_SUFFIXES = (".parquet", ".csv", ".tsv", ".csv.gz", ".tsv.gz")
 ALIASES = {
@@ -27,10 +27,11 @@ _MOST_SEATS = 1024
 
 
 def looks_like_seat_table(path: Path) -> bool:
+    """Whether a file met in a folder is one. One with a fault counts, so that it is reported."""
     try:
         return bool(read_table(path, _REQUIRED, ALIASES))
-    except InputError:
-        return False
+    except InputError as error:
+        return not isinstance(error, NotThatTableError)
 
 
 def read_seat_table(path: Path, game: Game) -> Iterator[tuple[str, Reconstruction | InputError]]:

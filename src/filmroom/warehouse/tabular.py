@@ -19,7 +19,7 @@ from filmroom.warehouse.sources import File
 MAX_TABLE_ROWS = 2_000_000
 MAX_TABLE_COLUMNS = 2_000
 
-_HEADER_WITHIN_LINES = 20
+_HEADER_WITHIN_LINES, _LONGEST_LINE = 20, 100_000
 _DELIMITERS = ",;\t|"
 _BLANKS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "–", "—")
 # Spreadsheets write a truth value in the language that they are set to.
@@ -27,6 +27,10 @@ _TRUTH = dict.fromkeys(["true", "t", "yes", "y", "wahr", "vrai", "verdadero", "v
 _TRUTH |= dict.fromkeys(["false", "f", "no", "n", "falsch", "faux", "falso"], 0.0)
 _POINT_EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<gap>[,. '\u2019])\d{3}(?:(?P=gap)\d{3})*([.,]\d+)?")
+
+
+class NotThatTableError(InputError):
+    """The file is something else, and not the wanted table with a fault in it."""
 
 
 class Row(NamedTuple):
@@ -98,41 +102,54 @@ def read_table(path: Path, required: Collection[str], aliases: Mapping[str, str]
 
     content = File(path).read()
     if content.startswith(b"PK\3\4"):
-        raise InputError(f"{path.name} is a workbook or a zip. Save the table as CSV.")
+        raise NotThatTableError(f"{path.name} is a workbook or a zip. Save the table as CSV.")
     if content.startswith(b"PAR1"):
         rows = parquet_rows(content, path.name, MAX_TABLE_ROWS, choose)
         return [Row(f"{path.name}, row {number}", cells) for number, cells in enumerate(rows, 1)]
     try:
-        return _text_rows(path, decode_text(content, path.name), header, required)
+        try:
+            text = decode_text(content, path.name)
+        except InputError:
+            # A header is ASCII, so in any encoding it shows whether this is the wanted table.
+            start = content[:_LONGEST_LINE].decode("ascii", errors="ignore").replace("\0", "")
+            _header_in(path, start, header, required)
+            raise
+        return _text_rows(path, text, header, required)
     except csv.Error as error:
         raise InputError(f"{path.name} is not readable as a table: {error}.") from None
 
 
-def _text_rows(path: Path, text: str, header: Header, required: Collection[str]) -> list[Row]:
-    if text.count("\n") > MAX_TABLE_ROWS:
-        raise InputError(f"{path.name} has more than the limit of {MAX_TABLE_ROWS:,} rows.")
+def _header_in(
+    path: Path, text: str, header: Header, required: Collection[str]
+) -> tuple[list[str], int, str]:
+    """The header's cells, how many lines come before it, and the delimiter."""
     if not text.strip():
-        raise InputError(f"{path.name} is empty.")
-    stream, wanted = io.StringIO(text), set(map(folded, required))
-    lines = [stream.readline(MAX_TABLE_COLUMNS * 50) for _ in range(_HEADER_WITHIN_LINES)]
-    candidates = [
-        (next(_cells([line], delimiter), []), at, delimiter)
+        raise NotThatTableError(f"{path.name} is empty.")
+    lines = text[: _HEADER_WITHIN_LINES * _LONGEST_LINE].split("\n")[:_HEADER_WITHIN_LINES]
+    candidates: list[tuple[list[str], int, str]] = [
+        (next(_cells([line[:_LONGEST_LINE].replace("\r", "")], delimiter), []), at, delimiter)
         for at, line in enumerate(lines)
         for delimiter in _DELIMITERS
     ]
-    columns, at, delimiter = max(
-        candidates, key=lambda found: (len(wanted.intersection(header(found[0]))), len(found[0]))
-    )
-    names = _checked(path, columns, header, required)
+    wanted = set(map(folded, required))
+    best = max(candidates, key=lambda one: (len(wanted.intersection(header(one[0]))), len(one[0])))
+    _checked(path, best[0], header, required)
+    return best
+
+
+def _text_rows(path: Path, text: str, header: Header, required: Collection[str]) -> list[Row]:
+    columns, at, delimiter = _header_in(path, text, header, required)
+    names = header(columns)
+    if text.count("\n") > MAX_TABLE_ROWS:
+        raise InputError(f"{path.name} has more than the limit of {MAX_TABLE_ROWS:,} rows.")
     # Where commas part the cells, one inside a number is as likely to part thousands.
     comma = rf"(?m)(^|[{delimiter}])\W?\d+,(\d\d?|\d{{4,}})\"?([{delimiter}]|$)"
     decimal_commas = delimiter != "," and bool(re.search(comma, text))
 
-    stream.seek(0)
-    reader, rows = _cells(itertools.islice(stream, at + 1, None), delimiter), []
+    reader, rows = _cells(itertools.islice(io.StringIO(text), at + 1, None), delimiter), []
     for cells in reader:
         where = f"{path.name}, line {at + 1 + reader.line_num}"
-        if not "".join(cells).strip() or cells == columns:
+        if not "".join(cells).strip() or cells[1:] == columns[1:] != []:
             continue
         if len(cells) < len(names) and not "".join(cells[1:]).strip() and cells[0][:1] == "#":
             continue
@@ -152,14 +169,16 @@ def _cells(lines: Iterator[str] | list[str], delimiter: str) -> Any:
 def _checked(
     path: Path, columns: list[str], header: Header, required: Collection[str]
 ) -> list[str]:
-    if len(columns) > MAX_TABLE_COLUMNS:
-        raise InputError(f"{path.name} has more than the limit of {MAX_TABLE_COLUMNS:,} columns.")
     names = header(columns)
     if missing := [column for column in required if folded(column) not in names]:
-        near = (c for c in columns if did_you_mean(c[:80], missing, listing=False))
+        near = (
+            c for c in columns[:MAX_TABLE_COLUMNS] if did_you_mean(c[:80], missing, listing=False)
+        )
         hint = next((f" Is {column[:80]!r} misspelt?" for column in near), "")
         plural = "s" * (len(missing) > 1)
-        raise InputError(f"{path.name} lacks the column{plural} {', '.join(missing)}.{hint}")
+        raise NotThatTableError(f"{path.name} lacks the column{plural} {', '.join(missing)}.{hint}")
+    if len(columns) > MAX_TABLE_COLUMNS:
+        raise InputError(f"{path.name} has more than the limit of {MAX_TABLE_COLUMNS:,} columns.")
     counts = Counter(filter(None, names))
     if twice := [c for c, name in zip(columns, names, strict=True) if counts[name] > 1]:
         raise InputError(f"{path.name} has one column twice, as {twice[0]!r} and {twice[1]!r}.")

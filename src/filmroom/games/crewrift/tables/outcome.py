@@ -19,7 +19,7 @@ Seat = dict[str, Any]
 def seats_of(results: Mapping[str, Any]) -> list[Seat]:
     """One row per slot. What an older results file lacks is None."""
     results = respelt(results, ("names", "scores", "win", *_COUNTERS, *ROLE_NAMES, *_OTHER_NAMES))
-    results = {role: results.get(other) for other, role in _OTHER_NAMES.items()} | results
+    results = {_OTHER_NAMES.get(key, key): values for key, values in results.items()}
     size = len(results["scores"])
 
     def column(key: str, *kinds: type) -> list[Any]:
