@@ -39,7 +39,7 @@ def report_html(
     tested = {arm.policy for docket in dockets for arm in docket.registration.arms}
     screens = {label for study in record.studies() for label in study.players} - {champion, *tested}
     with warehouse.open() as tables:
-        surveyed = survey(tables)
+        surveyed = survey(tables, rated=False)
         [played] = tables.rows(
             """
             SELECT bool_or(game_version LIKE 'builtin%') AS built_in, count(arm) AS in_evals
@@ -65,7 +65,6 @@ def report_html(
         survey=surveyed,
         rows=rows,
         charted=_most_played(rows, focus),
-        ratings={(rating.policy, rating.role): rating for rating in surveyed.ratings},
         built_in=played["built_in"],
         local=played["in_evals"] and not is_hosted,
         study=focus and study_of(warehouse, catalog, models, focus),
