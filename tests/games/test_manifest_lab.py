@@ -9,6 +9,8 @@ import pytest
 
 from filmroom import InputError, Lab
 from filmroom.facets import parts
+from filmroom.games.generic import Manifest
+from filmroom.games.options import GameOptions
 from filmroom.wire.jobs import EpisodeOutcome, EpisodePlan
 from tests.games.support import DARTS, MANIFEST
 from tests.support import episode_row, write_episode
@@ -271,3 +273,10 @@ def test_a_game_that_hosts_its_players_gets_a_starter_with_the_players_file(open
     assert lab.policy("starter").build == lab.policy("filed").build
     assert lab.run_eval(episodes=1, seed=1).results[0].seats == 1
     lab._cleanup.close()
+
+
+def test_players_named_in_any_script_stay_apart():
+    players = [{"id": name} for name in ("Café bot", "甲", "乙")]
+    manifest = Manifest.model_validate({"game": {"name": "g"}, "player": players})
+    names = list(GameOptions(manifest=manifest).bundled_players())
+    assert len(names) == 3 and names[0] == "Cafe-bot" and all(map(str.isascii, names))

@@ -1,6 +1,7 @@
 """What a lab says about its game: the `[process]` table and the manifest. See docs/games.md."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
@@ -120,4 +121,7 @@ def with_our_python(run: list[str]) -> list[str]:
 
 def plain_name(name: str) -> str:
     """A manifest's name for something, in letters that need no quoting anywhere."""
-    return re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-_")[:80] or "unnamed"
+    bare = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    plain = re.sub(r"[^A-Za-z0-9_-]+", "-", bare).strip("-_")[:80]
+    # Names in other scripts would otherwise all come out alike.
+    return plain if plain and bare.isascii() else f"{plain or 'id'}-{digest_of(bare)[:6]}"
