@@ -33,7 +33,7 @@ def guarded_gap(
         return None
     size = cluster.max() + 1
     sums, volumes = (
-        np.array([np.bincount(cluster[side], values[side], size) for side in (ours, ~ours)])
+        np.array([np.bincount(cluster[side], values[side], size) for side in (ours, ~ours)], float)
         for values in (y, m)
     )
     leverage = (volumes.max(axis=1) / volumes.sum(axis=1)).max()
