@@ -57,7 +57,7 @@ def test_an_imported_episode_opens_from_the_lab(replay_open, lab, staged):
     lab.import_episodes(staged)
     ran = replay_open(staged.name, "--lab", lab.root)
     assert page_path(ran) == lab.root / "reports" / "replays" / f"{staged.name}.html"
-    assert "and the lab has 1." in scene_in(ran)["chance"]["note"]
+    assert "this config has 1." in scene_in(ran)["chance"]["note"]
 
 
 @pytest.mark.parametrize(
