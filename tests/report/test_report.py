@@ -110,7 +110,7 @@ def test_hostile_names_and_chat_stay_text(browser, lab, local_lab, tmp_path):
         assert page.locator("script, img[src=x]").count() == 0
 
 
-def test_a_verdict_comes_first_and_hypothesis_text_stays_text(browser, casino):  # noqa: F811
+def test_a_verdict_comes_first_and_hypothesis_text_stays_text(browser, casino, tmp_path):  # noqa: F811
     platform = casino()
     platform.chance, lab = skilful, platform.lab
     change = {"summary": HOSTILE, "variants": [{"knobs": {"skill": 9}}]}
@@ -118,7 +118,7 @@ def test_a_verdict_comes_first_and_hypothesis_text_stays_text(browser, casino): 
     lab.new_hypothesis("hostile", words | {"change": change})
     lab.register("hostile")
     lab.test("hostile")
-    with watching(browser, lab.report().as_uri()) as page:
+    with watching(browser, report_of(lab, tmp_path).as_uri()) as page:
         expect(page.locator(".headline").first).to_contain_text("in win rate: signal")
         assert page.locator(".evidence polyline").get_attribute("points").count(",") > 1
         page.click("summary >> text=hostile")
