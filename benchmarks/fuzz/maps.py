@@ -14,6 +14,7 @@ from benchmarks.fuzz.mutations import NUMBERS, mutated_bytes, mutated_pieces, so
 from benchmarks.fuzz.replays import check, forged, random_game
 from filmroom.games.crewrift.kernel.state import HEIGHT, WIDTH
 from filmroom.games.crewrift.maps import library
+from filmroom.games.crewrift.tables import spells
 
 _NAMES = ["task", "task", "vent", "Vent2", "vent-", "ventİ", "Bridge", "Hall", "rooms", "\0"]
 
@@ -89,7 +90,9 @@ def target(scratch: Path, episodes: Path | None):
             data = mutated_bytes(rng, data, _chunk_starts(data))
         (scratch / "fuzzed.resources").write_text("\n".join(lines), errors="surrogatepass")
         (scratch / "fuzzed.aseprite").write_bytes(data)
+        # A real process meets a few maps, and keeps them for good.
         library._from_folder.cache_clear()
+        spells._stations.cache_clear()
         tasks = min(len(library.load_map("fuzzed").tasks), rng.choice([1, 8, 128]))
         keys = {"mapPath": "fuzzed", "tasksPerPlayer": tasks}
         return check(forged(rng, random_game(rng, keys, ticks=300)), rng)
