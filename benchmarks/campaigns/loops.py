@@ -78,6 +78,7 @@ def inert(folder: Path, seed: int) -> dict[str, Any]:
         settings["budget"] |= {"baseline": 40, "screen": 64}
         (lab.root / "filmroom.toml").write_text(tomli_w.dumps(settings))
         with Lab(scratch) as lab:
+            lab.report = lambda: lab.root  # nobody would read it
             done = lab.optimize(seed=seed)
     return {
         "episodes": done.episodes,

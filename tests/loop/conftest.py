@@ -87,6 +87,7 @@ def casino(open_lab, tmp_path):
         lab.add_policy("policies/dial.py")
         made = Casino(lab, tmp_path / f"{name}-episodes")
         lab._arena = made
+        lab.report = lambda: lab.root  # slow, and these games have nothing to draw
         return made
 
     return make

@@ -3,14 +3,12 @@
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 import tomli_w
 
 from filmroom import FilmroomError
 from filmroom.files import read_toml
-from filmroom.loop.safeguard import Safeguard
 
 HUNT = "        return self.play_imposter(view) if view.alive else None\n"
 IDLE = "        return Wait(240)  # as an imposter\n"
@@ -20,8 +18,8 @@ policy, form = (pathlib.Path(os.environ[f"FILMROOM_{k}"]) for k in ("POLICY", "H
 def propose(old, new, event="hunting"):
     assert old in policy.read_text()
     policy.write_text(policy.read_text().replace(old, new))
-    text = form.read_text().replace('activation = ""', f'activation = "{event}"')
-    form.write_text(text.replace('= ""', '= "Words."'))
+    text = form.read_text().replace('= ""', '= "Words."')
+    form.write_text(text.replace('activation = "Words."', f'activation = "{event}"'))
 """
 FIRES = f'        self.trace.event("hunting")\n{HUNT}'
 NEVER_FIRES = f'        if view.tick < 0: self.trace.event("hunting")\n{IDLE}'
@@ -42,11 +40,11 @@ def test_a_real_edit_is_smoke_tested_judged_and_promoted(cli, open_lab, tmp_path
     settings = read_toml(root / "filmroom.toml")
     settings["goal"] |= {"policy": "timid", "role": "imposter", "effect": 0.3, "margin": 0.3}
     settings["eval"] |= {"roles": "imposter"}
-    settings |= {"proposer": {"command": "{python} agent.py"}, "budget": {"baseline": 30}}
+    settings |= {"proposer": {"command": "{python} agent.py"}, "budget": {"baseline": 104}}
     (root / "filmroom.toml").write_text(tomli_w.dumps(settings))
 
     lab = open_lab(root)
-    never_ran, real = lab.optimize(iterations=2, budget=500).iterations
+    never_ran, real = lab.optimize(iterations=2, budget=700).iterations
     assert (never_ran.verdict, never_ran.episodes) == ("did_not_fire", 6)
     assert (real.verdict, real.promoted) == ("signal", True)
     assert "joins to the replay" in lab.hypotheses()[1].smoke.results[0].detail
@@ -56,7 +54,7 @@ def test_a_real_edit_is_smoke_tested_judged_and_promoted(cli, open_lab, tmp_path
     kept = root / ".filmroom/commands/proposal-1-2"
     brief = (kept / "BRIEF.md").read_text()
     assert all(
-        words in brief for words in ("Win more games", "as imposter is", "moments that cost")
+        words in brief for words in ("Win more games", "as imposter is", "chance to win fell")
     )
     pictures = list(kept.glob("pictures/*.png"))
     assert pictures and all(f"pictures/{path.name}" in brief for path in pictures)
@@ -142,9 +140,12 @@ def test_changes_to_the_goal_the_metrics_or_the_record_are_not_taken(casino):
 
 def test_nor_are_they_when_the_loop_was_killed_meanwhile(casino):
     lab = scripted(casino, "pass").lab
-    guard = Safeguard(lab.root, lab.root / ".filmroom/commands").guarding()
-    guard.__enter__()
-    Path(lab.root, "record/chain.json").write_text("[]")
+    killed = (
+        "import os, pathlib; from filmroom.loop.safeguard import *; lab = pathlib.Path.cwd()\n"
+        "with Safeguard(lab, lab / '.filmroom/commands').guarding():\n"
+        "    (lab / 'record/chain.json').write_text('[]'); os._exit(0)"
+    )
+    subprocess.run([sys.executable, "-c", killed], cwd=lab.root, check=True)
     with pytest.raises(FilmroomError, match=r"Put back: record/chain\.json"):
         lab.optimize(iterations=1)
     assert len(lab.optimize(iterations=1).iterations) == 1

@@ -232,7 +232,8 @@ def test_a_policy_against_itself_differs_by_chance_because_it_is_salted(lab):
     digests = json.loads((lab.root / "record/tests/001-h/inputs.json").read_text())[
         "episodes"
     ].values()
-    assert (outcome.lead.candidate, len(set(digests)) > 30) == ("starter:v1", True)
+    # Unsalted, there would be 20. As crew the starter often plays a game with no random draw.
+    assert (outcome.lead.candidate, len(set(digests)) > 24) == ("starter:v1", True)
 
 
 def test_a_policy_that_raises_is_charged_with_its_own_seats_only(lab):

@@ -62,6 +62,8 @@ def start():
     def run(folder):
         command = [sys.executable, "-m", "filmroom", "optimize", "--budget", "130", "--seed", "4"]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        # A background job ignores Ctrl-C, and would hand that down.
+        pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
         started.append(subprocess.Popen([*command, "--json", "--lab", folder], **pipes))
         return started[-1]
 

@@ -66,6 +66,8 @@ def _root(
 
 def main() -> None:
     """Runs the command line."""
+    # The matrices here are small, and on them BLAS threads only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name="filmroom")
     except BrokenPipeError:

@@ -70,12 +70,8 @@ class AuditFacet(Parts):
         return named_picture(self._warehouse, name, subject)
 
     def _labels_of(self, name: str) -> list[str]:
-        from filmroom.analysis.appearances import versions_of
-
         with self._warehouse.open() as tables:
-            return versions_of(
-                tables, self._bench.policy(name).label if name == "champion" else name
-            )
+            return self._versions(tables, name)
 
     def _whole_episode_id(self, start: str | None) -> str | None:
         if start is None or start in (known := self._warehouse.entries()):

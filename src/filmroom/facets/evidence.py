@@ -66,15 +66,19 @@ class EvidenceFacet(Parts):
         return list(self._catalog.values())
 
     def survey(self, *, policies: Sequence[str] = (), metrics: Sequence[str] = ()) -> Survey:
-        """Results per policy, role and seat. `metrics` adds readings; `all` is every metric."""
-        from filmroom.analysis.appearances import versions_of
+        """Results per policy, role and seat. `metrics` adds readings; `all` is every metric.
+
+        The versions that only screened knobs are left out, unless they are named.
+        """
         from filmroom.analysis.survey import survey
 
         chosen = [self._catalog[name] for name in (self._catalog if "all" in metrics else metrics)]
         with self._warehouse.open() as tables:
-            return survey(
-                tables, chosen, [label for name in policies for label in versions_of(tables, name)]
-            )
+            labels = [label for name in policies for label in self._versions(tables, name)]
+            if not labels and (screens := self._record.screening_versions()):
+                seated = tables.query("SELECT DISTINCT policy FROM seats")["policy"].to_pylist()
+                labels = [label for label in seated if label not in screens]
+            return survey(tables, chosen, labels)
 
     def compare(
         self,
@@ -88,8 +92,6 @@ class EvidenceFacet(Parts):
         """An exploratory comparison over the imported episodes. It never promotes."""
         from filmroom.analysis.compare import compare
 
-        base, cand = (
-            self._bench.policy(n).label if n == "champion" else n for n in (baseline, candidate)
-        )
+        base, cand = map(self._unless_champion, (baseline, candidate))
         role = role and self._game.role_named(role)
         return compare(self._warehouse, self._catalog, base, cand, metric, role, effect)

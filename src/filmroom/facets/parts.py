@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from filmroom.platform.protocol import Platform
     from filmroom.platform.remote import RemotePlatform
     from filmroom.warehouse.importer import Importer
-    from filmroom.warehouse.store import Warehouse
+    from filmroom.warehouse.store import Tables, Warehouse
 
 
 class Parts:
@@ -78,6 +78,16 @@ class Parts:
         from filmroom.platform.remote import RemotePlatform
 
         return self._cleanup.enter_context(closing(RemotePlatform(address)))
+
+    def _unless_champion(self, name: str) -> str:
+        """The champion's label for `champion`. Any other name may be of an imported policy."""
+        return self._bench.policy(name).label if name == "champion" else name
+
+    def _versions(self, tables: Tables, name: str) -> list[str]:
+        """The labels that have played, of those that a name stands for."""
+        from filmroom.analysis.appearances import versions_of
+
+        return versions_of(tables, self._unless_champion(name))
 
     @contextmanager
     def _changing_record(self) -> Iterator[None]:

@@ -170,19 +170,15 @@ class PatternsFacet(Parts):
     def _role_or_any(self, word: str | None) -> str | None:
         return self._game.role_named(word) if word else None
 
-    def _unless_champion(self, name: str) -> str:
-        return self._bench.policy(name).label if name == "champion" else name
-
     @contextmanager
     def _played_by(
         self, policy: str | None, most: int | None = None
     ) -> Iterator[tuple[Tables, str | None]]:
         """The tables of the newest valid episodes that a policy sat in, and its label."""
-        from filmroom.analysis.appearances import versions_of
         from filmroom.analysis.survey import natural_order
 
         with self._warehouse.open() as tables:
-            versions = versions_of(tables, self._unless_champion(policy)) if policy else []
+            versions = self._versions(tables, policy) if policy else []
             label = max(versions, key=natural_order, default=None)
             played = tables.query(
                 """

@@ -44,15 +44,13 @@ class ViewingFacet(Parts):
             role: Only its seats in this role.
             limit: How many moments to list.
         """
-        from filmroom.analysis.appearances import versions_of
         from filmroom.analysis.turning_points import turning_points
 
         if limit < 1:
             raise InputError(f"The limit must be at least 1, not {limit}.")
         role = role and self._game.role_named(role)
-        name = self._bench.policy(policy).label if policy == "champion" else policy
         with self._warehouse.open() as tables:
-            labels = versions_of(tables, name)
+            labels = self._versions(tables, policy)
         return turning_points(self._warehouse, self._win_models, labels, role, limit)
 
     def has_replay(self, episode_id: str) -> bool:

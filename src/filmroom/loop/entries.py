@@ -161,15 +161,25 @@ class Amendment(Document):
 
 
 class Launch(Document):
-    """Blocks `start` up to `stop`, in some arms. It is written down before they are played."""
+    """Blocks `start` up to `stop`, in some arms. It is written down before they are played.
+
+    Attributes:
+        only: Where voids are launched again, the block and the arm of each.
+    """
 
     start: int
     stop: int
     arms: list[str]
+    only: list[tuple[int, str]] = []
+
+    @property
+    def positions(self) -> list[tuple[int, str]]:
+        """The block and the arm of each episode, in launch order."""
+        return self.only or [(b, arm) for b in range(self.start, self.stop) for arm in self.arms]
 
     @property
     def episodes(self) -> int:
-        return (self.stop - self.start) * len(self.arms)
+        return len(self.only) or (self.stop - self.start) * len(self.arms)
 
 
 class SmokeResult(Document):

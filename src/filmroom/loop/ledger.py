@@ -48,10 +48,10 @@ class Ledger:
         """Takes in a launch. `tables` holds its episodes."""
         policies = {arm.name: arm.policy or "" for arm in self._registration.arms}
         found = {(a.episode_id, a.policy): a for a in appearances(tables, list(policies.values()))}
-        for place, (plan, episode_id) in enumerate(zip(plans, episode_ids, strict=True)):
-            arm = plan.tags["arm"]
+        launched = zip(launch.positions, plans, episode_ids, strict=True)
+        for (block, arm), plan, episode_id in launched:
             appearance = found.get((episode_id or "", policies[arm]))
-            self._launched[arm][launch.start + place // len(launch.arms)].append(appearance)
+            self._launched[arm][block].append(appearance)
             if appearance:
                 self.digests[appearance.episode_id] = appearance.replay_digest
             seated = appearance and [
@@ -76,17 +76,18 @@ class Ledger:
         """How many blocks an arm has been launched in."""
         return len(self._launched[arm])
 
-    def void_to_relaunch(self) -> Launch | None:
-        """The first position whose latest episode was void, and may be tried again."""
-        for arm, positions in self._launched.items():
-            for block, tries in positions.items():
-                if (
-                    tries[-1]
-                    and tries[-1].treatment is Treatment.VOID
-                    and len(tries) < _MOST_LAUNCHES
-                ):
-                    return Launch(start=block, stop=block + 1, arms=[arm])
-        return None
+    def voids_to_relaunch(self, most: int) -> Launch | None:
+        """The first positions whose latest episodes were void, and may be tried again."""
+        voids = sorted(
+            (block, arm)
+            for arm, positions in self._launched.items()
+            for block, tries in positions.items()
+            if tries[-1] and tries[-1].treatment is Treatment.VOID and len(tries) < _MOST_LAUNCHES
+        )[:most]
+        if not voids:
+            return None
+        arms = sorted({arm for _, arm in voids})
+        return Launch(start=voids[0][0], stop=voids[-1][0] + 1, arms=arms, only=voids)
 
     def resolved(self, candidate: str) -> int:
         """The longest run of blocks from the first in which every arm that it needs has counted."""

@@ -139,6 +139,11 @@ class Record:
         found = sorted((Study.checked(read_json(p), p) for p in paths), key=lambda s: s.number)
         return [study for study in found if campaign is None or study.campaign == campaign.number]
 
+    def screening_versions(self) -> set[str]:
+        """Those that played in screens alone. They are many, and each says little."""
+        tested = {arm.policy for docket in self.dockets() for arm in docket.registration.arms}
+        return {label for study in self.studies() for label in study.players if label not in tested}
+
     def save_study(self, study: Study) -> None:
         path = self._folder / "studies" / f"{study.number:03}-{study.kind}.json"
         _write(path, study.model_dump(mode="json"))

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import product
 
 from filmroom.analysis import validity
 from filmroom.analysis.checks import behaviour_shifts, five_checks
 from filmroom.analysis.findings import Finding, clipping_of
+from filmroom.analysis.in_memory import open_in_memory
 from filmroom.analysis.measures import in_natural_units
 from filmroom.analysis.validity import Check, flatten
 from filmroom.errors import InputError
@@ -122,7 +124,9 @@ class _Trial:
         registration, design = self._registration, self._registration.design
         arms = [arm for arm in registration.arms if arm.name in launch.arms]
         blocks, purpose = range(launch.start, launch.stop), f"test {registration.number}"
-        plans = design.plans(self._bench.game, registration.seed, blocks, arms, purpose)
+        every = design.plans(self._bench.game, registration.seed, blocks, arms, purpose)
+        planned = dict(zip(product(blocks, (arm.name for arm in arms)), every, strict=True))
+        plans = [planned[position] for position in launch.positions]
         title, key = (
             f"Test of {registration.name}",
             f"{purpose} of seed {registration.seed}, launch {number}",
@@ -133,7 +137,7 @@ class _Trial:
 
     def next_launch(self) -> Launch | None:
         ledger, left = self._ledger, self._budget - self._ledger.requested
-        if left > 0 and (relaunch := ledger.void_to_relaunch()):
+        if left > 0 and (relaunch := ledger.voids_to_relaunch(left)):
             return relaunch
         _, _, race = self._race(budget_spent=False)
         start = ledger.launched(BASELINE)
@@ -210,7 +214,8 @@ class _Trial:
             ledger.values[measure.metric],
             list(dict.fromkeys(s.role for s in measure.strata)),
         )
-        with self._bench.warehouse.open([a.episode_id for a in flatten(*arms)]) as tables:
+        episode_ids = [a.episode_id for a in flatten(*arms)]
+        with open_in_memory(self._bench.warehouse, episode_ids) as tables:
             shifts = behaviour_shifts(tables, self._bench.catalog.readable(), *arms, roles)
         expected = registration.expected_episodes and registration.expected_episodes // len(
             registration.arms

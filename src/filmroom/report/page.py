@@ -35,9 +35,7 @@ def report_html(
     standing = record.standing(campaign) if campaign else []
     promoted = [o for o in outcomes if o.number in {link.test for link in standing}]
     champion = record.champion(campaign) if campaign else None
-    # Screening versions are many, and each played too little for its win rate to mean much.
-    tested = {arm.policy for docket in dockets for arm in docket.registration.arms}
-    screens = {label for study in record.studies() for label in study.players} - {champion, *tested}
+    screens = record.screening_versions() - {champion}
     with warehouse.open() as tables:
         surveyed = survey(tables, rated=False)
         [played] = tables.rows(

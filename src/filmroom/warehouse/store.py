@@ -20,6 +20,7 @@ from filmroom.warehouse.parts import Entry, PartWriter, is_sound, read_index
 from filmroom.warehouse.schemas import table_schemas
 
 FORMAT_VERSION = 1
+_FEW_EPISODES = 200
 _ORPHAN_SECONDS = 3600  # a query that began before a part was replaced may still be reading it
 
 
@@ -124,6 +125,8 @@ class Warehouse:
             "python_enable_replacements": False,
             "temp_directory": str(self.root / "spill"),
         }
+        if wanted is not None and len(wanted) <= _FEW_EPISODES:
+            settings["threads"] = 1  # more would spin for longer than they work
         with duckdb.connect(config=settings) as connection:
             narrowed = wanted is not None and any(
                 not wanted.issuperset(self._index(p)) for p in parts

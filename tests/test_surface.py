@@ -1,0 +1,66 @@
+"""What later releases must keep. Add to these lists freely; never take from them."""
+
+import importlib
+import os
+import subprocess
+import sys
+
+import pytest
+
+from filmroom import Lab
+
+NAMES = {
+    "filmroom": "FilmroomError InputError Lab expand_replay verify_replay",
+    "filmroom.contract": "Check check_game",
+    "filmroom.games.generic": "Event GenericGame Manifest",
+    "filmroom.loop.proposers": "Attempt Hypothesis Proposal Proposer Turn",
+    "filmroom.games.crewrift.policy": """
+        Accuse Body CallMeeting Follow GoTo Kill Knob Line Meeting MeetingIntent PlayIntent
+        Point Policy Report Rules Say Ship Sighting Vent View Vote Wait Work
+    """,
+}
+METHODS = """
+    add_policy audit close compare doctor edits_since_registration goal has_replay hypotheses
+    hypothesis import_episodes init intercepts knobs lead_and_lag local_platform metrics
+    new_hypothesis optimize pattern_draft patterns pictures plan_eval plot policies policy
+    preview promote prune recompute register replay_page report rollback room_flow run_eval
+    save_sequence sequence sequence_phrases server_url sql survey test turning_points viewer
+    windows
+"""
+
+
+@pytest.mark.parametrize("module", NAMES)
+def test_each_public_module_exports_what_is_promised_and_no_more(module):
+    imported = importlib.import_module(module)
+    assert set(imported.__all__) == set(NAMES[module].split())
+    assert all(hasattr(imported, name) for name in imported.__all__)
+
+
+def test_lab_has_the_promised_members_and_each_is_documented():
+    public = {name for name in dir(Lab) if not name.startswith("_")}
+    assert public == set(METHODS.split())
+    assert [name for name in public if not getattr(Lab, name).__doc__] == []
+
+
+def test_help_loads_no_heavy_library():
+    program = "import sys, filmroom.cli.app; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    heavy = {
+        "duckdb",
+        "httpx2",
+        "matplotlib",
+        "numba",
+        "numpy",
+        "pyarrow",
+        "pydantic",
+        "sqlalchemy",
+    }
+    assert heavy.intersection(loaded) == set()
+
+
+def test_the_shell_is_told_how_to_complete_a_command():
+    asking = {"_FILMROOM_COMPLETE": "complete_bash", "COMP_WORDS": "filmroom hypothesis re"}
+    answer = subprocess.check_output(
+        [sys.executable, "-m", "filmroom"], env=os.environ | asking | {"COMP_CWORD": "2"}, text=True
+    )
+    assert answer.split() == ["register"]
