@@ -41,7 +41,7 @@ def test_every_commands_help_shows_an_example(filmroom):
             yield path
 
     paths = list(leaves(typer.main.get_command(hosted.app)))
-    assert len(paths) == 15
+    assert len(paths) == 16
     for path in paths:
         assert f"filmroom {' '.join(path)}" in filmroom(*path, "--help").out.split("Example:")[1]
     assert tuple(Include) == CATEGORIES

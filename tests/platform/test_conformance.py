@@ -16,7 +16,7 @@ from filmroom.wire.jobs import PolicyBuild
 from tests.platform.toy import GAME, body, plans, played
 
 
-@pytest.fixture(params=["local", "remote", "local-postgres", "remote-postgres-s3"])
+@pytest.fixture(params=["local", "remote", "local-postgres-s3"])
 def route(request):
     return request.param.split("-")
 

@@ -1,9 +1,11 @@
 """A process that runs one of filmroom's modules and talks to its parent over a connection."""
 
 import os
+import socket
 import subprocess
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from multiprocessing.connection import Pipe
 
 
@@ -37,6 +39,9 @@ class Child:
 
     def end(self, grace_seconds: float = 0) -> int:
         """Hangs up, kills the process if it outlasts the grace, and gives its exit code."""
+        # Closing alone would not be heard while another thread is reading.
+        with suppress(OSError), socket.socket(fileno=os.dup(self.fileno())) as line:
+            line.shutdown(socket.SHUT_RDWR)
         self.connection.close()
         try:
             return self.process.wait(grace_seconds)

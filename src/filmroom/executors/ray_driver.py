@@ -80,7 +80,9 @@ def _check_version() -> None:
 def _relay(connection: Connection, home: str | None) -> None:
     import ray
 
-    task = ray.remote(num_cpus=1, max_retries=0)(ray_task.run)
+    # Ray can hand a job to a worker that it is just ending for an abandoned one, so it gets a
+    # second try. A job that kills its own process is an answer, and is not retried here.
+    task = ray.remote(num_cpus=1, max_retries=1)(ray_task.run)
     running: dict[int, Any] = {}
     answers: SimpleQueue[tuple[int, bytes]] = SimpleQueue()
 
@@ -103,8 +105,8 @@ def _relay(connection: Connection, home: str | None) -> None:
         if request is not None:
             reference = running[ticket] = task.remote(request, home)
             reference.future().add_done_callback(partial(ended, ticket))
-        elif (reference := running.get(ticket)) is not None:
-            ray.cancel(reference, force=True)
+        elif (abandoned := running.get(ticket)) is not None:
+            ray.cancel(abandoned, force=True)
 
 
 def serve(connection: Connection, scratch: Path) -> None:

@@ -71,7 +71,11 @@ class Store:
         except DataError as error:
             raise RejectedError(f"The store cannot hold a value: {_reason(error)}.") from None
         except DBAPIError as error:
-            raise PlatformError(f"Cannot use the store {self.name}: {_reason(error)}.") from None
+            reason = _reason(error)
+            hint = " The disk may be full: free some space and run this again." * reason.startswith(
+                "disk I/O"
+            )
+            raise PlatformError(f"Cannot use the store {self.name}: {reason}.{hint}") from None
         except UnicodeEncodeError:
             raise RejectedError("An id or a label is not valid Unicode text.") from None
 
