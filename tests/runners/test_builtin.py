@@ -3,11 +3,14 @@
 import json
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
+from filmroom import FilmroomError
 from filmroom.executors.protocol import Failure
 from filmroom.runners.builtin import BuiltinRunner
+from tests.conftest import require
 from tests.support import GAME, house_roster, job, policy
 
 FAULTS = {
@@ -111,3 +114,12 @@ def test_the_pool_answers_each_job_once_whatever_the_others_do(pool, jobs):
         (index, r.lost if isinstance(r, Failure) else r) for index, r in pool.map(halve, jobs)
     )
     assert answers == list(enumerate(expected[number] for number in jobs))
+
+
+def test_a_full_disk_stops_the_run_and_fails_no_episode(pool, tmp_path):
+    require(Path("/dev/full").exists(), "needs /dev/full")
+    (tmp_path / "0").mkdir()
+    (tmp_path / "0/replay").symlink_to("/dev/full")
+    with pytest.raises(FilmroomError, match=r"No space left.*Make room"):
+        run(pool, tmp_path, [job(house_roster())])
+    assert not (tmp_path / "0/error_info.json").exists()

@@ -1,11 +1,14 @@
 """What the rest of filmroom may ask of an executor."""
 
+import errno
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar, runtime_checkable
 
-from filmroom.errors import FilmroomError
+from filmroom.errors import FilmroomError, describe
+
+_NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -21,6 +24,13 @@ class Failure:
 
     message: str
     lost: bool = False
+    out_of_space: bool = False
+
+    @classmethod
+    def of(cls, error: Exception) -> "Failure":
+        """The failure of a job that raised this."""
+        no_space = isinstance(error, OSError) and error.errno in _NO_SPACE
+        return cls(describe(error), out_of_space=no_space)
 
 
 class JobFiles(NamedTuple):

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 from typing import Any
 
-from filmroom.errors import FilmroomError, describe
+from filmroom.errors import FilmroomError
 from filmroom.executors import parcels
 from filmroom.executors.child import Child
 from filmroom.executors.pool import usable_cores
@@ -146,5 +146,5 @@ def _opened(answer: bytes) -> Any:
     try:
         parcels.write(result.contents)
     except OSError as error:
-        return Failure(describe(error))
+        return Failure.of(error)
     return result.value

@@ -5,7 +5,6 @@ from functools import cache
 from typing import Any
 
 from filmroom import __version__
-from filmroom.errors import describe
 from filmroom.executors.parcels import Parcel, run_unpacked
 from filmroom.executors.pool import ProcessPool
 from filmroom.executors.protocol import Failure
@@ -27,7 +26,7 @@ def run(request: bytes, home: str | None) -> bytes:
 
         return pickle.dumps(run_unpacked(job, in_pool) if isinstance(job, Parcel) else in_pool(job))
     except Exception as error:
-        return pickle.dumps(Failure(describe(error)))
+        return pickle.dumps(Failure.of(error))
 
 
 def version() -> str:

@@ -9,7 +9,6 @@ import sys
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
-from filmroom.errors import describe
 from filmroom.executors.protocol import Failure
 
 
@@ -21,7 +20,7 @@ def serve(connection: Connection) -> None:
                 function, job = pickle.loads(request)
                 answer = pickle.dumps(function(job))
             except Exception as error:
-                answer = pickle.dumps(Failure(describe(error)))
+                answer = pickle.dumps(Failure.of(error))
             connection.send_bytes(answer)
 
 

@@ -1,7 +1,5 @@
 """Freezing a hypothesis into a rule, and logging what is changed afterwards."""
 
-import json
-from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,22 +9,19 @@ from filmroom.analysis.metrics import Metric
 from filmroom.errors import InputError
 from filmroom.files import digest_of
 from filmroom.loop.bench import CHAMPION, Bench
+from filmroom.loop.candidates import candidates_of, describe_change, only_affects, repeat_warnings
 from filmroom.loop.design import Arm, Design
 from filmroom.loop.entries import BASELINE, START, Amendment, Campaign, Registration, Tripwire
 from filmroom.loop.history import History
 from filmroom.loop.hypothesis import Hypothesis, Prediction
 from filmroom.loop.objective import Objective
 from filmroom.loop.planning import forecast, next_alpha
-from filmroom.loop.policies import Policies, is_policy_file
+from filmroom.loop.policies import is_policy_file
 from filmroom.loop.record import Docket
-from filmroom.platform.local import PolicyVersion
 from filmroom.stats.adjustment import fit_adjustment
 from filmroom.stats.evidence import WIN_RATE_DELTA, Rule
-from filmroom.stats.verdicts import Verdict
-from filmroom.wire.jobs import PolicyBuild
 
 _CONFINED_SHARE = 0.5
-_REFUTED = (Verdict.NO_SIGNAL, Verdict.REGRESSION)
 
 
 def register(
@@ -112,7 +107,7 @@ def _freeze(
 ) -> Registration:
     goal, prediction = campaign.goal, hypothesis.prediction
     baseline = bench.policy(hypothesis.change.baseline or CHAMPION)
-    candidates = _candidates(bench, hypothesis, baseline)
+    candidates = candidates_of(bench, hypothesis, baseline)
     metric = bench.catalog[prediction.metric or goal.objective]
     role = _role(bench, campaign, prediction, metric)
     is_goal = (
@@ -139,7 +134,7 @@ def _freeze(
         wires = [*objective.guardrails(), *map(objective.tripwire, prediction.guardrails)]
         wires += [] if is_goal else [objective.goal_guard(BASELINE)]
         # Each small loss may pass its own guard, so they are also summed from the start.
-        confined = role is not None and _only_affects(bench, role, baseline, candidates)
+        confined = role is not None and only_affects(bench, role, baseline, candidates)
         whole_goal = is_goal and (role == goal.role or confined)
         guard_start = not whole_goal and baseline.label != campaign.start
         wires += [objective.goal_guard(START)] if guard_start else []
@@ -173,7 +168,7 @@ def _freeze(
         role, primary, metric, design, history, values, baseline.label, blocks, rule.delta, level
     )
     changes = {candidate.label: describe_change(baseline, candidate) for candidate in candidates}
-    warnings = _repeats(bench, changes)
+    warnings = repeat_warnings(bench, changes)
     if outlook.resolvable and outlook.resolvable > rule.delta:
         warnings.append(
             f"A budget of {budget} episodes resolves about {outlook.resolvable:.2g}, "
@@ -225,39 +220,6 @@ def _better(metric: Metric) -> str:
     return "up" if metric.higher_is_better else "down"
 
 
-def _candidates(
-    bench: Bench, hypothesis: Hypothesis, baseline: PolicyVersion
-) -> list[PolicyVersion]:
-    candidates = []
-    for variant in hypothesis.change.variants:
-        if variant.policy and is_policy_file(variant.policy):
-            build = bench.policies.build_of(path := bench.locate(variant.policy), variant.knobs)
-            build = with_earned_knobs(bench.policies, build, baseline, but=variant.knobs)
-            candidates.append(bench.policies.add(path.stem, build))
-            continue
-        base = bench.policy(variant.policy) if variant.policy else baseline
-        candidates.append(bench.policies.with_knobs(base, variant.knobs) if variant.knobs else base)
-    if len({candidate.label for candidate in candidates}) < len(candidates):
-        raise InputError("Two of the variants are the same version.")
-    return candidates
-
-
-def with_earned_knobs(
-    policies: Policies, edit: PolicyBuild, baseline: PolicyVersion, but: Container[str]
-) -> PolicyBuild:
-    """An edited file keeps the baseline's knob values, unless the edit changes their defaults."""
-    before, after = policies.specs(baseline), policies.specs_of(edit, "the edit")
-    kept = {
-        name: value
-        for name, value in baseline.build.knobs.items()
-        if name in after
-        and name not in but
-        and after[name].default == before[name].default
-        and after[name].allows(value)
-    }
-    return edit.model_copy(update={"knobs": edit.knobs | kept})
-
-
 def _role(bench: Bench, campaign: Campaign, prediction: Prediction, metric: Metric) -> str | None:
     if not prediction.role:
         return campaign.goal.role if metric.name == campaign.goal.objective else metric.role
@@ -275,22 +237,6 @@ def _effect(prediction: Prediction, objective: Objective, metric: Metric) -> flo
     if metric.name == "win_rate":
         return WIN_RATE_DELTA
     raise InputError(f"State prediction.effect: the change in {metric.name} that is worth finding.")
-
-
-def _only_affects(
-    bench: Bench, role: str | None, baseline: PolicyVersion, candidates: list[PolicyVersion]
-) -> bool:
-    """Whether every candidate differs only in knobs that are declared for this role."""
-    specs, base = bench.policies.specs(baseline), baseline.build
-    return all(
-        other.model_copy(update={"knobs": base.knobs}) == base
-        and all(
-            specs[knob].role == role
-            for knob in other.knobs
-            if other.knobs[knob] != base.knobs.get(knob)
-        )
-        for other in (candidate.build for candidate in candidates)
-    )
 
 
 def _same(one: Measure, other: Measure) -> bool:
@@ -328,30 +274,3 @@ def _test_design(
     needs_trace = any("trace" in metric.needs for metric in metrics)
     trace = 1.0 if needs_trace else bench.settings.eval.trace
     return design.model_copy(update={"trace": trace, "stint": bench.stint()})
-
-
-def describe_change(baseline: PolicyVersion, candidate: PolicyVersion) -> str:
-    """The difference between two versions, in words that are equal for equal changes."""
-    before, after = baseline.build, candidate.build
-    parts = [
-        f"{knob} = {json.dumps(value)}"
-        for knob, value in sorted(after.knobs.items())
-        if before.knobs.get(knob, value) != value
-    ]
-    if after.code_digest != before.code_digest:
-        parts.insert(0, f"source {after.code_digest[:8]}")
-    return ", ".join(parts) or "no change"
-
-
-def _repeats(bench: Bench, changes: dict[str, str]) -> list[str]:
-    warnings = []
-    for docket in bench.record.dockets():
-        earlier, outcome = docket.registration, docket.outcome
-        for finding in outcome.findings if outcome else ():
-            change, verdict = earlier.changes[finding.candidate], finding.decision.verdict
-            if verdict in _REFUTED and change in changes.values():
-                warnings.append(
-                    f"{change} was already tried in {earlier.name}, "
-                    f"and gave {verdict} on {finding.metric}."
-                )
-    return warnings

@@ -11,7 +11,7 @@ from filmroom.errors import InputError
 from filmroom.executors.protocol import Executor, Failure, JobFiles
 from filmroom.games.protocol import PlayedEpisode
 from filmroom.games.registry import load_game
-from filmroom.runners.failures import record_failure
+from filmroom.runners.failures import record_failure, stop_if_out_of_space
 from filmroom.runners.referee import SeatReferee, last_call
 from filmroom.wire.jobs import EpisodeJob, EpisodeOutcome, PolicyBuild
 
@@ -76,6 +76,7 @@ def _after_loss(attempt: _Attempt) -> _Attempt | None:
 
 
 def _failed(folder: Path, failure: Failure) -> EpisodeOutcome:
+    stop_if_out_of_space(failure)
     (folder / _MARK_FILE).unlink(missing_ok=True)
     return record_failure(folder, "worker_error" if failure.lost else "game_error", failure.message)
 

@@ -3,8 +3,18 @@
 import json
 from pathlib import Path
 
+from filmroom.errors import FilmroomError
+from filmroom.executors.protocol import Failure
 from filmroom.wire.jobs import EpisodeOutcome
 from filmroom.wire.layout import file_name
+
+
+def stop_if_out_of_space(failure: Failure) -> None:
+    """A full disk is no fault of the episode's, which must wait and not count as failed."""
+    if failure.out_of_space:
+        raise FilmroomError(
+            f"An episode could not be saved ({failure.message}). Make room, and run this again."
+        )
 
 
 def record_failure(

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from filmroom.errors import FilmroomError, InputError
 from filmroom.loop.bench import Bench
+from filmroom.loop.candidates import with_earned_knobs
 from filmroom.loop.hypothesis import Hypothesis, Variant
 from filmroom.loop.policies import is_policy_file
 from filmroom.loop.proposers.brief import BRIEF, HYPOTHESIS, write_brief
 from filmroom.loop.proposers.protocol import Proposal, Turn
-from filmroom.loop.registration import with_earned_knobs
 from filmroom.loop.safeguard import Safeguard
 from filmroom.platform.local import HOUSE
 

@@ -23,6 +23,7 @@ _MOST_KNOBS_AT_ONCE = 3
 # A screen overstates its winners, so a change must promise this many times the effect sought.
 _PROMISE = 1.5
 _RIDGE_PENALTY = 40.0
+_TRUST_AFTER_A_MISS = 0.25
 _CLEAR_MOVE = 0.5  # of a pattern's spread between episodes
 _SHARE_PER_LEVER, _MOST_LEVERS = 0.1, 5
 
@@ -36,10 +37,6 @@ class _Option(NamedTuple):
     change: Setting
     gains: Gains
     screened: Screened
-
-    @property
-    def promise(self) -> float:
-        return sum(self.gains[item] for item in self.change.items())
 
 
 class Knobs:
@@ -57,8 +54,24 @@ class Knobs:
             merits = _gains(screened, screened.scores(), current)
             if change := _smallest_change(merits, gains, _tried(turn), effect):
                 options.append(_Option(role, change, gains, screened))
-        best = max(options, key=lambda option: option.promise, default=None)
+        best = max(options, key=lambda option: _promise(turn, option), default=None)
         return best and _written_up(turn, best)
+
+
+def _promise(turn: Turn, option: _Option) -> float:
+    """What a change may really gain, to choose between roles.
+
+    Several small gains are likelier to be luck than one clear one, and each miss in a role shows
+    that its screens flatter it.
+    """
+    samples, current, total = option.screened.samples, turn.champion.build.knobs, 0.0
+    noise = float(np.var([sample.outcome for sample in samples]))
+    for name, value in option.change.items():
+        counts = (sum(s.setting[name] == each for s in samples) for each in (value, current[name]))
+        doubt, gain = 2 * noise * sum(1 / max(n, 1) for n in counts), option.gains[name, value]
+        total += gain**3 / ((gain**2 + doubt) or 1)
+    misses = sum((a.baseline, a.role) == (turn.champion.label, option.role) for a in turn.tried)
+    return total * _TRUST_AFTER_A_MISS**misses
 
 
 def _affects(knob_role: str | None, role: str | None) -> bool:

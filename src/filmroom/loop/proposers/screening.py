@@ -5,6 +5,7 @@ against the others. The Optuna study lives in memory and is rebuilt from the rec
 generation, so a loop that is stopped goes on to ask for the very same settings.
 """
 
+import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -92,7 +93,7 @@ def screen(turn: Turn, role: str | None, knobs: Mapping[str, KnobSpec], episodes
         _read(turn, study, screened)
     shapes = _generations(episodes, bench.settings.hosted.uploads if bench.is_hosted else None)
     for heats, width, blocks in shapes[sum(study.turn == turn.number for study in earlier) :]:
-        seed = (studies.seed * 1000 + len(studies.all())) % 2**32
+        seed = (studies.seed * 1000 + len(studies.all())) % 2**31
         settings = _ask(screened, knobs, turn.champion.build.knobs, heats * width, seed)
         grouped = [settings[start : start + width] for start in range(0, len(settings), width)]
         _read(turn, studies.begin_screen(turn.champion, role, grouped, blocks), screened)
@@ -129,7 +130,11 @@ def _ask(
         optuna.trial.create_trial(params=setting, distributions=space, value=score)
         for setting, score in _mean_scores(screened)
     )
-    asked = (study.ask(space).params for _ in range(count))
+    asked = [study.ask(space).params for _ in range(count // 2)]
+    # The rest are random, or there would soon be nothing to compare the favourites with.
+    study.sampler = optuna.samplers.RandomSampler(seed + 1)
+    asked += [study.ask(space).params for _ in range(count - len(asked))]
+    random.Random(seed).shuffle(asked)  # so that each heat has some of both
     return [{k: _on_grid(v, knobs[k], current[k]) for k, v in each.items()} for each in asked]
 
 
@@ -142,12 +147,13 @@ def _mean_scores(screened: Screened) -> Iterator[tuple[Setting, float]]:
 
 
 def _on_grid(value: KnobValue, spec: KnobSpec, current: KnobValue) -> KnobValue:
-    """A few fixed values for each number, so that screens add up. Its ends get a full share."""
+    """A few fixed values for each number, so that screens add up. One is the champion's own."""
     if spec.choices:
         return value
     low, high = spec.low or 0, spec.high or 0
     points = np.linspace(low, high, _GRID_POINTS).tolist()
     rounded = [round(p) if isinstance(spec.default, int) else float(f"{p:.3g}") for p in points]
+    rounded.remove(min(rounded, key=lambda point: abs(point - float(current))))
     grid = sorted({float(point) for point in (*rounded, current) if spec.allows(point)})
     place = int((float(value) - low) / ((high - low) or 1) * len(grid))
     chosen = grid[min(place, len(grid) - 1)]

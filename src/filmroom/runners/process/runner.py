@@ -7,7 +7,7 @@ from pathlib import Path
 from filmroom.errors import InputError
 from filmroom.executors.protocol import Executor, Failure, JobFiles
 from filmroom.games.options import GameLaunch
-from filmroom.runners.failures import record_failure
+from filmroom.runners.failures import record_failure, stop_if_out_of_space
 from filmroom.wire.jobs import EpisodeJob, EpisodeOutcome, PolicyBuild
 
 _ATTEMPTS = 2  # of an episode whose worker was lost
@@ -41,6 +41,7 @@ class ProcessRunner:
                 elif result.lost and attempts_left:
                     waiting.append(indices[place])
                 else:
+                    stop_if_out_of_space(result)
                     folder = attempts[place].folder
                     yield indices[place], record_failure(folder, "worker_error", result.message)
 

@@ -1,0 +1,90 @@
+"""A hypothesis's variants as versions, and how each differs from its baseline."""
+
+import json
+from collections.abc import Container
+
+from filmroom.errors import InputError
+from filmroom.loop.bench import Bench
+from filmroom.loop.hypothesis import Hypothesis
+from filmroom.loop.policies import Policies, is_policy_file
+from filmroom.platform.local import PolicyVersion
+from filmroom.stats.verdicts import Verdict
+from filmroom.wire.jobs import PolicyBuild
+
+_REFUTED = (Verdict.NO_SIGNAL, Verdict.REGRESSION)
+
+
+def candidates_of(
+    bench: Bench, hypothesis: Hypothesis, baseline: PolicyVersion
+) -> list[PolicyVersion]:
+    candidates = []
+    for variant in hypothesis.change.variants:
+        if variant.policy and is_policy_file(variant.policy):
+            build = bench.policies.build_of(path := bench.locate(variant.policy), variant.knobs)
+            build = with_earned_knobs(bench.policies, build, baseline, but=variant.knobs)
+            candidates.append(bench.policies.add(path.stem, build))
+            continue
+        base = bench.policy(variant.policy) if variant.policy else baseline
+        candidates.append(bench.policies.with_knobs(base, variant.knobs) if variant.knobs else base)
+    if len({candidate.label for candidate in candidates}) < len(candidates):
+        raise InputError("Two of the variants are the same version.")
+    return candidates
+
+
+def with_earned_knobs(
+    policies: Policies, edit: PolicyBuild, baseline: PolicyVersion, but: Container[str]
+) -> PolicyBuild:
+    """An edited file keeps the baseline's knob values, unless the edit changes their defaults."""
+    before, after = policies.specs(baseline), policies.specs_of(edit, "the edit")
+    kept = {
+        name: value
+        for name, value in baseline.build.knobs.items()
+        if name in after
+        and name not in but
+        and after[name].default == before[name].default
+        and after[name].allows(value)
+    }
+    return edit.model_copy(update={"knobs": edit.knobs | kept})
+
+
+def only_affects(
+    bench: Bench, role: str | None, baseline: PolicyVersion, candidates: list[PolicyVersion]
+) -> bool:
+    """Whether every candidate differs only in knobs that are declared for this role."""
+    specs, base = bench.policies.specs(baseline), baseline.build
+    return all(
+        other.model_copy(update={"knobs": base.knobs}) == base
+        and all(
+            specs[knob].role == role
+            for knob in other.knobs
+            if other.knobs[knob] != base.knobs.get(knob)
+        )
+        for other in (candidate.build for candidate in candidates)
+    )
+
+
+def describe_change(baseline: PolicyVersion, candidate: PolicyVersion) -> str:
+    """The difference between two versions, in words that are equal for equal changes."""
+    before, after = baseline.build, candidate.build
+    parts = [
+        f"{knob} = {json.dumps(value)}"
+        for knob, value in sorted(after.knobs.items())
+        if before.knobs.get(knob, value) != value
+    ]
+    if after.code_digest != before.code_digest:
+        parts.insert(0, f"source {after.code_digest[:8]}")
+    return ", ".join(parts) or "no change"
+
+
+def repeat_warnings(bench: Bench, changes: dict[str, str]) -> list[str]:
+    warnings = []
+    for docket in bench.record.dockets():
+        earlier, outcome = docket.registration, docket.outcome
+        for finding in outcome.findings if outcome else ():
+            change, verdict = earlier.changes[finding.candidate], finding.decision.verdict
+            if verdict in _REFUTED and change in changes.values():
+                warnings.append(
+                    f"{change} was already tried in {earlier.name}, "
+                    f"and gave {verdict} on {finding.metric}."
+                )
+    return warnings
