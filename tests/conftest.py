@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from filmroom.cli.app import main
 from filmroom.executors.pool import ProcessPool
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+SLOWEST = {"agent", "executors", "hosted", "loop"}
 
 
 def require(present, reason):
@@ -40,6 +42,22 @@ def _offline(tmp_path_factory):
         # With this set, the map is read from disk or not at all; it is never downloaded.
         patch.setenv("FILMROOM_CREWRIFT_DATA", str(SHARED / "crewrift" / "map"))
         yield
+
+
+def pytest_configure():
+    # A background job ignores Ctrl-C, and would hand that down to the commands that tests stop.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that no core waits for one at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in SLOWEST)
+
+
+@pytest.fixture
+def no_report(monkeypatch):
+    """For tests of the loop that do not read its report, which takes seconds to draw."""
+    monkeypatch.setattr(Lab, "report", lambda lab: lab.root)
 
 
 class Ran(NamedTuple):

@@ -9,7 +9,6 @@ import re
 import shlex
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
 import typer
@@ -28,7 +27,7 @@ ONLY_PARSED = re.compile(
     r"filmroom (serve|worker)|--manifest|my-lab --episodes|--lab paint|--dry-run"
 )
 # A test of a few episodes has no verdict yet, so it cannot be promoted.
-EXITS = {"hypothesis test": 12, "promote": 2}
+EXITS = {"hypothesis test": 13, "promote": 2}
 
 
 def commands_in(page):
@@ -91,13 +90,12 @@ def workshop(local_lab, open_lab, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "page", filter(commands_in, PAGES), ids=lambda page: f"{page.parent.name}/{page.stem}"
+    "page", [*filter(commands_in, PAGES)], ids=lambda page: f"{page.parent.name}/{page.stem}"
 )
-def test_the_commands_of_a_page_run(page, workshop, cli, pool, monkeypatch):
+def test_the_commands_of_a_page_run(page, workshop, cli, pool, monkeypatch, no_report):
     lab, stand_ins = workshop
     monkeypatch.chdir(lab.root)
     monkeypatch.setattr(parts, "open_executor", lambda settings: Borrowed(pool))
-    monkeypatch.setattr(type(lab), "report", lambda lab: Path("report.html"))  # see tests/report
     for line in commands_in(page):
         for placeholder, value in stand_ins.items():
             line = re.sub(placeholder, value, line)

@@ -20,9 +20,9 @@ INERT = """
 
 class Inert(Starter):
     {fixed}
-    reach = Knob(3, "Does nothing", low=0, high=9, role="crew")
-    mood = Knob("calm", "Does nothing", choices=["calm", "bold", "shy"], role="crew")
-    nerve = Knob(0.5, "Does nothing", low=0.0, high=1.0, role="imposter")
+    reach = Knob(3, "Does nothing", low=0, high=9)
+    mood = Knob("calm", "Does nothing", choices=["calm", "bold", "shy"])
+    nerve = Knob(0.5, "Does nothing", low=0.0, high=1.0)
     hum = Knob(False, "Does nothing")
 
     def start(self):
@@ -40,6 +40,9 @@ def first(folder: Path, seed: int) -> dict[str, Any]:
 
 
 def longer(folder: Path, seed: int) -> dict[str, Any]:
+    """With twice the patience, or the plateau that ended the first run would end this one."""
+    settings = folder / f"lab-{seed}" / "filmroom.toml"
+    settings.write_text(settings.read_text().replace("plateau = 3", "plateau = 6"))
     return _optimize(folder / f"lab-{seed}", ["--budget", str(LONGER)], {})
 
 
@@ -64,7 +67,10 @@ def _optimize(folder: Path, flags: list[str], variables: dict[str, str]) -> dict
 
 
 def inert(folder: Path, seed: int) -> dict[str, Any]:
-    """Salted arms, looking for 15 points. Screens are small, since they cannot promote."""
+    """Salted arms, looking for 15 points. Screens are small, since they cannot promote.
+
+    It plays as an imposter, where a salt changes nearly every game. As crew it often changes none.
+    """
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         with Lab.init(scratch) as lab:
             fixed = [f"{k} = {v!r}" for k, v in lab.policy("starter").build.knobs.items()]
@@ -73,9 +79,9 @@ def inert(folder: Path, seed: int) -> dict[str, Any]:
             source + INERT.format(fixed="\n    ".join(fixed))
         )
         settings = read_toml(lab.root / "filmroom.toml")
-        settings["goal"] |= {"policy": "inert", "effect": 0.15}
-        settings["eval"] |= {"salted": True, "trace": 0}
-        settings["budget"] |= {"baseline": 40, "screen": 64}
+        settings["goal"] |= {"policy": "inert", "effect": 0.15, "role": "imposter"}
+        settings["eval"] |= {"salted": True, "trace": 0, "roles": "imposter"}
+        settings["budget"] |= {"baseline": 10, "screen": 24}
         (lab.root / "filmroom.toml").write_text(tomli_w.dumps(settings))
         with Lab(scratch) as lab:
             lab.report = lambda: lab.root  # nobody would read it

@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import yaml
 from mcp import Client, StdioServerParameters
@@ -72,7 +73,9 @@ async def session(folder):
 
 
 def test_every_tool_answers_the_real_client_briefly(local_lab, tmp_path):
-    asyncio.run(session(shutil.copytree(local_lab.root, tmp_path / "lab")))
+    folder = shutil.copytree(local_lab.root, tmp_path / "lab")
+    with ThreadPoolExecutor() as thread:  # the browser's driver may hold this thread's event loop
+        thread.submit(asyncio.run, session(folder)).result()
 
 
 def test_a_new_lab_has_a_skill_for_each_step_and_one_that_leads_to_them(lab):

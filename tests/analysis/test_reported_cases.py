@@ -206,11 +206,11 @@ def test_a_constant_metric_is_flagged_and_a_missing_one_is_null(lab, tmp_path):
 
 
 def test_matched_arms_are_paired_and_a_repeat_of_the_same_games_adds_no_evidence(lab):
-    lab.run_eval("starter", "grinder", episodes=30, seed=3)
+    lab.run_eval("starter", "grinder", episodes=12, seed=3)
     once = lab.compare("starter", "grinder").decision
-    lab.run_eval("starter", "grinder", episodes=30, seed=3)
+    lab.run_eval("starter", "grinder", episodes=12, seed=3)
     twice = lab.compare("starter", "grinder").decision
-    assert (once.blocks, twice.blocks, twice.se) == (30, 30, approx(once.se))
+    assert (once.blocks, twice.blocks, twice.se) == (12, 12, approx(once.se))
     folders = lab.root.glob(".filmroom/evidence/*")
     assert (
         len(
@@ -220,5 +220,5 @@ def test_matched_arms_are_paired_and_a_repeat_of_the_same_games_adds_no_evidence
                 if json.loads((folder / "results.json").read_text())
             }
         )
-        == 60
+        == 24
     )

@@ -75,7 +75,7 @@ def settings(**changes):
 
 
 @pytest.fixture
-def casino(open_lab, tmp_path):
+def casino(open_lab, tmp_path, no_report):
     """Makes a lab with these changes to its settings, played in a `Casino`."""
 
     def make(name="lab", **changes):
@@ -87,7 +87,6 @@ def casino(open_lab, tmp_path):
         lab.add_policy("policies/dial.py")
         made = Casino(lab, tmp_path / f"{name}-episodes")
         lab._arena = made
-        lab.report = lambda: lab.root  # slow, and these games have nothing to draw
         return made
 
     return make

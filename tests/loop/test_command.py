@@ -1,5 +1,6 @@
 """The `command` proposer, with scripts in place of a coding agent."""
 
+import shutil
 import subprocess
 import sys
 import time
@@ -32,7 +33,7 @@ else:
 """
 
 
-def test_a_real_edit_is_smoke_tested_judged_and_promoted(cli, open_lab, tmp_path):
+def test_a_real_edit_is_smoke_tested_judged_and_promoted(open_lab, tmp_path, no_report):
     root = open_lab(tmp_path / "my lab").root
     source = (root / "policies/starter.py").read_text()
     (root / "policies/timid.py").write_text(source.replace(HUNT, IDLE))
@@ -40,7 +41,7 @@ def test_a_real_edit_is_smoke_tested_judged_and_promoted(cli, open_lab, tmp_path
     settings = read_toml(root / "filmroom.toml")
     settings["goal"] |= {"policy": "timid", "role": "imposter", "effect": 0.3, "margin": 0.3}
     settings["eval"] |= {"roles": "imposter"}
-    settings |= {"proposer": {"command": "{python} agent.py"}, "budget": {"baseline": 104}}
+    settings |= {"proposer": {"command": "{python} agent.py"}, "budget": {"baseline": 10}}
     (root / "filmroom.toml").write_text(tomli_w.dumps(settings))
 
     lab = open_lab(root)
@@ -51,13 +52,26 @@ def test_a_real_edit_is_smoke_tested_judged_and_promoted(cli, open_lab, tmp_path
     assert FIRES in lab.policy("champion").build.source
     assert IDLE in (root / "policies/timid.py").read_text()
 
-    kept = root / ".filmroom/commands/proposal-1-2"
+
+def test_the_brief_has_the_goal_the_patterns_and_the_worst_moments_in_pictures(
+    local_lab, open_lab, tmp_path, no_report
+):
+    root = shutil.copytree(local_lab.root, tmp_path / "lab")
+    with (root / "filmroom.toml").open("a") as settings:
+        settings.write('baseline = 60\n[proposer]\ncommand = "true"\n')
+    open_lab(root).optimize(iterations=1)
+    kept = root / ".filmroom/commands/proposal-1-1"
     brief = (kept / "BRIEF.md").read_text()
-    assert all(
-        words in brief for words in ("Win more games", "as imposter is", "chance to win fell")
-    )
-    pictures = list(kept.glob("pictures/*.png"))
-    assert pictures and all(f"pictures/{path.name}" in brief for path in pictures)
+    for words in (
+        "Win more games",
+        "in starter:v1 against",
+        "The chance to win fell",
+        "`bluff` = 0.3",
+    ):
+        assert words in brief
+    for picture in ("heatmap", "kills", "moment-1"):
+        assert f"pictures/{picture}.png" in brief
+        assert (kept / f"pictures/{picture}.png").read_bytes().startswith(b"\x89PNG")
 
 
 BROKEN = {

@@ -64,7 +64,7 @@ def hosted_lab(open_lab, folder, server, **hosted):
 
 
 def test_a_whole_campaign_runs_through_a_server_restart_and_a_lost_notebook(
-    serve, open_lab, tmp_path, monkeypatch
+    serve, open_lab, tmp_path, monkeypatch, no_report
 ):
     server = serve()
     server.lab.run_eval("prowler", episodes=4, seed=1)  # so that the leaderboard has an order

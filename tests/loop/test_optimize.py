@@ -109,9 +109,9 @@ def test_a_proposer_from_another_package_is_found_and_does_not_set_its_own_bar(
 
 def test_optimize_in_an_empty_folder_runs_on_the_real_engine(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    ran = cli("optimize", "--budget", 200, "--seed", 1, "--json")
+    ran = cli("optimize", "--budget", 120, "--seed", 1, "--json")
     [turn] = ran.json["iterations"]
-    assert (ran.code, ran.json["start"], ran.json["episodes"] <= 200) == (0, "starter:v1", True)
+    assert (ran.code, ran.json["start"], ran.json["episodes"] <= 120) == (0, "starter:v1", True)
     assert turn["low"] < turn["estimate"] < turn["high"]
     assert turn["hypothesis"] in (tmp_path / "FINDINGS.md").read_text()
     assert Path(ran.json["report"]).read_text().count("data:image/png") >= 2

@@ -62,8 +62,6 @@ def start():
     def run(folder):
         command = [sys.executable, "-m", "filmroom", "optimize", "--budget", "130", "--seed", "4"]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        # A background job ignores Ctrl-C, and would hand that down.
-        pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
         started.append(subprocess.Popen([*command, "--json", "--lab", folder], **pipes))
         return started[-1]
 
@@ -73,7 +71,9 @@ def start():
         process.communicate()
 
 
-def test_real_signals_cost_no_episode_and_a_second_loop_is_refused(cli, open_lab, start, tmp_path):
+def test_real_signals_cost_no_episode_and_a_second_loop_is_refused(
+    cli, open_lab, start, tmp_path, no_report
+):
     expected = open_lab(tmp_path / "steady").optimize(budget=130, seed=4)
     folder = tmp_path / "lab"
     first = start(folder)

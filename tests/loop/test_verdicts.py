@@ -69,10 +69,8 @@ def test_episodes_from_before_the_registration_never_count(casino):
         "dial:v1", made.lab.add_policy("dial", knobs={"skill": 9}).label, episodes=100, seed=0
     )
     made.chance = lambda knobs, role, field: 0.3
-    assert (made.lab.compare("dial:v1", "dial:v2").decision.verdict, tried(made.lab).verdict) == (
-        "signal",
-        "no_signal",
-    )
+    earlier = made.lab.compare("dial:v1", "dial:v2", effect=0.2).decision
+    assert (earlier.verdict, tried(made.lab).verdict) == ("signal", "no_signal")
     assert len({plan.seed for plan in made.plans}) == len(made.plans) / 2
 
 

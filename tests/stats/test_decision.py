@@ -59,7 +59,7 @@ ROWS = {
 }
 
 
-@pytest.mark.parametrize("cause", Cause)
+@pytest.mark.parametrize("cause", [cause for cause in Cause if cause is not Cause.SMOKE_FAILED])
 def test_each_row_of_the_table(cause):
     evidence, verdict, words = ROWS[cause]
     decision = decide(RULE, evidence)

@@ -61,6 +61,8 @@ def effect(estimate: float | None, low: float | None, high: float | None, unit: 
     if estimate is None:
         return "no estimate"
     amount = f"{difference(estimate, unit)} {unit_of_difference(unit)}".strip()
+    if unit == "share" and low is not None and high is not None:
+        low, high = max(low, -1), min(high, 1)  # on a few games, the bound is wider than can be
     return f"{amount} [{difference(low, unit)}, {difference(high, unit)}]"
 
 
