@@ -1,6 +1,7 @@
 """Usage: python -m benchmarks.campaigns STEP FOLDER [SEED...]
 
-  first    the default `optimize` from an empty folder, compilation included, timed
+  default  the default `optimize` from an empty folder, compilation included, timed
+  first    campaigns from the starter lab
   longer   the same campaigns, resumed to a larger budget
   others   plain Optuna and fixed 100-episode tests, at that budget
   judge    every champion and promotion of those steps, on fresh seeds
@@ -18,6 +19,7 @@ from typing import Any
 from benchmarks.campaigns import judging, loops, others
 from benchmarks.campaigns.games import Games
 
+STEPS = ("default", "first", "longer", "others", "judge", "inert")
 SEEDS, INERT_SEEDS = range(1, 6), range(1, 21)
 
 
@@ -48,6 +50,6 @@ def main(step: str, folder: Path, seeds: list[int]) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 3 or sys.argv[1] not in ("first", "longer", "others", "judge", "inert"):
+    if len(sys.argv) < 3 or sys.argv[1] not in STEPS:
         sys.exit(__doc__)
     main(sys.argv[1], Path(sys.argv[2]).resolve(), [int(seed) for seed in sys.argv[3:]])

@@ -15,7 +15,7 @@ import tomli_w
 from filmroom import Lab
 from filmroom.files import read_toml
 
-LONGER = 6000
+FIRST, LONGER = 4000, 6000
 INERT = """
 
 class Inert(Starter):
@@ -31,12 +31,14 @@ class Inert(Starter):
 """
 
 
+def default(folder: Path, seed: int) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as lab, tempfile.TemporaryDirectory() as compiled:
+        return _optimize(Path(lab), ["--seed", str(seed)], {"NUMBA_CACHE_DIR": compiled})
+
+
 def first(folder: Path, seed: int) -> dict[str, Any]:
     (lab := folder / f"lab-{seed}").mkdir()
-    with tempfile.TemporaryDirectory() as compiled:
-        return _optimize(
-            lab, ["--seed", str(seed)], {"NUMBA_CACHE_DIR": compiled} if seed == 1 else {}
-        )
+    return _optimize(lab, ["--seed", str(seed), "--budget", str(FIRST)], {})
 
 
 def longer(folder: Path, seed: int) -> dict[str, Any]:
