@@ -1,4 +1,4 @@
--- about: What the game paid. In Prime, league points: 3 for an imposter win and 1 for a crew win.
+-- about: What the game paid the seat, which in a league is its points.
 -- numerator: points
 -- denominator: seats played
 -- unit: points a seat
