@@ -165,6 +165,14 @@ def test_stragglers_are_called_off_and_a_bad_publish_is_named(idle, open_lab, tm
         lab.add_policy("merged:v1", knobs={"bluff": 0})
 
 
+def test_a_new_hosted_lab_has_a_dry_run_before_anyone_signs_in(cli, tmp_path):
+    assert cli("init", tmp_path, "--server", "http://127.0.0.1:1").code == 0
+    ran = cli("optimize", "--lab", tmp_path, "--dry-run")
+    seated = {seat["player"]["policy_ref"] for body in ran.json for seat in body["roster"]}
+    assert seated == {"my-policy:v0", *(f"leader-{rank}:v0" for rank in range(1, 8))}
+    assert (ran.code, "not signed in" in ran.err) == (0, True)
+
+
 def test_the_starter_publish_script_passes_knobs_on_as_text(cli, tmp_path):
     """Docker and the upload are stood in for, since neither can run here."""
     assert cli("init", tmp_path / "lab", "--server", "http://127.0.0.1:1").code == 0

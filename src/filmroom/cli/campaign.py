@@ -16,7 +16,7 @@ from filmroom.cli.common import (
     print_json,
 )
 from filmroom.cli.narration import narrating, resumable
-from filmroom.cli.text import say, table
+from filmroom.cli.text import note, say, table
 from filmroom.report import wording
 
 if TYPE_CHECKING:
@@ -100,9 +100,12 @@ def optimize(
     In a new or empty folder it makes a lab first. Stop it at any time; it resumes.
     """
     if dry_run:
-        print_json(
-            open_lab(context, lab).preview(budget=budget, seed=seed, new_campaign=new_campaign)
-        )
+        from filmroom.loop.hosted.preview import UNKNOWN_DIVISION
+
+        bodies = open_lab(context, lab).preview(budget=budget, seed=seed, new_campaign=new_campaign)
+        print_json(bodies)
+        if any(body["target"]["division_id"] == UNKNOWN_DIVISION for body in bodies):
+            note("You are not signed in, so the leaders and the division are stand-ins.")
         return
     opened = open_or_init_lab(context, lab)
     with resumable(), narrating(story=True) as listener:

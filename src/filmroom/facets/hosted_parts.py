@@ -21,10 +21,15 @@ class HostedParts:
     """Making these sends nothing."""
 
     def __init__(
-        self, root: Path, settings: Settings, game: Game, connect: Callable[[], RemotePlatform]
+        self,
+        root: Path,
+        settings: Settings,
+        game: Game,
+        connect: Callable[[], RemotePlatform],
+        register: type[HostedRegister] = HostedRegister,
     ) -> None:
         self._folder, self._settings, self._game = root / "record" / "hosted", settings, game
-        self.register = HostedRegister(connect, self._folder, game.name, settings.hosted)
+        self.register = register(connect, self._folder, game.name, settings.hosted)
 
     def policies(self, commands: Commands | None) -> HostedPolicies:
         """With `commands` they may be uploaded."""

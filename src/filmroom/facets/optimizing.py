@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from filmroom.errors import InputError
@@ -60,16 +61,27 @@ class OptimizingFacet(ViewingFacet):
     def preview(
         self, *, budget: int | None = None, seed: int | None = None, new_campaign: bool = False
     ) -> list[dict[str, Any]]:
-        """The request bodies that a hosted `optimize` would send next. It spends nothing."""
-        from filmroom.loop.hosted.preview import next_requests
+        """The request bodies that a hosted `optimize` would send next. It spends nothing.
 
-        if self._hosted is None:
+        With no token for the platform, the leaders and the division are stand-ins.
+        """
+        from filmroom.facets.hosted_parts import HostedParts
+        from filmroom.loop.hosted.preview import SignedOutRegister, next_requests
+        from filmroom.platform.errors import UnauthorizedError
+
+        if (hosted := self._hosted) is None:
             raise InputError(
                 "This lab plays on this machine, and sends no requests. `filmroom eval plan` sizes "
                 "a test, and `filmroom init --hosted` makes a hosted lab."
             )
         budget = budget or self._settings.budget.episodes
-        return next_requests(self._bench, self._hosted.requests(), budget, seed, new_campaign)
+        connect = partial(self._remote, self._settings.platform)
+        try:
+            connect()  # this only looks for a token
+        except UnauthorizedError:
+            hosted = HostedParts(self.root, self._settings, self._game, connect, SignedOutRegister)
+        bench = replace(self._bench, policies=hosted.policies(None))
+        return next_requests(bench, hosted.requests(), budget, seed, new_campaign)
 
     def _submission(self, champion: str) -> str | None:
         """Submitting is public and cannot be undone, so it is left to a person."""

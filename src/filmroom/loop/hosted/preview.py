@@ -1,18 +1,41 @@
 """The batches that a hosted campaign would ask for next. Nothing is uploaded or created."""
 
+from functools import cached_property
 from typing import Any
+from uuid import UUID
 
 from filmroom.loop.bench import Bench
 from filmroom.loop.design import Arm, Design
 from filmroom.loop.entries import BASELINE
+from filmroom.loop.hosted.register import RIVAL, HostedRegister
 from filmroom.loop.hosted.requests import Requests
 from filmroom.loop.optimize import baseline_size
 from filmroom.loop.progress import ignore
 from filmroom.loop.registration import fresh_seed
 from filmroom.loop.studies import Studies
 from filmroom.loop.trial import WAVE_BLOCKS
+from filmroom.platform.local import PolicyVersion
 from filmroom.platform.refs import split_policy_ref
-from filmroom.wire.jobs import EpisodePlan
+from filmroom.wire.jobs import EpisodePlan, PolicyBuild
+from filmroom.wire.league import Division, League, LeagueGame
+
+UNKNOWN_DIVISION = "DIVISION_ID"
+
+
+class SignedOutRegister(HostedRegister):
+    """Makes up what only the platform knows, so that a preview needs no token."""
+
+    @cached_property
+    def division(self) -> Division:
+        league = League(id="LEAGUE_ID", name="", game=LeagueGame(name=""))
+        return Division(id=UNKNOWN_DIVISION, name="", level=0, type="", hidden=False, league=league)
+
+    def policy(self, ref: str) -> PolicyVersion:
+        name, version = split_policy_ref(ref)
+        return PolicyVersion(UUID(int=0), name, version or 0, RIVAL, PolicyBuild())
+
+    def leaders(self, count: int) -> list[PolicyVersion]:
+        return [self.policy(f"leader-{rank}") for rank in range(1, count + 1)]
 
 
 def next_requests(

@@ -81,4 +81,6 @@ class Requests:
 
     def _ref(self, label: str) -> str:
         """An id, since another owner's name may not resolve. A stand-in has none yet."""
-        return label if label.endswith(":v0") else str(self._register.policy(label).id)
+        if label.endswith(":v0") or not (version_id := self._register.policy(label).id).int:
+            return label
+        return str(version_id)
