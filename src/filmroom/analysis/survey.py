@@ -1,6 +1,7 @@
 """Results per policy, role and seat, over valid episodes, beside the state of the data."""
 
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from filmroom.stats.ratings import Rating, team_ratings
 from filmroom.warehouse.store import Tables
 
 _Key = TypeVar("_Key", bound=Hashable)
+_BATCH_ROWS = 10_000
 _FEWEST_RATED_EPISODES, _FEWEST_RATED_SEATS = 30, 20
 
 
@@ -139,8 +141,11 @@ def _seats(tables: Tables) -> list[_Seat]:
         ORDER BY episode_id, slot
         """
     )
+    # Ids, names and roles repeat, so one copy of each is kept.
     return [
-        _Seat(*row) for row in zip(*(column.to_pylist() for column in found.columns), strict=True)
+        _Seat(*(sys.intern(value) if isinstance(value, str) else value for value in row))
+        for batch in found.to_batches(_BATCH_ROWS)
+        for row in zip(*(column.to_pylist() for column in batch.columns), strict=True)
     ]
 
 
