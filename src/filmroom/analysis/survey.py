@@ -141,12 +141,16 @@ def _seats(tables: Tables) -> list[_Seat]:
         ORDER BY episode_id, slot
         """
     )
-    # Ids, names and roles repeat, so one copy of each is kept.
     return [
-        _Seat(*(sys.intern(value) if isinstance(value, str) else value for value in row))
+        _Seat(*map(_shared, row))
         for batch in found.to_batches(_BATCH_ROWS)
         for row in zip(*(column.to_pylist() for column in batch.columns), strict=True)
     ]
+
+
+def _shared(value: Any) -> Any:
+    """Ids, names and roles repeat, so one copy of each is kept."""
+    return sys.intern(value) if isinstance(value, str) else value
 
 
 def _grouped(
