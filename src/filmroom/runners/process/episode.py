@@ -101,8 +101,8 @@ class _Episode:
         self._processes.start(_GAME, self._workspace.game(self._port))
         seconds = self._launch.settings.start_seconds
         cause = await self._not_ready(_GAME, self._port, "/healthz", seconds)
-        # A game that hosts its players may be over before it is first asked.
-        if cause and not (self._launch.hosts_players and self._has_finished()):
+        # A game that waits for no player to start may be over before it is first asked.
+        if cause and not (len(startups) == len(self._slots) and self._has_finished()):
             raise self._declared_fault() or self._game_error("game_unhealthy", cause)
         for slot in self._slots:
             if slot not in startups:
