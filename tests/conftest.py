@@ -123,7 +123,7 @@ def real_lab(open_lab, shared, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def local_lab(open_lab, tmp_path_factory):
-    """A lab with 60 matched, traced episodes each of starter and sleuth. Do not change it."""
+    """A lab with 60 matched episodes each of starter, traced, and sleuth. Do not change it."""
     opened = open_lab(tmp_path_factory.mktemp("local") / "lab")
     opened.run_eval("starter", "sleuth", episodes=60, seed=1, trace=1)
     return opened

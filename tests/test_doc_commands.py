@@ -56,7 +56,7 @@ class Borrowed(ProcessPool):
 def workshop(local_lab, open_lab, tmp_path_factory):
     """A lab with the files that the pages name, and what stands for their placeholders."""
     lab = open_lab(shutil.copytree(local_lab.root, tmp_path_factory.mktemp("docs") / "lab"))
-    episode = lab.sql("SELECT episode_id FROM seats WHERE slot = 3 AND subject ORDER BY 1")[0][0]
+    episode = lab.sql("SELECT episode_id FROM trace_positions WHERE slot = 3 ORDER BY -tick")[0][0]
     evidence = lab.root / ".filmroom/evidence" / str(episode)
     shutil.copytree(evidence, lab.root / "downloads" / evidence.name)
     shutil.copy(evidence / "replay", lab.root / "game.bitreplay")
