@@ -2,11 +2,13 @@
 
     python -m benchmarks.growth FOLDER
 
-The episodes are matched games of two versions of the starter. They are played once, and kept in
-FOLDER. Each command runs as a process of its own, so start-up is counted.
+It plays 2,000 matched games of two versions of the starter, and keeps them in FOLDER. The larger
+lab holds ten copies of them. Each command runs as a process of its own, so start-up is counted.
 """
 
+import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,29 +17,32 @@ from pathlib import Path
 
 from filmroom import Lab
 
-SIZES = (2_000, 20_000)
+PLAYED = 2_000
+SIZES = (PLAYED, 10 * PLAYED)
 ARMS = ("starter:v1", "starter:v2")
-EVAL_EPISODES = 2_000
 
 
-def play(folder: Path) -> None:
-    """One lab for each eval, so that a smaller size holds whole blocks."""
-    for seed in range(max(SIZES) // EVAL_EPISODES):
-        if (folder / f"{seed}.done").exists():
-            continue
-        with Lab.init(folder / str(seed)) as lab:
+def play(folder: Path) -> list[Path]:
+    if not folder.exists():
+        with Lab.init(folder) as lab:
             lab.add_policy("starter", knobs={"vote_bar": 0.4, "stalk_ticks": 300})
-            lab.run_eval(*ARMS, episodes=EVAL_EPISODES // len(ARMS), seed=seed)
-        (folder / f"{seed}.done").touch()
+            lab.run_eval(*ARMS, episodes=PLAYED // len(ARMS), seed=0)
+    episodes = sorted(folder.glob(".filmroom/evidence/ereq_*"))
+    assert len(episodes) == PLAYED, f"{folder} is unfinished. Remove it."
+    return episodes
 
 
-def link_episodes(folder: Path, size: int, target: Path) -> None:
-    for seed in range(size // EVAL_EPISODES):
-        evidence = folder / str(seed) / ".filmroom" / "evidence"
-        for file in (path for path in evidence.glob("ereq_*/**/*") if path.is_file()):
-            link = target / file.relative_to(evidence)
-            link.parent.mkdir(parents=True, exist_ok=True)
-            link.hardlink_to(file)
+def copy(episode: Path, number: int, target: Path) -> None:
+    """With another version of each opponent, or it would be left out as a repeat."""
+    row = json.loads((episode / "episode.json").read_text())
+    row["id"] = f"{row['id'][:-2]}{number:02}"
+    row["tags"]["block"] += f"-{number}"
+    for seat in row["participants"]:
+        if seat["label"] not in ARMS:
+            seat |= {"version": number, "label": f"{seat['policy_name']}:v{number}"}
+    without_row = shutil.ignore_patterns("episode.json")
+    shutil.copytree(episode, target / row["id"], ignore=without_row, copy_function=os.link)
+    (target / row["id"] / "episode.json").write_text(json.dumps(row))
 
 
 def measure(name: str, size: int, *arguments: object) -> None:
@@ -55,12 +60,16 @@ def measure(name: str, size: int, *arguments: object) -> None:
 
 
 def main(folder: Path) -> None:
-    play(folder)
+    episodes = play(folder / "played")
     for size in SIZES:
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             lab, given = Path(scratch, "lab"), Path(scratch, "given")
-            link_episodes(folder, size, given)
+            for episode in episodes:
+                for number in range(1, size // PLAYED + 1):
+                    copy(episode, number, given)
             measure("import", size, "import", given, "--lab", lab)
+            with Lab(lab) as imported:
+                assert imported.sql("SELECT DISTINCT block, arm FROM episodes").num_rows == size
             measure("survey", size, "survey", "--lab", lab)
             measure("verdict", size, "compare", *ARMS, "--lab", lab)
 
