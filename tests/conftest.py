@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from filelock import FileLock
 
 from filmroom import Lab
 from filmroom.cli.app import main
@@ -114,19 +115,39 @@ def lab(open_lab, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def real_lab(open_lab, shared, tmp_path_factory):
-    """A lab with the 50 reference episodes in it. Do not change it."""
-    opened = open_lab(tmp_path_factory.mktemp("real") / "lab")
-    assert opened.import_episodes(shared / "crewrift" / "episodes").imported == 50
+def common_lab(open_lab, tmp_path_factory):
+    """Opens a lab that the first test process to ask fills for all of them."""
+    own = tmp_path_factory.getbasetemp()
+    common = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+    def opened(name, fill):
+        with FileLock(common / f"{name}.lock"):
+            lab = open_lab(common / name / "lab")
+            if not (done := common / name / "filled").exists():
+                fill(lab)
+                done.touch()
+        return lab
+
     return opened
 
 
 @pytest.fixture(scope="session")
-def local_lab(open_lab, tmp_path_factory):
-    """A lab with 60 matched episodes each of starter, traced, and sleuth. Do not change it."""
-    opened = open_lab(tmp_path_factory.mktemp("local") / "lab")
-    opened.run_eval("starter", "sleuth", episodes=60, seed=1, trace=1)
+def real_lab(common_lab, shared):
+    """A lab with the 50 reference episodes in it. Do not change it."""
+    opened = common_lab("real", lambda lab: lab.import_episodes(shared / "crewrift" / "episodes"))
+    assert opened.sql("FROM episodes").num_rows == 50
     return opened
+
+
+@pytest.fixture(scope="session")
+def local_lab(common_lab):
+    """A lab with 60 matched episodes each of starter, traced, and sleuth. Do not change it."""
+
+    def fill(lab):
+        lab.run_eval("starter", "sleuth", episodes=60, seed=1, trace=1)
+        lab.turning_points("starter")  # stores the win model, so that no test has to
+
+    return common_lab("local", fill)
 
 
 @pytest.fixture(scope="session")

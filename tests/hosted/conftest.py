@@ -12,6 +12,7 @@ import pytest
 from filmroom.discovery import find_lab
 from filmroom.platform.remote import save_token
 from tests.conftest import Ran, require
+from tests.hosted.official import run_official
 from tests.platform.fixtures import *  # noqa: F403
 
 
@@ -74,12 +75,12 @@ def execute(spawn):
 
 
 @pytest.fixture
-def coworld(execute):
+def coworld():
     require(Path(sys.executable).with_name("coworld").exists(), "needs the coworld package")
 
     def run(*arguments):
         assert "--server" in arguments
-        return execute("coworld", *arguments)
+        return Ran(*run_official(on_loopback(arguments)))
 
     return run
 
