@@ -20,6 +20,13 @@ from filmroom import Lab
 PLAYED = 2_000
 SIZES = (PLAYED, 10 * PLAYED)
 ARMS = ("starter:v1", "starter:v2")
+# A process inherits its parent's peak memory, so a small one stands between.
+METER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss)
+"""
 
 
 def play(folder: Path) -> list[Path]:
@@ -48,13 +55,11 @@ def copy(episode: Path, number: int, target: Path) -> None:
 def measure(name: str, size: int, *arguments: object) -> None:
     start = time.monotonic()
     command = [sys.executable, "-m", "filmroom", *map(str, arguments)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, f"{name} failed"
+    cpu, peak = subprocess.check_output([sys.executable, "-c", METER, *command]).split()
     print(
         f"{name}, {size:,} episodes: {time.monotonic() - start:.1f} s, "
-        f"{usage.ru_utime + usage.ru_stime:.1f} s of CPU, largest process "
-        f"{usage.ru_maxrss // 2**10} MB",
+        f"{float(cpu):.1f} s of CPU, largest process "
+        f"{int(peak) // 2**10} MB",
         flush=True,
     )
 

@@ -1,9 +1,11 @@
 """A policy's part in each episode, and what each counts as once failures are accounted for."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+
+import pyarrow as pa
 
 from filmroom.errors import InputError, did_you_mean
 from filmroom.stats.launches import Treatment, treatment
@@ -122,16 +124,22 @@ def appearances(tables: Tables, policies: Collection[str]) -> list[Appearance]:
         """,
         [list(policies)],
     )
-    found = []
-    for row in zip(*(column.to_pylist() for column in rows.columns), strict=True):
+    found, seat_of = [], cache(Seat)  # most seats are like many others, and share one tuple
+    for row in _rows_of(rows):
         episode, columns = row[: len(_EPISODE_COLUMNS)], row[len(_EPISODE_COLUMNS) :]
-        seats = [Seat(*values) for values in zip(*columns, strict=True)]
+        seats = [seat_of(*values) for values in zip(*columns, strict=True)]
         for policy in dict.fromkeys(policies):
             if own := tuple(s for s in seats if s.policy == policy and s.subject is not False):
                 found.append(
                     Appearance(policy, own, tuple(s for s in seats if s not in own), *episode)
                 )
     return found
+
+
+def _rows_of(table: pa.Table) -> Iterator[tuple[Any, ...]]:
+    """A few at a time, since Python's objects take ten times the room."""
+    for batch in table.to_batches(max_chunksize=1000):
+        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
 def versions_of(tables: Tables, name: str) -> list[str]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from scipy.special import bdtrc
 
 from filmroom.analysis.appearances import Appearance
+from filmroom.analysis.in_memory import open_in_memory
 from filmroom.analysis.measures import Blocks, Measure, Stratum
 from filmroom.analysis.metrics import Metric, SeatValues
 from filmroom.analysis.validity import Check, counted, flatten
@@ -16,8 +17,9 @@ from filmroom.stats.clustered import Summary, clustered_difference, clustered_me
 from filmroom.stats.discoveries import benjamini_hochberg
 from filmroom.stats.launches import Treatment
 from filmroom.stats.verdicts import Cause, Decision, Verdict
-from filmroom.warehouse.store import Tables
+from filmroom.warehouse.store import Tables, Warehouse
 
+_SHIFT_BLOCKS = 1000
 _UNUSUAL_P = 0.01
 _UNUSUAL_Z = 3.0
 _TOO_FEW = (
@@ -134,13 +136,27 @@ def _is_inconsistent(appearance: Appearance) -> bool:
 
 
 def behaviour_shifts(
+    warehouse: Warehouse,
+    metrics: Iterable[Metric],
+    arms: tuple[Blocks, Blocks],
+    roles: Sequence[str | None],
+) -> list[Shift]:
+    """The behaviours that differ between the arms, by false discovery rate, the clearest first.
+
+    It reads every metric, so only each arm's latest blocks: time and memory then have a ceiling.
+    """
+    candidate, baseline = ([block for block in arm if block][-_SHIFT_BLOCKS:] for arm in arms)
+    with open_in_memory(warehouse, [a.episode_id for a in flatten(candidate, baseline)]) as tables:
+        return _shifts(tables, metrics, candidate, baseline, roles)
+
+
+def _shifts(
     tables: Tables,
     metrics: Iterable[Metric],
     candidate: Blocks,
     baseline: Blocks,
     roles: Sequence[str | None],
 ) -> list[Shift]:
-    """The behaviours that differ between the arms, by false discovery rate, the clearest first."""
     tried: list[tuple[str, str | None, Summary]] = []
     at_hand = _evidence_at_hand(tables)
     for metric in (m for m in metrics if not m.outcome and at_hand.issuperset(m.needs)):

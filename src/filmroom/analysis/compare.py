@@ -52,10 +52,11 @@ def compare(
         labels = _one_version(tables, candidate), _one_version(tables, baseline)
         everything = appearances(tables, labels)
     with warehouse.open([appearance.episode_id for appearance in everything]) as tables:
-        return _finding(tables, catalog, everything, labels, metric, role, effect)
+        return _finding(warehouse, tables, catalog, everything, labels, metric, role, effect)
 
 
 def _finding(
+    warehouse: Warehouse,
     tables: Tables,
     catalog: Catalog,
     everything: Sequence[Appearance],
@@ -94,7 +95,7 @@ def _finding(
         if measure.strata[0].role
         else [*validity.natural_shares(everything)]
     )
-    shifts = behaviour_shifts(tables, catalog.readable(), *arms, roles or [None])
+    shifts = behaviour_shifts(warehouse, catalog.readable(), arms, roles or [None])
     variance = block_variance(evidence.primary)
     expected = (
         expected_episodes(variance, rule.delta, episodes_per_block=1).at_delta if variance else None

@@ -7,7 +7,6 @@ from itertools import product
 from filmroom.analysis import validity
 from filmroom.analysis.checks import behaviour_shifts, five_checks
 from filmroom.analysis.findings import Finding, clipping_of
-from filmroom.analysis.in_memory import open_in_memory
 from filmroom.analysis.measures import in_natural_units
 from filmroom.analysis.validity import Check, flatten
 from filmroom.errors import InputError
@@ -214,9 +213,8 @@ class _Trial:
             ledger.values[measure.metric],
             list(dict.fromkeys(s.role for s in measure.strata)),
         )
-        episode_ids = [a.episode_id for a in flatten(*arms)]
-        with open_in_memory(self._bench.warehouse, episode_ids) as tables:
-            shifts = behaviour_shifts(tables, self._bench.catalog.readable(), *arms, roles)
+        catalog = self._bench.catalog
+        shifts = behaviour_shifts(self._bench.warehouse, catalog.readable(), arms, roles)
         expected = registration.expected_episodes and registration.expected_episodes // len(
             registration.arms
         )
