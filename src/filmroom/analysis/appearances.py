@@ -1,11 +1,9 @@
 """A policy's part in each episode, and what each counts as once failures are accounted for."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any, NamedTuple
-
-import pyarrow as pa
+from typing import NamedTuple
 
 from filmroom.errors import InputError, did_you_mean
 from filmroom.stats.launches import Treatment, treatment
@@ -112,7 +110,7 @@ def appearances(tables: Tables, policies: Collection[str]) -> list[Appearance]:
 
     Where an episode marks its seats under test, a policy's other seats are only opponents.
     """
-    rows = tables.query(
+    rows = tables.tuples(
         f"""
         SELECT {", ".join(f"any_value(e.{column})" for column in _EPISODE_COLUMNS)},
             {", ".join(f"list(s.{column} ORDER BY s.slot)" for column in Seat._fields)}
@@ -125,7 +123,7 @@ def appearances(tables: Tables, policies: Collection[str]) -> list[Appearance]:
         [list(policies)],
     )
     found, seat_of = [], cache(Seat)  # most seats are like many others, and share one tuple
-    for row in _rows_of(rows):
+    for row in rows:
         episode, columns = row[: len(_EPISODE_COLUMNS)], row[len(_EPISODE_COLUMNS) :]
         seats = [seat_of(*values) for values in zip(*columns, strict=True)]
         for policy in dict.fromkeys(policies):
@@ -134,12 +132,6 @@ def appearances(tables: Tables, policies: Collection[str]) -> list[Appearance]:
                     Appearance(policy, own, tuple(s for s in seats if s not in own), *episode)
                 )
     return found
-
-
-def _rows_of(table: pa.Table) -> Iterator[tuple[Any, ...]]:
-    """A few at a time, since Python's objects take ten times the room."""
-    for batch in table.to_batches(max_chunksize=1000):
-        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
 def versions_of(tables: Tables, name: str) -> list[str]:

@@ -16,7 +16,6 @@ from filmroom.stats.ratings import Rating, team_ratings
 from filmroom.warehouse.store import Tables
 
 _Key = TypeVar("_Key", bound=Hashable)
-_BATCH_ROWS = 10_000
 _FEWEST_RATED_EPISODES, _FEWEST_RATED_SEATS = 30, 20
 
 
@@ -133,7 +132,7 @@ def survey(
 
 
 def _seats(tables: Tables) -> list[_Seat]:
-    found = tables.query(
+    rows = tables.tuples(
         """
         SELECT episode_id, coalesce(repeat_digest, replay_digest, episode_id), slot, policy, role,
             win, score, failure IS NOT NULL, valid, invalid_reason IS DISTINCT FROM 'unfinished'
@@ -141,11 +140,7 @@ def _seats(tables: Tables) -> list[_Seat]:
         ORDER BY episode_id, slot
         """
     )
-    return [
-        _Seat(*map(_shared, row))
-        for batch in found.to_batches(_BATCH_ROWS)
-        for row in zip(*(column.to_pylist() for column in batch.columns), strict=True)
-    ]
+    return [_Seat(*map(_shared, row)) for row in rows]
 
 
 def _shared(value: Any) -> Any:

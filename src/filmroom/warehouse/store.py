@@ -21,6 +21,7 @@ from filmroom.warehouse.schemas import table_schemas
 
 FORMAT_VERSION = 1
 _FEW_EPISODES = 200
+_BATCH_ROWS = 1000
 _ORPHAN_SECONDS = 3600  # a query that began before a part was replaced may still be reading it
 
 
@@ -60,6 +61,13 @@ class Tables:
         """The same, as a dictionary per row."""
         rows: list[dict[str, Any]] = self.query(sql, parameters).to_pylist()
         return rows
+
+    def tuples(
+        self, sql: str, parameters: Sequence[Any] | dict[str, Any] | None = None
+    ) -> Iterator[tuple[Any, ...]]:
+        """The same, as a tuple per row. They are made a few at a time, to spare memory."""
+        for batch in self.query(sql, parameters).to_batches(_BATCH_ROWS):
+            yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
 class Warehouse:
