@@ -9,24 +9,16 @@ lab holds ten copies of them. Each command runs as a process of its own, so star
 import json
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks.meter import metered
 from filmroom import Lab
 
 PLAYED = 2_000
 SIZES = (PLAYED, 10 * PLAYED)
 ARMS = ("starter:v1", "starter:v2")
-# A process inherits its parent's peak memory, so a small one stands between.
-METER = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(used.ru_utime + used.ru_stime, used.ru_maxrss)
-"""
 
 
 def play(folder: Path) -> list[Path]:
@@ -53,13 +45,10 @@ def copy(episode: Path, number: int, target: Path) -> None:
 
 
 def measure(name: str, size: int, *arguments: object) -> None:
-    start = time.monotonic()
-    command = [sys.executable, "-m", "filmroom", *map(str, arguments)]
-    cpu, peak = subprocess.check_output([sys.executable, "-c", METER, *command]).split()
+    ran = metered(*arguments)
     print(
-        f"{name}, {size:,} episodes: {time.monotonic() - start:.1f} s, "
-        f"{float(cpu):.1f} s of CPU, largest process "
-        f"{int(peak) // 2**10} MB",
+        f"{name}, {size:,} episodes: {ran.seconds:.1f} s, {ran.cpu_seconds:.1f} s of CPU, "
+        f"largest process {ran.peak_mb:.0f} MB",
         flush=True,
     )
 

@@ -1,6 +1,6 @@
 """`patterns` and `report`: time and memory by the size of the lab; and false alarms.
 
-    python benchmarks/patterns.py [--episodes 2000] [--copies 5 10] [--runs 100] [--keep DIR]
+    python -m benchmarks.patterns [--episodes 2000] [--copies 5 10] [--runs 100] [--keep DIR]
 
 It plays the episodes: half by the starter, and half by a version that kills in front of
 witnesses. The larger labs hold copies of those rows under new episode and block ids, without
@@ -12,10 +12,7 @@ import argparse
 import json
 import os
 import shutil
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +21,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from benchmarks.meter import metered
 from filmroom import Lab
 from filmroom.analysis.contrasts import Contrast, Seats
 from filmroom.analysis.metrics import Catalog
@@ -73,16 +71,10 @@ def _renamed(table: pa.Table, suffix: str) -> pa.Table:
 
 def timed(folder: Path, *arguments: str) -> tuple[Any, str]:
     """A command's JSON, and its wall seconds, CPU seconds and peak memory as columns."""
-    command = [sys.executable, "-m", "filmroom", *arguments, "--json", "--lab", str(folder)]
-    started = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        output = process.stdout.read() if process.stdout else b""
-        _, status, usage = os.wait4(process.pid, 0)
-    seconds, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
-    if status:
-        sys.exit(f"`filmroom {arguments[0]}` failed.")
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return json.loads(output), f"{seconds:>7.1f} {cpu:>6.1f} {megabytes:>8.0f}"
+    ran = metered(*arguments, "--json", "--lab", folder)
+    return json.loads(
+        ran.output
+    ), f"{ran.seconds:>7.1f} {ran.cpu_seconds:>6.1f} {ran.peak_mb:>8.0f}"
 
 
 def measure(folder: Path) -> None:
