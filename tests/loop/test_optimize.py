@@ -48,7 +48,7 @@ def test_the_loop_states_its_goal_finds_the_knob_that_matters_and_ends_on_a_plat
     )
 
 
-@pytest.mark.parametrize("budget", [10, 333])
+@pytest.mark.parametrize("budget", [10, 150, 333])
 def test_the_budget_is_a_hard_cap_across_runs(casino, budget):
     made = casino(budget=SMALL)
     first, again = made.lab.optimize(budget=budget), made.lab.optimize(budget=budget)

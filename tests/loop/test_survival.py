@@ -1,5 +1,6 @@
 """A loop that is killed, interrupted or started twice."""
 
+import json
 import signal
 import subprocess
 import sys
@@ -90,7 +91,8 @@ def test_real_signals_cost_no_episode_and_a_second_loop_is_refused(
         time.sleep(0.5)
         process.kill()
         process.wait()
+    done = json.loads(start(folder).communicate()[0])
+    assert done["iterations"] == [vars(turn) for turn in expected.iterations]
     lab = open_lab(folder)
-    assert lab.optimize(budget=130, seed=4).iterations == expected.iterations
     paid = sum(batch.episode_count for batch in lab.local_platform.batches().entries)
     assert paid == lab.sql("FROM episodes WHERE valid").num_rows == expected.episodes

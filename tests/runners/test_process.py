@@ -161,6 +161,13 @@ def test_a_player_with_a_startup_check_is_ready_before_the_game_starts(pool, tmp
     assert (bad.error_type, bad.failed_policy_index) == ("player_error", 1)
 
 
+def test_a_game_whose_players_were_all_up_may_end_before_it_is_healthy(pool, tmp_path):
+    loads = thrower("loads", command="{python} -S player.py {port}", startup={})
+    job = darts_job(loads, loads, quirk="unhealthy")
+    [(outcome, _)] = run(ProcessRunner(pool, launch()), tmp_path, job)
+    assert (outcome.error_type, len(outcome.scores)) == (None, 2)
+
+
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_game_that_hosts_its_players_is_handed_their_files(pool, tmp_path, version):
     schema = f"coworld-player-seats/{version}"
