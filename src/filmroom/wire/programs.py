@@ -98,12 +98,20 @@ class Launch(Document):
     Attributes:
         command: Runs in a copy of the policy's files.
         file: For a game that hosts its players: the file to hand it, or a folder to zip.
+        inherit: On a built-in engine, the variables that it gets from the user's environment.
+        paced: On a built-in engine, it plays at the game's own speed and not in lockstep.
+        cache: On a built-in engine, its slow Python functions, as `module:function`, whose
+            results are kept from one game to the next.
     """
 
     command: Command = Field(default_factory=list)
     file: InnerPath | None = None
     startup: Startup | None = None
     knobs: dict[VariableName, DeclaredKnob] = Field(default_factory=dict)
+    # A key that is added here must default to None, or stored versions would change their hashes.
+    inherit: list[VariableName] | None = None
+    paced: bool | None = None
+    cache: list[Annotated[str, StringConstraints(pattern=r"^[\w.]+:\w+$")]] | None = None
 
     def variable_of(self, knob: str) -> str:
         return self.knobs[knob].variable or knob.upper()
