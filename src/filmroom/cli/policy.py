@@ -2,12 +2,13 @@
 
 import json
 import shlex
+import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from filmroom.cli.common import JsonFlag, KnobsOption, LabOption, open_lab, parse_knobs, print_json
-from filmroom.cli.text import say, table
+from filmroom.cli.text import note, say, table
 
 if TYPE_CHECKING:
     from filmroom.platform.local import PolicyVersion
@@ -71,19 +72,29 @@ def show(
         str, typer.Argument(help="name:vN, a name for its newest version, or champion.")
     ],
     source: Annotated[bool, typer.Option("--source", help="Print only the source.")] = False,
+    patch: Annotated[
+        bool, typer.Option("--patch", help="Print only the tuned constants, as a unified diff.")
+    ] = False,
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show a version's knobs, or its source."""
+    """Show a version's knobs, its source, or its tuned constants as a patch."""
+    from filmroom.errors import InputError
+    from filmroom.games.patches import patch_of
     from filmroom.games.policy_files import description_of
 
+    if source and patch:
+        raise InputError("Give --source or --patch, not both.")
     opened = open_lab(context, lab)
     version = opened.policy(policy)
     program = version.build.program
     text = description_of(version.name, version.build) if program else version.build.source
     if as_json:
         files = list(program.snapshot) if program else []
-        print_json(_facts(version) | {"source": text, "files": files})
+        diff = patch_of(version.build) if program else None
+        print_json(_facts(version) | {"source": text, "files": files, "patch": diff})
+    elif patch:
+        _print_patch(version)
     elif source:
         print(text, end="")
     else:
@@ -100,3 +111,23 @@ def show(
             say(f"Runs: {shlex.join(program.command) or program.file or 'no command'}")
             say(f"Source files: {len(program.snapshot):,}")
         say(*["", *table(("Knob", "Value", "Role", "Allowed", "About"), rows)] * bool(rows))
+
+
+def _print_patch(version: "PolicyVersion") -> None:
+    from filmroom.errors import InputError
+    from filmroom.games.patches import patch_of, tuned_variables
+
+    if version.build.program is None:
+        raise InputError(
+            f"{version.label} is not a process policy with sources here, so it has no patch. "
+            "Without --patch, this command lists its knobs."
+        )
+    if diff := patch_of(version.build):
+        # As bytes: a patch applies only if its lines are exactly the file's.
+        sys.stdout.buffer.write(diff.encode(errors="surrogateescape"))
+        sys.stdout.buffer.flush()
+    else:
+        note(f"{version.label} has no tuned constant, so the patch is empty.")
+    if variables := tuned_variables(version.build):
+        note("These tuned knobs are not in the patch. Set them in the player's environment:")
+        note(*(f"  {name}={shlex.quote(value)}" for name, value in variables.items()))

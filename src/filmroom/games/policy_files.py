@@ -11,16 +11,53 @@ from filmroom.discovery import SETTINGS_FILE
 from filmroom.errors import InputError
 from filmroom.files import write_atomically
 from filmroom.games.protocol import KnobSpec
+from filmroom.wire.constants import PythonFile, is_same, value_of
 from filmroom.wire.jobs import PolicyBuild
-from filmroom.wire.programs import DeclaredKnob, InnerPath, Launch, Program, Snapshot, Variables
-from filmroom.wire.snapshots import files_under, must_be_spelled, restore_snapshot, take_snapshot
+from filmroom.wire.programs import (
+    DeclaredKnob,
+    InnerPath,
+    KnobValue,
+    Launch,
+    Program,
+    Snapshot,
+    VariableName,
+    Variables,
+)
+from filmroom.wire.snapshots import (
+    content_of,
+    file_with,
+    files_under,
+    must_be_spelled,
+    restore_snapshot,
+    take_snapshot,
+)
 
 _Patterns = Annotated[
     list[InnerPath], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 ]
 
 
+class _Knob(DeclaredKnob):
+    """A knob as a file gives it, where a constant's default may be left to the source.
+
+    Attributes:
+        original: In a copy whose constant is already tuned, the literal that it replaced.
+    """
+
+    default: KnobValue | None = None  # type: ignore[assignment]
+    original: str | None = None
+
+    @model_validator(mode="after")
+    def _has_a_default(self) -> Self:
+        if self.default is None and not self.constant:
+            raise ValueError("a knob needs a default, unless it names a constant.")
+        if self.original is not None and (not self.constant or value_of(self.original) is None):
+            raise ValueError('original is for a constant, and holds a literal such as "250".')
+        return self
+
+
 class _Description(Launch):
+    knobs: dict[VariableName, _Knob] = Field(default_factory=dict)  # type: ignore[assignment]
     source: str | None = None
     files: _Patterns = Field(default_factory=list)
     exclude: _Patterns = Field(default_factory=list)
@@ -32,24 +69,64 @@ class _Description(Launch):
             raise ValueError('a policy needs a command, such as command = "{python} player.py".')
         if self.file and (self.command or self.knobs or self.environment):
             raise ValueError("a game gives a hosted `file` no command, environment or knobs.")
-        variables = [*self.environment, *map(self.variable_of, self.knobs)]
+        variables = [*self.environment, *self.knob_variables().values()]
         if twice := [name for name in variables if variables.count(name) > 1]:
             raise ValueError(f"the variable {twice[0]} is set twice, by knobs or [environment].")
+        named: dict[str, str] = {}
         for name, knob in self.knobs.items():
-            if not (spec := _spec(knob)).allows(spec.default):
-                raise ValueError(f"knobs.{name}: the default {knob.default!r} is not {spec.range}.")
+            if knob.constant and (first := named.setdefault(knob.constant, name)) != name:
+                raise ValueError(
+                    f"the knobs {first} and {name} both set {knob.constant}. Keep one."
+                )
         return self
 
 
 def read_policy_file(path: Path) -> PolicyBuild:
     """The policy that a file describes, with its sources as they now are and default knobs."""
     described = _Description.read(path)
-    program = Program(
-        **{key: getattr(described, key) for key in Launch.model_fields},
-        snapshot=_snapshot(described, path),
-    )
-    knobs = {name: spec.default for name, spec in declared_knobs(program).items()}
-    return PolicyBuild(program=program, knobs=knobs, environment=described.environment)
+    snapshot = _snapshot(described, path)
+    knobs, values = {}, {}
+    for name, knob in described.knobs.items():
+        try:
+            knobs[name], values[name] = _read_knob(knob, snapshot)
+        except InputError as error:
+            raise InputError(f"{path}: knobs.{name}: {error}") from None
+    keys = {key: getattr(described, key) for key in Launch.model_fields}
+    program = Program(**keys | {"knobs": knobs}, snapshot=snapshot)
+    return PolicyBuild(program=program, knobs=values, environment=described.environment)
+
+
+def _read_knob(knob: _Knob, snapshot: Snapshot) -> tuple[DeclaredKnob, KnobValue]:
+    """The knob and its value. A tuned constant gets its original literal back in `snapshot`."""
+    default = value = knob.default
+    if knob.constant:
+        path, _, name = knob.constant.rpartition(":")
+        if path not in snapshot:
+            raise InputError(
+                f"{path} is not among the policy's files. Give its path from the source folder, "
+                "and see that `files` takes it in."
+            )
+        source = PythonFile(content_of(snapshot[path]), path)
+        default = value = source.constant(name).value
+        if knob.original is not None:
+            default, data = value_of(knob.original), source.with_literals({name: knob.original})
+            snapshot[path] = file_with(data, snapshot[path].executable)
+        if knob.default is not None and not is_same(knob.default, default):
+            raise InputError(
+                f"the default is {knob.default!r}, but {name} is {default!r} in {path}. "
+                "Leave the default out, and it is read from the source."
+            )
+    keys = knob.model_dump(exclude={"original"}) | {"default": default}
+    declared = DeclaredKnob.checked(keys, knob.constant or "its values")
+    spec = _spec(declared)
+    if not spec.allows(spec.default):
+        raise InputError(f"the default {default!r} is not {spec.range}.")
+    if value is None or is_same(value, default):
+        return declared, spec.default
+    if not spec.allows(value):
+        raise InputError(f"{knob.constant} is {value!r}, which is not {spec.range}.")
+    fractional = isinstance(spec.default, float) and not isinstance(value, str)
+    return declared, float(value) if fractional else value
 
 
 def write_policy_file(name: str, build: PolicyBuild, folder: Path) -> Path:
@@ -58,7 +135,7 @@ def write_policy_file(name: str, build: PolicyBuild, folder: Path) -> Path:
     if build.program.snapshot:
         if (folder / name).exists():
             shutil.rmtree(folder / name)
-        restore_snapshot(build.program.snapshot, folder / name)
+        restore_snapshot(build.files(), folder / name)
     write_atomically(folder / f"{name}.toml", description_of(name, build))
     return folder / f"{name}.toml"
 
@@ -72,9 +149,16 @@ def description_of(name: str, build: PolicyBuild) -> str:
         if spelled := [path for path in snapshot if must_be_spelled(path)]:
             keys["files"] = ["*"] * (len(spelled) < len(snapshot)) + spelled
     keys |= {"environment": build.environment} if build.environment else {}
-    return tomli_w.dumps(
-        keys | build.program.model_dump(exclude={"snapshot"}, exclude_defaults=True)
-    )
+    keys |= build.program.model_dump(exclude={"snapshot"}, exclude_defaults=True)
+    values = build.knobs_for(0)
+    for path, constants in build.program.knob_constants().items():
+        source = PythonFile(content_of(snapshot[path]), path)
+        for knob, constant in constants.items():
+            # The source holds the default, so that an edit there needs no second one here.
+            default = keys["knobs"][knob].pop("default")
+            if not is_same(values.get(knob, default), default):
+                keys["knobs"][knob]["original"] = source.constant(constant).literal
+    return tomli_w.dumps(keys)
 
 
 def declared_knobs(program: Launch) -> dict[str, KnobSpec]:

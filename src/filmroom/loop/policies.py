@@ -133,13 +133,15 @@ class Policies:
         else:
             build = PolicyBuild(source=read_text(path))
         specs = self._specs(build, str(path))
-        values = {knob: spec.default for knob, spec in specs.items()} | _checked(knobs or {}, specs)
+        values = {knob: spec.default for knob, spec in specs.items()} | build.knobs
+        values |= _checked(knobs or {}, specs)
         return build.model_copy(update={"knobs": values})
 
     def check_out(self, name: str, build: PolicyBuild, folder: Path) -> Path:
         """Writes a build's files into a folder, and gives the one that `build_of` reads.
 
-        Knob values are not in the files: `build_of(path, build.knobs)` gives the build again.
+        Of its knob values, only those of constants are in the files.
+        `build_of(path, build.knobs)` gives the build again.
         """
         if build.program:
             return write_policy_file(name, build, folder)

@@ -5,8 +5,10 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from filmroom.files import digest_of
+from filmroom.wire.constants import PythonFile, is_same
 from filmroom.wire.programs import KnobValue as KnobValue
-from filmroom.wire.programs import Program, as_variable
+from filmroom.wire.programs import Program, Snapshot, as_variable
+from filmroom.wire.snapshots import content_of, file_with
 
 NEVER_CONNECTED = "never connected"
 """Such a seat has this in its error, and as its `reason` in `player_status.json`."""
@@ -56,8 +58,27 @@ class PolicyBuild(_Frozen):
         """The environment of a process policy, knobs included, in a seat with this salt."""
         if (program := self.program) is None:
             return dict(self.environment)
-        knobs = self.knobs_for(salt).items()
-        return self.environment | {program.variable_of(k): as_variable(v) for k, v in knobs}
+        knobs, names = self.knobs_for(salt).items(), program.knob_variables()
+        return self.environment | {names[k]: as_variable(v) for k, v in knobs if k in names}
+
+    def files(self, salt: int = 0) -> Snapshot:
+        """The files of a process policy, with its constants' knobs set for a seat with this salt.
+
+        `program.snapshot` keeps the source as it was read, whatever the knobs are.
+        """
+        if (program := self.program) is None:
+            return {}
+        files, values = dict(program.snapshot), self.knobs_for(salt)
+        for path, constants in program.knob_constants().items():
+            tuned = {
+                constant: values[knob]
+                for knob, constant in constants.items()
+                if knob in values and not is_same(values[knob], program.knobs[knob].default)
+            }
+            if tuned:
+                data = PythonFile(content_of(files[path]), path).with_values(tuned)
+                files[path] = file_with(data, files[path].executable)
+        return files
 
 
 class EpisodePlan(_Frozen):

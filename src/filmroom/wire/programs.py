@@ -43,6 +43,13 @@ def _variable_name(name: str) -> str:
     return name
 
 
+def _constant(place: str) -> str:
+    path, _, name = place.rpartition(":")
+    if not path or not all(part.isidentifier() for part in name.split(".")):
+        raise ValueError(f"{place!r} must name a file and a constant, as in 'bot/vote.py:BAR'.")
+    return f"{PurePosixPath(_inside(path))}:{name}"
+
+
 _Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
 Command = Annotated[list[_Text], BeforeValidator(_words)]
 """A program and its arguments. A string is split as a shell would split it, but none runs it."""
@@ -53,7 +60,10 @@ InnerPath = Annotated[str, AfterValidator(_inside)]
 
 
 class DeclaredKnob(Document):
-    """A knob. Its value reaches the process in `variable`, by default its name in capitals."""
+    """A knob. Its value reaches the process in `variable`, by default its name in capitals.
+
+    With `constant`, as `path/to/module.py:NAME`, it is written into the source instead.
+    """
 
     default: KnobValue
     about: str = ""
@@ -62,9 +72,14 @@ class DeclaredKnob(Document):
     high: int | float | None = None
     choices: list[KnobValue] = Field(default_factory=list)
     variable: VariableName | None = None
+    constant: Annotated[str, AfterValidator(_constant)] | None = None
 
     @model_validator(mode="after")
     def _has_values_to_try(self) -> Self:
+        if self.constant and self.variable:
+            raise ValueError("a knob sets a constant or a variable, not both.")
+        if self.default is None:  # in a policy's file, until the source has been read
+            return self
         bounds = [bound for bound in (self.low, self.high) if bound is not None]
         if bounds and (self.choices or isinstance(self.default, bool | str)):
             raise ValueError("low and high are for a number, and in place of choices.")
@@ -113,8 +128,19 @@ class Launch(Document):
     paced: bool | None = None
     cache: list[Annotated[str, StringConstraints(pattern=r"^[\w.]+:\w+$")]] | None = None
 
-    def variable_of(self, knob: str) -> str:
-        return self.knobs[knob].variable or knob.upper()
+    def knob_variables(self) -> dict[str, str]:
+        """By knob, the environment variable that it sets. A constant's knob sets none."""
+        knobs = self.knobs.items()
+        return {name: knob.variable or name.upper() for name, knob in knobs if not knob.constant}
+
+    def knob_constants(self) -> dict[str, dict[str, str]]:
+        """By file and then by knob, the name of the constant that it sets."""
+        found: dict[str, dict[str, str]] = {}
+        for name, knob in self.knobs.items():
+            if knob.constant:
+                path, _, constant = knob.constant.rpartition(":")
+                found.setdefault(path, {})[name] = constant
+        return found
 
 
 class Program(Launch):

@@ -98,7 +98,10 @@ def _walk(folder: Path, spelled: set[str], above: tuple[Path, ...] = ()) -> Iter
 
 
 def _source_file(path: Path) -> SourceFile:
-    data, executable = read_bytes(path), bool(path.stat().st_mode & 0o100)
+    return file_with(read_bytes(path), bool(path.stat().st_mode & 0o100))
+
+
+def file_with(data: bytes, executable: bool) -> SourceFile:
     try:
         if b"\0" not in data:  # PostgreSQL's text cannot hold one
             return SourceFile(content=data.decode(), executable=executable)

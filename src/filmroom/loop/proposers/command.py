@@ -108,7 +108,10 @@ def _versioned(turn: Turn, hypothesis: Hypothesis) -> Hypothesis:
     policies, champion, variants = turn.studies.bench.policies, turn.champion, []
     for variant in hypothesis.change.variants:
         edited = policies.build_of(Path(variant.policy or ""), variant.knobs)
-        build = with_earned_knobs(policies, edited, champion, but=variant.knobs)
+        # The copy had the champion's constants, so what it holds now is what the command meant.
+        constants = edited.program.knob_constants().values() if edited.program else ()
+        meant = set(variant.knobs).union(*constants)
+        build = with_earned_knobs(policies, edited, champion, but=meant)
         if build == champion.build:
             raise InputError("The command changed neither the policy nor a knob.")
         name = f"my-{champion.name}" if champion.owner == HOUSE else champion.name

@@ -78,7 +78,7 @@ class Workspace:
     def player(self, slot: int, port: int, game_port: int, own_port: int | None) -> Invocation:
         """A player that connects to `port`, in a copy of its files that is all its own."""
         seat, home = self._job.seats[slot], self.folder / "players" / str(slot)
-        restore_snapshot(self.program(slot).snapshot, home)
+        restore_snapshot(seat.build.files(seat.salt), home)
         address = f"ws://{HOST}:{port}/player?slot={slot}&token={self._tokens[slot]}"
         luck = [self._job.seed, slot, 0 if seat.build.explore else seat.salt]
         given = {
