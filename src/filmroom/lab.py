@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
@@ -33,6 +34,9 @@ class Lab(EvidenceFacet, PatternsFacet, AuditFacet, ExperimentsFacet, Optimizing
         game: str | None = None,
         manifest: Path | str | None = None,
         server: str | None = None,
+        player: Path | str | None = None,
+        python: Path | str | None = None,
+        tell: Callable[[str], object] | None = None,
     ) -> Self:
         """Makes a working starter lab, and opens it.
 
@@ -41,11 +45,28 @@ class Lab(EvidenceFacet, PatternsFacet, AuditFacet, ExperimentsFacet, Optimizing
             game: An installed game. By default Crewrift.
             manifest: In place of `game`, the file of any Coworld manifest.
             server: Makes it a hosted lab, whose policy plays at this address.
+            player: The checkout of a Crewrift league player, to be the lab's policy. It may also
+                be the player's Dockerfile, or the Python file that starts it.
+            python: The interpreter that has that player's packages.
+            tell: Is given each sentence on what was found in the player, and what was changed.
         """
         if server and not server.startswith(("http://", "https://")):
             raise InputError(f"{server!r} is no server's address. Start it with https://.")
         root = Path(folder).expanduser()
-        scaffold.write_lab(root, game, Path(manifest) if manifest else None)
+        if player is not None:
+            from filmroom.league_player import write_player_lab
+
+            if manifest or server or (game or "crewrift").strip().lower() != "crewrift":
+                raise InputError(
+                    "--player makes a local Crewrift lab. Give no other game, manifest or server."
+                )
+            for sentence in write_player_lab(root, Path(player), python):
+                if tell:
+                    tell(sentence)
+        elif python is not None:
+            raise InputError("--python is the interpreter of a player. Give --player too.")
+        else:
+            scaffold.write_lab(root, game, Path(manifest) if manifest else None)
         furnishing.add_skills(root)
         lab = cls(root)
         if server:

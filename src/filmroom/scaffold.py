@@ -22,12 +22,16 @@ def is_vacant(folder: Path) -> bool:
     )
 
 
+def require_no_lab(folder: Path) -> None:
+    if (folder / SETTINGS_FILE).exists():
+        raise InputError(f"{folder} is already a lab.")
+
+
 def write_lab(folder: Path, game: str | None, manifest: Path | None) -> None:
     """Writes a starter lab for an installed game, or for a Coworld manifest."""
     from filmroom.games.generic.starter import starter_files
 
-    if (folder / SETTINGS_FILE).exists():
-        raise InputError(f"{folder} is already a lab.")
+    require_no_lab(folder)
     if game and manifest:
         raise InputError("Give a game or a manifest, not both.")
     if manifest:
@@ -37,12 +41,12 @@ def write_lab(folder: Path, game: str | None, manifest: Path | None) -> None:
         opened = load_game(game or "crewrift")
     if not manifest and (starter := opened.starter_folder()):
         paths = (path for path in starter.rglob("*.*") if path.suffix != ".pyc")
-        _write_files(folder, {str(p.relative_to(starter)): p.read_bytes() for p in paths})
+        write_files(folder, {str(p.relative_to(starter)): p.read_bytes() for p in paths})
     else:
-        _write_files(folder, starter_files(opened, folder, manifest))
+        write_files(folder, starter_files(opened, folder, manifest))
 
 
-def _write_files(folder: Path, files: Mapping[str, bytes | str]) -> None:
+def write_files(folder: Path, files: Mapping[str, bytes | str]) -> None:
     """Keeps any file that is already there."""
     for name in _FOLDERS:
         (folder / name).mkdir(parents=True, exist_ok=True)

@@ -43,6 +43,14 @@ def init(
     server: Annotated[
         str | None, typer.Option(metavar="URL", help="The same, on another server.")
     ] = None,
+    player: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="The checkout of a league player, to be the policy."),
+    ] = None,
+    python: Annotated[
+        str | None,
+        typer.Option(metavar="PATH", help="That player's Python. Default: the checkout's .venv."),
+    ] = None,
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -52,9 +60,22 @@ def init(
 
     server = server or (DEFAULT_SERVER if hosted else None)
     place = folder or named_lab(context, lab) or os.environ.get("FILMROOM_LAB") or "."
-    with Lab.init(place, game=game, manifest=manifest, server=server) as made:
+    notes: list[str] = []
+    with Lab.init(
+        place,
+        game=game,
+        manifest=manifest,
+        server=server,
+        player=player,
+        python=python,
+        tell=notes.append,
+    ) as made:
         if as_json:
-            print_json({"lab": str(made.root)})
+            about = {"policy": made.goal().policy, "notes": notes} if player else {}
+            print_json({"lab": str(made.root)} | about)
+        elif player:
+            next_step = f"Next, in the lab: `filmroom policy check {made.goal().policy}`."
+            say(f"Made a lab in {made.root}.", *notes, next_step)
         else:
             next_step = "In it, try `filmroom optimize`, or `filmroom import PATH`."
             if server:

@@ -126,9 +126,9 @@ class PythonFile:
         if scope is None:
             return
         if first in ("from", "import"):
-            for token, after in pairwise([*(t.string for t in statement), ","]):
-                if token.isidentifier() and after in (",", ")"):
-                    self.assignments[scope + token].append(Assignment(line))
+            for word, after in pairwise([*(token.string for token in statement), ","]):
+                if word.isidentifier() and after in (",", ")"):
+                    self.assignments[scope + word].append(Assignment(line))
             return
         signs = [
             place

@@ -45,6 +45,11 @@ def take_snapshot(folder: Path, patterns: Sequence[str], excluded: Sequence[str]
     return dict(sorted(snapshot.items()))
 
 
+def source_paths(folder: Path) -> list[Path]:
+    """Every file that the pattern `*` takes."""
+    return [*_walk(folder, set())]
+
+
 def must_be_spelled(path: str) -> bool:
     """Whether a path is hidden or generated, so that no wildcard takes it."""
     return any(fnmatchcase(part, name) for part in path.split("/") for name in (".*", *_GENERATED))
