@@ -4,9 +4,9 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, runtime_checkable
 
-from filmroom.wire.jobs import EpisodeJob, KnobValue, PolicyBuild
+from filmroom.wire.jobs import EpisodeJob, KnobValue, PolicyBuild, SeatJob
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -124,6 +124,87 @@ class Referee(Protocol):
 
     def call(self, slot: int, action: Callable[..., _T], *arguments: Any) -> _T | None:
         """Runs a seat's code. If that raises or hangs, or did before, the answer is None."""
+        ...
+
+
+class PlayerConnection(Protocol):
+    """The socket of a process policy that plays on a built-in engine."""
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether the player has failed or left. It is then sent nothing, and sends nothing."""
+        ...
+
+    def send(self, frame: bytes) -> None:
+        """Sends a tick's frame, without waiting, so that several players can think at once."""
+        ...
+
+    def receive(self) -> list[bytes]:
+        """Waits until the player has finished with the frame, and gives the messages it sent."""
+        ...
+
+    def fail(self, reason: str) -> None:
+        """Ends the player for what it did. The reason is a sentence without its subject."""
+        ...
+
+    def allow_leaving(self) -> None:
+        """Says that the result is settled, so that a player may hang up without having failed."""
+        ...
+
+
+@runtime_checkable
+class VersionedEngine(Protocol):
+    """Optional for a `Game`: its built-in engine has declared versions.
+
+    Attributes:
+        engines: Their names, the oldest first. Each stays playable.
+    """
+
+    engines: tuple[str, ...]
+
+    def engine_version(self, engine: str, delay_ticks: tuple[int, int] | None) -> str:
+        """The `version` of a job that is played on that engine, with inputs that late."""
+        ...
+
+    def house_of(self, engine: str) -> dict[str, PolicyBuild]:
+        """The house policies that came with that engine."""
+        ...
+
+
+@runtime_checkable
+class ProcessEngine(Protocol):
+    """Optional for a `Game`: its built-in engine also seats process policies.
+
+    Attributes:
+        ready_message: With which a player may say that it has finished with a frame.
+        ticks_per_second: The speed of the real game, at which paced players play.
+        early_metrics: By role, metrics that lead to wins and show a change in fewer games.
+    """
+
+    ready_message: bytes
+    ticks_per_second: int
+    early_metrics: Mapping[str, tuple[str, ...]]
+
+    def check_job(self, config: Mapping[str, Any], seat: SeatJob) -> EpisodeJob:
+        """A game with this policy in seat 0, which gives it the chance to show that it works."""
+        ...
+
+    def check_play(self, replay: bytes) -> dict[str, str]:
+        """What seat 0 failed to do in such a game: by kind, a sentence without its subject."""
+        ...
+
+    def warm_up_frames(self, config: Mapping[str, Any]) -> None:
+        """Like `warm_up`, for what only process policies need."""
+        ...
+
+    def frames(self, replay: bytes, slot: int) -> tuple[ReplayReport, Iterator[bytes]]:
+        """The frames that a seat was sent, as far as the replay is verified."""
+        ...
+
+    def play_connected(
+        self, job: EpisodeJob, referee: Referee, connections: Mapping[int, PlayerConnection]
+    ) -> PlayedEpisode:
+        """Like `play`, with a connection for each seat whose policy is a process."""
         ...
 
 

@@ -87,10 +87,15 @@ def filled(text: str, places: dict[str, Any]) -> str:
     return text
 
 
+def last_lines(log: Path, count: int = 8) -> list[str]:
+    """The end of a log, with long lines cut."""
+    lines = tail_of(log, 2**14).decode(errors="replace").strip().splitlines()
+    return [line[:300] for line in lines[-count:]]
+
+
 def last_words(log: Path) -> str:
     """A sentence with the last line of a log, which usually says why a program stopped."""
-    lines = tail_of(log, 4096).decode(errors="replace").strip().splitlines()
-    return f"Its last line: {lines[-1][:300]}" if lines else ""
+    return "".join(f"Its last line: {line}" for line in last_lines(log, 1))
 
 
 def tail_of(path: Path, size: int) -> bytes:

@@ -111,12 +111,17 @@ class SeatJob(_Frozen):
 
 
 class EpisodeJob(_Frozen):
-    """All that a runner needs to play one episode. A built-in engine repeats it exactly."""
+    """All that a runner needs to play one episode. A built-in engine repeats it exactly.
+
+    Attributes:
+        version: Of the game, as its batch has it. None for the one that the game plays by default.
+    """
 
     game: str
     config: dict[str, Any]
     seed: int
     seats: list[SeatJob]
+    version: str | None = None
 
 
 class EpisodeOutcome(_Frozen):

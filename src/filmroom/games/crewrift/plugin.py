@@ -2,11 +2,13 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from dataclasses import replace
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from filmroom.errors import InputError
+from filmroom.games.crewrift.engines import ENGINES, NEWEST, engine_of
 from filmroom.games.crewrift.roles import role_named
 from filmroom.games.crewrift.variants import variants
 from filmroom.games.options import GameLaunch, GameOptions
@@ -14,31 +16,34 @@ from filmroom.games.protocol import (
     Evidence,
     KnobSpec,
     PlayedEpisode,
+    PlayerConnection,
     Reconstruction,
     Referee,
     ReplayReport,
 )
-from filmroom.wire.jobs import EpisodeJob, PolicyBuild
+from filmroom.wire.jobs import EpisodeJob, PolicyBuild, SeatJob
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 _HERE = Path(__file__).parent
 _HOUSE = ("grinder", "prowler", "shepherd", "sleuth")
-
-
-@cache
-def _digest(*folders: str) -> str:
-    sources = (path for folder in folders for path in sorted((_HERE / folder).glob("*.py")))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+# By version: the house's folder, and the name that its builds give to the modules that they share.
+_HOUSE_CODE = {1: ("house", "7af0efc7484f"), 2: ("house/v2", "2")}
 
 
 class Crewrift:
-    """The plug-in. `filmroom.games.protocol.Game` documents its methods."""
+    """The plug-in. `Game`, `VersionedEngine` and `ProcessEngine` document its methods."""
 
     name = "crewrift"
     roles: tuple[str, ...] = ("crew", "imposter")
     takes_seed = True
+    engines = tuple(engine.name for engine in ENGINES)
+    ready_message = b"\x85"
+    ticks_per_second = 24
+    early_metrics: Mapping[str, tuple[str, ...]] = MappingProxyType(
+        {"crew": ("vote_net", "task_rate"), "imposter": ("kills", "imposter_ejection_rate")}
+    )
 
     def __init__(self, options: GameOptions | None = None) -> None:
         self._options = options or GameOptions()
@@ -53,7 +58,10 @@ class Crewrift:
     @property
     def version(self) -> str:
         launch = self.launch()
-        return launch.version if launch else f"builtin-{_digest('kernel', 'play', 'house')}"
+        return launch.version if launch else NEWEST.name
+
+    def engine_version(self, engine: str, delay_ticks: tuple[int, int] | None) -> str:
+        return replace(engine_of(engine), delay_ticks=delay_ticks or (0, 0)).version
 
     def launch(self) -> GameLaunch | None:
         options = self._options
@@ -141,9 +149,12 @@ class Crewrift:
         return _HERE / "starter"
 
     def house_policies(self) -> dict[str, PolicyBuild]:
-        shared = {"house": _digest("house")}
-        sources = {name: (_HERE / "house" / f"{name}.py").read_text() for name in _HOUSE}
-        house = {name: PolicyBuild(source=sources[name], environment=shared) for name in _HOUSE}
+        return self.house_of(NEWEST.name)
+
+    def house_of(self, engine: str) -> dict[str, PolicyBuild]:
+        folder, code = _HOUSE_CODE[engine_of(engine).house]
+        sources = {name: (_HERE / folder / f"{name}.py").read_text() for name in _HOUSE}
+        house = {n: PolicyBuild(source=sources[n], environment={"house": code}) for n in _HOUSE}
         return house | self._options.bundled_players()
 
     def knobs(self, source: str, filename: str) -> dict[str, KnobSpec]:
@@ -157,6 +168,35 @@ class Crewrift:
         warm_up(config)
 
     def play(self, job: EpisodeJob, referee: Referee) -> PlayedEpisode:
-        from filmroom.games.crewrift.play.match import Match
+        return self.play_connected(job, referee, {})
 
-        return Match(job, referee).play()
+    def play_connected(
+        self, job: EpisodeJob, referee: Referee, connections: Mapping[int, PlayerConnection]
+    ) -> PlayedEpisode:
+        from filmroom.games.crewrift.play.match import play_episode
+
+        return play_episode(job, engine_of(job.version or NEWEST.name), referee, connections)
+
+    def check_job(self, config: Mapping[str, Any], seat: SeatJob) -> EpisodeJob:
+        from filmroom.games.crewrift.play.check_game import check_job
+
+        return check_job(self, config, seat)
+
+    def check_play(self, replay: bytes) -> dict[str, str]:
+        from filmroom.games.crewrift.play.check_game import check_play
+
+        return check_play(replay)
+
+    def warm_up_frames(self, config: Mapping[str, Any]) -> None:
+        from filmroom.games.crewrift.play.match import warm_up
+        from filmroom.games.crewrift.sprite.frames import FrameStream
+
+        FrameStream(warm_up(config), 0).next_frame()
+
+    def frames(self, replay: bytes, slot: int) -> tuple[ReplayReport, Iterator[bytes]]:
+        from filmroom.games.crewrift.replay import decode
+        from filmroom.games.crewrift.sprite.frames import frames_of
+        from filmroom.games.crewrift.verification import verify
+
+        verified = verify(decode(replay, with_drawings=True))
+        return verified.report(), frames_of(verified, slot)

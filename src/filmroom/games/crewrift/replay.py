@@ -50,6 +50,14 @@ class Chat(NamedTuple):
     text: str
 
 
+class Drawing(NamedTuple):
+    """A player's debug drawing: sprite messages, which the game shows back to it."""
+
+    tick: int
+    place: int
+    messages: bytes
+
+
 @dataclass(frozen=True)
 class Replay:
     """The first game in a replay file. A record's `tick` is the counter when it is applied.
@@ -58,6 +66,7 @@ class Replay:
         inputs: Key changes, as `CUE` records.
         hashes: `HASH` records.
         cut: Whether the file ended inside a record, or inside its compressed stream.
+        drawings: Empty unless they were asked for. They can be most of a file.
     """
 
     config: GameConfig
@@ -67,6 +76,7 @@ class Replay:
     inputs: Array
     hashes: Array
     cut: bool = False
+    drawings: Sequence[Drawing] = ()
 
 
 def clean_chat(message: bytes) -> str:
@@ -107,7 +117,7 @@ def _numbers(raw: Array, starts: Array, dtype: str) -> Array:
     return numbers
 
 
-def decode(data: bytes) -> Replay:
+def decode(data: bytes, *, with_drawings: bool = False) -> Replay:
     """Reads a raw, gzip or zlib replay, keeping every whole record of a file that was cut.
 
     Raises:
@@ -152,7 +162,7 @@ def decode(data: bytes) -> Replay:
     inputs = np.zeros(len(found), CUE)
     inputs["tick"], inputs["kind"] = ticks, INPUT
     inputs["index"], inputs["value"] = raw[found + 5], raw[found + 6]
-    timed(records.SPRITES_RECORD)
+    drawn = each(records.SPRITES_RECORD)
     return Replay(
         config,
         joins=[_join(data, at, tick) for at, tick in each(records.JOIN_RECORD)],
@@ -164,7 +174,13 @@ def decode(data: bytes) -> Replay:
         inputs=inputs,
         hashes=hashes[hashes["tick"] > 0],
         cut=not second_game and (cut or stopped < len(data)),
+        drawings=[_drawing(data, at, tick) for at, tick in drawn] if with_drawings else (),
     )
+
+
+def _drawing(data: bytes, at: int, tick: int) -> Drawing:
+    (size,) = struct.unpack_from("<I", data, at + 6)
+    return Drawing(tick, data[at + 5], data[at + 10 : at + 10 + size])
 
 
 def _join(data: bytes, at: int, tick: int) -> Join:
@@ -188,7 +204,7 @@ def encode(replay: Replay) -> bytes:
     tick_starts = np.empty(ticks, np.int64)
     records.write_ticks(replay.inputs, replay.hashes["hash"].astype(np.int64), body, tick_starts)
 
-    rare: list[tuple[Leave | Join | Chat, int, bytes]] = [
+    rare: list[tuple[Leave | Join | Chat | Drawing, int, bytes]] = [
         *((leave, records.LEAVE_RECORD, b"") for leave in replay.leaves),
         *(
             (
@@ -199,6 +215,10 @@ def encode(replay: Replay) -> bytes:
             for j in replay.joins
         ),
         *((chat, records.CHAT_RECORD, _text(chat.text.encode())) for chat in replay.chats),
+        *(
+            (drawn, records.SPRITES_RECORD, struct.pack("<I", len(drawn.messages)) + drawn.messages)
+            for drawn in replay.drawings
+        ),
     ]
     parts, written = header, 0
     for record, kind, payload in sorted(rare, key=lambda item: item[0].tick):

@@ -8,7 +8,7 @@ import numpy as np
 
 from filmroom.errors import InputError
 from filmroom.games.crewrift.kernel import playback, tape
-from filmroom.games.crewrift.kernel.state import GAME_OVER, LOBBY, ROLE_NAMES, Array
+from filmroom.games.crewrift.kernel.state import GAME_OVER, LOBBY, ROLE_NAMES, Array, snapshot_of
 from filmroom.games.crewrift.replay import Replay
 from filmroom.games.crewrift.results import results_of
 from filmroom.games.crewrift.setup import ERAS, PRESENT, Setup
@@ -96,7 +96,7 @@ class Verification:
         """The game's `results.json`, or None unless the whole replay is verified."""
         if self.status != "verified":
             return None
-        games = _snapshot(self.final)
+        games = snapshot_of(self.final)
         playback.apply_last_leaves(games, self.setup.map.board, self.tape)
         return results_of(games[0], self.setup)
 
@@ -132,7 +132,7 @@ def _attempt(replay: Replay, setup: Setup) -> Verification:
     cues, boards, hashes = tape_of(replay, setup), setup.map.board, replay.hashes
     good, matched, trials_left = setup.new_game(), 0, MAX_FLIP_TRIALS
     while True:
-        games = _snapshot(good)
+        games = snapshot_of(good)
         ahead = playback.check_hashes(games, boards, cues, hashes[matched:])
         if matched + ahead == len(hashes):
             return Verification(replay, setup, cues, len(hashes), games)
@@ -150,11 +150,6 @@ def _attempt(replay: Replay, setup: Setup) -> Verification:
             return Verification(replay, setup, cues, matched, good)
         trials_left -= weight * flips + _TRIALS_A_SEARCH + len(cues) // _CUES_A_TRIAL
         cues = np.insert(cues, good[0]["next_cue"], (tick, tape.FLIP, 0, flips, 0))
-
-
-def _snapshot(games: Array) -> Array:
-    """NumPy copies a record field by field, which is far slower than copying its bytes."""
-    return games.view(np.uint8).copy().view(games.dtype)
 
 
 def tape_of(replay: Replay, setup: Setup) -> Array:

@@ -103,7 +103,8 @@ class StoredEpisode:
             )
             for seat, policy in enumerate(self.seats)
         ]
-        return EpisodeJob(game=game, config=self.config, seed=self.plan["seed"], seats=seats)
+        seed, version = self.plan["seed"], self.batch.game_version
+        return EpisodeJob(game=game, config=self.config, seed=seed, seats=seats, version=version)
 
     def seats_of(self, user: str) -> list[int]:
         """The seats whose policy this user owns."""

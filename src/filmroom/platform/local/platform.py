@@ -157,11 +157,13 @@ class LocalPlatform(Reader):
         variant: str | None = None,
         round_id: str | None = None,
         private: bool = False,
+        version: str | None = None,
     ) -> BatchRow:
         """Queues a batch of any size, whole or not at all.
 
         With an `idempotency_key`, the ids of the batch and its episodes follow from the user and
-        the key, and a repeat returns the earlier batch as it now stands.
+        the key, and a repeat returns the earlier batch as it now stands. `version` is of
+        the game, in place of the platform's own.
 
         Raises:
             InputError: A policy, the variant, a config or the length of a roster is wrong.
@@ -170,6 +172,7 @@ class LocalPlatform(Reader):
             id=self._batch_id(idempotency_key),
             requester=self.user,
             variant=self.game.variant(variant),
+            game_version=version or self.game.version,
             private=private,
             title=title,
             round_id=round_id,
@@ -184,6 +187,7 @@ class LocalPlatform(Reader):
                 id=self._batch_id(request.idempotency_key),
                 requester=self.user,
                 variant=requested_variant(request, self.game),
+                game_version=self.game.version,
                 private=request.private,
                 title=request.title,
                 description=request.description,

@@ -27,6 +27,7 @@ class NewBatch:
     id: str
     requester: str
     variant: str
+    game_version: str
     private: bool = False
     title: str | None = None
     description: str | None = None
@@ -55,11 +56,7 @@ class WorkQueue:
                 return
             if limit is not None:
                 _check_room(connection, batch.requester, len(plans), limit)
-            facts = {
-                "config": config,
-                "game_version": self._game.version,
-                "created_at": time.time(),
-            }
+            facts = {"config": config, "created_at": time.time()}
             connection.execute(batches.insert(), asdict(batch) | facts)
             first = (connection.scalar(sa.select(sa.func.max(episodes.c.number))) or 0) + 1
             connection.execute(

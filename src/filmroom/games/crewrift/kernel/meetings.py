@@ -25,7 +25,7 @@ from filmroom.games.crewrift.kernel.state import (
 
 MISSED_VOTE_REWARD = -10
 _CALL_TICKS = 72
-_GRACE_TICKS = 48
+GRACE_TICKS = 48
 
 
 @inner
@@ -141,7 +141,7 @@ def _use_ballot(game: Game, index: int) -> None:
         if cursor < skip:
             aim(event, game.players[cursor])
         if _living_votes_for(game, NOT_CAST) == 0:
-            game.grace_timer = _GRACE_TICKS
+            game.grace_timer = GRACE_TICKS
 
 
 @inner

@@ -10,8 +10,10 @@ from filmroom.games.crewrift.kernel.state import (
     KEY_A,
     KEY_B,
     LEFT,
+    MAX_PLAYERS,
     NOT_CAST,
     RIGHT,
+    SKIP,
     UP,
     Array,
     Board,
@@ -25,8 +27,8 @@ STAND, GO_TO, WORK, PRETEND, FOLLOW, KILL, VENT, REPORT, CALL, VOTE = range(10)
 FINISHED = -1
 
 # Python writes the first six fields. `target` is a slot or a task; `amount` is a distance to
-# keep, a number of witnesses to accept, or ticks left to pretend.
-ORDER = layout("intent target x y amount acted next_ask think_every partners")
+# keep, a number of witnesses to accept, or ticks left to pretend. `held` is the buttons last sent.
+ORDER = layout("intent target x y amount acted next_ask think_every partners piloted held")
 
 _ARRIVED = 4
 _SLACK = 1  # pixels off course that are not worth a press
@@ -63,9 +65,9 @@ def _travel(game: Game, world: World, me: Player, x: int, y: int) -> int:
 
 
 @inner
-def _tap(game: Game, index: int, key: int) -> int:
+def _tap(order: Record, key: int) -> int:
     """A button counts once per press, so it is let go on every other tick."""
-    return int(key & ~game.keys[index])
+    return int(key & ~order.held)
 
 
 @inner
@@ -76,7 +78,7 @@ def _may_strike(game: Game, board: Board, me: Player, order: Record, senses: Rec
     ):
         return False
     witnesses = 0
-    for slot in range(game.player_count):
+    for slot in range(MAX_PLAYERS):
         other = senses.others[slot]
         gap = max(abs(other.body_x - me.x), abs(other.body_y - me.y))
         if senses.bodies >> slot & 1 and gap <= game.rules.report_range + _ARRIVED:
@@ -98,7 +100,7 @@ def _pursue(game: Game, world: World, index: int, order: Record, senses: Record)
     close = order.intent == KILL and visible and within(me, quarry, game.rules.kill_range + 2)
     if close and _may_strike(game, world.boards[0], me, order, senses):
         order.acted = 1
-        keys |= _tap(game, index, KEY_A)
+        keys |= _tap(order, KEY_A)
     return keys
 
 
@@ -133,7 +135,7 @@ def play_keys(game: Game, world: World, index: int, order: Record, senses: Recor
         if order.acted:
             return FINISHED
         if me.vent_cooldown <= 1 and within(me, order, max(rules.vent_range - _ARRIVED, 1)):
-            order.acted = key = _tap(game, index, KEY_B)
+            order.acted = key = _tap(order, KEY_B)
     elif intent == REPORT:
         key = KEY_A if within(me, order, rules.report_range) else 0
     elif intent == CALL:
@@ -142,7 +144,7 @@ def play_keys(game: Game, world: World, index: int, order: Record, senses: Recor
         key = KEY_A if contains(world.boards[0].button, me) else 0
     elif within(me, order, _ARRIVED):
         return FINISHED
-    return _travel(game, world, me, order.x, order.y) | _tap(game, index, key)
+    return _travel(game, world, me, order.x, order.y) | _tap(order, key)
 
 
 @inner
@@ -150,4 +152,6 @@ def vote_keys(game: Game, index: int, order: Record) -> int:
     """The buttons that move the cursor to the chosen player, or to skip, and confirm."""
     if order.intent != VOTE or game.votes[index] != NOT_CAST:
         return 0
-    return _tap(game, index, KEY_A if game.cursors[index] == order.target else DOWN)
+    cursor = game.cursors[index]
+    pointed_at = SKIP if cursor >= game.player_count else game.players[cursor].slot
+    return _tap(order, KEY_A if pointed_at == order.target else DOWN)

@@ -99,7 +99,7 @@ def perceive(game: Game, board: Board, index: int, senses: Record, tasks_left: i
     _notice_bodies(game, board, me, senses)
     _notice_players(game, board, me, senses, me.alive != 0 and looked_before and not jumped)
     if tasks_left < senses.team_tasks_left and me.alive and me.tasks_done == senses.tasks_done:
-        for slot in range(game.player_count):
+        for slot in range(MAX_PLAYERS):
             busy = senses.others[slot].still_ticks >= game.rules.task_complete_ticks * 3 // 4
             if senses.players >> slot & 1 and busy:
                 senses.reasons |= TASK_SEEN

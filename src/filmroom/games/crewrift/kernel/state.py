@@ -86,6 +86,11 @@ def layout(scalars: str, *others: tuple[Any, ...]) -> np.dtype[Any]:
     return np.dtype([*((name, np.int64) for name in scalars.split()), *others], align=True)
 
 
+def snapshot_of(records: Array) -> Array:
+    """A copy. NumPy copies a record field by field, which is far slower than copying its bytes."""
+    return records.view(np.uint8).copy().view(records.dtype)
+
+
 RECT = layout("x y w h")
 VENT = layout("x y exit")
 BOARD = layout(

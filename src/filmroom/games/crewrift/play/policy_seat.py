@@ -1,51 +1,85 @@
-"""One policy in one game: builds what it is shown, asks it, and passes on what it wants."""
+"""A seat for a built-in policy: asks it, and passes on what it wants to the pilot."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import Any
 
 from filmroom.files import digest_of
-from filmroom.games.crewrift.kernel import pilot
-from filmroom.games.crewrift.kernel.state import Array
-from filmroom.games.crewrift.maps.model import GameMap
+from filmroom.games.crewrift.kernel import pilot, state
+from filmroom.games.crewrift.kernel.state import PHASE_NAMES, ROLE_NAMES
 from filmroom.games.crewrift.play import intents, orders
 from filmroom.games.crewrift.play.base import Knob, Policy
 from filmroom.games.crewrift.play.loading import load_policy
 from filmroom.games.crewrift.play.ship import Point, Ship
 from filmroom.games.crewrift.play.tracer import Journal, Tracer
 from filmroom.games.crewrift.play.views import Meeting, Rules, View
+from filmroom.games.crewrift.simulation import Simulation, as_integers
+from filmroom.games.protocol import Referee
 from filmroom.wire.jobs import SeatJob
 
-_INTENT, _NEXT_ASK, _THINK_EVERY, _PARTNERS = map(
-    (pilot.ORDER.names or ()).index, ("intent", "next_ask", "think_every", "partners")
+_INTENT, _NEXT_ASK, _THINK_EVERY, _PARTNERS, _PILOTED = map(
+    (pilot.ORDER.names or ()).index, ("intent", "next_ask", "think_every", "partners", "piloted")
 )
 _NOWHERE = (None, None, None)
+_OUTCOMES = {state.CREW: "crew_wins", state.IMPOSTER: "imps_win"}
 
 
-class Seat:
-    """Every method that reaches the policy is called through the referee.
+class PolicySeat:
+    """A `Seat`. All that reaches the policy is called through the referee."""
 
-    `order` and `sensed` are this seat's kernel records, as rows of plain integers.
-    """
+    every_tick = False
 
-    def __init__(
-        self,
-        slot: int,
-        job: SeatJob,
-        game_map: GameMap,
-        colours: Sequence[str],
-        order: Array,
-        sensed: Array,
-    ) -> None:
+    def __init__(self, slot: int, job: SeatJob, referee: Referee) -> None:
         self.slot, self.journal = slot, Journal(job.traced)
-        self._job, self._map, self._colours = job, game_map, tuple(colours)
-        self._order, self._sensed = order, sensed
+        self._job, self._referee = job, referee
         self._intent: object = None
         self._mode, self._phase = "idle", "unknown"
         self._bodies: dict[int, Point] = {}
         self._lines_heard = 0
+        self._started = False
 
-    def load(self, seed: int) -> None:
+    def sit_down(self, game: Simulation) -> None:
+        self._game, self._map, self._colours = game, game.setup.map, game.colours
+        self._order = as_integers(game.orders)[self.slot]
+        self._order[_PILOTED] = 1
+        self._call(self._load, game.setup.config.seed)
+        if game.game["play_start_tick"] >= 0:
+            self._begin_play()
+
+    def see(self) -> None:
+        game, facts = self._game, {}
+        if game.phase == state.GAME_OVER:
+            facts["game_over"] = {"outcome": _OUTCOMES[int(game.game["winner"])]}
+        self._call(self._enter_phase, game.tick, PHASE_NAMES[game.phase], facts)
+        if game.phase == state.PLAYING and not self._started:
+            self._begin_play()
+        elif game.phase == state.VOTE_RESULT:
+            out = game.game["ejected"]
+            ejected = None if out == state.NOBODY else int(game.game["players"][out]["slot"])
+            self._call(self._after_meeting, game.view(self.slot), ejected)
+        self.journal.episode |= facts.get("game_over", {})
+
+    def act(self) -> None:
+        view = self._game.view(self.slot)
+        if not isinstance(view, Meeting):
+            self._call(self._play, view)
+        elif (text := self._call(self._meet, view)) is not None:
+            self._game.say(self.slot, text)
+
+    def _call(self, action: Callable[..., Any], *arguments: Any) -> Any:
+        answer = self._referee.call(self.slot, action, *arguments)
+        if self.slot in self._referee.faults:
+            # A replay cannot record a disconnect, so the seat stays and presses nothing.
+            self._order[_PILOTED] = 0
+            self._game.press(self.slot, 0)
+        return answer
+
+    def _begin_play(self) -> None:
+        self._started = True
+        self._call(self._start)
+        self._order[_NEXT_ASK] += self._order[_THINK_EVERY]
+
+    def _load(self, seed: int) -> None:
         """Makes the policy, with this episode's knob values."""
         policy_class = load_policy(self._job.build.source, f"<{self._job.policy}>")
         build, salt = self._job.build, self._job.salt
@@ -54,10 +88,24 @@ class Seat:
         # Hashed, because the seed itself would give the deal away.
         self._policy.rng = random.Random(digest_of([seed, self.slot, 0 if build.explore else salt]))
 
-    def start(self, role: str, partners: tuple[int, ...], rules: Rules, button_calls: int) -> None:
+    def _start(self) -> None:
         """Tells the policy who it is."""
-        self._ship, self._rules, self._button_calls = Ship(self._map), rules, button_calls
-        self._is_imposter = role == "imposter"
+        game, config = self._game, self._game.setup.config
+        roles = {slot: ROLE_NAMES[game.player(slot)["role"]] for slot in sorted(game.indices)}
+        role, imposters = roles[self.slot], [slot for slot in roles if roles[slot] == "imposter"]
+        self._ship, self._is_imposter = Ship(self._map), role == "imposter"
+        self._rules = rules = Rules(
+            len(self._colours),
+            len(imposters),
+            config.tasks_per_player,
+            config.task_complete_ticks,
+            config.kill_cooldown_ticks,
+            config.kill_range,
+            config.vote_timer_ticks,
+            config.max_ticks,
+        )
+        shown = self._is_imposter and config.role_reveal_ticks > 0
+        partners = tuple(slot for slot in imposters if shown and slot != self.slot)
         self._order[_PARTNERS] = sum(1 << partner for partner in partners)
         policy = self._policy
         policy.slot, policy.role, policy.partners = self.slot, role, partners
@@ -73,7 +121,7 @@ class Seat:
         policy.start()
         self._order[_THINK_EVERY] = max(orders.checked_amount(policy.think_every), 1)
 
-    def enter_phase(self, tick: int, phase: str, facts: dict[str, Any]) -> None:
+    def _enter_phase(self, tick: int, phase: str, facts: dict[str, Any]) -> None:
         """Notes a change of phase in the trace. `facts` are further events and their data."""
         self.journal.begin(tick)
         self.journal.event("domain.phase_change", {"from": self._phase, "to": phase})
@@ -83,10 +131,9 @@ class Seat:
         if phase != "Playing":  # in play, the first decision follows on this same tick
             self._record(None)
 
-    def play(self, tick: int, tasks: tuple[int, ...]) -> None:
+    def _play(self, view: View) -> None:
         """Asks what to do in play."""
-        idle = self._order[_INTENT] == pilot.STAND
-        view = View(tick, self._sensed.tolist(), tasks, self._button_calls, bool(idle))
+        tick, idle = view.tick, view.idle
         self._bodies.update(view.bodies)
         self.journal.begin(tick)
         intent = self._policy.play(view)
@@ -96,7 +143,7 @@ class Seat:
             self._adopt(tick, intent)
         self._record(view)
 
-    def meet(self, meeting: Meeting) -> str | None:
+    def _meet(self, meeting: Meeting) -> str | None:
         """Asks what to do in a meeting. Returns what the policy says, if anything."""
         self.journal.begin(meeting.tick)
         for line in meeting.chat[self._lines_heard :]:
@@ -122,7 +169,7 @@ class Seat:
         self._record(None)
         return text
 
-    def after_meeting(self, meeting: Meeting, ejected: int | None) -> None:
+    def _after_meeting(self, meeting: Meeting, ejected: int | None) -> None:
         self._policy.after_meeting(meeting, ejected)
 
     def _vote(self, slot: int | None, meeting: Meeting) -> None:
@@ -130,7 +177,7 @@ class Seat:
             return
         if slot is not None and slot not in meeting.living:
             raise ValueError(f"cannot vote for {slot!r}: the living are {meeting.living}")
-        self._order[:2] = pilot.VOTE, self._rules.players if slot is None else slot
+        self._order[:2] = pilot.VOTE, state.SKIP if slot is None else slot
         target = "skip" if slot is None else self._colours[slot]
         self.journal.event("domain.meeting_vote_selected", {"target": target})
 

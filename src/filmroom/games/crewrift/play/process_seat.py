@@ -1,0 +1,47 @@
+"""A seat for a player on the wire: it is sent frames, and answers with buttons and chat."""
+
+from filmroom.games.crewrift.kernel.state import GAME_OVER
+from filmroom.games.crewrift.simulation import Simulation
+from filmroom.games.crewrift.sprite.frames import FrameStream
+from filmroom.games.crewrift.sprite.messages import read_answer
+from filmroom.games.protocol import PlayerConnection
+
+# A replay keeps what its players draw, and must stay within the size that can be read.
+_MOST_DRAWING_BYTES = 14 * 2**20
+
+
+class ProcessSeat:
+    """A `Seat`. If its player fails, it stays in the game and presses nothing."""
+
+    every_tick = True
+
+    def __init__(self, slot: int, connection: PlayerConnection) -> None:
+        self.slot, self._connection = slot, connection
+        self._drawing_bytes = 0
+
+    def sit_down(self, game: Simulation) -> None:
+        self._game, self._frames = game, FrameStream(game, self.slot)
+        game.orders[self.slot]["piloted"] = 0
+
+    def see(self) -> None:
+        if self._game.phase_changed and self._game.phase == GAME_OVER:
+            self._connection.allow_leaving()
+        if not self._connection.is_closed:
+            self._connection.send(self._frames.next_frame())
+
+    def act(self) -> None:
+        game, line, drawing = self._game, b"", b""
+        for message in self._connection.receive():
+            answer = read_answer(message)
+            for keys in answer.buttons:
+                game.press(self.slot, keys)
+            line, drawing = answer.chat or line, drawing + answer.drawing
+        if line:
+            game.say(self.slot, line)
+        self._drawing_bytes += len(drawing)
+        if self._drawing_bytes > _MOST_DRAWING_BYTES:
+            self._connection.fail(f"sent over {_MOST_DRAWING_BYTES >> 20} MiB of debug drawings")
+        elif drawing:
+            game.draw(self.slot, drawing)
+        if self._connection.is_closed:
+            game.press(self.slot, 0)
