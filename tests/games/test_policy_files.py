@@ -102,11 +102,11 @@ def test_a_clone_has_the_versions_and_the_record_keeps_sources_once(
     assert len(kept) == 1
 
 
-def test_the_built_in_engine_refuses_it_with_the_remedy(lab, described, cli):
+def test_the_built_in_engine_tries_it_and_says_that_it_never_connected(lab, described, cli):
     assert cli("policy", "add", described, "--lab", lab.root).out == "bot:v1\n"
     assert "Source files: 4" in cli("policy", "show", "bot", "--lab", lab.root).out
     ran = cli("eval", "run", "--policy", "bot", "--episodes", 2, "--lab", lab.root)
-    assert ran.code and "bot:v1 runs as a process" in ran.err and "[process]" in ran.err
+    assert ran.code == 1 and "bot:v1, in seat" in ran.err and "never connected" in ran.err
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,12 @@ import signal
 import subprocess
 import sys
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from filmroom.executors.pool import ProcessPool
 from filmroom.runners.process import ProcessRunner
 from filmroom.runners.process.network import reserved_port
 from filmroom.wire.jobs import PolicyBuild
@@ -46,6 +48,22 @@ def test_each_episode_has_its_own_port_and_tokens_and_no_log_shows_one(pool, tmp
     assert "seat-token-" not in "".join(logs) and logs[0].count("<token>") == 4
     assert zipfile.is_zipfile(played[0][1] / "policy_artifact_1.zip")
     assert json.loads((played[0][1] / "events.json").read_text())[0]["kind"] == "throw"
+
+
+@pytest.mark.parametrize("own_path", ["", "/my/own/modules"])
+def test_a_player_gets_the_users_shell_and_the_game_leaves_no_file(tmp_path, monkeypatch, own_path):
+    (temporary := tmp_path / "temporary").mkdir()
+    for name, value in {"PYTHONPATH": own_path, "TMPDIR": str(temporary), "MINE": "kept"}.items():
+        monkeypatch.setenv(name, value)
+    script = 'echo "path=$PYTHONPATH $MINE"; exec "$0" -S player.py'
+    printing = thrower(command=["sh", "-c", script, "{python}"])
+    untidy = launch(command=["sh", "-c", 'mktemp; exec "$0" -S game.py', "{python}"])
+    with closing(ProcessPool(1)) as own_pool:
+        [(outcome, folder)] = run(
+            ProcessRunner(own_pool, untidy), tmp_path, darts_job(SOUND, printing)
+        )
+    assert outcome.scores and not any(temporary.iterdir())
+    assert f"path={own_path} kept" in (folder / "logs/policy_agent_1.log").read_text()
 
 
 def test_a_reserved_port_is_given_to_nobody_else():
@@ -119,6 +137,7 @@ def test_a_fault_that_the_game_declares_is_checked(pool, tmp_path, fault, error_
         ("raises at the end", {}, {}),
         ("leaves", {"seconds": 0.3}, {}),
         ("lingers", {}, {"grace_seconds": 0.5}),
+        ("reconnects", {}, {"grace_seconds": 9999}),
         ("", {"quirk": "hangs up first", "seconds": 0.5}, {}),
         ("", {"quirk": "keeps serving"}, {}),
         ("", {"fault": BLAMES_SEAT_1}, {}),
@@ -194,6 +213,7 @@ def test_what_a_player_spawns_ends_with_the_episode(pool, tmp_path):
 RUNS_AN_EPISODE = """
 import sys
 from pathlib import Path
+from filmroom.executors.pool import ProcessPool
 from filmroom.executors.pool import ProcessPool
 from filmroom.runners.process import ProcessRunner
 from tests.games.support import darts_job, launch, run, thrower

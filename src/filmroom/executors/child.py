@@ -8,6 +8,16 @@ from collections.abc import Mapping
 from contextlib import suppress
 from multiprocessing.connection import Pipe
 
+_USERS_PATH = "FILMROOM_USERS_PYTHONPATH"
+
+
+def restore_python_path() -> None:
+    """In a child, undoes the `PYTHONPATH` that started it, which would break any other Python."""
+    if users := os.environ.pop(_USERS_PATH, ""):
+        os.environ["PYTHONPATH"] = users
+    else:
+        os.environ.pop("PYTHONPATH", None)
+
 
 class Child:
     """Starts `python -m module CONNECTION LIFELINE`, with those two file descriptors open.
@@ -25,6 +35,7 @@ class Child:
                 env={
                     **os.environ,
                     **environment,
+                    _USERS_PATH: os.environ.get(_USERS_PATH, os.environ.get("PYTHONPATH", "")),
                     "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
                 },
                 pass_fds=descriptors,
@@ -37,11 +48,14 @@ class Child:
     def fileno(self) -> int:
         return self.connection.fileno()
 
-    def end(self, grace_seconds: float = 0) -> int:
-        """Hangs up, kills the process if it outlasts the grace, and gives its exit code."""
+    def hang_up(self) -> None:
         # Closing alone would not be heard while another thread is reading.
         with suppress(OSError), socket.socket(fileno=os.dup(self.fileno())) as line:
             line.shutdown(socket.SHUT_RDWR)
+
+    def end(self, grace_seconds: float = 0) -> int:
+        """Hangs up, kills the process if it outlasts the grace, and gives its exit code."""
+        self.hang_up()
         self.connection.close()
         try:
             return self.process.wait(grace_seconds)

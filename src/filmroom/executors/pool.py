@@ -15,6 +15,7 @@ from filmroom.executors.child import Child
 from filmroom.executors.protocol import Failure, Job, Result
 
 _DYING_SECONDS = 1
+_TIDYING_SECONDS = 10  # for an idle worker to end the players that it keeps
 _WORKER_ENVIRONMENT = {
     "PYTHONHASHSEED": "0",  # so that a policy's sets of text iterate alike in every run
     "OPENBLAS_NUM_THREADS": "1",
@@ -82,5 +83,7 @@ class ProcessPool:
 
     def close(self) -> None:
         """Ends the workers. The pool starts new ones if it is used again."""
+        for worker in self._idle:
+            worker.hang_up()
         while self._idle:
-            self._idle.pop().end()
+            self._idle.pop().end(_TIDYING_SECONDS)

@@ -1,5 +1,6 @@
 """A process of the pool: runs jobs from its parent until the connection closes."""
 
+import atexit
 import fcntl
 import os
 import pickle
@@ -9,6 +10,7 @@ import sys
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
+from filmroom.executors.child import restore_python_path
 from filmroom.executors.protocol import Failure
 
 
@@ -41,4 +43,7 @@ if __name__ == "__main__":
     for descriptor in (connection, lifeline):
         os.set_inheritable(descriptor, False)
     die_with_parent(lifeline)
+    restore_python_path()
     serve(Connection(connection))
+    atexit._run_exitfuncs()
+    os._exit(0)  # the rest of Python's shutdown would only keep the parent waiting

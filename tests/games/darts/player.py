@@ -51,5 +51,9 @@ if HABIT == "uploads":
         artifact.writestr("telemetry.jsonl", aimed + "\n")
 else:
     print(aimed)
+while HABIT == "reconnects":
+    with socket.create_connection((address.hostname, address.port)) as again:
+        again.sendall(f"GET {address.path}?{address.query} HTTP/1.1\r\n\r\n".encode())
+    time.sleep(0.25)
 time.sleep(999 * (HABIT == "lingers"))
 sys.exit(HABIT == "raises at the end")

@@ -17,7 +17,7 @@ from filmroom.runners.failures import record_failure
 from filmroom.runners.process.network import Relay, is_healthy, reserved_port
 from filmroom.runners.process.outputs import EpisodeError, declared_fault, ending, read_scores
 from filmroom.runners.process.processes import Processes, kept_processes
-from filmroom.runners.process.workspace import FAILURE_FILE, Workspace
+from filmroom.runners.process.workspace import FAILURE_FILE, Workspace, without_tokens
 from filmroom.wire.jobs import NEVER_CONNECTED, EpisodeJob, EpisodeOutcome
 from filmroom.wire.layout import PLAYER_STATUS, file_name
 
@@ -51,14 +51,14 @@ async def _play(launch: GameLaunch, job: EpisodeJob, folder: Path) -> EpisodeOut
         await processes.stop_all()
         if not launch.hosts_players:
             status = json.dumps({"schema_version": "1", "players": statuses})
-            (scratch / PLAYER_STATUS).write_text(workspace.without_tokens(status))
+            (scratch / PLAYER_STATUS).write_text(without_tokens(status))
         scores = episode.scores_so_far()
         # A seat's fault leaves the game's own result on file, for the other seats to be judged by.
         kept = scores is not None and (failure is None or failure.kind == "player_error")
         workspace.collect(folder, with_results=kept)
         if failure is None:
             return EpisodeOutcome(scores=scores)
-        message = workspace.without_tokens(str(failure))
+        message = without_tokens(str(failure))
         return record_failure(folder, failure.kind, message, failure.seat)
 
 
@@ -211,10 +211,13 @@ class _Episode:
         self._processes.stop(_GAME)
         deadline = time.monotonic() + self._grace
         playing = set(self._slots).difference(self._unseen(self._slots))
+        for relay in self._relays.values():
+            relay.game_is_over = True
         while time.monotonic() < deadline and not all(
             name in self._processes.codes for name in (_GAME, *map(str, playing))
         ):
             await self._pause()
+            playing -= {n for n, relay in self._relays.items() if relay.reconnections.are_endless}
 
     async def _why_it_hung(self) -> EpisodeError:
         sound = await is_healthy(self._port)

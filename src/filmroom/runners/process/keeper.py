@@ -41,7 +41,15 @@ class _Keeper:
         elif order["stop"] in self._started:
             self._end({self._started[order["stop"]].pid} & self._groups)
 
-    def _start(self, name: str, argv: list[str], env: dict[str, str], cwd: str, log: str) -> None:
+    def _start(
+        self,
+        name: str,
+        argv: list[str],
+        env: dict[str, str],
+        cwd: str,
+        log: str,
+        descriptors: tuple[int, ...] = (),
+    ) -> None:
         try:
             with Path(log).open("ab") as output:
                 process = subprocess.Popen(
@@ -51,6 +59,7 @@ class _Keeper:
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     stderr=output,
+                    pass_fds=descriptors,
                     start_new_session=True,
                     preexec_fn=lambda: _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL),
                 )
@@ -131,7 +140,11 @@ def _serve(keeper: _Keeper) -> None:
             return
         keeper.reap()
         if 0 in ready:
-            if not (received := os.read(0, 2**16)):
+            try:
+                received = os.read(0, 2**16)
+            except ConnectionResetError:  # a socket that was closed with reports unread
+                return
+            if not received:
                 return
             *lines, unread = (unread + received).split(b"\n")
             for line in lines:

@@ -3,6 +3,7 @@
 import asyncio
 import random
 import socket
+import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 
@@ -12,6 +13,7 @@ HOST = "127.0.0.1"
 # Below those that the system gives to outgoing connections, one of which could take ours.
 _PORTS = range(20000, 32000)
 _ANSWER_SECONDS = 2.0
+_RETRY_SECONDS = 3.0  # crewborg tries for a second and a quarter, and then writes its artifact
 
 
 @contextmanager
@@ -55,6 +57,19 @@ async def is_healthy(port: int, path: str = "/healthz") -> bool:
     return False
 
 
+class Reconnections:
+    """A player's tries to get back into a game that is over."""
+
+    def __init__(self) -> None:
+        self._first: float | None = None
+        self.are_endless = False
+
+    def add(self, *, counts: bool) -> None:
+        if counts:
+            self._first = self._first or time.monotonic()
+            self.are_endless = time.monotonic() - self._first > _RETRY_SECONDS
+
+
 class Relay:
     """Carries one seat's bytes unchanged. The contract has no other way to see who connects.
 
@@ -62,11 +77,13 @@ class Relay:
         port: What the player is given in place of the game's.
         connected: Whether the player has ever asked the game for its seat.
         dropped_by_game: Whether it was the game that closed the latest such connection.
+        game_is_over: Set it to have the player's `reconnections` counted.
     """
 
     def __init__(self, game_port: int) -> None:
         self.port = self._game_port = game_port
-        self.connected = self.dropped_by_game = False
+        self.connected = self.dropped_by_game = self.game_is_over = False
+        self.reconnections = Reconnections()
         self._carrying: set[asyncio.Task[None]] = set()
 
     @asynccontextmanager
@@ -90,6 +107,7 @@ class Relay:
         writers = [to_player]
         try:
             opening = await player.readline()
+            self.reconnections.add(counts=self.game_is_over)
             game, to_game = await asyncio.open_connection(HOST, self._game_port)
             writers.append(to_game)
             to_game.write(opening)

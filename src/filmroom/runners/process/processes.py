@@ -15,6 +15,11 @@ from filmroom.errors import FilmroomError
 _KEEPER = Path(__file__).with_name("keeper.py")
 
 
+def keeper_command(scratch: Path) -> list[str]:
+    """Starts a keeper, which removes that folder when it ends."""
+    return [sys.executable, "-I", "-S", str(_KEEPER), str(scratch)]
+
+
 class Invocation(NamedTuple):
     """One process. Both of its streams go to `log`."""
 
@@ -88,7 +93,7 @@ class Processes:
 async def kept_processes(scratch: Path, on_news: Callable[[], None]) -> AsyncIterator[Processes]:
     """When the block or this process ends, so does all that was started, and `scratch` goes."""
     keeper = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-I", "-S", _KEEPER, scratch),
+        *keeper_command(scratch),
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
         start_new_session=True,

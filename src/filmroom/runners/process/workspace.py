@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import secrets
 import shutil
 import sys
@@ -44,10 +45,11 @@ class Workspace:
 
     def __init__(self, folder: Path, launch: GameLaunch, job: EpisodeJob) -> None:
         self.folder, self._launch, self._job = folder, launch, job
-        self._tokens = [TOKEN_PREFIX + secrets.token_hex(16) for _ in job.seats]
+        self._tokens = [new_token() for _ in job.seats]
         names = [seat.policy for seat in job.seats]
         self.config = seated_config(job.config, launch.manifest, self._tokens, names)
         (folder / "logs").mkdir()
+        (folder / "tmp").mkdir()
         (folder / "config.json").write_text(json.dumps(self.config))
 
     def program(self, slot: int) -> Program:
@@ -62,6 +64,7 @@ class Workspace:
     def game(self, port: int) -> Invocation:
         launch = self._launch
         given = {name: self._uri(file) for name, file in _OUTPUTS.items()} | {
+            "TMPDIR": str(self.folder / "tmp"),  # the Crewrift server leaves a file there
             "COGAME_HOST": HOST,
             "COGAME_PORT": str(port),
             "COGAME_CONFIG_URI": self._uri("config.json"),
@@ -79,15 +82,8 @@ class Workspace:
         """A player that connects to `port`, in a copy of its files that is all its own."""
         seat, home = self._job.seats[slot], self.folder / "players" / str(slot)
         restore_snapshot(seat.build.files(seat.salt), home)
-        address = f"ws://{HOST}:{port}/player?slot={slot}&token={self._tokens[slot]}"
-        luck = [self._job.seed, slot, 0 if seat.build.explore else seat.salt]
-        given = {
-            "COWORLD_PLAYER_WS_URL": address,
-            "COGAMES_ENGINE_WS_URL": address,
-            "COWORLD_PLAYER_ARTIFACT_UPLOAD_URL": self._uri(file_name("player_artifact", slot)),
-            "FILMROOM_SEED": str(int(digest_of(luck), 16) % 2**31),
-            "FILMROOM_TRACED": str(int(seat.traced)),
-        }
+        artifact = self.folder / file_name("player_artifact", slot)
+        given = seat_variables(self._job, slot, port, self._tokens[slot], artifact)
         if own_port:
             given["COWORLD_PLAYER_START_URL"] = f"http://{HOST}:{game_port}/healthz"
         declared = seat.build.variables(seat.salt)
@@ -138,31 +134,57 @@ class Workspace:
         (self.folder / "player_seats.json").write_text(json.dumps(document))
         return self._uri("player_seats.json")
 
-    def without_tokens(self, text: str) -> str:
-        for token in self._tokens:
-            text = text.replace(token, "<token>")
-        return text
-
     def collect(self, into: Path, with_results: bool) -> None:
-        """Copies out the evidence, once nothing is running. A log keeps its end, and no token."""
+        """Copies out the evidence, once nothing is running."""
         (into / "logs").mkdir(parents=True, exist_ok=True)
         slots = range(len(self._job.seats))
         for log in map(self.log, (None, *slots)):
             if log.is_file():
-                text = tail_of(log, _MOST_LOG_BYTES).decode(errors="replace")
-                (into / "logs" / log.name).write_bytes(self.without_tokens(text).encode())
-        names = [file_name("replay"), file_name("events"), PLAYER_STATUS]
-        names += [file_name("results")] * with_results
+                copy_log(log, into / "logs" / log.name)
         for slot in slots:
-            artifact = self.folder / file_name("player_artifact", slot)
-            if artifact.is_file() and artifact.stat().st_size > _MOST_ARTIFACT_BYTES:
-                with (into / file_name("player_logs", slot)).open("a") as log_file:
-                    log_file.write(f"\nThe artifact was over {_MOST_ARTIFACT_BYTES >> 20} MiB.\n")
-            else:
-                names.append(artifact.name)
-        for name in names:
+            copy_artifact(self.folder / file_name("player_artifact", slot), into, slot)
+        names = [file_name("replay"), file_name("events"), PLAYER_STATUS]
+        for name in names + [file_name("results")] * with_results:
             if (self.folder / name).is_file():
                 shutil.copyfile(self.folder / name, into / name)
+
+
+def new_token() -> str:
+    return TOKEN_PREFIX + secrets.token_hex(16)
+
+
+def without_tokens(text: str) -> str:
+    return re.sub(f"{TOKEN_PREFIX}[0-9a-f]{{32}}", "<token>", text)
+
+
+def seat_variables(
+    job: EpisodeJob, slot: int, port: int, token: str, artifact: Path
+) -> dict[str, str]:
+    """What the player contract tells a player about its game."""
+    seat, address = job.seats[slot], f"ws://{HOST}:{port}/player?slot={slot}&token={token}"
+    luck = [job.seed, slot, 0 if seat.build.explore else seat.salt]
+    return {
+        "COWORLD_PLAYER_WS_URL": address,
+        "COGAMES_ENGINE_WS_URL": address,
+        "COWORLD_PLAYER_ARTIFACT_UPLOAD_URL": artifact.as_uri(),
+        "FILMROOM_SEED": str(int(digest_of(luck), 16) % 2**31),
+        "FILMROOM_TRACED": str(int(seat.traced)),
+    }
+
+
+def copy_log(log: Path, target: Path) -> None:
+    """Keeps a log's end, and no token."""
+    text = tail_of(log, _MOST_LOG_BYTES).decode(errors="replace")
+    target.write_bytes(without_tokens(text).encode())
+
+
+def copy_artifact(artifact: Path, into: Path, slot: int) -> None:
+    """Puts a seat's artifact, if it wrote one, into an episode's folder."""
+    if artifact.is_file() and artifact.stat().st_size > _MOST_ARTIFACT_BYTES:
+        with (into / file_name("player_logs", slot)).open("a") as log_file:
+            log_file.write(f"\nThe artifact was over {_MOST_ARTIFACT_BYTES >> 20} MiB.\n")
+    elif artifact.is_file():
+        shutil.copyfile(artifact, into / file_name("player_artifact", slot))
 
 
 def _hosted_file(program: Program) -> bytes:

@@ -1,0 +1,203 @@
+"""One seat's connection, and how the engine learns that its player has finished with a frame.
+
+League players do not say so. But a player's library answers a ping only when the player lets it
+run. So each frame is followed by a ping, and its pong by a second ping: the first pong can leave
+before the player has seen the frame, and the second only after the player has answered it. That
+fails for a player that thinks while its library runs, unless it also sends the ready message.
+"""
+
+import time
+
+from websockets.exceptions import PayloadTooBig
+from websockets.frames import CloseCode, Frame, Opcode
+from websockets.protocol import State
+
+from filmroom.games.protocol import ProcessEngine
+from filmroom.runners.lockstep.player import PlayerProcess
+from filmroom.runners.lockstep.reuse import Habits
+from filmroom.runners.lockstep.settings import PlayerSettings
+from filmroom.runners.lockstep.sockets import MOST_MESSAGE_BYTES, PING, Server, WebSocket
+from filmroom.runners.process.outputs import ending
+
+_MOST_MESSAGES, _MOST_BYTES = 1000, 2**20  # between two ticks
+_MOST_LOG_BYTES, _LOG_CHECK_FRAMES = 256 * 2**20, 64
+_READY_SECONDS, _MOST_MISSED_READIES = 1.0, 12
+_DYING_SECONDS = 2.0
+# For which the engine listens on after a frame, to catch a late answer.
+_FIRST_FRAME_PAUSE, _SAMPLE_PAUSE, _CHECK_PAUSE = 0.25, 0.05, 0.001
+_ONE_READ_BYTES = 16 * 2**10  # a larger frame may reach the player before its ping does
+
+
+class Connection:
+    """A `PlayerConnection`.
+
+    Attributes:
+        fault: What the player did to fail, as a sentence without its subject.
+        first_frame_seconds: How long its first answer took.
+    """
+
+    def __init__(
+        self,
+        server: Server,
+        process: PlayerProcess,
+        game: ProcessEngine,
+        settings: PlayerSettings,
+        habits: Habits,
+        is_paced: bool,
+    ) -> None:
+        self.process, self.habits = process, habits
+        self.socket: WebSocket | None = None
+        self.fault: str | None = None
+        self.is_closed = False
+        self.first_frame_seconds = 0.0
+        self._server, self._game, self._settings, self._is_paced = server, game, settings, is_paced
+        self._may_leave = False
+        self._messages: list[bytes] = []
+        self._partial: bytes | None = None
+        self._frames = self._pongs_due = self._received = self._received_bytes = 0
+        self._sent_at = self._unanswered_seconds = 0.0
+        self._is_ready, self._missed_readies = habits.sends_ready, 0
+        self._answer_places: set[int] = set()  # of this frame's answers: the pongs then still due
+        self._usual_places: set[int] = set()
+        self._early_answers = 0
+
+    def attach(self, socket: WebSocket) -> None:
+        self.socket, socket.on_frame = socket, self._hear
+
+    def send(self, frame: bytes) -> None:
+        assert self.socket
+        self._frames, self._sent_at = self._frames + 1, time.monotonic()
+        self._is_small, self._was_ready = len(frame) < _ONE_READ_BYTES, self._is_ready
+        self._is_ready = False
+        self.socket.send(frame, with_ping=not self._pongs_due)
+        self.socket.flush()
+        if not self._pongs_due:
+            self._pongs_due, self._unanswered_seconds = 2, 0.0
+
+    def receive(self) -> list[bytes]:
+        if self.is_closed:
+            return []
+        if self._is_paced and self._frames > 1:
+            self._wait_a_tick()
+        else:
+            self._wait_for_answer()
+        if self._frames % _LOG_CHECK_FRAMES == 0:
+            self.look_around()
+        if self._is_gone() and not self.is_closed:
+            self._explain_leaving()
+        messages, self._messages, self._received, self._received_bytes = self._messages, [], 0, 0
+        return [] if self.fault else messages
+
+    def fail(self, reason: str) -> None:
+        if not self.is_closed and not self._may_leave:
+            self.fault = reason + f" at tick {self._frames}" * bool(self._frames)
+            self.process.stop()
+        self.is_closed = True
+        if self.socket:
+            self.socket.close()
+
+    def allow_leaving(self) -> None:
+        self._may_leave = True
+
+    def close(self) -> None:
+        """Tells the player that the game is over."""
+        self.is_closed = self._may_leave = True
+        if self.socket and self.socket.protocol.state is State.OPEN:
+            self.socket.protocol.send_close(CloseCode.NORMAL_CLOSURE)
+            self.socket.flush()
+
+    def _hear(self, frame: Frame) -> None:
+        assert self.socket
+        if self.is_closed:
+            return
+        self._received += 1
+        self._received_bytes += len(frame.data)
+        if self._received > _MOST_MESSAGES or self._received_bytes > _MOST_BYTES:
+            self.fail(f"flooded the game, with over {_MOST_MESSAGES:,} messages or 1 MiB")
+        elif frame.opcode is Opcode.PONG and frame.data == PING and self._pongs_due:
+            self._pongs_due -= 1
+            self.socket.send(None, with_ping=self._pongs_due > 0)
+        elif frame.opcode is Opcode.BINARY or (
+            frame.opcode is Opcode.CONT and self._partial is not None
+        ):
+            self._partial = (self._partial or b"") + frame.data
+            if frame.fin:
+                self._take(self._partial)
+                self._partial = None
+
+    def _take(self, message: bytes) -> None:
+        if message == self._game.ready_message:
+            self._is_ready = True
+        else:
+            self._messages.append(message)
+            self._answer_places.add(self._pongs_due)
+
+    def _is_gone(self) -> bool:
+        return not (self.socket and self.socket.is_open)
+
+    def look_around(self) -> None:
+        """Checks what the socket does not tell."""
+        self.process.poll()
+        if self.process.log_size() > _MOST_LOG_BYTES:
+            self.fail(f"flooded its log, with over {_MOST_LOG_BYTES >> 20} MiB")
+
+    def _wait_for_answer(self) -> None:
+        settings, is_first = self._settings, self._frames == 1
+        limit = settings.start_seconds if is_first else settings.answer_seconds
+        if not self._server.serve_until(
+            lambda: not self._pongs_due or self._is_gone(), limit, self.look_around
+        ):
+            what = " its first frame, or the WebSocket ping after it," * is_first
+            self.fail(f"did not answer{what} within {limit:g} s")
+        if is_first:
+            self.first_frame_seconds = time.monotonic() - self._sent_at
+        if self._was_ready and self._missed_readies < _MOST_MISSED_READIES:
+            self._missed_readies += not self._server.serve_until(self._is_done, _READY_SECONDS)
+        if pause := self._pause_seconds():
+            self._server.serve_until(self._is_done, pause, by_the_clock=True)
+        if is_first:
+            self.habits.sends_ready = self._is_ready
+        if self._answer_places:
+            self._judge_timing()
+
+    def _is_done(self) -> bool:
+        return self._is_ready or self._is_gone()
+
+    def _pause_seconds(self) -> float:
+        """A backlog looks like prompt answers until the engine stops for a moment."""
+        if self._settings.is_check and self.habits.is_known:
+            return _CHECK_PAUSE
+        if self.habits.is_known or self.habits.answers_late or self._is_paced:
+            return 0
+        if self._frames == 1:
+            return _FIRST_FRAME_PAUSE
+        self._early_answers += (is_early := 2 in self._answer_places)
+        return _SAMPLE_PAUSE * (is_early and self._early_answers.bit_count() == 1)
+
+    def _judge_timing(self) -> None:
+        """A player in lockstep always answers before the first pong, or always between the two."""
+        if not (self._is_ready or self._is_paced or self._may_leave):
+            if self._frames > 1 and self._is_small:
+                self._usual_places |= self._answer_places
+            if 0 in self._answer_places or len(self._usual_places) > 1:
+                self.habits.answers_late = True
+        self._answer_places = set()
+
+    def _wait_a_tick(self) -> None:
+        tick_seconds = 1 / self._game.ticks_per_second
+        left = self._sent_at + tick_seconds - time.monotonic()
+        self._server.serve_until(self._is_done, max(left, 1e-4), by_the_clock=True)
+        self._unanswered_seconds += 0 if self._is_ready else tick_seconds
+        if self._pongs_due and self._unanswered_seconds > self._settings.start_seconds:
+            self.fail(f"did not answer within {self._settings.start_seconds:g} s")
+
+    def _explain_leaving(self) -> None:
+        assert self.socket
+        process, error = self.process, self.socket.protocol.parser_exc
+        if isinstance(error, PayloadTooBig):
+            self.fail(f"sent a message of over {MOST_MESSAGE_BYTES >> 10} KiB")
+        elif not self._may_leave:
+            self._server.serve_until(
+                lambda: process.exit_code is not None, _DYING_SECONDS, process.poll
+            )
+        self.fail("hung up" if process.exit_code is None else ending(process.exit_code))

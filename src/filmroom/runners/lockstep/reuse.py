@@ -1,0 +1,80 @@
+"""The players that one worker keeps started between games, and what it has learnt of each."""
+
+import atexit
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache
+
+from filmroom.files import digest_of
+from filmroom.runners.lockstep.player import KeptFolder, PlayerProcess
+from filmroom.runners.lockstep.settings import PlayerSettings
+from filmroom.wire.jobs import SeatJob
+
+_MOST_IDLE = 8  # a league player holds about 75 MB
+
+
+@dataclass
+class Habits:
+    """What one version's games on this worker have shown.
+
+    Attributes:
+        may_fork: False once a kept process has failed to find its next game.
+        is_known: Whether it has been through a whole game.
+    """
+
+    may_fork: bool = True
+    is_known: bool = False
+    sends_ready: bool = False
+    answers_late: bool = False
+
+
+class StartedPlayers:
+    """Gives a seat a process that is already started, if there is one of the very same build."""
+
+    def __init__(self) -> None:
+        self._idle: list[tuple[str, PlayerProcess]] = []
+        self._habits = defaultdict[str, Habits](Habits)
+        self._results: KeptFolder | None = None
+
+    def habits(self, seat: SeatJob) -> Habits:
+        return self._habits[_key(seat)]
+
+    def take(self, seat: SeatJob, settings: PlayerSettings) -> PlayerProcess:
+        key, may_fork = _key(seat), self.habits(seat).may_fork
+        for entry in self._idle if may_fork and not settings.is_check else ():
+            if entry[0] == key:
+                self._idle.remove(entry)
+                return entry[1]
+        folder = None
+        if seat.build.program and seat.build.program.cache:
+            self._results = self._results or KeptFolder()
+            (folder := self._results.path / key).mkdir(exist_ok=True)
+        return PlayerProcess(seat, settings, folder, may_fork)
+
+    def give_back(self, seat: SeatJob, process: PlayerProcess, keep: bool) -> None:
+        if keep:
+            self._idle.append((_key(seat), process))
+        else:
+            process.close()
+        while len(self._idle) > _MOST_IDLE:
+            self._idle.pop(0)[1].close()
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop()[1].close()
+        if self._results:
+            self._results.close()
+        self._results = None
+        self._habits.clear()
+
+
+@cache
+def started_players() -> StartedPlayers:
+    """This worker's own."""
+    players = StartedPlayers()
+    atexit.register(players.close)
+    return players
+
+
+def _key(seat: SeatJob) -> str:
+    return digest_of([seat.build.code_digest, seat.build.knobs_for(seat.salt)])

@@ -1,0 +1,1 @@
+from tests.executors.fixtures import executor  # noqa: F401
