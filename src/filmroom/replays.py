@@ -1,12 +1,13 @@
 """Re-simulating a replay file. This needs no lab."""
 
+import struct
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from filmroom.errors import InputError
-from filmroom.files import read_bytes
-from filmroom.games.protocol import ReplayReport
+from filmroom.files import read_bytes, write_atomically
+from filmroom.games.protocol import ProcessEngine, ReplayReport
 from filmroom.games.registry import game_of_replay
 
 
@@ -42,5 +43,29 @@ def expand_replay(
         raise InputError(f"{path}: {error}") from None
 
 
+def save_frames(path: Path | str, slot: int, out: Path | str) -> tuple[ReplayReport, int]:
+    """Writes the frames that a seat was sent, as far as the replay verifies, and counts them.
+
+    Each is a record: a byte 0 for the direction, a byte 2 for a binary message, the frame's length
+    in four bytes, little-endian, and the frame.
+    """
+    try:
+        content = _content(Path(path))
+        if not isinstance(game := game_of_replay(content), ProcessEngine):
+            raise InputError(f"filmroom cannot build the frames of {game.name}.")
+        report, frames = game.frames(content, slot)
+        records = [struct.pack("<BBI", 0, 2, len(frame)) + frame for frame in frames]
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    if Path(out).exists() and Path(out).samefile(_file(Path(path))):
+        raise InputError(f"{out} is the replay itself. Name another file for the frames.")
+    write_atomically(Path(out), b"".join(records))
+    return report, len(records)
+
+
+def _file(path: Path) -> Path:
+    return path / "replay" if (path / "replay").is_file() else path
+
+
 def _content(path: Path) -> bytes:
-    return read_bytes(path / "replay" if (path / "replay").is_file() else path)
+    return read_bytes(_file(path))

@@ -56,6 +56,11 @@ def write_files(folder: Path, files: Mapping[str, bytes | str]) -> None:
             write_atomically(folder / name, files[name])
 
 
+def has_stored_nothing(root: Path) -> bool:
+    """Whether a lab has never been opened, here or in the clone that it came from."""
+    return not (root / STATE_FOLDER).exists() and is_vacant(root / "record")
+
+
 def state_folder(root: Path) -> Path:
     """The lab's `.filmroom`, made if this is a fresh clone. A newer format is refused.
 

@@ -39,7 +39,7 @@ async def session(folder):
             )
 
         assert (await call("status"))["champion"] == "starter:v1"
-        assert (await call("survey", policy="sleuth"))["rows"][0]["policy"] == "sleuth:v1"
+        assert (await call("survey", policy="sleuth"))["rows"][0]["policy"] == "sleuth:v2"
         rows = await call("sql", query="SELECT tick, x, y FROM positions LIMIT 5000")
         assert (len(rows["rows"]), rows["total_rows"]) == (40, 5000)
         assert "read-only" in await call("sql", refused=True, query="DROP VIEW seats")

@@ -1,8 +1,18 @@
-"""What the tests of `init --player` share."""
+"""What the tests of league players share."""
 
+import os
 import re
 
+import pytest
+
 from filmroom import Lab
+
+LAB = "player_labs/crewrift_lab"
+CREWBORG, AALN = "coworld-crewrift/players/crewborg", "coworld-crewrift/players/crewborg-aaln"
+
+
+def setting(name):
+    return os.environ.get(name) or pytest.skip(f"${name} is not set")
 
 
 def write(folder, files):

@@ -1,12 +1,6 @@
-"""`init --player` on Crewrift's public players.
+"""`init --player` on Crewrift's public players."""
 
-$FILMROOM_TEST_PLAYERS holds `player_labs/` and `coworld-crewrift/`, and
-$FILMROOM_TEST_PLAYERS_PYTHON is a Python with their packages.
-"""
-
-import os
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -14,10 +8,8 @@ from filmroom.errors import InputError
 from filmroom.games.policy_files import read_policy_file
 from filmroom.league_player.entry_point import find_player
 from filmroom.wire.snapshots import restore_snapshot
-from tests.league.players import made, switch_all_on
+from tests.league.players import AALN, CREWBORG, LAB, made, setting, switch_all_on
 
-LAB = "player_labs/crewrift_lab"
-CREWBORG, AALN = "coworld-crewrift/players/crewborg", "coworld-crewrift/players/crewborg-aaln"
 DEFAULTS = {
     LAB: {
         "vote_probability": 0.9,
@@ -46,15 +38,6 @@ for name, module in sorted(sys.modules.items()):
         if isinstance(value, int | float):
             print(name, key, value)
 """
-
-
-def setting(name):
-    return os.environ.get(name) or pytest.skip(f"${name} is not set")
-
-
-@pytest.fixture(scope="module")
-def players():
-    return Path(setting("FILMROOM_TEST_PLAYERS")).resolve()
 
 
 @pytest.fixture(scope="module", params=[LAB, CREWBORG, AALN])

@@ -107,7 +107,7 @@ def optimize(
             iterations=iterations, budget=budget, seed=seed, proposer=proposer, listener=listener
         )
         turns = picked(done.iterations, "hypothesis change verdict estimate low high promoted")
-        [campaign] = picked([done], "start champion episodes stopped report submit")
+        [campaign] = picked([done], "start champion episodes stopped report submit warnings")
         return campaign | {"iterations": turns}
 
     return _for_a_while(seconds, run)

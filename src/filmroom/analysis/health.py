@@ -1,5 +1,6 @@
 """What became of the episodes, and whose fault the dead ones are."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -105,6 +106,30 @@ def design_warnings(tables: Tables) -> list[str]:
             )
             warnings.append(f"The valid episodes have {row['n']} {what}, so {consequence}.")
     return warnings + _skewed_roles(tables)
+
+
+def idle_players(tables: Tables, policies: Sequence[str] = ()) -> list[str]:
+    """Warnings of seats that were there and did nothing, in a game that counts tasks and votes."""
+    columns = {row["column_name"] for row in tables.rows("DESCRIBE seats")}
+    if not {"tasks", "kills", "vote_timeout"} <= columns:
+        return []
+    rows = tables.rows(
+        """
+        SELECT policy, count(*) AS seats, count(*) FILTER (
+            tasks = 0 AND kills = 0 AND vote_timeout >= greatest(vote_players + vote_skip, 1)
+        ) AS idle
+        FROM seats JOIN episodes USING (episode_id)
+        WHERE valid AND failure IS NULL AND policy IS NOT NULL
+        GROUP BY policy HAVING idle > 0 ORDER BY policy
+        """
+    )
+    return [
+        "{policy} did no task, made no kill and missed its votes in {idle} of {seats} seats. Those "
+        "games count. A player that lags behind a real server does this: try fewer `workers`, or "
+        "see `filmroom policy check`.".format(**row)
+        for row in rows
+        if not policies or row["policy"] in policies
+    ]
 
 
 def _skewed_roles(tables: Tables) -> list[str]:

@@ -100,7 +100,7 @@ def survey(
 ) -> Survey:
     """Surveys every policy, or shows only some. The field and the ratings always use all."""
     everyone = _seats(tables)
-    warnings = health.design_warnings(tables)
+    warnings = health.design_warnings(tables) + health.idle_players(tables, policies)
     if (
         len(
             tables.rows("SELECT DISTINCT scoring FROM episodes WHERE valid AND scoring IS NOT NULL")

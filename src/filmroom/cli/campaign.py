@@ -96,6 +96,10 @@ def optimize(
         int | None,
         typer.Option(min=1, metavar="EPISODES", help="The most episodes, over the whole campaign."),
     ] = None,
+    hours: Annotated[
+        float | None,
+        typer.Option(help="The time that this run may take. Alone, it replaces the lab's budget."),
+    ] = None,
     seed: Annotated[
         int | None, typer.Option(help="The same seed gives the same campaign. Default: 0.")
     ] = None,
@@ -111,7 +115,10 @@ def optimize(
     ] = False,
     new_campaign: Annotated[
         bool,
-        typer.Option("--new-campaign", help="Start a campaign with the goal as it now stands."),
+        typer.Option(
+            "--new-campaign",
+            help="Start again with the goal as it now stands, on the newest engine.",
+        ),
     ] = False,
     lab: LabOption = None,
     as_json: JsonFlag = False,
@@ -136,6 +143,7 @@ def optimize(
             seed=seed,
             proposer=proposer,
             new_campaign=new_campaign,
+            hours=hours,
             listener=listener,
         )
     if as_json:

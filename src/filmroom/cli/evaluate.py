@@ -24,12 +24,15 @@ def plan(
     effect: Annotated[
         float | None, typer.Option(help="The effect worth finding. Default: the goal's.")
     ] = None,
+    hours: Annotated[
+        float | None, typer.Option(help="In place of --episodes: as many as fit into this time.")
+    ] = None,
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Say what effect a budget can resolve per role, and what a test should cost."""
+    """Say what effect a budget can resolve per role, and how long a test should take."""
     found = open_lab(context, lab).plan_eval(
-        policy=policy, episodes=episodes, metric=metric, effect=effect
+        policy=policy, episodes=episodes, metric=metric, effect=effect, hours=hours
     )
     if as_json:
         print_json(asdict(found))
@@ -39,6 +42,8 @@ def plan(
         f"{wording.subject(found.metric, None)} of {found.policy}, at {found.episodes:,} episodes "
         f"an arm and a level of {found.alpha:.2g}."
     )
+    if found.seconds is not None:
+        say(f"Both arms take {wording.time_needed(found.seconds, found.time_basis)}.")
     say(
         f"The last three columns are the episodes, over both arms, of a test for {sought}.",
         "",
@@ -93,7 +98,7 @@ def run(
 ) -> None:
     """Play matched episodes on the local platform, and import them."""
     opened = open_lab(context, lab)
-    with narrating() as listener:
+    with narrating(warns=False) as listener:
         done = opened.run_eval(
             *policy or (), episodes=episodes, seed=seed, trace=trace, listener=listener
         )

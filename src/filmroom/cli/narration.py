@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from filmroom.cli.text import note, safe
-from filmroom.loop.progress import Listener, Looked, Started, Working, ignore
+from filmroom.loop.progress import Listener, Looked, Started, Warned, Working
 from filmroom.report import wording
 
 if TYPE_CHECKING:
@@ -17,10 +17,20 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def narrating(story: bool = False) -> Iterator[Listener]:
-    """A listener with a bar on stderr, if that is a terminal. A `story` tells each step too."""
+def narrating(story: bool = False, warns: bool = True) -> Iterator[Listener]:
+    """A listener with a bar on stderr, if that is a terminal. A `story` tells each step too.
+
+    Warnings, and how long the work will take, go to stderr whatever that is.
+    """
+
+    def notices(event: object) -> list[str]:
+        if isinstance(event, Started) and event.seconds and event.episodes:
+            needed = wording.time_needed(event.seconds, event.plan.time_basis)
+            return [f"This plays up to {event.episodes:,} episodes, which take {needed}."]
+        return [f"Warning: {event.text}"] if warns and isinstance(event, Warned) else []
+
     if not sys.stderr.isatty():
-        yield ignore
+        yield lambda event: note(*notices(event))
         return
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn
@@ -54,9 +64,9 @@ def narrating(story: bool = False) -> Iterator[Listener]:
                 d = event.decision
                 so_far = wording.effect(d.estimate, d.low, d.high, event.unit)
                 bar.update(task, latest=f"{so_far} at {d.blocks} blocks")
-            elif story:
+            elif lines := [*(_told(event) if story else ()), *notices(event)]:
                 bar.update(task, latest="")
-                console.print(safe("\n".join(_told(event))), soft_wrap=True)
+                console.print(safe("\n".join(lines)), soft_wrap=True)
 
         yield listen
 

@@ -3,12 +3,14 @@
 import json
 import shlex
 import sys
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from filmroom.cli.common import JsonFlag, KnobsOption, LabOption, open_lab, parse_knobs, print_json
-from filmroom.cli.text import note, say, table
+from filmroom.cli.narration import narrating
+from filmroom.cli.text import counted, note, say, table
 
 if TYPE_CHECKING:
     from filmroom.platform.local import PolicyVersion
@@ -48,6 +50,31 @@ def add(
         print_json(_facts(version))
     else:
         say(version.label)
+
+
+@app.command(epilog="Example: filmroom policy check crewborg")
+def check(
+    context: typer.Context,
+    policy: Annotated[
+        str, typer.Argument(help="A version, a file, or a name in policies/ as it now is.")
+    ] = "champion",
+    lab: LabOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Play one game twice, and say what is wrong. Exits with 2 if anything is."""
+    with narrating() as listener:
+        found = open_lab(context, lab).check_policy(policy, listener=listener)
+    if as_json:
+        print_json(asdict(found))
+    elif found.ok:
+        repeats = "repeats exactly" if found.repeats else "does not repeat, as it is paced"
+        took = f" A game took {found.seconds:.0f} s." if found.seconds else ""
+        say(f"{found.policy} plays a whole game, and {repeats}.{took}")
+    else:
+        say(f"{found.policy} has {counted(len(found.findings), 'problem')}.")
+        say(*(f"- {problem.detail}" for problem in found.findings))
+        say(f"Its logs and replays are in {found.folder}.")
+    raise typer.Exit(0 if found.ok else 2)
 
 
 @app.command("list", epilog="Example: filmroom policy list --json")

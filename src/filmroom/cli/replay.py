@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from filmroom.cli.common import JsonFlag, print_json
-from filmroom.cli.text import note, say, table
+from filmroom.cli.text import counted, note, say, table
 
 app = typer.Typer(no_args_is_help=True, help="Re-simulate replay files. Needs no lab.")
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Raw, gzip or zlib replays.")]
@@ -62,3 +62,23 @@ def expand(
             note(f"{path} is partial: {report.detail}.")
             whole = False
     raise typer.Exit(0 if whole else 2)
+
+
+@app.command(epilog="Example: filmroom replay frames game.bitreplay --slot 0 --out slot-0.wire")
+def frames(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A raw, gzip or zlib replay.")],
+    slot: Annotated[int, typer.Option(min=0, metavar="N", help="The seat.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write them.")],
+    as_json: JsonFlag = False,
+) -> None:
+    """Rebuild the frames that a seat was sent. Exits with 2 if only a part verifies."""
+    from filmroom.replays import save_frames
+
+    report, count = save_frames(file, slot, out)
+    if as_json:
+        print_json({"out": str(out), "frames": count, "status": report.status})
+    else:
+        say(f"Wrote {counted(count, 'frame')} to {out}.")
+    if report.status != "verified":
+        note(f"{file} is partial: {report.detail}.")
+        raise typer.Exit(2)

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from filmroom.errors import InputError
 from filmroom.facets.parts import Parts
 from filmroom.files import write_atomically
-from filmroom.loop.progress import Listener, ignore
+from filmroom.loop.progress import Listener, ignore, keeping_warnings
 
 if TYPE_CHECKING:
     from filmroom.games.protocol import KnobSpec
     from filmroom.loop.entries import Outcome, Promotion, Registration
     from filmroom.loop.evaluation import EvalRun
     from filmroom.loop.planning import Plan
+    from filmroom.loop.policy_check import PolicyCheck
     from filmroom.loop.record import Docket
     from filmroom.loop.settings import Goal
     from filmroom.platform.local import PolicyVersion
@@ -58,6 +61,41 @@ class ExperimentsFacet(Parts):
         """What a version's source declares."""
         return self._policies.specs(self.policy(ref))
 
+    def check_policy(self, ref: str = "champion", *, listener: Listener = ignore) -> PolicyCheck:
+        """Plays one game twice on the built-in engine, and says what is wrong with a policy.
+
+        A bare name means its file in `policies/` as it now is. No version is made, and the games
+        are not imported.
+        """
+        from filmroom.executors.pool import ProcessPool
+        from filmroom.facets.game_parts import hosted_game, player_settings
+        from filmroom.games.protocol import ProcessEngine
+        from filmroom.loop.policies import is_policy_file, policy_file
+        from filmroom.loop.policy_check import check_policy
+        from filmroom.runners.builtin import BuiltinRunner
+        from filmroom.wire.jobs import SeatJob
+
+        bench, game, settings = self._bench, self._game, self._settings
+        if not isinstance(game, ProcessEngine):
+            raise InputError(f"{game.name} has no built-in engine. Try `filmroom eval run`.")
+        path = (
+            bench.locate(ref) if is_policy_file(ref) else policy_file(self.root / "policies", ref)
+        )
+        name = path.stem if path else self.policy(ref).label
+        build = bench.policies.build_of(path) if path else self.policy(ref).build
+        if not build.has_code:
+            raise InputError(f"{name} is known here only by name, so it cannot be played.")
+        config = next(iter(hosted_game(self.root, settings, game).variants.values()))
+        job = game.check_job(config, SeatJob(policy=name, build=build, traced=True))
+        job = job.model_copy(update={"version": self._engines and self._engines.version()})
+        players = replace(player_settings(self.root, settings), is_check=True)
+        with closing(ProcessPool(1)) as pool:  # one worker, so the second game finds what was kept
+            runner = BuiltinRunner(pool, settings.eval.decision_seconds, players)
+            checked = check_policy(game, job, runner, self._state / "policy-check", listener)
+        if checked.seconds:
+            self._durations.note_seats(name.partition(":")[0], [checked.seconds])
+        return checked
+
     def plan_eval(
         self,
         *,
@@ -65,11 +103,19 @@ class ExperimentsFacet(Parts):
         episodes: int | None = None,
         metric: str | None = None,
         effect: float | None = None,
+        hours: float | None = None,
     ) -> Plan:
-        """What a test of `episodes` an arm can resolve, from the lab's history where it has one."""
-        from filmroom.loop.planning import plan_eval
+        """What a test can resolve and how long it takes, from the lab's history where it has one.
+
+        The test has `episodes` an arm, or as many as fit into `hours`, whichever is fewer.
+        """
+        from filmroom.loop.planning import checked_hours, episodes_within, plan_eval
 
         bench, goal = self._bench, self._bench.goal()
+        if hours is not None:
+            seconds = 3600 * checked_hours(hours)
+            fit = episodes_within(bench, bench.design(), self.policy(policy).label, seconds) // 2
+            episodes = max(min(episodes or fit, fit), 1)
         episodes = episodes or self._settings.budget.test // 2
         measured = self._catalog[metric or goal.objective]
         return plan_eval(
@@ -124,7 +170,7 @@ class ExperimentsFacet(Parts):
             docket = self.hypothesis(name)
             if extend:
                 trial.extend(self._bench, docket, extend)
-            return trial.run_test(self._bench, docket, listener)
+            return trial.run_test(self._bench, docket, keeping_warnings(listener, []))
 
     def hypotheses(self) -> list[Docket]:
         """Every registered test, the oldest first."""

@@ -6,9 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from filmroom.errors import InputError
 from filmroom.files.spelling import spelt_as
 from filmroom.games.options import GameOptions, ProcessSettings
+from filmroom.games.protocol import VersionedEngine
 from filmroom.games.registry import game_with
+from filmroom.loop.engine_record import EngineRecord
+from filmroom.runners.lockstep.settings import PlayerSettings
 from filmroom.wire.manifest import Manifest
 
 if TYPE_CHECKING:
@@ -27,6 +31,26 @@ def open_game(root: Path, settings: Settings) -> Game:
     return game_with(settings.game, GameOptions(root, process, manifest))
 
 
+def open_engines(root: Path, settings: Settings, game: Game) -> EngineRecord | None:
+    """The versions of the built-in engine, if that is what the lab plays on."""
+    if isinstance(game, VersionedEngine) and settings.platform == "local" and not game.launch():
+        return EngineRecord(root, game, settings)
+    if settings.engine or settings.eval.delay_ticks:
+        raise InputError(
+            "filmroom.toml: `engine` and `eval.delay_ticks` are for the built-in engine, which "
+            "this lab does not play on. Leave them out."
+        )
+    return None
+
+
+def player_settings(root: Path, settings: Settings) -> PlayerSettings:
+    """How process policies are run on the built-in engine."""
+    folder, chosen = GameOptions(root, settings.process or ProcessSettings()).folder, settings.eval
+    is_set = "decision_seconds" in chosen.model_fields_set
+    limit = chosen.decision_seconds if is_set else PlayerSettings.answer_seconds
+    return PlayerSettings(chosen.start_seconds, limit, game_folder=folder)
+
+
 def open_runner(root: Path, settings: Settings, game: Game, executor: Executor) -> Runner:
     """What plays the lab's episodes."""
     from filmroom.runners.builtin import BuiltinRunner
@@ -34,7 +58,7 @@ def open_runner(root: Path, settings: Settings, game: Game, executor: Executor) 
 
     if launch := game.launch():
         return ProcessRunner(executor, launch)
-    return BuiltinRunner(executor, settings.eval.decision_seconds)
+    return BuiltinRunner(executor, settings.eval.decision_seconds, player_settings(root, settings))
 
 
 def hosted_game(root: Path, settings: Settings, game: Game) -> HostedGame:
@@ -54,5 +78,7 @@ def hosted_game(root: Path, settings: Settings, game: Game) -> HostedGame:
         default_first,
         lambda keys: sum(game.role_counts(keys).values()),
         manifest=manifest.model_dump(by_alias=True, exclude_unset=True) if manifest else None,
-        check_policy=partial(check_process_policy, launch) if launch else check_builtin_policy,
+        check_policy=partial(check_process_policy, launch)
+        if launch
+        else partial(check_builtin_policy, game),
     )

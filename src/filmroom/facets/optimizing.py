@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import shlex
+import time
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from filmroom.errors import InputError
 from filmroom.facets.viewing import ViewingFacet
-from filmroom.loop.progress import Listener, Working, ignore
+from filmroom.loop.progress import Listener, Working, ignore, keeping_warnings
 
 if TYPE_CHECKING:
     from filmroom.loop.optimize import Optimization
@@ -26,6 +27,7 @@ class OptimizingFacet(ViewingFacet):
         seed: int | None = None,
         proposer: str | None = None,
         new_campaign: bool = False,
+        hours: float | None = None,
         listener: Listener = ignore,
     ) -> Optimization:
         """Runs the whole loop, or resumes it. The limits and the result cover the campaign.
@@ -35,12 +37,15 @@ class OptimizingFacet(ViewingFacet):
             budget: The most episodes. By default the lab's `budget.episodes`.
             seed: The same seed gives the same campaign.
             proposer: What suggests the hypotheses. By default the lab's, or else `knobs`.
-            new_campaign: Starts again with the goal as it now stands.
+            new_campaign: Starts again with the goal as it now stands, on the newest engine.
+            hours: The time that this run may take. Alone, it replaces the lab's budget.
             listener: Hears each step.
         """
         from filmroom.loop.optimize import Loop
+        from filmroom.loop.planning import checked_hours
         from filmroom.loop.proposers.protocol import load_proposer
         from filmroom.loop.studies import Studies
+        from filmroom.loop.trial import UNLIMITED
 
         configured = self._settings.proposer
         name = proposer or configured.name or ("command" if configured.command else "knobs")
@@ -48,15 +53,18 @@ class OptimizingFacet(ViewingFacet):
             raise InputError('Name the command in filmroom.toml, as [proposer] command = "...".')
         if any(limit is not None and limit < 1 for limit in (iterations, budget)):
             raise InputError("The iterations and the budget must be at least 1.")
-        chosen, budget = load_proposer(name), budget or self._settings.budget.episodes
+        deadline = None if hours is None else time.monotonic() + 3600 * checked_hours(hours)
+        budget = budget or (UNLIMITED if deadline else self._settings.budget.episodes)
+        chosen, warnings = load_proposer(name), list[str]()
+        listener = keeping_warnings(listener, warnings)
         with self._changing_record():
             bench = self._spending_bench
             campaign = bench.campaign(new=new_campaign, seed=seed)
             studies = Studies(bench, campaign, campaign.seed if seed is None else seed, listener)
-            result = Loop(studies, chosen, name, iterations, budget).run()
+            result = Loop(studies, chosen, name, iterations, budget, deadline).run()
         listener(Working("Writing the report", 0, 1))
         submit = self._submission(result.champion) if result.champion != result.start else None
-        return replace(result, report=str(self.report()), submit=submit)
+        return replace(result, report=str(self.report()), submit=submit, warnings=warnings)
 
     def preview(
         self, *, budget: int | None = None, seed: int | None = None, new_campaign: bool = False

@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING, Self
 from filmroom import scaffold
 from filmroom.discovery import SETTINGS_FILE, find_lab
 from filmroom.errors import FilmroomError
-from filmroom.facets.game_parts import hosted_game, open_game, open_runner
+from filmroom.executors.pool import usable_cores
+from filmroom.facets.game_parts import hosted_game, open_engines, open_game, open_runner
 from filmroom.facets.machine_parts import open_executor, open_local_platform
 from filmroom.files import write_atomically
+from filmroom.games.protocol import VersionedEngine
 from filmroom.loop.settings import Settings
 
 if TYPE_CHECKING:
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from filmroom.loop.arena import Arena
     from filmroom.loop.bench import Bench
     from filmroom.loop.commands import Commands
+    from filmroom.loop.durations import Durations
     from filmroom.loop.policies import Policies
     from filmroom.loop.record import Record
     from filmroom.platform.local import LocalPlatform
@@ -45,6 +48,9 @@ class Parts:
         self.root = root
         self._settings = Settings.read(root / SETTINGS_FILE)
         self._game = open_game(root, self._settings)
+        self._engines = open_engines(root, self._settings, self._game)
+        if self._engines and scaffold.has_stored_nothing(root):
+            self._engines.start_on_newest()
         self._state = scaffold.state_folder(root)
         self._pool = open_executor(self._settings)
         self._cleanup = ExitStack()
@@ -134,6 +140,7 @@ class Parts:
     def _local(self) -> LocalPlatform:
         parts = self.root, self._settings, self._game
         game, runner = hosted_game(*parts), open_runner(*parts, self._pool)
+        game = replace(game, version=self._engines.version()) if self._engines else game
         platform = open_local_platform(self._state, self._settings, game, runner, self._pool)
         return self._cleanup.enter_context(closing(platform))
 
@@ -142,7 +149,7 @@ class Parts:
         from filmroom.loop.policies import Policies
 
         policies = Policies(self._game, self._local, self.root / "record" / "policies")
-        policies.restore()
+        policies.restore(self._engines.first if self._engines else None)
         return policies
 
     @cached_property
@@ -169,7 +176,17 @@ class Parts:
 
         if self._hosted:
             return self._hosted.arena(self._importer, self._state / "batches")
-        return LocalArena(self.local_platform, self._importer)
+        game, first = self._game, None
+        if self._engines and isinstance(game, VersionedEngine):
+            first = game.engines[0]
+        return LocalArena(self.local_platform, self._importer, self._durations, first)
+
+    @property
+    def _durations(self) -> Durations:
+        from filmroom.loop.durations import Durations
+
+        workers = self._settings.workers or usable_cores()
+        return Durations(self._state / "durations.json", workers, self._game.launch() is None)
 
     @property
     def _bench(self) -> Bench:
@@ -186,6 +203,8 @@ class Parts:
             self._arena,
             self._warehouse,
             self._commands,
+            self._durations,
+            self._engines,
         )
 
     @property

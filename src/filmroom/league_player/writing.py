@@ -35,7 +35,7 @@ sentence = "Win more games against the house policies."
 shape = "league"
 policy = {policy}
 metric = "win_rate"
-effect = 0.10 # halving it costs four times the episodes
+effect = 0.15 # about what 500 episodes can settle; halving it costs four times as many
 
 [fields.house]
 opponents = {house}

@@ -1,16 +1,24 @@
 """Where the loop's episodes are played, and how they reach the warehouse."""
 
+import time
 import uuid
-from collections.abc import Sequence
-from itertools import count
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from filmroom.errors import FilmroomError
 from filmroom.loop.design import Design
-from filmroom.loop.progress import Listener, Working
+from filmroom.loop.durations import Durations
+from filmroom.loop.progress import Listener, Warned, Working
+from filmroom.loop.seat_reports import log_ending, seat_reports, seconds_by_policy, warnings_in
 from filmroom.platform.local import LocalPlatform
 from filmroom.warehouse.importer import Importer
+from filmroom.wire.episodes import EpisodeRow
 from filmroom.wire.jobs import EpisodePlan
+from filmroom.wire.layout import file_name
+
+_MOST_ABSENCES = 4
 
 
 class Played(NamedTuple):
@@ -35,11 +43,39 @@ class Arena(Protocol):
         ...
 
 
-class LocalArena:
-    """The lab's own platform."""
+class _NeverConnectsError(Exception):
+    """Holds the id of an episode that shows it."""
 
-    def __init__(self, platform: LocalPlatform, importer: Importer) -> None:
+
+class _Attendance:
+    """Notices a policy that has missed its first few games, each of which may take a minute."""
+
+    def __init__(self) -> None:
+        self._present: set[str] = set()
+        self._missed = Counter[str]()
+
+    def note(self, row: EpisodeRow) -> None:
+        seated = [each.label for each in row.participants]
+        if row.failed_policy_index is None:
+            self._present.update(seated)
+        elif (policy := seated[row.failed_policy_index]) not in self._present:
+            self._missed[policy] += 1
+            if self._missed[policy] == _MOST_ABSENCES:
+                raise _NeverConnectsError(row.id)
+
+
+class LocalArena:
+    """The lab's own platform. `first_version` plays a design that names no version."""
+
+    def __init__(
+        self,
+        platform: LocalPlatform,
+        importer: Importer,
+        durations: Durations,
+        first_version: str | None,
+    ) -> None:
         self._platform, self._importer = platform, importer
+        self._durations, self._first_version = durations, first_version
 
     def play(
         self,
@@ -52,24 +88,81 @@ class LocalArena:
         """See `Arena.play`."""
         round_id = f"round_{uuid.uuid4()}"  # each wave is a round, for `episodes --round`
         batch = self._platform.submit(
-            plans, title=title, idempotency_key=key, variant=design.variant, round_id=round_id
+            plans,
+            title=title,
+            idempotency_key=key,
+            variant=design.variant,
+            round_id=round_id,
+            version=design.version or self._first_version,
         )
-        done = count(batch.completed_count + batch.failed_count + 1)
+        earlier, ended_at = batch.completed_count + batch.failed_count, dict[str, float]()
+
+        # In a test, a candidate that never connects is a result, and not a reason to stop.
+        purpose, attendance = plans[0].tags.get("purpose", ""), _Attendance()
+        may_give_up = self._first_version and purpose.startswith(("eval", "baseline"))
+
+        def on_episode(row: EpisodeRow) -> None:
+            ended_at[row.id] = time.monotonic()
+            listener(Working(title, earlier + len(ended_at), len(plans)))
+            if may_give_up:
+                attendance.note(row)
+
         listener(Working(title, 0, len(plans)))
-        self._platform.work([batch.id], lambda _: listener(Working(title, next(done), len(plans))))
+        try:
+            self._platform.work([batch.id], on_episode)
+        except _NeverConnectsError as error:
+            if key is None and earlier + len(ended_at) < len(plans):
+                self._platform.cancel(batch.id)
+            folders = self._platform.export(batch.id, self._importer.evidence)
+            self._importer.run(folders)
+            cause = self._cause(self._importer.evidence / str(error))
+            raise FilmroomError(f"Every episode of one policy failed: {cause}") from None
         folders = self._platform.export(batch.id, self._importer.evidence)
         self._importer.run(
             folders, progress=lambda n, of: listener(Working(f"{title}: importing", n, of))
         )
         imported = self._importer.known_ids()
-        if all((folder / "error_info.json").exists() for folder in folders) and len(folders) > 1:
-            raise FilmroomError(
-                f"Every episode failed: {self._platform.episode(folders[0].name).error}"
-            )
         if len(folders) == len(plans):
             ids = [folder.name for folder in folders]
         else:  # some were cancelled
             ids = [episode.id for episode in self._platform.batch(batch.id).episodes]
+        failed = [folder for folder in folders if (folder / file_name("error_info")).exists()]
+        if len(failed) == len(folders) > 1:  # one alone may be a retry in a test that is sound
+            raise FilmroomError(f"Every episode failed: {self._cause(failed[0])}")
+        for folder in failed[:1]:
+            listener(Warned(self._cause(folder)))
+        played = dict(zip(ids, plans, strict=True))
+        for folder in failed:
+            del played[folder.name]
+        self._review(played, ended_at, listener)
         return Played(
             [batch.id], [episode_id if episode_id in imported else None for episode_id in ids]
         )
+
+    def _cause(self, folder: Path) -> str:
+        row = self._platform.episode(folder.name)
+        seat = row.failed_policy_index
+        return f"{row.error}{'' if seat is None else log_ending(folder, seat)}"
+
+    def _review(
+        self, plans: Mapping[str, EpisodePlan], ended_at: Mapping[str, float], listener: Listener
+    ) -> None:
+        """Passes on what went wrong with process policies, and notes how long play took."""
+        labels = {label for plan in plans.values() for label in plan.roster}
+        processes = {label for label in labels if self._platform.policy(label).build.program}
+        reports = [
+            report
+            for episode_id, plan in plans.items()
+            for report in seat_reports(
+                self._importer.evidence / episode_id,
+                {slot: label for slot, label in enumerate(plan.roster) if label in processes},
+            )
+        ]
+        for warning in warnings_in(reports):
+            listener(Warned(warning))
+        timed = seconds_by_policy(report for report in reports if report.folder.name in ended_at)
+        for policy, seconds in timed.items():
+            self._durations.note_seats(policy, seconds)
+        if plans and ended_at and not any("seconds" in report.status for report in reports):
+            # From the first to end, which leaves out compiling and starting the workers.
+            self._durations.note_batch(time.monotonic() - min(ended_at.values()), len(ended_at) - 1)

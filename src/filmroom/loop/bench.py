@@ -7,10 +7,12 @@ from filmroom.analysis.metrics import Catalog
 from filmroom.errors import InputError, did_you_mean
 from filmroom.files import digest_of
 from filmroom.files.spelling import spelt_as
-from filmroom.games.protocol import Game
+from filmroom.games.protocol import Game, ProcessEngine, VersionedEngine
 from filmroom.loop.arena import Arena
 from filmroom.loop.commands import Commands
 from filmroom.loop.design import Design, Lineup
+from filmroom.loop.durations import Durations, Estimate
+from filmroom.loop.engine_record import EngineRecord
 from filmroom.loop.entries import Campaign
 from filmroom.loop.policies import Policies, is_policy_file, policy_file
 from filmroom.loop.record import Record
@@ -25,6 +27,7 @@ _CONDITIONS = {
     "platform",
     "variant",
     "map",
+    "engine",
     "config",
     "goal",
     "fields",
@@ -33,7 +36,7 @@ _CONDITIONS = {
     "process",
 }
 _UNRELATED = {
-    "eval": {"trace", "decision_seconds"},
+    "eval": {"trace", "decision_seconds", "start_seconds"},
     "process": {"start_seconds", "episode_seconds", "grace_seconds", "expander", "folder", "relay"},
 }
 # A correlation of this saves a fifth of a test's episodes.
@@ -53,10 +56,23 @@ class Bench:
     arena: Arena
     warehouse: Warehouse
     commands: Commands
+    durations: Durations
+    engines: EngineRecord | None
 
     @property
     def is_hosted(self) -> bool:
         return self.settings.platform != "local"
+
+    def seats_processes(self, design: Design, policy: str) -> bool:
+        """Whether a process plays on the built-in engine, so that a game is dear but repeats."""
+        labels, on_engine = design.expected_seats(policy), self.engines is not None
+        has_process = on_engine and any(self.policies.find(n).build.program for n in labels)
+        return has_process and isinstance(self.game, ProcessEngine)
+
+    def time_of_an_episode(self, design: Design, policy: str) -> Estimate | None:
+        if self.is_hosted:
+            return None
+        return self.durations.estimate(design, policy, self.policies.find)
 
     def stint(self, *, measuring: bool = False) -> int:
         """How many blocks share a batch. At 1 seeds are matched, which hosted costs a batch each.
@@ -106,6 +122,8 @@ class Bench:
         """`next_campaign`, started if it is a new one. The caller holds the record."""
         campaign = self.next_campaign(new=new, seed=seed)
         if campaign.number > len(self.record.campaigns()):
+            if new and self.engines:
+                self.engines.move_to_newest()
             self.record.add_campaign(campaign)
         return campaign
 
@@ -120,15 +138,17 @@ class Bench:
         conditions = digest_of(
             self.settings.model_dump(include=_CONDITIONS, exclude=_UNRELATED, exclude_defaults=True)
         )
-        if campaigns and not new:
+        mended = bool(campaigns) and self._is_mended(campaigns[-1])
+        if campaigns and not (new or mended):
             if campaigns[-1].conditions != conditions:
                 raise InputError(
                     "The goal, game, fields or eval in filmroom.toml changed since the campaign "
                     "began. Undo that, or pass --new-campaign."
                 )
             return campaigns[-1]
-        design = self.design()  # first, since a hosted policy is uploaded when it is asked for
-        goes_on = campaigns and campaigns[-1].goal.policy == self.goal().policy
+        # First, since a hosted policy is uploaded when it is asked for.
+        design = self.design(newest_engine=new)
+        goes_on = campaigns and not mended and campaigns[-1].goal.policy == self.goal().policy
         start = self.policy(CHAMPION) if goes_on else self._first_policy()
         return Campaign(
             number=len(campaigns) + 1,
@@ -139,13 +159,25 @@ class Bench:
             seed=seed or 0,
         )
 
+    def _is_mended(self, campaign: Campaign) -> bool:
+        """Whether its process policy has no result yet, and its file has since been edited.
+
+        That is how a player that could not start is put right.
+        """
+        has_results = any(study.results for study in self.record.studies(campaign))
+        if self.engines is None or has_results or self.record.dockets(campaign):
+            return False
+        path = policy_file(self.root / "policies", campaign.goal.policy)
+        start = self.policies.find(campaign.start).build
+        return bool(path and start.program and self.policies.build_of(path) != start)
+
     def _first_policy(self) -> PolicyVersion:
         """The goal's policy. A bare name means its file as it now is, if the lab has one."""
         ref = self.goal().policy
         path = policy_file(self.root / "policies", ref)
         return self.policies.add_file(path) if path else self.policy(ref)
 
-    def design(self) -> Design:
+    def design(self, *, newest_engine: bool = False) -> Design:
         """The eval set that follows from the goal, with each opponent pinned to a version."""
         settings, goal = self.settings, self.goal()
         variants = self.game.variants(settings.map)
@@ -173,6 +205,7 @@ class Bench:
             lineups=self._lineups(goal),
             cells=[],
             vary=dict(self.game.varied),
+            version=self._version(newest_engine),
         )
         fields = {RIVAL_FIELD: sum(goal.fields.values())} if goal.rival else {}
         design = design.with_cells(
@@ -181,6 +214,12 @@ class Bench:
         if goal.rival and any(design.seats_held(cell.role) == len(roles) for cell in design.cells):
             raise InputError("eval.seats leaves no seat for the rival.")
         return design.with_cells(fields | goal.fields, design.natural_roles())
+
+    def _version(self, newest: bool) -> str | None:
+        if not (self.engines and isinstance(self.game, VersionedEngine)):
+            return None
+        version = self.engines.version(newest=newest)
+        return None if version == self.game.engines[0] else version
 
     def _roles_to_play(self, design: Design) -> list[str | None]:
         choice = self.settings.eval.roles.lower()

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count, islice
 from typing import Any, NamedTuple
@@ -50,6 +50,7 @@ class Design(Document):
         vary: The values of config keys that are drawn for each block, such as a board's size.
         stint: How many blocks of a cell in a row share their seats, roles, opponents and board,
             so that a hosted batch can hold them. Above 1, a hosted platform draws the seeds.
+        version: Of the built-in engine. None for its first, and for a game that has none.
     """
 
     variant: str
@@ -63,6 +64,7 @@ class Design(Document):
     cells: list[Cell]
     vary: dict[str, list[Any]] = Field(default_factory=dict)
     stint: PositiveInt = 1
+    version: str | None = None
 
     def seats_held(self, role: str | None) -> int:
         wanted = len(self.slots) or self.seats
@@ -72,6 +74,18 @@ class Design(Document):
         """How often a seat has each role when the game deals them. None: it declares no roles."""
         return {role or None: n / len(self.roles) for role, n in Counter(self.roles).items()}
 
+    def expected_seats(self, policy: str) -> dict[str, float]:
+        """How many seats that policy and each opponent hold in an episode, on average."""
+        seats, total = defaultdict[str, float](float), sum(cell.share for cell in self.cells)
+        for cell in self.cells:
+            lineup, held = self.lineups[cell.field], self.seats_held(cell.role)
+            others = (len(self.roles) - held - bool(lineup.always)) / sum(lineup.opponents.values())
+            drawn = [(label, others * weight) for label, weight in lineup.opponents.items()]
+            for label, number in [(policy, held), *drawn, (lineup.always, 1)]:
+                if label:
+                    seats[label] += number * cell.share / total
+        return seats
+
     def plans(
         self, game: Game, seed: int, blocks: range, arms: Sequence[Arm], purpose: str
     ) -> list[EpisodePlan]:
@@ -80,7 +94,9 @@ class Design(Document):
         The arms of a block share its seed, seats, roles and opponents. A block is the same
         however the set is cut into batches.
         """
-        identity = digest_of([self.model_dump(exclude={"trace"}), seed])
+        # A design that was stored without a version must keep its blocks' names.
+        left_out = {"trace"} if self.version else {"trace", "version"}
+        identity = digest_of([self.model_dump(exclude=left_out), seed])
         plans = []
         for number, (cell, turn) in zip(
             blocks, islice(self._schedule(), blocks.start, None), strict=False

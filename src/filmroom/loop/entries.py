@@ -64,6 +64,7 @@ class Study(Document):
         turn: The turn of the loop that began it.
         stint: As in `Design`.
         heats: Of a screen: groups of knob settings. Each group plays `blocks` of its own.
+        deals: Of a screen that plays a baseline's games again: the block of each heat.
         players: Of a screen: the version that plays each setting, or one that holds them all.
         results: Of a baseline: the policy per role, and the field in the same seats.
         leads: Of a baseline: its ranked patterns.
@@ -81,6 +82,7 @@ class Study(Document):
     blocks: int
     episodes: int
     heats: list[list[dict[str, KnobValue]]] = []
+    deals: list[int] = []
     players: list[str] = []
     results: list[Result] = []
     leads: list[Lead] = []

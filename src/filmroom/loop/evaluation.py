@@ -4,11 +4,12 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from filmroom.analysis.health import idle_players
 from filmroom.analysis.survey import Result, survey
-from filmroom.errors import InputError
+from filmroom.errors import FilmroomError, InputError
 from filmroom.loop.bench import Bench
 from filmroom.loop.design import Arm
-from filmroom.loop.progress import Listener
+from filmroom.loop.progress import Listener, keeping_warnings
 
 _MOST_PER_BATCH = 1000
 
@@ -48,6 +49,8 @@ def run_eval(
     step = max(_MOST_PER_BATCH // len(arms), 1)
     batch_ids: list[str] = []
     episode_ids: list[str] = []
+    warnings: list[str] = []
+    listener = keeping_warnings(listener, warnings)
     for start in range(0, episodes, step):
         plans = design.plans(
             bench.game, seed, range(start, min(start + step, episodes)), arms, "eval"
@@ -57,9 +60,11 @@ def run_eval(
         episode_ids += filter(None, played.episode_ids)
     with bench.warehouse.open(episode_ids) as tables:
         found = survey(tables, policies=labels, rated=False)
-    warnings = [
-        f"{n} episodes are invalid: {cause}." for cause, n in found.episodes.invalid.items()
-    ]
+        idle = idle_players(tables)
+    invalid = [f"{n} episodes are invalid: {cause}." for cause, n in found.episodes.invalid.items()]
+    if not found.episodes.valid:
+        raise FilmroomError(f"Every episode failed: {' '.join(warnings or invalid)}")
+    warnings += invalid + idle
     warnings += [
         f"{row.policy} faulted in {row.failures} of {row.scheduled} seats. Its logs say why."
         for row in found.reliability

@@ -1,11 +1,12 @@
 """The whole loop: baseline, patterns, hypothesis, smoke run, test, gate, and round again."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 
 from filmroom.loop import gate
 from filmroom.loop.bench import Bench
 from filmroom.loop.entries import Campaign, Setback
-from filmroom.loop.planning import plan_eval
+from filmroom.loop.planning import episodes_within, plan_eval
 from filmroom.loop.progress import Listener, Started
 from filmroom.loop.proposers.protocol import Proposer
 from filmroom.loop.proposing import take_turn
@@ -17,6 +18,7 @@ from filmroom.stats.evidence import MIN_BLOCKS
 # Of what is left of the budget, so that a small one still leaves most for the test.
 _BASELINE_SHARE, _SCREEN_SHARE = 0.15, 0.35
 _FEWEST_FOR_A_TURN = 4 * MIN_BLOCKS
+_ANALYSIS_SECONDS = 45  # for the patterns, the last verdict and the report
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ class Optimization:
     stopped: str
     report: str | None = None
     submit: str | None = None
+    warnings: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,9 @@ class Loop:
 
     Every step is written down before it is paid for, and the next step follows from the record
     alone. That is all there is to resuming.
+
+    Attributes:
+        deadline: When this run should be over, by `time.monotonic`.
     """
 
     studies: Studies
@@ -73,6 +79,7 @@ class Loop:
     proposer_name: str
     iterations: int | None
     budget: int
+    deadline: float | None = None
 
     @property
     def _record(self) -> Record:
@@ -80,7 +87,13 @@ class Loop:
 
     @property
     def _left(self) -> int:
-        return self.budget - self._record.spent(self.studies.campaign)
+        campaign = self.studies.campaign
+        left = self.budget - self._record.spent(campaign)
+        if self.deadline is None:
+            return left
+        seconds = self.deadline - time.monotonic() - _ANALYSIS_SECONDS
+        champion = self._record.champion(campaign)
+        return min(left, episodes_within(self.studies.bench, campaign.design, champion, seconds))
 
     def run(self) -> Optimization:
         campaign = self.studies.campaign
@@ -104,8 +117,12 @@ class Loop:
         docket = next(reversed(record.turns(campaign)), None)
         if not isinstance(docket, Docket) or docket.latest("successor", None):
             return None
-        allowed = max(self._left, 0) + docket.episodes
-        outcome = run_test(self.studies.bench, docket, self.studies.listener, max(allowed, 1))
+        outcome = run_test(
+            self.studies.bench,
+            docket,
+            self.studies.listener,
+            lambda: max(max(self._left, 0) + docket.episodes, 1),
+        )
         number, baseline = docket.registration.number, docket.registration.baseline
         been_through = any(link.test == number for link in record.chain(campaign))
         if outcome.winner and not been_through and baseline == record.champion(campaign):
@@ -122,6 +139,8 @@ class Loop:
         if limit is not None and len(turns) >= limit:
             return f"it reached the limit of {limit} iteration{'s' * (limit != 1)}"
         if self._left + self._spent_this_turn("baseline", "screen") < _FEWEST_FOR_A_TURN:
+            if self._left < self.budget - self._record.spent(self.studies.campaign):
+                return f"the time left is too short for a turn of {_FEWEST_FOR_A_TURN} episodes"
             if turns:
                 return f"the budget of {self.budget:,} episodes is spent"
             return f"a turn needs {_FEWEST_FOR_A_TURN} episodes, and {max(self._left, 0)} are left"
@@ -170,7 +189,9 @@ def _announce(bench: Bench, campaign: Campaign, left: int, listener: Listener) -
     champion, metric = bench.record.champion(campaign), bench.catalog[campaign.goal.objective]
     per_arm = max(min(left, bench.settings.budget.test) // 2, 1)
     plan = plan_eval(bench, campaign.goal, campaign.design, champion, per_arm, metric, None)
-    listener(Started(campaign, champion, bench.record.spent(campaign), plan))
+    each, left = bench.time_of_an_episode(campaign.design, champion), max(left, 0)
+    seconds = each and left * each.seconds + _ANALYSIS_SECONDS
+    listener(Started(campaign, champion, bench.record.spent(campaign), plan, left, seconds))
 
 
 def _iteration(record: Record, turn: Docket | Setback) -> Iteration | None:

@@ -1,8 +1,9 @@
 """What a budget can resolve, said before any of it is spent."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from filmroom.analysis.appearances import Appearance
 from filmroom.analysis.measures import Measure, Stratum
 from filmroom.analysis.metrics import Metric, SeatValues
+from filmroom.errors import InputError
 from filmroom.loop.bench import Bench
 from filmroom.loop.design import Design
 from filmroom.loop.history import History
@@ -41,7 +43,12 @@ class Forecast:
 
 @dataclass(frozen=True)
 class Plan:
-    """An eval set's power. `episodes` is per arm."""
+    """An eval set's power. `episodes` is per arm.
+
+    Attributes:
+        seconds: About how long both arms would take on this machine. None if that is not known.
+        time_basis: Whether that is `measured`, or `assumed` until a game has been played.
+    """
 
     metric: str
     unit: str
@@ -51,6 +58,8 @@ class Plan:
     alpha: float
     roles: list[Forecast]
     warnings: list[str]
+    seconds: float | None = None
+    time_basis: str | None = None
 
 
 def next_alpha(bench: Bench) -> float:
@@ -102,7 +111,28 @@ def plan_eval(
     ]
     if design.slots:
         warnings.append("Seats are pinned, which can hide a defect that shows only in other seats.")
-    return Plan(metric.name, metric.unit, policy, episodes, effect, alpha, forecasts, warnings)
+    plan = Plan(metric.name, metric.unit, policy, episodes, effect, alpha, forecasts, warnings)
+    if each := bench.time_of_an_episode(design, policy):
+        return replace(plan, seconds=2 * episodes * each.seconds, time_basis=each.basis)
+    return plan
+
+
+def episodes_within(bench: Bench, design: Design, policy: str, seconds: float) -> int:
+    """How many episodes this machine should play in that time."""
+    if (each := bench.time_of_an_episode(design, policy)) is None:
+        raise InputError(
+            "Hours are no budget for hosted games, which cost credits. Give a number of episodes."
+            if bench.is_hosted
+            else "It is not yet known how long a game takes here, so hours cannot be a budget. "
+            "Play a few with `filmroom eval run`, or give a number of episodes."
+        )
+    return int(seconds / each.seconds)
+
+
+def checked_hours(hours: float) -> float:
+    if not 0 < hours < math.inf:
+        raise InputError(f"The hours must be a number above 0, not {hours:g}.")
+    return hours
 
 
 def forecast(

@@ -11,7 +11,7 @@ from pydantic import Field
 from filmroom.errors import InputError, did_you_mean
 from filmroom.files import digest_of, read_json, read_text, write_atomically
 from filmroom.games.policy_files import declared_knobs, read_policy_file, write_policy_file
-from filmroom.games.protocol import Game, KnobSpec
+from filmroom.games.protocol import Game, KnobSpec, VersionedEngine
 from filmroom.platform.local import HOUSE, PolicyVersion
 from filmroom.wire.documents import Document
 from filmroom.wire.jobs import KnobValue, PolicyBuild
@@ -60,19 +60,27 @@ class Policies:
 
     def __init__(self, game: Game, register: Register, folder: Path) -> None:
         self._game, self._register, self._folder = game, register, folder
+        self._house: dict[str, PolicyVersion] = {}
 
-    def restore(self) -> None:
-        """Registers the house's versions, and any in the record that the store lacks."""
+    def restore(self, engine: str | None = None) -> None:
+        """Registers the house's versions, and any in the record that the store lacks.
+
+        From then on a bare house name means the version that came with `engine`, if one is given.
+        """
         known = {self._path(version) for version in self.all()}
         missing = [self._read(path) for path in set(self._folder.glob("*.json")) - known]
         for kept in sorted(missing, key=lambda kept: kept.version):
             self._register.add_policy(kept.name, kept.build, kept.owner)
+        if isinstance(self._game, VersionedEngine):
+            for each in self._game.engines:
+                house = {n: self.add(n, b, HOUSE) for n, b in self._game.house_of(each).items()}
+                self._house = house if each == engine else self._house
         for name, build in self._game.house_policies().items():
             self.add(name, build, HOUSE)
 
     def find(self, ref: str) -> PolicyVersion:
-        """`name:vN`, or the newest version of `name`."""
-        return self._register.policy(ref)
+        """`name:vN`, or the newest version of `name`. The house's names keep to the lab's own."""
+        return self._house.get(ref) or self._register.policy(ref)
 
     def all(self) -> list[PolicyVersion]:
         return self._register.policies()

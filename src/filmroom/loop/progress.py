@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from filmroom.loop.entries import (
@@ -28,13 +28,27 @@ class Working:
 
 
 @dataclass(frozen=True)
+class Warned:
+    """Something is wrong with a player. The work goes on."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Started:
-    """The goal is stated, and nothing has been spent on this run yet."""
+    """The goal is stated, and nothing has been spent on this run yet.
+
+    Attributes:
+        episodes: The most that this run will play.
+        seconds: About how long those would take, if that is known.
+    """
 
     campaign: "Campaign"
     champion: str
     spent: int
     plan: "Plan"
+    episodes: int = 0
+    seconds: float | None = None
 
 
 @dataclass(frozen=True)
@@ -46,9 +60,25 @@ class Looked:
 
 
 Listener = Callable[
-    ["Working | Started | Looked | Study | Setback | Registration | Smoke | Outcome | Promotion"],
+    [
+        "Working | Warned | Started | Looked | Study | Setback | Registration | Smoke | Outcome"
+        " | Promotion"
+    ],
     None,
 ]
+
+
+def keeping_warnings(listener: Listener, warnings: list[str]) -> Listener:
+    """A listener that passes everything on, but each warning only once, and lists those."""
+
+    def listen(event: Any) -> None:
+        if isinstance(event, Warned):
+            if event.text in warnings:
+                return
+            warnings.append(event.text)
+        listener(event)
+
+    return listen
 
 
 def ignore(_event: object) -> None:

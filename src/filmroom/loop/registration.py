@@ -151,7 +151,9 @@ def _freeze(
         raise InputError(
             f"{unusable[0]} counts void games, which a test launches again. Use it with `compare`."
         )
-    design = _test_design(bench, campaign.design, role, confined, used)
+    # Where games are dear, most tests end without a gain, and never need their guardrails.
+    is_dear = bench.seats_processes(campaign.design, baseline.label)
+    design = _test_design(bench, campaign.design, role, confined or is_dear, used)
     arms = [Arm(BASELINE, baseline.label), *[Arm(START, campaign.start)] * guard_start]
     for place, candidate in enumerate(candidates, 1):
         salted = hypothesis.data.salted or candidate.label == baseline.label

@@ -9,6 +9,8 @@ from filmroom.games.options import ProcessSettings
 from filmroom.wire.documents import Document, Keyword
 from filmroom.wire.programs import Command
 
+MOST_DELAY_TICKS = 48
+
 
 def _equal_weights(value: Any) -> Any:
     names = [value] if isinstance(value, str) else value
@@ -83,7 +85,18 @@ class Evaluation(Document):
     slots: list[int] = []
     trace: float = Field(0.05, ge=0, le=1)
     decision_seconds: PositiveFloat = 2.0
+    start_seconds: PositiveFloat = 60
     salted: bool = False
+    delay_ticks: tuple[int, int] | None = None
+
+    @model_validator(mode="after")
+    def _delay_is_a_range(self) -> Self:
+        low, high = self.delay_ticks or (0, 0)
+        if not 0 <= low <= high <= MOST_DELAY_TICKS:
+            raise ValueError(
+                f"delay_ticks is [LOW, HIGH], in that order, from 0 to {MOST_DELAY_TICKS}."
+            )
+        return self
 
 
 class Budget(Document):
@@ -127,6 +140,7 @@ class Settings(Document):
     platform: _Platform = Field("local", pattern=r"^(local|https?://.+)$")
     variant: str | None = None
     map: str | None = None
+    engine: str | None = None
     manifest: str | None = None
     process: ProcessSettings | None = None
     workers: PositiveInt | None = None

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 from filmroom.analysis.survey import survey
 from filmroom.loop.bench import Bench
 from filmroom.loop.design import Arm, Design
+from filmroom.loop.durations import SCREEN_SUFFIX
 from filmroom.loop.entries import Campaign, Study
 from filmroom.loop.leads import leads_in
 from filmroom.loop.progress import Listener, Working
@@ -71,7 +73,7 @@ class Studies:
     ) -> Study:
         """Writes down a screen in which each heat's settings play the same `blocks`."""
         settings = [setting for heat in heats for setting in heat]
-        policies, name = self.bench.policies, f"{champion.name}-screen"
+        policies, name = self.bench.policies, champion.name + SCREEN_SUFFIX
         if self.bench.is_hosted:  # a hosted version is fixed when it is uploaded
             players = [policies.with_knobs(champion, each, name) for each in settings]
         else:
@@ -88,15 +90,35 @@ class Studies:
         self.bench.record.save_study(study)
         return study
 
+    def begin_probes(
+        self, baseline: Study, role: str | None, deal: int, changes: list[Setting]
+    ) -> Study:
+        """Writes down a screen in which each change of knobs plays one block of a baseline."""
+        policy = self.bench.policies.find(baseline.policy)
+        build = policy.build.model_copy(update={"explore": changes})
+        study = self._draft(
+            kind="screen",
+            policy=policy.label,
+            role=role,
+            seed=baseline.seed,
+            heats=[[change] for change in changes],
+            deals=[deal] * len(changes),
+            players=[self.bench.policies.add(policy.name + SCREEN_SUFFIX, build).label],
+            blocks=1,
+            episodes=len(changes),
+        )
+        self.bench.record.save_study(study)
+        return study
+
     def _draft(self, **keys: Any) -> Study:
         number = len(self.bench.record.studies()) + 1
         seed = fresh_seed(self.seed, "study", number)
-        keys |= {"seed": seed, "stint": self.bench.stint(measuring=True)}
+        keys = {"seed": seed, "stint": self.bench.stint(measuring=True)} | keys
         return Study(number=number, campaign=self.campaign.number, turn=self.turn, **keys)
 
     def design(self, study: Study) -> Design:
         design = self.campaign.design.model_copy(update={"stint": study.stint})
-        if study.kind == "baseline":
+        if study.kind == "baseline" or study.deals:
             return design
         pinned = study.role in design.natural_roles()
         roles = {study.role: 1.0} if pinned else design.natural_roles()
@@ -109,7 +131,7 @@ class Studies:
         heats = _screening_arms(study) or [[Arm("baseline", study.policy), Arm("field", None)]]
         return [
             plan
-            for place, arms in enumerate(heats)
+            for place, arms in zip(study.deals or count(), heats, strict=False)
             for plan in design.plans(
                 self.bench.game,
                 study.seed,
@@ -124,6 +146,8 @@ class Studies:
         title = f"Baseline of {study.policy}"
         if study.kind == "screen":
             title = f"Screen of knobs{f' as {study.role}' * bool(study.role)}"
+        if study.deals:
+            title = f"Probe of knobs{f' as {study.role}' * bool(study.role)}"
         key, design = f"study {study.number} of seed {study.seed}", self.design(study)
         played = self.bench.arena.play(self.plans(study), design, title, key, self.listener)
         return played.episode_ids

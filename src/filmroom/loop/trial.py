@@ -1,6 +1,6 @@
 """Running a registered test: launch blocks until the rule decides. It resumes from its launches."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import product
 
@@ -24,11 +24,15 @@ from filmroom.stats.variants import Race, decide_variants
 from filmroom.stats.verdicts import Cause, Decision, Rerun, Verdict
 
 WAVE_BLOCKS = 40
-_UNLIMITED = 10**9
+_WAVE_BLOCKS_WITH_PROCESSES = 10  # a look costs less than one of their games
+UNLIMITED = 10**9
 
 
 def run_test(
-    bench: Bench, docket: Docket, listener: Listener, most_episodes: int | None = None
+    bench: Bench,
+    docket: Docket,
+    listener: Listener,
+    most_episodes: Callable[[], int] = lambda: UNLIMITED,
 ) -> Outcome:
     """Plays on until there is a verdict or the budget is spent. The caller holds the record.
 
@@ -36,26 +40,27 @@ def run_test(
         bench: The lab.
         docket: The test.
         listener: Hears of each wave.
-        most_episodes: A cap on the test's episodes, past ones included, below its own budget.
+        most_episodes: Gives a cap on the test's episodes, past ones included, before each wave.
     """
     docket.require_intact()
     if successor := docket.latest("successor", None):
         raise InputError(f"Test {docket.registration.number} was replaced by test {successor}.")
-    budget = min(docket.latest("budget", docket.registration.budget), most_episodes or _UNLIMITED)
+    own_budget = docket.latest("budget", docket.registration.budget)
     settled = docket.outcome
     amended = settled and docket.inputs["rule"]["extended_to"] < docket.latest("extended_to", 0)
     if settled and not settled.wants_more and not amended:
         return settled
+    on_smoke = 0
     if docket.registration.hypothesis.data.wants_smoke:
-        smoke = run_smoke(bench, docket, listener, budget)
-        budget = budget - smoke.episodes if smoke else 0
-    trial = _Trial(bench, docket, listener, budget)
+        smoke = run_smoke(bench, docket, listener, min(own_budget, most_episodes()))
+        on_smoke = smoke.episodes if smoke else UNLIMITED
+    trial = _Trial(bench, docket, listener)
     for number, launch in enumerate(docket.launches):
         trial.play(number, launch)
-    while wave := trial.next_launch():
+    while wave := trial.next_launch(budget := min(own_budget, most_episodes()) - on_smoke):
         docket.add_launch(wave)
         trial.play(len(docket.launches) - 1, wave)
-    outcome = trial.settle()
+    outcome = trial.settle(budget)
     listener(outcome)
     return outcome
 
@@ -113,11 +118,13 @@ def _natural(registration: Registration, decision: Decision) -> Decision:
 
 
 class _Trial:
-    def __init__(self, bench: Bench, docket: Docket, listener: Listener, budget: int) -> None:
-        self._bench, self._docket, self._listener, self._budget = bench, docket, listener, budget
+    def __init__(self, bench: Bench, docket: Docket, listener: Listener) -> None:
+        self._bench, self._docket, self._listener = bench, docket, listener
         self._registration, self._smoke = docket.registration, docket.smoke
         self._ledger = Ledger(self._registration, bench.game)
         self._arms = {arm.policy or "": arm for arm in self._registration.candidates}
+        dear = bench.seats_processes(self._registration.design, self._registration.baseline)
+        self._wave = _WAVE_BLOCKS_WITH_PROCESSES if dear else WAVE_BLOCKS
 
     def play(self, number: int, launch: Launch) -> None:
         registration, design = self._registration, self._registration.design
@@ -134,8 +141,8 @@ class _Trial:
         with self._bench.warehouse.open([*filter(None, played.episode_ids)]) as tables:
             self._ledger.add(launch, plans, played.episode_ids, tables)
 
-    def next_launch(self) -> Launch | None:
-        ledger, left = self._ledger, self._budget - self._ledger.requested
+    def next_launch(self, budget: int) -> Launch | None:
+        ledger, left = self._ledger, budget - self._ledger.requested
         if left > 0 and (relaunch := ledger.voids_to_relaunch(left)):
             return relaunch
         _, _, race = self._race(budget_spent=False)
@@ -150,7 +157,7 @@ class _Trial:
             if a.name in live or a not in self._registration.candidates
         ]
         # Each look reads all of the evidence, so waves grow with it to keep a long test linear.
-        blocks = min(max(WAVE_BLOCKS, start // 20), left // len(arms))
+        blocks = min(max(self._wave, start // 20), left // len(arms))
         # A position that stays void or missing holds up all that follow, so more would be wasted.
         held_up = any(ledger.resolved(name) < start for name in live)
         return (
@@ -168,7 +175,7 @@ class _Trial:
         race = _race(rule, evidence, self._smoke)
         if any(decision.cause is Cause.GUARDRAIL_OPEN for decision in race.decisions.values()):
             # The table says to extend the same test, which is what the rest of its budget is for.
-            rule = replace(rule, extended_to=_UNLIMITED)
+            rule = replace(rule, extended_to=UNLIMITED)
             race = _race(rule, evidence, self._smoke)
         return rule, evidence, race
 
@@ -179,13 +186,13 @@ class _Trial:
             return (
                 label == race.winner,
                 hopeful,
-                -_UNLIMITED if decision.estimate is None else decision.estimate,
+                -UNLIMITED if decision.estimate is None else decision.estimate,
             )
 
         return sorted(race.decisions, key=rank, reverse=True)
 
-    def settle(self) -> Outcome:
-        spent = self._budget - self._ledger.requested < len(self._registration.arms)
+    def settle(self, budget: int) -> Outcome:
+        spent = budget - self._ledger.requested < len(self._registration.arms)
         rule, evidence, race = self._race(budget_spent=False)
         if race.live and (spent or self._ledger.exhausted):
             rule, evidence, race = self._race(budget_spent=True)

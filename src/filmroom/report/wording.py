@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 SCREEN_NOTICE = (
     "Results against house policies on the built-in engine are a screen, not a league result. "
-    "These policies cannot enter the league, and league policies cannot play on this engine."
+    "The league has other opponents, and its inputs arrive late."
 )
 _VERDICTS = {
     "no_signal": "no signal",
@@ -50,6 +50,18 @@ def size(value: float | None, unit: str) -> str:
     """The size of an effect, with its unit."""
     number = difference(value, unit).lstrip("+").removesuffix(".0")
     return MISSING if value is None else f"{number} {unit_of_difference(unit)}".strip()
+
+
+def duration(seconds: float) -> str:
+    """A rough length of time."""
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} minutes" if seconds < 5400 else f"{seconds / 3600:.1f} hours"
+
+
+def time_needed(seconds: float, basis: str | None) -> str:
+    guess = " (a guess, until a game has been played)" * (basis == "assumed")
+    return f"about {duration(seconds)} on this machine{guess}"
 
 
 def subject(metric: str, role: str | None) -> str:

@@ -5,15 +5,18 @@ Even that overstates its winners, which is why a test follows.
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
+from filmroom.games.protocol import KnobSpec
 from filmroom.loop.hypothesis import Change, Data, Hypothesis, Prediction, Variant
+from filmroom.loop.progress import Warned
+from filmroom.loop.proposers.probing import Probed, probe
 from filmroom.loop.proposers.protocol import Attempt, Proposal, Turn
-from filmroom.loop.proposers.screening import Screened, screen
+from filmroom.loop.proposers.screening import Screened, plays_dear_games, screen
 from filmroom.loop.studies import Setting
 from filmroom.stats.adjustment import fit_adjustment
 from filmroom.stats.evidence import WIN_RATE_DELTA
@@ -26,6 +29,7 @@ _RIDGE_PENALTY = 40.0
 _TRUST_AFTER_A_MISS = 0.25
 _CLEAR_MOVE = 0.5  # of a pattern's spread between episodes
 _SHARE_PER_LEVER, _MOST_LEVERS = 0.1, 5
+_PROBE_SHARE = 0.6  # of a turn's screening, at most
 
 Gains = dict[tuple[str, KnobValue], float]
 
@@ -36,6 +40,7 @@ class _Option(NamedTuple):
     role: str | None
     change: Setting
     gains: Gains
+    merits: Gains
     screened: Screened
 
 
@@ -46,16 +51,32 @@ class Knobs:
         if winner := next((a for a in turn.tried if _awaits_a_joint_test(a, turn)), None):
             return _together(turn, winner)
         needs, options = _needs(turn), []
+        probed = _probed(turn, needs) if plays_dear_games(turn) else {}
+        needs = {r: need for r, need in needs.items() if r not in probed or probed[r].active}
+        on_probes = sum(s.episodes for s in turn.studies.all() if s.deals and s.turn == turn.number)
         for role, need in needs.items():
-            knobs = {k: spec for k, spec in turn.knobs.items() if _affects(spec.role, role)}
-            screened = screen(turn, role, knobs, int(turn.episodes * need / sum(needs.values())))
+            knobs = _knobs_of(turn, role)
+            knobs = {name: knobs[name] for name in probed[role].active} if probed else knobs
+            episodes = int((turn.episodes - on_probes) * need / sum(needs.values()))
+            screened = screen(turn, role, knobs, episodes)
             current, effect = turn.champion.build.knobs, turn.goal.effect or WIN_RATE_DELTA
             gains = _gains(screened, [sample.outcome for sample in screened.samples], current)
             merits = _gains(screened, screened.scores(), current)
             if change := _smallest_change(merits, gains, _tried(turn), effect):
-                options.append(_Option(role, change, gains, screened))
+                options.append(_Option(role, change, gains, merits, screened))
         best = max(options, key=lambda option: _promise(turn, option), default=None)
-        return best and _written_up(turn, best)
+        if probed and not needs:
+            turn.studies.listener(Warned(f"No knob of {turn.champion.label} changed any game."))
+        return best and _written_up(turn, best, probed.get(best.role))
+
+
+def _knobs_of(turn: Turn, role: str | None) -> dict[str, KnobSpec]:
+    return {name: spec for name, spec in turn.knobs.items() if _affects(spec.role, role)}
+
+
+def _probed(turn: Turn, roles: Collection[str | None]) -> dict[str | None, Probed]:
+    episodes = int(_PROBE_SHARE * turn.episodes / max(len(roles), 1))
+    return {role: probe(turn, role, _knobs_of(turn, role), episodes) for role in roles}
 
 
 def _promise(turn: Turn, option: _Option) -> float:
@@ -65,10 +86,13 @@ def _promise(turn: Turn, option: _Option) -> float:
     that its screens flatter it.
     """
     samples, current, total = option.screened.samples, turn.champion.build.knobs, 0.0
-    noise = float(np.var([sample.outcome for sample in samples]))
+    outcomes, gains = [sample.outcome for sample in samples], option.gains
+    if plays_dear_games(turn):
+        outcomes, gains = option.screened.scores(), option.merits
+    noise = float(np.var(outcomes))
     for name, value in option.change.items():
         counts = (sum(s.setting[name] == each for s in samples) for each in (value, current[name]))
-        doubt, gain = 2 * noise * sum(1 / max(n, 1) for n in counts), option.gains[name, value]
+        doubt, gain = 2 * noise * sum(1 / max(n, 1) for n in counts), gains[name, value]
         total += gain**3 / ((gain**2 + doubt) or 1)
     misses = sum((a.baseline, a.role) == (turn.champion.label, option.role) for a in turn.tried)
     return total * _TRUST_AFTER_A_MISS**misses
@@ -169,8 +193,8 @@ def _together(turn: Turn, winner: Attempt) -> Proposal:
     return _proposal(turn, _still_to_add(winner, turn), winner.role, pattern, null, None)
 
 
-def _written_up(turn: Turn, option: _Option) -> Proposal:
-    role, change, gains, screened = option
+def _written_up(turn: Turn, option: _Option, probed: Probed | None) -> Proposal:
+    role, change, gains, _, screened = option
     metric = turn.studies.bench.catalog[turn.goal.objective]
     sign, where = (1 if metric.higher_is_better else -1), f" as {role}" * bool(role)
     rates = {result.policy: result.win_rate for result in turn.standing if result.role == role}
@@ -190,6 +214,11 @@ def _written_up(turn: Turn, option: _Option) -> Proposal:
     words.append(
         f"In {len(screened.samples)} screening episodes{where}, {effects} in {metric.name}."
     )
+    if probed and probed.idle and probed.deals:
+        words.append(
+            f"Left out, as they changed none of {probed.deals} games{where}: "
+            f"{', '.join(probed.idle)}."
+        )
     null = f"The screen found noise, and {metric.name}{where} does not improve."
     most_read = max(change, key=lambda name: screened.reads[name])
     # A knob that is seldom read could miss every episode of a smoke run.

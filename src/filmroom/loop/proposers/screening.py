@@ -7,7 +7,7 @@ generation, so a loop that is stopped goes on to ask for the very same settings.
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 
 from filmroom.analysis.appearances import Appearance, appearances
 from filmroom.analysis.metrics import SeatValues
-from filmroom.games.protocol import KnobSpec
+from filmroom.games.protocol import KnobSpec, ProcessEngine
 from filmroom.loop.entries import Lead, Study
 from filmroom.loop.proposers.protocol import Turn
 from filmroom.loop.studies import Setting
@@ -27,8 +27,10 @@ from filmroom.wire.jobs import KnobValue
 _GENERATIONS, _HEAT_SETTINGS, _HEAT_BLOCKS = 3, 8, 3
 _RANDOM_SETTINGS = 64  # one episode says little, so the sampler needs many before it narrows
 _GRID_POINTS = 4
+_MOST_EPISODES_A_KNOB = 24  # in one turn, where games are dear
 _MOST_GUIDES = 3
 _GUIDANCE = 0.25  # the weight of all guiding patterns together, beside 1 for the goal
+_EARLY_GUIDANCE = 2.0  # in a few dozen games, wins alone are nearly all luck
 _COUNTED = (Treatment.KEEP, Treatment.WORST)
 _READS = r"""
     SELECT regexp_extract(event, 'knob\.([^=]+)=', 1) AS knob,
@@ -57,10 +59,12 @@ class Screened:
 
     Attributes:
         guides: The patterns that steered the search.
+        guidance: Their weight together, beside 1 for the goal.
         reads: By knob, in how many episodes the policy logged that it read it.
     """
 
     guides: list[Lead]
+    guidance: float = _GUIDANCE
     samples: list[Sample] = field(default_factory=list)
     reads: Counter[str] = field(default_factory=Counter)
 
@@ -73,7 +77,7 @@ class Screened:
             return []
         figures = np.array([(sample.outcome, *sample.guides) for sample in self.samples])
         spreads = np.where(figures.std(axis=0) > 0, figures.std(axis=0), 1)
-        weights = np.array([1.0, *(_GUIDANCE / len(self.guides) for _ in self.guides)])
+        weights = np.array([1.0, *(self.guidance / len(self.guides) for _ in self.guides)])
         scores: list[float] = (figures / spreads @ weights * spreads[0]).tolist()
         return scores
 
@@ -83,21 +87,53 @@ def screen(turn: Turn, role: str | None, knobs: Mapping[str, KnobSpec], episodes
     studies, bench = turn.studies, turn.studies.bench
     levers = {lead.metric: lead for lead in reversed(turn.patterns) if _guides(lead, role)}
     screened = Screened([*reversed(levers.values())][:_MOST_GUIDES])
+    is_dear = plays_dear_games(turn)
+    if is_dear and (early := _early_metrics(turn, role)):
+        screened = Screened(early, _EARLY_GUIDANCE)
     earlier = [
         study
         for study in studies.all()
         if (study.kind, study.role) == ("screen", role)
+        and not study.deals
         and bench.policies.find(study.policy).build.code_digest == turn.champion.build.code_digest
     ]
     for study in earlier:
-        _read(turn, study, screened)
+        _read(turn, study, knobs, screened)
     shapes = _generations(episodes, bench.settings.hosted.uploads if bench.is_hosted else None)
+    if is_dear and episodes >= _HEAT_SETTINGS:  # with so few games, each tries another setting
+        episodes = min(episodes, _MOST_EPISODES_A_KNOB * len(knobs))
+        shapes = [(episodes // _HEAT_SETTINGS, _HEAT_SETTINGS, 1)]
     for heats, width, blocks in shapes[sum(study.turn == turn.number for study in earlier) :]:
         seed = (studies.seed * 1000 + len(studies.all())) % 2**31
         settings = _ask(screened, knobs, turn.champion.build.knobs, heats * width, seed)
         grouped = [settings[start : start + width] for start in range(0, len(settings), width)]
-        _read(turn, studies.begin_screen(turn.champion, role, grouped, blocks), screened)
+        _read(turn, studies.begin_screen(turn.champion, role, grouped, blocks), knobs, screened)
     return screened
+
+
+def plays_dear_games(turn: Turn) -> bool:
+    """Whether each game takes seconds, so that a screen has dozens and not hundreds."""
+    return turn.studies.bench.seats_processes(turn.studies.campaign.design, turn.champion.label)
+
+
+def _early_metrics(turn: Turn, role: str | None) -> list[Lead]:
+    bench, leads = turn.studies.bench, []
+    assert isinstance(bench.game, ProcessEngine)
+    # They lead to wins, which says nothing of a goal that is something else.
+    names = bench.game.early_metrics.get(role or "", ())
+    for name in names if turn.goal.objective in ("win_rate", "score") else ():
+        leads.append(
+            Lead(
+                metric=name,
+                role=role,
+                seen=f"{name} shows a change in fewer games than winning does.",
+                suggestion="",
+                direction="up" if bench.catalog[name].higher_is_better else "down",
+                is_lever=True,
+                examples=[],
+            )
+        )
+    return leads
 
 
 def _guides(lead: Lead, role: str | None) -> bool:
@@ -160,7 +196,7 @@ def _on_grid(value: KnobValue, spec: KnobSpec, current: KnobValue) -> KnobValue:
     return int(chosen) if isinstance(spec.default, int) else chosen
 
 
-def _read(turn: Turn, study: Study, screened: Screened) -> None:
+def _read(turn: Turn, study: Study, knobs: Iterable[str], screened: Screened) -> None:
     """Plays what is left of a screen, and adds its episodes to what is known."""
     bench = turn.studies.bench
     goal = bench.catalog[turn.goal.objective]
@@ -172,8 +208,10 @@ def _read(turn: Turn, study: Study, screened: Screened) -> None:
         found = {a.episode_id: a for a in appearances(tables, study.players)}
         for row in tables.rows(_READS):
             screened.reads[row["knob"]] += row["episodes"]
-    played = iter(episode_ids)
-    for heat in study.heats:
+    played, base = iter(episode_ids), bench.policies.find(study.policy).build.knobs
+    for changes in study.heats:
+        # The knobs worth screening can differ from turn to turn.
+        heat = [{name: change.get(name, base[name]) for name in knobs} for change in changes]
         for _ in range(study.blocks):
             block = [(setting, found.get(next(played) or "")) for setting in heat]
             counted = [(s, a) for s, a in block if a and a.treatment in _COUNTED]

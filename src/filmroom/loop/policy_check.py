@@ -1,0 +1,129 @@
+"""Playing one game twice, to say plainly what is wrong with a policy."""
+
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from filmroom.errors import FilmroomError
+from filmroom.games.protocol import ProcessEngine
+from filmroom.games.streams import filled, last_lines
+from filmroom.loop.progress import Listener, Working
+from filmroom.loop.seat_reports import SeatReport, seat_reports
+from filmroom.runners.lockstep.settings import LATE_ANSWERS
+from filmroom.runners.protocol import Runner
+from filmroom.wire.jobs import NEVER_CONNECTED, EpisodeJob, PolicyBuild
+from filmroom.wire.layout import file_name
+
+_SLOW_START_SECONDS = 5
+_MISSING_MODULE = re.compile(r"(?:ModuleNotFoundError: |: )No module named '?([\w.]+)")
+_OTHER_PYTHON = re.compile(
+    r"SyntaxError: .*|.*SRE module mismatch|ImportError: cannot import name '\w+' from '(\w+)'"
+    r"|AttributeError: module '(\w+)' has no attribute '\w+'|.*[Rr]equires? Python.*"
+)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One thing that is wrong, and what to do about it."""
+
+    kind: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class PolicyCheck:
+    """What two playings of one game showed.
+
+    Attributes:
+        repeats: Whether they gave the same replay. None if the policy did not get through both.
+        seconds: What the second took, for a process policy.
+        folder: Has the evidence of both.
+    """
+
+    policy: str
+    ok: bool
+    repeats: bool | None
+    findings: list[Problem]
+    seconds: float | None
+    folder: str
+
+
+def check_policy(
+    game: ProcessEngine, job: EpisodeJob, runner: Runner, folder: Path, listener: Listener
+) -> PolicyCheck:
+    """Checks the policy in seat 0. The evidence of an earlier check in `folder` is replaced."""
+    name, build = job.seats[0].policy, job.seats[0].build
+    shutil.rmtree(folder, ignore_errors=True)
+    reports: list[SeatReport] = []
+    for number in (1, 2):
+        listener(Working(f"Checking {name}", number - 1, 2))
+        [(_, outcome)] = runner.run([(job, played := folder / f"game-{number}")])
+        if outcome.error_type not in (None, "player_error"):
+            raise FilmroomError(f"The game could not be played: {outcome.error}")
+        reports += seat_reports(played, {0: name})
+        if reports[-1].has_failed:
+            return PolicyCheck(name, False, None, [_failure(reports[-1], build)], None, str(folder))
+    first, second = ((report.folder / file_name("replay")).read_bytes() for report in reports)
+    findings = [Problem(kind, f"It {fault}") for kind, fault in game.check_play(first).items()]
+    findings += _habits(reports, build)
+    if first != second and not (build.program and build.program.paced):
+        findings.append(Problem("no_repeat", _why_no_repeat(build)))
+    seconds = reports[1].status.get("seconds")
+    return PolicyCheck(name, not findings, first == second, findings, seconds, str(folder))
+
+
+def _failure(report: SeatReport, build: PolicyBuild) -> Problem:
+    reason, log = report.status["reason"], report.folder / file_name("player_logs", 0)
+    if not build.program:
+        return Problem("crash", f"It failed with {reason}.{report.log_ending}")
+    python = filled(build.program.command[0], {"python": sys.executable})
+    if not Path(python).name.startswith("python"):
+        python = "its Python"
+    for line in reversed(last_lines(log)):
+        if found := _MISSING_MODULE.search(line):
+            detail = (
+                f"It imports {found[1]}, which {python} does not have. Install the package that "
+                "provides it there, or, if it is the player's own, add it to the policy's `files`."
+            )
+            return Problem("missing_package", detail)
+        found = _OTHER_PYTHON.match(line)
+        if found and (found[1] or found[2] or "sys") in sys.stdlib_module_names:
+            detail = (
+                f"It looks written for another version of Python than {python}. Put the right "
+                f"one first in the policy's `command`.{report.log_ending}"
+            )
+            return Problem("wrong_python", detail)
+    kind = "never_connects" if reason.startswith(NEVER_CONNECTED) else "crash"
+    return Problem(kind, f"It {reason}.{report.log_ending}")
+
+
+def _habits(reports: list[SeatReport], build: PolicyBuild) -> Iterator[Problem]:
+    warnings = (text for report in reports for text in report.status.get("warnings", ()))
+    for text in dict.fromkeys(warnings):
+        yield Problem("late_answers" if text == LATE_ANSWERS else "warning", f"It {text}")
+    status = reports[1].status  # the first also pays for what is kept between games
+    if build.program and (seconds := status["startup_seconds"]) >= _SLOW_START_SECONDS:
+        detail = f"It spends {seconds:.0f} s on start-up in every game."
+        if slow := [*dict.fromkeys([*(build.program.cache or ()), *status.get("slow_calls", ())])]:
+            names = ", ".join(f'"{name}"' for name in slow)
+            detail += (
+                " To keep the results of its slow functions between games, put this at the top of "
+                f"its file, and check again:\n    cache = [{names}]"
+            )
+        yield Problem("slow_start", detail)
+
+
+def _why_no_repeat(build: PolicyBuild) -> str:
+    luck = "Draw from `self.rng` alone."
+    if build.program:
+        luck = "Look for the clock, a thread, or luck that is not seeded from $FILMROOM_SEED."
+        luck += " A function in `cache` must do nothing but give its result." * bool(
+            build.program.cache
+        )
+    return (
+        "The same seed gave two different games. Tests of it stay valid, but need many more "
+        f"episodes. {luck}"
+    )

@@ -1,0 +1,67 @@
+"""What the runner has said of process policies' seats, read from episodes' folders."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from filmroom.files import read_json
+from filmroom.games.streams import last_lines
+from filmroom.wire.layout import PLAYER_STATUS, file_name
+
+
+class SeatReport(NamedTuple):
+    """One seat's entry in `player_status.json`."""
+
+    policy: str
+    folder: Path
+    status: Mapping[str, Any]
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.status.get("exit_code"))
+
+    @property
+    def log_ending(self) -> str:
+        """Its log's last lines, to follow a sentence. Another owner's log is not in the folder."""
+        return log_ending(self.folder, self.status["slot"])
+
+
+def seat_reports(folder: Path, policies: Mapping[int, str]) -> list[SeatReport]:
+    """Those of the seats in `policies`, which is by slot."""
+    path = folder / PLAYER_STATUS
+    statuses = read_json(path).get("players", []) if policies and path.exists() else []
+    return [
+        SeatReport(policies[status["slot"]], folder, status)
+        for status in statuses
+        if status.get("slot") in policies
+    ]
+
+
+def log_ending(folder: Path, slot: int) -> str:
+    lines = last_lines(folder / file_name("player_logs", slot))
+    return "".join([" Its log ends:" * bool(lines), *(f"\n    {line}" for line in lines)])
+
+
+def warnings_in(reports: Sequence[SeatReport]) -> list[str]:
+    """Each policy's first failure, and each different warning."""
+    failed = defaultdict[str, list[SeatReport]](list)
+    for report in reports:
+        failed[report.policy] += [report] * report.has_failed
+    failures = (
+        f"{policy} {first.status.get('reason')}, in seat {first.status['slot']} of "
+        f"{first.folder.name}.{first.log_ending}"
+        for policy, seats in failed.items()
+        for first in seats[:1]
+    )
+    warned = (f"{r.policy} {text}" for r in reports for text in r.status.get("warnings", ()))
+    return [*failures, *dict.fromkeys(warned)]
+
+
+def seconds_by_policy(reports: Iterable[SeatReport]) -> dict[str, list[float]]:
+    """What each timed seat took, by its policy's name. One that failed says little."""
+    seconds = defaultdict(list)
+    for report in reports:
+        if "seconds" in report.status and not report.has_failed:
+            seconds[report.policy.rpartition(":")[0]].append(report.status["seconds"])
+    return seconds
