@@ -7,7 +7,7 @@ import tomli_w
 
 from filmroom import files
 from filmroom.loop.arena import Played
-from tests.support import episode_row, results, write_episode
+from tests.support import GAME, episode_row, results, write_episode
 
 POLICY = """
 from filmroom.games.crewrift.policy import Knob, Policy
@@ -71,6 +71,7 @@ def settings(**changes):
         "margin": 0.3,
     }
     keys = {"game": "crewrift", "fields": {"house": {"opponents": ["grinder", "sleuth"]}}}
+    keys["engine"] = GAME.engines[0]  # luck is drawn from labels, which a new house would change
     return keys | changes | {"goal": goal | changes.get("goal", {})}
 
 

@@ -87,7 +87,7 @@ def test_a_league_goal_weights_its_fields_and_opponents_and_is_won_on_points(cas
     met = Counter(
         name for plan in made.plans if plan.tags["field"] == "strong" for name in plan.roster
     )
-    assert met["sleuth:v2"] / 350 == approx(0.75, abs=0.07)
+    assert met["sleuth:v1"] / 350 == approx(0.75, abs=0.07)
     strata, guards, registration = registered(made)
     assert (registration.primary.metric, strata["weak", "crew"] / strata["strong", "imposter"]) == (
         "score",
@@ -106,7 +106,7 @@ def test_a_rival_sits_on_the_other_side_of_every_game_and_the_broad_field_is_gua
     made.lab.run_eval("dial", episodes=32, seed=1)
     against = [plan for plan in made.plans if plan.tags["field"] == "rival"]
     assert len(against) == 16
-    assert all(role_of(p, p.roster.index("prowler:v2")) != p.tags["planned_role"] for p in against)
+    assert all(role_of(p, p.roster.index("prowler:v1")) != p.tags["planned_role"] for p in against)
     strata, guards, _ = registered(made)
     assert ({field for field, _ in strata}, guards[-1]) == ({"rival"}, "win_rate against house")
 

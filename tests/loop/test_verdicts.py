@@ -311,7 +311,7 @@ def test_an_adjustment_is_frozen_from_history_and_survives_the_record(casino):
     made.lab.run_eval("dial", episodes=60, seed=1)
     outcome = tried(made.lab, data={"adjust": True})
     assert (
-        "crew against sleuth:v2" in made.lab.hypothesis("h").registration.primary.adjustment.effects
+        "crew against sleuth:v1" in made.lab.hypothesis("h").registration.primary.adjustment.effects
     )
     assert (outcome.verdict, made.lab.recompute("h")["dial:v2"]) == (
         "signal",

@@ -121,7 +121,7 @@ class Parts:
     def _warehouse(self) -> Warehouse:
         from filmroom.warehouse.store import Warehouse
 
-        return Warehouse(self._state / "warehouse", self._game)
+        return Warehouse(self._state / "warehouse", self._game, self._state / "evidence")
 
     @cached_property
     def _importer(self) -> Importer:
@@ -203,6 +203,7 @@ class Parts:
             self._arena,
             self._warehouse,
             self._commands,
+            self._state,
             self._durations,
             self._engines,
         )

@@ -81,5 +81,6 @@ class UpkeepFacet(Parts):
             raise InputError(f"The age must be from 0 to {_MOST_DAYS:,} days.")
         before = datetime.now(UTC) - timedelta(days=older_than_days)
         with self._record.exclusive():
-            parts = self._warehouse, self._importer.evidence, self._record
+            objects = self._state / "store" / "objects"
+            parts = self._warehouse, self._importer.evidence, objects, self._record
             return prune(*parts, before, forget if remove else None)

@@ -2,6 +2,7 @@
 
 from filmroom.files.disk import read_bytes, read_stream, write_atomically
 from filmroom.files.json_text import digest_of, parse_json, read_json
+from filmroom.files.removal import remove
 from filmroom.files.text import decode_text, read_text
 from filmroom.files.toml_text import read_toml
 
@@ -14,5 +15,6 @@ __all__ = [
     "read_stream",
     "read_text",
     "read_toml",
+    "remove",
     "write_atomically",
 ]

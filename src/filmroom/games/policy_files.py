@@ -1,6 +1,5 @@
 """The TOML file that describes a process policy, in any game. See docs/games.md."""
 
-import shutil
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -9,7 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from filmroom.discovery import SETTINGS_FILE
 from filmroom.errors import InputError
-from filmroom.files import write_atomically
+from filmroom.files import remove, write_atomically
 from filmroom.games.protocol import KnobSpec
 from filmroom.wire.constants import PythonFile, is_same, value_of
 from filmroom.wire.jobs import PolicyBuild
@@ -133,8 +132,7 @@ def write_policy_file(name: str, build: PolicyBuild, folder: Path) -> Path:
     """Writes `NAME.toml`, which is returned, and replaces the folder `NAME` with the sources."""
     assert build.program
     if build.program.snapshot:
-        if (folder / name).exists():
-            shutil.rmtree(folder / name)
+        remove(folder / name, inside=folder)
         restore_snapshot(build.files(), folder / name)
     write_atomically(folder / f"{name}.toml", description_of(name, build))
     return folder / f"{name}.toml"

@@ -13,12 +13,17 @@ from filmroom.loop.durations import Durations
 from filmroom.loop.progress import Listener, Warned, Working
 from filmroom.loop.seat_reports import log_ending, seat_reports, seconds_by_policy, warnings_in
 from filmroom.platform.local import LocalPlatform
+from filmroom.platform.local.exporting import LostFilesError
 from filmroom.warehouse.importer import Importer
 from filmroom.wire.episodes import EpisodeRow
 from filmroom.wire.jobs import EpisodePlan
 from filmroom.wire.layout import file_name
 
 _MOST_ABSENCES = 4
+
+
+class AllFailedError(FilmroomError):
+    """Nothing was played that can be used, so there is nothing to resume."""
 
 
 class Played(NamedTuple):
@@ -111,24 +116,26 @@ class LocalArena:
         try:
             self._platform.work([batch.id], on_episode)
         except _NeverConnectsError as error:
-            if key is None and earlier + len(ended_at) < len(plans):
+            if purpose == "eval" and earlier + len(ended_at) < len(plans):
                 self._platform.cancel(batch.id)
-            folders = self._platform.export(batch.id, self._importer.evidence)
-            self._importer.run(folders)
+            self._bring_in(batch.id, title, listener)
             cause = self._cause(self._importer.evidence / str(error))
-            raise FilmroomError(f"Every episode of one policy failed: {cause}") from None
-        folders = self._platform.export(batch.id, self._importer.evidence)
-        self._importer.run(
-            folders, progress=lambda n, of: listener(Working(f"{title}: importing", n, of))
-        )
+            raise AllFailedError(f"Every episode of one policy failed: {cause}") from None
+        try:
+            folders = self._bring_in(batch.id, title, listener)
+        except LostFilesError as error:
+            listener(Warned(f"{error} {len(error.episode_ids):,} such episodes are played again."))
+            self._platform.play_again(error.episode_ids)
+            self._platform.work([batch.id])
+            folders = self._bring_in(batch.id, title, listener)
         imported = self._importer.known_ids()
         if len(folders) == len(plans):
             ids = [folder.name for folder in folders]
-        else:  # some were cancelled
+        else:  # some were cancelled or pruned
             ids = [episode.id for episode in self._platform.batch(batch.id).episodes]
         failed = [folder for folder in folders if (folder / file_name("error_info")).exists()]
         if len(failed) == len(folders) > 1:  # one alone may be a retry in a test that is sound
-            raise FilmroomError(f"Every episode failed: {self._cause(failed[0])}")
+            raise AllFailedError(f"Every episode failed: {self._cause(failed[0])}")
         for folder in failed[:1]:
             listener(Warned(self._cause(folder)))
         played = dict(zip(ids, plans, strict=True))
@@ -138,6 +145,16 @@ class LocalArena:
         return Played(
             [batch.id], [episode_id if episode_id in imported else None for episode_id in ids]
         )
+
+    def _bring_in(self, batch_id: str, title: str, listener: Listener) -> list[Path]:
+        """Imports those of a batch's episodes that are new, and gives the folders of all."""
+        known = self._importer.known_ids()
+        folders = self._platform.export(batch_id, self._importer.evidence, skip=known)
+        self._importer.run(
+            [folder for folder in folders if folder.name not in known],
+            progress=lambda n, of: listener(Working(f"{title}: importing", n, of)),
+        )
+        return folders
 
     def _cause(self, folder: Path) -> str:
         row = self._platform.episode(folder.name)

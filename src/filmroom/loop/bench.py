@@ -56,6 +56,7 @@ class Bench:
     arena: Arena
     warehouse: Warehouse
     commands: Commands
+    state: Path
     durations: Durations
     engines: EngineRecord | None
 

@@ -1,12 +1,20 @@
 """Running an eval set for some policies, with no hypothesis attached."""
 
+import json
 import random
-from collections.abc import Sequence
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from filmroom.analysis.health import idle_players
 from filmroom.analysis.survey import Result, survey
 from filmroom.errors import FilmroomError, InputError
+from filmroom.files import digest_of, read_json, write_atomically
+from filmroom.loop.arena import AllFailedError
 from filmroom.loop.bench import Bench
 from filmroom.loop.design import Arm
 from filmroom.loop.progress import Listener, keeping_warnings
@@ -45,24 +53,27 @@ def run_eval(
     ]
     design = bench.design().model_copy(update={"stint": bench.stint()})
     design = design if trace is None else design.model_copy(update={"trace": trace})
-    seed = random.SystemRandom().randrange(2**31) if seed is None else seed
     step = max(_MOST_PER_BATCH // len(arms), 1)
     batch_ids: list[str] = []
     episode_ids: list[str] = []
     warnings: list[str] = []
     listener = keeping_warnings(listener, warnings)
-    for start in range(0, episodes, step):
-        plans = design.plans(
-            bench.game, seed, range(start, min(start + step, episodes)), arms, "eval"
-        )
-        played = bench.arena.play(plans, design, f"Eval of {', '.join(labels)}", None, listener)
-        batch_ids += played.batch_ids
-        episode_ids += filter(None, played.episode_ids)
+    request = digest_of([design.model_dump(), labels, episodes, seed])
+    with _resumable(bench.state / "evals" / request[:24], seed) as (run, seed):
+        for start in range(0, episodes, step):
+            blocks, title = (
+                range(start, min(start + step, episodes)),
+                f"Eval of {', '.join(labels)}",
+            )
+            plans = design.plans(bench.game, seed, blocks, arms, "eval")
+            played = bench.arena.play(plans, design, title, f"eval {run} from {start}", listener)
+            batch_ids += played.batch_ids
+            episode_ids += filter(None, played.episode_ids)
     with bench.warehouse.open(episode_ids) as tables:
         found = survey(tables, policies=labels, rated=False)
         idle = idle_players(tables)
     invalid = [f"{n} episodes are invalid: {cause}." for cause, n in found.episodes.invalid.items()]
-    if not found.episodes.valid:
+    if not found.episodes.valid and found.episodes.invalid.keys() != {"cancelled"}:
         raise FilmroomError(f"Every episode failed: {' '.join(warnings or invalid)}")
     warnings += invalid + idle
     warnings += [
@@ -71,3 +82,24 @@ def run_eval(
         if row.failures
     ]
     return EvalRun(batch_ids, len(episode_ids), seed, labels, found.rows, warnings)
+
+
+@contextmanager
+def _resumable(note: Path, seed: int | None) -> Iterator[tuple[str, int]]:
+    """A name and a seed for an eval. They are those of the same request, if that was stopped."""
+    fresh = uuid.uuid4().hex, random.SystemRandom().randrange(2**31) if seed is None else seed
+    note.parent.mkdir(exist_ok=True)
+    try:
+        lock = FileLock(note.with_suffix(".lock")).acquire(timeout=0)
+    except Timeout:  # the same request is under way, and this is a second run of it
+        yield fresh
+        return
+    with lock:
+        if not (note.exists() and note.stat().st_size):
+            write_atomically(note, json.dumps(fresh))
+        try:
+            yield tuple(read_json(note))
+        except AllFailedError:
+            note.unlink()
+            raise
+        note.unlink()

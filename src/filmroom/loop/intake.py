@@ -1,7 +1,6 @@
 """Episodes into the warehouse, from disk or from a platform."""
 
 import re
-import shutil
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import cached_property
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
-from filmroom.files import digest_of
+from filmroom.files import digest_of, remove
 from filmroom.loop.progress import Listener, Working
 from filmroom.warehouse.importer import Importer, ImportReport
 from filmroom.warehouse.rosters import Roster, read_roster
@@ -116,7 +115,7 @@ class Intake:
             report.duplicates += len(known.met)
             report.skipped += [Skipped(key, reason) for key, reason in collected.missing.items()]
             if not report.skipped:  # the lab now has its own copy
-                shutil.rmtree(folder, ignore_errors=True)
+                remove(folder, inside=folder.parent)
 
 
 def split_sources(sources: Sequence[Path | str]) -> tuple[list[Path], list[str]]:

@@ -12,7 +12,7 @@ from filmroom.errors import InputError, did_you_mean
 from filmroom.files import digest_of, read_json, read_text, write_atomically
 from filmroom.games.policy_files import declared_knobs, read_policy_file, write_policy_file
 from filmroom.games.protocol import Game, KnobSpec, VersionedEngine
-from filmroom.platform.local import HOUSE, PolicyVersion
+from filmroom.platform.local import HOUSE, LocalPlatform, PolicyVersion
 from filmroom.wire.documents import Document
 from filmroom.wire.jobs import KnobValue, PolicyBuild
 
@@ -63,20 +63,40 @@ class Policies:
         self._house: dict[str, PolicyVersion] = {}
 
     def restore(self, engine: str | None = None) -> None:
-        """Registers the house's versions, and any in the record that the store lacks.
+        """Registers the house's versions, and the record's, each under its own number.
 
         From then on a bare house name means the version that came with `engine`, if one is given.
         """
-        known = {self._path(version) for version in self.all()}
-        missing = [self._read(path) for path in set(self._folder.glob("*.json")) - known]
-        for kept in sorted(missing, key=lambda kept: kept.version):
-            self._register.add_policy(kept.name, kept.build, kept.owner)
+        assert isinstance(self._register, LocalPlatform)
+        known = {self._path(version): version for version in self.all()}
+        for path in sorted(self._folder.glob("*.json")):
+            if path not in known or not self._agrees(path, known[path].build):
+                kept = self._read(path)
+                try:
+                    self._register.restore_policy(kept.name, kept.version, kept.build, kept.owner)
+                except InputError as error:
+                    raise InputError(
+                        f"{path} does not fit this lab's store. {error} To keep this machine's "
+                        "version, restore that file from git. To keep the record's, move the "
+                        "folder .filmroom away: it has this machine's games, and is made anew."
+                    ) from None
         if isinstance(self._game, VersionedEngine):
             for each in self._game.engines:
                 house = {n: self.add(n, b, HOUSE) for n, b in self._game.house_of(each).items()}
                 self._house = house if each == engine else self._house
         for name, build in self._game.house_policies().items():
             self.add(name, build, HOUSE)
+
+    def _agrees(self, path: Path, build: PolicyBuild) -> bool:
+        """Whether a file of the record holds this build. Its sources are known by their hash."""
+        kept = KeptVersion.checked(read_json(path), path)
+        if build.program is None or not build.program.snapshot:
+            return kept.build == build and kept.snapshot is None
+        bare = build.model_copy(
+            update={"program": build.program.model_copy(update={"snapshot": {}})}
+        )
+        files = build.program.model_dump(include={"snapshot"})["snapshot"]
+        return kept.build.digest == bare.digest and kept.snapshot == digest_of(files)
 
     def find(self, ref: str) -> PolicyVersion:
         """`name:vN`, or the newest version of `name`. The house's names keep to the lab's own."""

@@ -1,13 +1,13 @@
 """Playing one game twice, to say plainly what is wrong with a policy."""
 
 import re
-import shutil
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from filmroom.errors import FilmroomError
+from filmroom.files import remove
 from filmroom.games.protocol import ProcessEngine
 from filmroom.games.streams import filled, last_lines
 from filmroom.loop.progress import Listener, Working
@@ -56,7 +56,7 @@ def check_policy(
 ) -> PolicyCheck:
     """Checks the policy in seat 0. The evidence of an earlier check in `folder` is replaced."""
     name, build = job.seats[0].policy, job.seats[0].build
-    shutil.rmtree(folder, ignore_errors=True)
+    remove(folder, inside=folder.parent)
     reports: list[SeatReport] = []
     for number in (1, 2):
         listener(Working(f"Checking {name}", number - 1, 2))

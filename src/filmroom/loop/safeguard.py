@@ -3,7 +3,6 @@
 This undoes an agent's overreach. It is no sandbox: the command runs with the user's rights.
 """
 
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from pathlib import Path
 
 from filmroom.discovery import SETTINGS_FILE
 from filmroom.errors import FilmroomError, InputError
-from filmroom.files import write_atomically
+from filmroom.files import remove, write_atomically
 
 _GUARDED = (SETTINGS_FILE, "metrics", "record")
 _MOST_NAMED = 4
@@ -27,7 +26,7 @@ class Safeguard:
     def guarding(self) -> Iterator[None]:
         """Puts back what changed inside the block, and then raises an `InputError` that says so."""
         before, draft = _contents(self._root), self._scratch / "guarded.tmp"
-        shutil.rmtree(draft, ignore_errors=True)
+        remove(draft, inside=self._scratch)
         for name, content in before.items():
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             (draft / name).write_bytes(content)
@@ -57,7 +56,7 @@ class Safeguard:
             if name in before:
                 write_atomically(self._root / name, before[name])
         done = self._copy.rename(self._scratch / "guarded.tmp")
-        shutil.rmtree(done)
+        remove(done, inside=self._scratch)
         if not changed:
             return None
         named = ", ".join(map(str, changed[:_MOST_NAMED])) + ", ..." * (len(changed) > _MOST_NAMED)

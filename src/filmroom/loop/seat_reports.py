@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from filmroom.errors import InputError
 from filmroom.files import read_json
 from filmroom.games.streams import last_lines
 from filmroom.wire.layout import PLAYER_STATUS, file_name
@@ -30,7 +32,9 @@ class SeatReport(NamedTuple):
 def seat_reports(folder: Path, policies: Mapping[int, str]) -> list[SeatReport]:
     """Those of the seats in `policies`, which is by slot."""
     path = folder / PLAYER_STATUS
-    statuses = read_json(path).get("players", []) if policies and path.exists() else []
+    statuses: list[dict[str, Any]] = []
+    with suppress(InputError):  # an episode that is imported counts, even if this file is lost
+        statuses = read_json(path).get("players", []) if policies else []
     return [
         SeatReport(policies[status["slot"]], folder, status)
         for status in statuses

@@ -1,14 +1,16 @@
 """Removing old episodes. A verdict keeps its inputs in the record, and needs none of them."""
 
-import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from filmroom.files import remove
 from filmroom.loop.record import Record
 from filmroom.warehouse.store import Warehouse
+
+BEING_PRUNED = ".pruned-"
 
 
 @dataclass(frozen=True)
@@ -29,31 +31,67 @@ class Pruning:
 def prune(
     warehouse: Warehouse,
     evidence: Path,
+    objects: Path,
     record: Record,
     before: datetime,
     forget: Callable[[Sequence[str]], None] | None,
 ) -> Pruning:
-    """Finds the episodes played before a time. With `forget`, which tells the store, they go."""
+    """Finds the episodes played before a time. With `forget`, which tells the store, they go.
+
+    Files go first, since writing anything takes room. Each folder stays, renamed and empty, until
+    its rows are gone too, so the next prune finishes one that was stopped.
+
+    Args:
+        warehouse: Has their rows.
+        evidence: Has their files.
+        objects: The folder of the lab's own store, where the same files have a second link.
+        record: Says which are still needed.
+        before: The time.
+        forget: None only counts.
+    """
     needed = _purposes_in_use(record)
     with warehouse.writing():
         with warehouse.open() as tables:
             rows = tables.rows("SELECT episode_id, created_at, purpose FROM episodes")
+        # Folders are listed, and not named from rows: a seat table's ids are anyone's text.
+        entries, folders = warehouse.entries(), {path.name: path for path in evidence.glob("*")}
         old = [
             row
             for row in rows
-            if (folder := evidence / row["episode_id"]).is_dir()
+            if (folder := folders.get(row["episode_id"]))
+            and entries[folder.name].files
             and _played_at(row["created_at"], folder) < before
         ]
         going = [row["episode_id"] for row in old if row["purpose"] not in needed]
+        begun = [n.removeprefix(BEING_PRUNED) for n in folders if n.startswith(BEING_PRUNED)]
         size = sum(
-            p.stat().st_size for key in going for p in (evidence / key).rglob("*") if p.is_file()
+            p.stat().st_size for key in going for p in folders[key].rglob("*") if p.is_file()
         )
-        if forget and going:
-            forget(going)
-            warehouse.commit([], going)
+        # One whose folder is back has been imported again since.
+        ended = [*going, *(key for key in begun if key not in folders)]
+        if forget:
+            for key in begun:
+                if key in folders:
+                    remove(folders[BEING_PRUNED + key], inside=evidence)
             for key in going:
-                shutil.rmtree(evidence / key)
-    return Pruning(len(going), size, len(old) - len(going), forget is not None)
+                folders[key].rename(evidence / (BEING_PRUNED + key))
+            _free_files(set(ended), evidence, objects)
+            if ended:
+                forget(ended)
+                warehouse.commit([], ended)
+            for key in ended:
+                remove(evidence / (BEING_PRUNED + key), inside=evidence)
+    return Pruning(len(ended), size, len(old) - len(going), forget is not None)
+
+
+def _free_files(episode_ids: set[str], evidence: Path, objects: Path) -> None:
+    for key in episode_ids:
+        if not (folder := evidence / (BEING_PRUNED + key)).is_symlink():
+            for path in [*folder.iterdir()]:
+                remove(path, inside=evidence)
+    for attempt in [*objects.glob("*/*")]:
+        if attempt.name in episode_ids:
+            remove(attempt, inside=objects)
 
 
 def _played_at(created_at: str | None, folder: Path) -> datetime:
@@ -69,5 +107,7 @@ def _purposes_in_use(record: Record) -> set[str]:
     undecided = (d for d in record.dockets() if not d.outcome or d.outcome.wants_more)
     purposes = {f"{kind} {d.registration.number}" for d in undecided for kind in ("test", "smoke")}
     for campaign in record.campaigns()[-1:]:
-        purposes |= {f"{s.kind} {s.number}" for s in record.studies(campaign) if not s.results}
+        studies = record.studies(campaign)
+        probed = {study.seed for study in studies if study.deals}  # those read their baseline too
+        purposes |= {f"{s.kind} {s.number}" for s in studies if not s.results or s.seed in probed}
     return purposes

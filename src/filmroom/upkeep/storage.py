@@ -1,5 +1,6 @@
 """Checking and repairing `.filmroom`. The evidence is the source, and is never changed here."""
 
+import hashlib
 import shutil
 import sqlite3
 import time
@@ -7,7 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 
+from filmroom.files import remove
 from filmroom.upkeep.findings import Diagnosis
+from filmroom.upkeep.pruning import BEING_PRUNED
 from filmroom.warehouse.importer import Importer
 from filmroom.warehouse.store import Warehouse
 
@@ -24,10 +27,7 @@ def examine_disk(root: Path) -> Iterator[Diagnosis]:
     drafts += root.glob(".filmroom/evidence/.e*_*")
     stale = {path for path in drafts if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS}
     for path in stale:
-        if path.is_dir():
-            shutil.rmtree(path)
-        else:
-            path.unlink()
+        remove(path, inside=path.parent)
     free = shutil.disk_usage(root).free
     detail = (
         f"Removed {len(stale)} unfinished files. " * bool(stale) + f"{free / 2**30:.1f} GiB free."
@@ -63,35 +63,47 @@ def set_aside_damaged_store(database: Path) -> str | None:
 def examine_warehouse(
     warehouse: Warehouse, importer: Importer, rebuild: bool, progress: Callable[[int, int], None]
 ) -> Iterator[Diagnosis]:
-    """Drops damaged parts, and imports whatever evidence the warehouse then lacks."""
+    """Drops damaged parts, and imports whatever evidence the warehouse then lacks.
+
+    Rows are replaced only by new ones, and only from files that are as they were when first read.
+    """
     evidence = importer.evidence
     folders = {path.name: path for path in evidence.glob("[!.]*") if path.name != _TABLES}
     tables = sorted((evidence / _TABLES).glob("[!.]*"), key=lambda path: path.stat().st_mtime_ns)
+    changed = [path for path in tables if not _is_named_after_its_content(path)]
     with warehouse.writing():
-        damaged = warehouse.drop_damaged_parts()
-        if rebuild:  # rows whose evidence is gone cannot be made again, so they stay
-            entries = warehouse.entries().items()
-            from_tables = [key for key, entry in entries if entry.table_digest and tables]
-            warehouse.commit([], {*folders, *from_tables})
+        damaged, dropped = warehouse.begin_repair()
     known = warehouse.entries()
-    lacking = [folders[name] for name in sorted(folders.keys() - known.keys())]
-    report = importer.run([*lacking, *tables], progress=progress)
-    entries = warehouse.entries().items()
-    repairs = [f"Dropped {damaged} damaged part{'s' * (damaged != 1)}."] * bool(damaged)
+    spoilt = [key for key, entry in known.items() if not importer.is_intact(key, entry)]
+    wanted = folders.keys() - ({*spoilt} if rebuild else known.keys())
+    paths = [*(folders[name] for name in sorted(wanted)), *(t for t in tables if t not in changed)]
+    report = importer.run(paths, progress=progress, again=rebuild)
+    with warehouse.writing():
+        warehouse.end_repair()
+    entries = warehouse.entries()
+    repairs = [f"Dropped {damaged:d} damaged part{'s' * (damaged != 1)}."] * bool(damaged)
     repairs += [f"Read {report.imported:,} episodes from the evidence."] * bool(report.imported)
     detail = " ".join([*repairs, f"It holds {len(entries):,} episodes."])
-    yield Diagnosis("warehouse", "repaired" if repairs else "ok", detail)
+    if lost := sorted(dropped - entries.keys()):
+        detail += (
+            f" {len(lost):,}, such as {lost[0]}, are lost with their files: import them again."
+        )
+    yield Diagnosis("warehouse", "problem" if lost else "repaired" if repairs else "ok", detail)
 
     problems = [f"{each.path} cannot be read: {each.reason}" for each in report.skipped[:3]]
-    incomplete = [
-        key
-        for key, entry in entries
-        if not all((evidence / key / name).exists() for name in entry.files)
+    problems += [
+        f"{path} has changed, and was not read. Import the table again." for path in changed
     ]
-    if incomplete:
+    if any(evidence.glob(f"{BEING_PRUNED}*")):
+        problems.append("A prune was stopped. Run it again.")
+    elif spoilt:
         problems.append(
-            f"Files of {len(incomplete):,} episodes, such as {incomplete[0]}, are gone. "
-            "Their rows still answer queries, but cannot be rebuilt."
+            f"Files of {len(spoilt):,} episodes, such as {spoilt[0]}, are gone or changed. Their "
+            "rows still answer queries, but cannot be rebuilt until you import them again."
         )
     kept = f"{len(folders):,} episodes and {len(tables):,} seat tables."
     yield Diagnosis("evidence", "problem" if problems else "ok", " ".join(problems) or kept)
+
+
+def _is_named_after_its_content(table: Path) -> bool:
+    return hashlib.sha256(table.read_bytes()).hexdigest().startswith(table.name.partition("-")[0])

@@ -3,18 +3,18 @@
 import json
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from filmroom.errors import InputError, describe
+from filmroom.errors import describe
 from filmroom.executors.protocol import JobFiles
-from filmroom.files import parse_json, read_json
+from filmroom.files import parse_json, read_json, remove
 from filmroom.files.archives import MAX_ARCHIVE_BYTES
 from filmroom.files.disk import check_size
 from filmroom.games.protocol import Game
 from filmroom.warehouse import sources
 from filmroom.warehouse.episode import kept_files, read_episode
+from filmroom.warehouse.kept import checksum_of, replay_digest_in
 from filmroom.warehouse.parts import Entry, PartWriter
 from filmroom.warehouse.rows import names_seats
 from filmroom.warehouse.schemas import table_schemas
@@ -92,22 +92,17 @@ def _import_one(task: Task, evidence: Path, game: Game, writer: PartWriter) -> l
             (home / "logs").mkdir(parents=True, exist_ok=True)
             for name in names:
                 (folder / name).replace(home / name)
-        writer.add(task.episode_id, Entry(_replay_digest(home, game), names, seated), account)
+        entry = Entry(replay_digest_in(home, game), names, seated, None, checksum_of(home, names))
+        writer.add(task.episode_id, entry, account)
         return account.warnings
     finally:
         if not in_place:
-            shutil.rmtree(folder, ignore_errors=True)
-
-
-def _replay_digest(home: Path, game: Game) -> str | None:
-    with suppress(FileNotFoundError, InputError):
-        return game.replay_digest((home / sources.REPLAY).read_bytes())
-    return None
+            remove(folder, inside=evidence)
 
 
 def _stage(task: Task, earlier: list[Path], folder: Path) -> None:
     """Gathers what is already kept and what is new, so that a bad file spoils nothing."""
-    shutil.rmtree(folder, ignore_errors=True)
+    remove(folder, inside=folder.parent)
     (folder / "logs").mkdir(parents=True)
     kept = {name: home / name for home in earlier for name in kept_files(home)}
     for name, content in each_content(task.source, lambda name: name != sources.REPLAY):

@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import shutil
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from filmroom.errors import FilmroomError, InputError
 from filmroom.executors.protocol import Executor, Failure
-from filmroom.files import digest_of, parse_json, write_atomically
+from filmroom.files import digest_of, parse_json, remove, write_atomically
 from filmroom.warehouse import sources
 from filmroom.warehouse.chunks import (
     Chunk,
@@ -20,6 +19,7 @@ from filmroom.warehouse.chunks import (
     import_chunk,
     read_evidence,
 )
+from filmroom.warehouse.kept import is_intact
 from filmroom.warehouse.layouts import Found, find
 from filmroom.warehouse.parts import Entry, PartWriter
 from filmroom.warehouse.rosters import Roster
@@ -31,6 +31,7 @@ from filmroom.warehouse.store import Warehouse
 
 _LARGEST_CHUNK = 100
 _DERIVED = "ep_"
+_KEPT_COPY_DAMAGED = "The lab's copy of this episode is damaged. Import all of its files at once."
 
 Progress = Callable[[int, int], None]
 Seating = Callable[[list[str]], Roster]
@@ -68,6 +69,8 @@ class Importer:
         paths: Iterable[Path],
         seating: Seating | None = None,
         progress: Progress | None = None,
+        *,
+        again: bool = False,
     ) -> ImportReport:
         """Imports whatever is at or under these paths.
 
@@ -75,6 +78,7 @@ class Importer:
             paths: Folders in any known layout, bundles, replays and seat tables.
             seating: Gives rows for the episodes, of these ids or of none, that lack their own.
             progress: Hears how many of how many episodes are done.
+            again: Reads known episodes too. Their old rows stay until the new ones are ready.
         """
         found: list[Found] = list(find(paths, self._game.is_replay))
         report = ImportReport(skipped=[one for one in found if isinstance(one, Skipped)])
@@ -84,10 +88,14 @@ class Importer:
                 roster = seating([task.episode_id for task in bare if task.source.episode_id])
                 for task in bare:
                     task.source.row = roster.row_for(task.source.episode_id) or task.source.row
-            self._import(self._worth_importing(episodes, report), report, progress)
+            self._import(self._worth_importing(episodes, report, again), report, progress)
             for table in (one for one in found if isinstance(one, SeatTable)):
-                self._import_table(table.path, report)
+                self._import_table(table.path, report, again)
         return report
+
+    def is_intact(self, episode_id: str, entry: Entry) -> bool:
+        """Whether the lab's copy of an episode's files is still what its rows were read from."""
+        return is_intact(self.evidence, episode_id, entry, self._game)
 
     def known_ids(self) -> Collection[str]:
         """The episodes in the warehouse."""
@@ -141,7 +149,7 @@ class Importer:
         kept_here = source.path.parent == self.evidence
         return Task(source.path.name if kept_here else _DERIVED + derived[:24], source, digest)
 
-    def _worth_importing(self, tasks: list[Task], report: ImportReport) -> list[Task]:
+    def _worth_importing(self, tasks: list[Task], report: ImportReport, again: bool) -> list[Task]:
         known = self._warehouse.entries()
         owners = {entry.replay_digest: key for key, entry in known.items() if entry.replay_digest}
         wanted: dict[str, Task] = {}
@@ -155,10 +163,18 @@ class Importer:
             entry = known.get(task.episode_id)
             adds = (
                 not entry
+                or again
                 or task.replaces
                 or _adds_to(task.source, entry)
                 or self._has_longer_replay(task, entry)
             )
+            is_kept_copy = task.source.path.parent == self.evidence
+            has_all = entry and task.source.files.keys() >= {*entry.files} and not is_kept_copy
+            if entry and (adds or has_all) and not self.is_intact(task.episode_id, entry):
+                adds = True
+                if not has_all:  # reading it again would give less than the rows have now
+                    report.skipped.append(Skipped(str(task.source.path), _KEPT_COPY_DAMAGED))
+                    continue
             if task.episode_id in wanted or not adds:
                 report.duplicates += 1
                 continue
@@ -216,10 +232,10 @@ class Importer:
         replaced = [task.replaces for task in result.done if task.replaces]
         self._warehouse.commit([result.part], replaced)
         for episode_id in replaced:
-            shutil.rmtree(self.evidence / episode_id, ignore_errors=True)
+            remove(self.evidence / episode_id, inside=self.evidence)
         report.add(ImportReport(len(result.done), 0, result.skipped, result.warnings))
 
-    def _import_table(self, path: Path, report: ImportReport) -> None:
+    def _import_table(self, path: Path, report: ImportReport, again: bool) -> None:
         try:
             episodes = list(read_seat_table(path, self._game))
         except InputError as error:
@@ -235,7 +251,7 @@ class Importer:
             # Two tables may each number their own games from 1.
             if not episode_id.startswith("ereq_") and known.get(episode_id, entry) != entry:
                 episode_id = f"{episode_id}-{entry.table_digest}"
-            if episode_id in known:
+            if episode_id in known and not (again and known[episode_id] == entry):
                 report.duplicates += 1
             else:
                 writer.add(episode_id, entry, account)
@@ -243,11 +259,17 @@ class Importer:
                     f"{path}: {episode_id}: {warning}" for warning in account.warnings
                 ]
         writer.close()
-        if writer.index and path.parent != self.evidence / "tables":
+        if path.parent != self.evidence / "tables":
             content = path.read_bytes()
-            name = f"{hashlib.sha256(content).hexdigest()[:16]}-{path.name}"
-            write_atomically(self.evidence / "tables" / name, content)
-        self._warehouse.commit([writer.folder.name])
+            copy = (
+                self.evidence / "tables" / f"{hashlib.sha256(content).hexdigest()[:16]}-{path.name}"
+            )
+            if writer.index or (copy.exists() and copy.read_bytes() != content):
+                write_atomically(copy, content)
+        if writer.index:
+            self._warehouse.commit([writer.folder.name])
+        else:
+            remove(writer.folder, inside=self._warehouse.parts_folder)
         report.imported += len(writer.index)
 
 

@@ -1,7 +1,6 @@
 """Parts: batches of episodes, as one Parquet file a table. A listed part never changes."""
 
 import json
-import shutil
 import uuid
 import zlib
 from collections import defaultdict
@@ -15,9 +14,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from filmroom.files import remove
 from filmroom.games.protocol import Reconstruction
 
-_INDEX, _CHECKSUMS = "index.json", "checksums.json"
+_INDEX, _CHECKSUMS, _REPLACED = "index.json", "checksums.json", "replaced"
 _FLUSH_BYTES = 16 * 2**20
 # Neighbouring rows differ little in these, and storing the differences is a tenth of the size.
 _RISING = {"tick", "play_tick", "server_tick", "x", "y", "tick_start", "tick_end"}
@@ -30,6 +30,7 @@ class Entry(NamedTuple):
     files: list[str]
     seated: bool
     table_digest: str | None = None  # of its rows, if all that is known comes from a seat table
+    checksum: int | None = None  # of its files, as they were read
 
 
 def read_index(part: Path) -> dict[str, Entry]:
@@ -41,8 +42,43 @@ def is_sound(part: Path) -> bool:
     """Whether a part's files are all there, and as they were written."""
     try:
         return bool(json.loads((part / _CHECKSUMS).read_bytes()) == _checksums(part))
-    except (FileNotFoundError, ValueError):
+    except (FileNotFoundError, NotADirectoryError, ValueError):
         return False
+
+
+def table_files(part: Path) -> dict[str, Path] | None:
+    """A part's files by table, or None if one is gone or has been changed.
+
+    Only a file that is newer than the checksums is read. `is_sound` reads them all.
+    """
+    try:
+        written = (part / _CHECKSUMS).stat().st_mtime_ns
+        paths = [part / name for name in json.loads((part / _CHECKSUMS).read_bytes())]
+        if max(path.stat().st_mtime_ns for path in paths) > written:
+            if not is_sound(part):
+                return None
+            with suppress(OSError):  # the lab was only copied, and need not be read again
+                (part / _CHECKSUMS).touch()
+    except (FileNotFoundError, ValueError):
+        return None
+    return {path.stem: path for path in paths if path.suffix == ".parquet"}
+
+
+def mark_replaced(part: Path) -> None:
+    """Notes that a part is no longer listed, for a repair that has to do without the list."""
+    (part / _REPLACED).touch()
+
+
+def surviving_parts(parts: Path) -> list[str]:
+    """The sound parts that were not replaced. Of two with the same episode, the newer."""
+    sound = [part for part in parts.iterdir() if not (part / _REPLACED).exists() and is_sound(part)]
+    taken: list[str] = []
+    episodes: set[str] = set()
+    for part in sorted(sound, key=lambda part: -(part / _INDEX).stat().st_mtime_ns):
+        if episodes.isdisjoint(index := read_index(part)):
+            taken.insert(0, part.name)
+            episodes.update(index)
+    return taken
 
 
 def _checksums(part: Path) -> dict[str, int]:
@@ -118,7 +154,7 @@ class PartWriter:
         for writer in self._writers.values():
             with suppress(OSError):
                 writer.close()
-        shutil.rmtree(self.folder, ignore_errors=True)
+        remove(self.folder, inside=self.folder.parent)
 
     def _fitted(self, name: str, table: pa.Table) -> pa.Table:
         schema = self._schemas[name]

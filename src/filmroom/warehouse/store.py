@@ -1,11 +1,11 @@
 """The warehouse on disk: a catalog of parts, and read-only SQL over them."""
 
 import json
+import os
 import re
-import shutil
 import time
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +14,17 @@ import pyarrow as pa
 from filelock import FileLock
 
 from filmroom.errors import FilmroomError, InputError
-from filmroom.files import read_json, write_atomically
+from filmroom.files import read_json, remove, write_atomically
 from filmroom.games.protocol import Game
-from filmroom.warehouse.parts import Entry, PartWriter, is_sound, read_index
+from filmroom.warehouse.parts import (
+    Entry,
+    PartWriter,
+    is_sound,
+    mark_replaced,
+    read_index,
+    surviving_parts,
+    table_files,
+)
 from filmroom.warehouse.schemas import table_schemas
 
 FORMAT_VERSION = 1
@@ -73,10 +81,16 @@ class Tables:
 class Warehouse:
     """Parts on disk. A change is one swap of the catalog, which a crash cannot tear."""
 
-    def __init__(self, root: Path, game: Game) -> None:
+    def __init__(self, root: Path, game: Game, evidence: Path | None = None) -> None:
+        """`evidence` is where its episodes' files are kept, which shows that it cannot be new."""
         self.root, self.game = root.resolve(), game
-        self.parts_folder = self.root / "parts"
+        self.parts_folder, self._catalog = self.root / "parts", self.root / "catalog.json"
         self._indexes: dict[str, dict[str, Entry]] = {}
+        if not self._catalog.exists():
+            with self.writing():
+                kept = (self.parts_folder, evidence or self.parts_folder)
+                if not (self._catalog.exists() or any(any(each.glob("[!.]*")) for each in kept)):
+                    self._list([], repairing=False)
 
     def writing(self) -> FileLock:
         """The lock that one import at a time holds."""
@@ -90,35 +104,58 @@ class Warehouse:
     def commit(self, new_parts: Sequence[str], replaced: Collection[str] = ()) -> None:
         """Lists new parts, and drops older rows of the episodes in them and of those `replaced`."""
         gone = {key for part in new_parts for key in self._index(part)} | set(replaced)
-        kept = []
+        kept, dropped = [], []
         for part in self._parts():
             if not gone.isdisjoint(self._index(part)):
-                (self.parts_folder / part).touch()
-                writer = PartWriter(self.parts_folder, table_schemas(self.game))
-                writer.copy(self.parts_folder / part, without=gone)
-                writer.close()
+                dropped.append(self.parts_folder / part)
+                if gone.issuperset(self._index(part)):
+                    continue
+                if not is_sound(self.parts_folder / part):  # a copy would hide the damage
+                    raise _DamagedError("one of its parts")
+                with PartWriter(self.parts_folder, table_schemas(self.game)) as writer:
+                    writer.copy(self.parts_folder / part, without=gone)
                 part = writer.folder.name
             kept.append(part)
-        self._list([part for part in (*kept, *new_parts) if self._index(part)])
+        for folder in dropped:
+            with suppress(FileNotFoundError):
+                os.utime(folder)  # a query that has begun gets its time from now
+        listed = [part for part in (*kept, *new_parts) if self._index(part)]
+        self._list(listed, self._is_being_repaired())
+        for folder in dropped:
+            with suppress(FileNotFoundError):
+                mark_replaced(folder)
 
-    def drop_damaged_parts(self) -> int:
-        """Unlists the parts that are not as they were written, and counts them. Hold `writing`."""
+    def begin_repair(self) -> tuple[int, set[str]]:
+        """Unlists damaged parts. If there were any, queries are refused until `end_repair`.
+
+        Hold `writing`. Gives how many things were damaged, and the episodes known to have gone.
+        """
         try:
             listed = self._parts()
         except _DamagedError:
-            self._list([])
-            return 1
-        sound = [part for part in listed if is_sound(self.parts_folder / part)]
-        self._list(sound)
-        return len(listed) - len(sound)
+            self._list(surviving_parts(self.parts_folder), repairing=True)
+            return 1, set()
+        damaged = [part for part in listed if not is_sound(self.parts_folder / part)]
+        episodes: set[str] = set()
+        for part in damaged:
+            with suppress(_DamagedError):
+                episodes.update(self._index(part))
+        if damaged:
+            self._list([part for part in listed if part not in damaged], repairing=True)
+        return len(damaged) or self._is_being_repaired(), episodes
 
-    def _list(self, parts: list[str]) -> None:
-        write_atomically(
-            self.root / "catalog.json", json.dumps({"format": FORMAT_VERSION, "parts": parts})
-        )
-        for name in {folder.name for folder in self.parts_folder.iterdir()}.difference(parts):
+    def end_repair(self) -> None:
+        """Hold `writing`."""
+        if self._is_being_repaired():
+            self._list(self._parts(), repairing=False)
+
+    def _list(self, parts: list[str], repairing: bool) -> None:
+        catalog = {"format": FORMAT_VERSION, "parts": parts, "repairing": repairing}
+        write_atomically(self._catalog, json.dumps(catalog))
+        unlisted = {folder.name for folder in self.parts_folder.iterdir()}.difference(parts)
+        for name in () if repairing else unlisted:
             if time.time() - (self.parts_folder / name).stat().st_mtime > _ORPHAN_SECONDS:
-                shutil.rmtree(self.parts_folder / name, ignore_errors=True)
+                remove(self.parts_folder / name, inside=self.parts_folder)
 
     @contextmanager
     def open(self, episode_ids: Collection[str] | None = None) -> Iterator[Tables]:
@@ -127,6 +164,11 @@ class Warehouse:
         parts = [
             p for p in self._parts() if wanted is None or not wanted.isdisjoint(self._index(p))
         ]
+        if self._is_being_repaired():
+            raise FilmroomError("A repair of the warehouse was stopped. `filmroom doctor` ends it.")
+        found = [table_files(self.parts_folder / part) for part in parts]
+        if None in found:
+            raise _DamagedError("one of its files")
         settings: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
@@ -142,8 +184,9 @@ class Warehouse:
             if narrowed:
                 connection.register("_wanted", pa.table({"episode_id": sorted(wanted or ())}))
             for name, schema in table_schemas(self.game).items():
-                paths = [self.parts_folder / part / f"{name}.parquet" for part in parts]
-                files = [_literal(_no_pattern(path)) for path in paths if path.exists()]
+                files = [
+                    _literal(_no_pattern(each[name])) for each in found if each and name in each
+                ]
                 if not files:
                     connection.register(name, schema.empty_table())
                     continue
@@ -161,17 +204,20 @@ class Warehouse:
             )
             yield Tables(connection)
 
+    def _is_being_repaired(self) -> bool:
+        return bool(read_json(self._catalog).get("repairing"))
+
     def _parts(self) -> list[str]:
-        if not (self.root / "catalog.json").exists():
-            return []
         try:
-            catalog = read_json(self.root / "catalog.json")
+            catalog = read_json(self._catalog)
             if catalog["format"] > FORMAT_VERSION:
                 raise FilmroomError(
                     f"The warehouse has format {catalog['format']}, and this filmroom reads "
                     f"{FORMAT_VERSION}. Upgrade filmroom."
                 )
-            return [str(part) for part in catalog["parts"]]
+            if not all(re.fullmatch("[0-9a-f]{32}", part) for part in catalog["parts"]):
+                raise _DamagedError("its catalog")
+            return list(catalog["parts"])
         except (InputError, KeyError, TypeError):
             raise _DamagedError("its catalog") from None
 

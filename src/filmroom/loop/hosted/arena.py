@@ -1,7 +1,6 @@
 """Playing on a remote platform: paced, never paid for twice, and patient with an outage."""
 
 import json
-import shutil
 import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from filmroom.evidence.collect import collect
-from filmroom.files import digest_of, read_json, write_atomically
+from filmroom.files import digest_of, read_json, remove, write_atomically
 from filmroom.loop.arena import Played
 from filmroom.loop.design import Design
 from filmroom.loop.hosted.register import HostedRegister
@@ -118,7 +117,7 @@ class RemoteArena:
             if wanted := missing():
                 collect(platform, wanted, downloads, take)
         if not missing():  # the lab now has its own copy
-            shutil.rmtree(downloads, ignore_errors=True)
+            remove(downloads, inside=downloads.parent)
 
     def _call_off(self, batch_ids: set[str], episode_ids: list[str], folder: Path) -> list[Path]:
         """Ends the stragglers. One that had begun counts as a failure, and the others as void."""

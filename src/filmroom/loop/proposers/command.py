@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from filmroom.errors import FilmroomError, InputError
+from filmroom.files import remove
 from filmroom.loop.bench import Bench
 from filmroom.loop.candidates import with_earned_knobs
 from filmroom.loop.hypothesis import Hypothesis, Variant
@@ -44,7 +45,7 @@ class Command:
             )
         logs = f"proposal-{turn.studies.campaign.number}-{turn.number}"
         kept = bench.commands.scratch / logs
-        shutil.rmtree(kept, ignore_errors=True)
+        remove(kept, inside=bench.commands.scratch)
         # Outside the lab, so that a `filmroom` command run there does not find it and spend.
         with tempfile.TemporaryDirectory(prefix="filmroom-", ignore_cleanup_errors=True) as name:
             folder = Path(name).resolve()

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import shutil
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ from typing import TypeVar
 
 from filmroom.errors import InputError
 from filmroom.extras import require_extra
+from filmroom.files import remove
 from filmroom.platform.errors import NotFoundError, PlatformError
 from filmroom.platform.local.objects import CHUNK_BYTES, DiskObjects, Published
 
@@ -66,7 +66,7 @@ class BucketObjects:
 
         sizes = self._scratch.publish(folder).sizes
         digests = dict(zip(sizes, _together(upload, sizes), strict=True))
-        shutil.rmtree(self.workspace(folder), ignore_errors=True)
+        remove(self.workspace(folder), inside=self.workspace(""))
         return Published(sizes, digests)
 
     def sweep(self, lease: str, keep: Collection[str]) -> None:

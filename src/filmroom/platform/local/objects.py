@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from filmroom.files import remove
 from filmroom.platform.errors import NotFoundError
 
 CHUNK_BYTES = 1 << 18
@@ -82,7 +83,7 @@ class DiskObjects:
         with suppress(OSError):
             for attempt in (self._root / lease).iterdir():
                 if attempt.name not in keep:
-                    shutil.rmtree(attempt, ignore_errors=True)
+                    remove(attempt, inside=self._root)
             if not keep:
                 (self._root / lease).rmdir()
 

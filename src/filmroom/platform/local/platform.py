@@ -1,8 +1,7 @@
 """The local platform: what a lab and its server play on."""
 
 import copy
-import shutil
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Container, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +19,7 @@ from filmroom.platform.local.bucket import BucketObjects
 from filmroom.platform.local.databases import Postgres, Sqlite
 from filmroom.platform.local.dispatch import Dispatcher
 from filmroom.platform.local.episode import FileRef, Link
+from filmroom.platform.local.exporting import export_episodes
 from filmroom.platform.local.game import HostedGame
 from filmroom.platform.local.ids import derive_id
 from filmroom.platform.local.leases import LEASE_SECONDS, Leases
@@ -39,7 +39,6 @@ from filmroom.wire.base import first_problem
 from filmroom.wire.batches import BatchDetail, BatchRow
 from filmroom.wire.episodes import EpisodeRow
 from filmroom.wire.jobs import EpisodePlan, PolicyBuild
-from filmroom.wire.layout import EPISODE_FILE
 from filmroom.wire.requests import BatchRequest
 
 _IDS_PER_QUERY = 500
@@ -135,6 +134,14 @@ class LocalPlatform(Reader):
             InputError: The name is not allowed, or belongs to another owner.
         """
         return self._policies.add(name, build, owner)
+
+    def restore_policy(self, name: str, version: int, build: PolicyBuild, owner: str) -> None:
+        """Makes `name:vN` mean this build, as a lab's record says it does.
+
+        Raises:
+            InputError: It means another here and has played, or the build has another number.
+        """
+        self._policies.restore(name, version, build, owner)
 
     def policy(self, ref: str) -> PolicyVersion:
         """Anyone's `name`, `name:vN`, `name:N` or version UUID. A bare name is the newest.
@@ -237,34 +244,37 @@ class LocalPlatform(Reader):
         """Puts back the episodes of the turn that was begun with this event, if it is not over."""
         self._dispatcher.abandon_turn(stopping)
 
-    def export(self, batch_id: str, into: Path) -> list[Path]:
+    def export(self, batch_id: str, into: Path, skip: Container[str] = ()) -> list[Path]:
         """Makes a folder `into/<episode id>` for each completed or failed episode of a batch.
 
         Each holds `episode.json` and the files that this user may read, in the runner's layout.
         The files are hard links where the disk allows: remove them freely, but do not edit them.
-        A folder that is already there is made again.
+        A folder that is already there is completed. Episodes in `skip` are left as they are, and
+        pruned ones are left out.
 
         Returns:
             The folders, in launch order.
+
+        Raises:
+            LostFilesError: The store has lost files that no folder has.
         """
-        played = self._records.episodes(
+        ended = self._records.episodes(
             episodes.c.batch_id == self._batch(batch_id).id,
             episodes.c.status.in_(("completed", "failed")),
         )
+        played = [each for each in ended if each.files or each.status == "failed"]
         into.mkdir(parents=True, exist_ok=True)
-        folders = [into / episode.id for episode in played]
-        copies = []
-        for episode, folder in zip(played, folders, strict=True):
-            if folder.exists():
-                shutil.rmtree(folder)
-            names = episode.readable_files(self.user)
-            for parent in {name.rpartition("/")[0] for name in names} | {""}:
-                (folder / parent).mkdir(parents=True, exist_ok=True)
-            copies += [(episode.file(name).key, f"{folder}/{name}") for name in names]
-        self._objects.export(copies)
-        for episode, folder in zip(played, folders, strict=True):
-            (folder / EPISODE_FILE).write_bytes(self._row(episode).model_dump_json().encode())
-        return folders
+        wanted = [episode for episode in played if episode.id not in skip]
+        export_episodes(wanted, self._objects, into, self.user, self._row)
+        return [into / episode.id for episode in played]
+
+    def play_again(self, episode_ids: Sequence[str]) -> None:
+        """Puts episodes whose files are lost back into the queue."""
+        waiting = dict.fromkeys(("outcome", "files", "digests", "ended_at", "lease"), sa.null())
+        with self._store.writing() as (connection, revision):
+            for episode_id in episode_ids:
+                again = episodes.update().where(episodes.c.id == episode_id)
+                connection.execute(again.values(status="pending", revision=revision, **waiting))
 
     def drop_files(self, episode_ids: Sequence[str]) -> None:
         """Deletes the files of these episodes, if they have ended here. Their rows stay."""

@@ -1,4 +1,4 @@
-"""The register of policy versions. A version never changes and is never removed."""
+"""The register of policy versions. A version that has played never changes."""
 
 import time
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from filmroom.errors import InputError
 from filmroom.platform.local.ids import check_name, derive_id
 from filmroom.platform.local.store import Record, Store
-from filmroom.platform.local.tables import policy_versions
+from filmroom.platform.local.tables import appearances, policy_versions
 from filmroom.platform.refs import as_uuid, split_policy_ref
 from filmroom.wire.episodes import PolicyParticipant
 from filmroom.wire.jobs import PolicyBuild
@@ -83,19 +83,33 @@ class PolicyRegister:
                 earlier = list(connection.execute(history))
                 version = _version_with(digest, name, owner, earlier)
                 if version is None:
-                    version = len(earlier) + 1
-                    connection.execute(
-                        policy_versions.insert().values(
-                            id=str(derive_id("policy version", name, version, digest)),
-                            name=name,
-                            version=version,
-                            owner=owner,
-                            digest=digest,
-                            build=build.model_dump(),
-                            created_at=time.time(),
-                        )
-                    )
+                    version = max((record.version for record in earlier), default=0) + 1
+                    connection.execute(_insertion(name, version, build, owner))
         return self.find(f"{name}:v{version}")
+
+    def restore(self, name: str, version: int, build: PolicyBuild, owner: str) -> None:
+        """Gives a build the number that it has elsewhere, unless that would change any game."""
+        check_name(name, "policy")
+        check_name(owner, "user")
+        columns, digest = policy_versions.c, build.digest
+        same_number_or_build = sa.or_(columns.version == version, columns.digest == digest)
+        rivals = sa.select(columns.id, columns.version, columns.digest)
+        with self._store.writing() as (connection, _):
+            for rival in list(
+                connection.execute(rivals.where(columns.name == name, same_number_or_build))
+            ):
+                if (rival.version, rival.digest) == (version, digest):
+                    return
+                games = sa.select(appearances).where(appearances.c.policy_version_id == rival.id)
+                if rival.version != version:
+                    raise InputError(
+                        f"{name}:v{version} is the same build as {name}:v{rival.version}."
+                    )
+                if connection.execute(games.limit(1)).first():
+                    raise InputError(f"Another build has played here as {name}:v{version}.")
+                connection.execute(policy_versions.delete().where(columns.id == rival.id))
+            connection.execute(_insertion(name, version, build, owner))
+        self._by_label.pop(f"{name}:v{version}", None)
 
     def find(self, ref: str) -> PolicyVersion:
         """The version that `name`, `name:vN`, `name:N` or a UUID names. A bare name: the newest."""
@@ -127,6 +141,19 @@ class PolicyRegister:
         if nearest := get_close_matches(name.lower(), newest, n=1):
             return f"Did you mean {newest[nearest[0]]}?"
         return "`filmroom policy list` shows those that are registered."
+
+
+def _insertion(name: str, version: int, build: PolicyBuild, owner: str) -> sa.Insert:
+    digest = build.digest
+    return policy_versions.insert().values(
+        id=str(derive_id("policy version", name, version, digest)),
+        name=name,
+        version=version,
+        owner=owner,
+        digest=digest,
+        build=build.model_dump(),
+        created_at=time.time(),
+    )
 
 
 def _version_with(digest: str, name: str, owner: str, history: list[Record]) -> int | None:

@@ -158,4 +158,4 @@ if __name__ == "__main__":
         _serve(episode_keeper)
     finally:
         episode_keeper.clear()
-        shutil.rmtree(sys.argv[1], ignore_errors=True)
+        shutil.rmtree(sys.argv[1], ignore_errors=True)  # noqa: TID251 - it imports no filmroom

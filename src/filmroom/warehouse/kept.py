@@ -1,0 +1,36 @@
+"""Whether the lab's copy of an episode's files is still what its rows were read from."""
+
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from filmroom.errors import InputError
+from filmroom.games.protocol import Game
+from filmroom.warehouse import sources
+from filmroom.warehouse.parts import Entry
+
+
+def checksum_of(folder: Path, names: Sequence[str]) -> int:
+    checksum = 0
+    for name in names:
+        checksum = zlib.crc32((folder / name).read_bytes(), checksum)
+    return checksum
+
+
+def replay_digest_in(folder: Path, game: Game) -> str | None:
+    with suppress(FileNotFoundError, InputError):
+        return game.replay_digest((folder / sources.REPLAY).read_bytes())
+    return None
+
+
+def is_intact(evidence: Path, episode_id: str, entry: Entry, game: Game) -> bool:
+    """Whether an episode's files are all there, unchanged. One from a seat table has none."""
+    if not entry.files:
+        return True
+    folder = evidence / episode_id
+    if not all((folder / name).is_file() for name in entry.files):
+        return False
+    if entry.checksum is None:  # imported before checksums were kept
+        return replay_digest_in(folder, game) == entry.replay_digest
+    return checksum_of(folder, entry.files) == entry.checksum
