@@ -13,6 +13,7 @@ import json
 import os
 import shutil
 import tempfile
+import uuid
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ from filmroom.analysis.metrics import Catalog
 from filmroom.analysis.mining import mine
 from filmroom.analysis.readings import Reading
 from filmroom.games.registry import load_game
+from filmroom.warehouse.parts import seal
 from filmroom.warehouse.store import Warehouse
 
 _GAME = load_game("crewrift")
@@ -51,12 +53,12 @@ def replicate(source: Path, folder: Path, copies: int) -> None:
         paths = (warehouse / "parts" / part).glob("*.parquet")
         tables = {path.name: pq.read_table(path) for path in paths if path.stem in read}
         for copy in range(1, copies):
-            parts.append(f"{part}-{copy}")
+            parts.append(uuid.uuid4().hex)
             (target := warehouse / "parts" / parts[-1]).mkdir()
             renamed = {f"{key}-{copy}": entry for key, entry in index.items()}
-            (target / "index.json").write_text(json.dumps(renamed))
             for name, table in tables.items():
                 pq.write_table(_renamed(table, f"-{copy}"), target / name, compression="zstd")
+            seal(target, renamed)
     parts += catalog["parts"]
     (warehouse / "catalog.json").write_text(json.dumps(catalog | {"parts": parts}))
 

@@ -58,7 +58,7 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture
 def no_report(monkeypatch):
     """For tests of the loop that do not read its report, which takes seconds to draw."""
-    monkeypatch.setattr(Lab, "report", lambda lab: lab.root)
+    monkeypatch.setattr(Lab, "report", lambda lab, **scope: lab.root)
 
 
 class Ran(NamedTuple):

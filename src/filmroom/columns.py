@@ -23,3 +23,6 @@ def schema(
     types = dict.fromkeys(order.split(), pa.int32())
     types |= {name: kind for names, kind in groups for name in names.split()}
     return pa.schema(types.items())
+
+
+SEAT_RESULTS = schema("slot name value", text="name", real="value")

@@ -7,7 +7,7 @@ from filmroom.discovery import SETTINGS_FILE
 from filmroom.errors import FilmroomError, InputError
 from filmroom.files import read_text, write_atomically
 from filmroom.games.options import GameOptions
-from filmroom.games.registry import game_with, load_game
+from filmroom.games.registry import game_with, load_game, plug_in_for
 from filmroom.wire.manifest import Manifest
 
 FORMAT_VERSION = 1
@@ -36,7 +36,8 @@ def write_lab(folder: Path, game: str | None, manifest: Path | None) -> None:
         raise InputError("Give a game or a manifest, not both.")
     if manifest:
         manifest = manifest.expanduser()
-        opened = game_with(None, GameOptions(manifest.parent, manifest=Manifest.read(manifest)))
+        given = Manifest.read(manifest)
+        opened = game_with(plug_in_for(given), GameOptions(manifest.parent, manifest=given))
     else:
         opened = load_game(game or "crewrift")
     if not manifest and (starter := opened.starter_folder()):

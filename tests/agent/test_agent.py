@@ -51,7 +51,7 @@ async def session(folder):
         assert await call("sequence", query="A follows B, B dies within 144 ticks")
         assert (await call("compare", baseline="starter", candidate="sleuth"))["blocks"] == 60
         assert (await call("plan_eval", episodes=100))["warnings"]
-        assert {"label": "sleuth:v1", "owner": "house"} in await call("policies")
+        assert {"label": "sleuth:v2", "owner": "house"} in await call("policies")
         picture, caption = await call("plot", name="kills", policy="starter")
         assert base64.b64decode(picture.data).startswith(b"\x89PNG") and caption.text
 

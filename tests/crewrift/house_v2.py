@@ -4,11 +4,11 @@ from pathlib import Path
 
 from filmroom.games.crewrift.house import casebook, v2
 from filmroom.games.crewrift.house.v2.reading import Stance
-from filmroom.games.crewrift.house.v2.wording import REASONS, word
+from filmroom.games.crewrift.house.v2.wording import LINES
 from filmroom.wire.jobs import PolicyBuild
 
 STYLES = ("grinder", "sleuth", "shepherd", "prowler")
-MEANINGS = dict.fromkeys(REASONS, Stance.SUSPECTS) | {
+MEANINGS = dict.fromkeys(LINES, Stance.SUSPECTS) | {
     casebook.KILLED: Stance.WITNESSED,
     casebook.VENTED: Stance.WITNESSED,
     casebook.CLEAR: Stance.DEFENDS,
@@ -23,4 +23,5 @@ def roster(version):
 
 def house_lines(colours):
     """Each line about each colour, as (text, colour, reason)."""
-    return [(word(colour, reason), colour, reason) for colour in colours for reason in REASONS]
+    lines = [(line, reason) for reason, wordings in LINES.items() for line in wordings]
+    return [(line.format(colour), colour, reason) for colour in colours for line, reason in lines]

@@ -80,7 +80,8 @@ def test_every_telemetry_format_gives_the_same_rows(tmp_path, name, content):
     tables, warnings = read(
         tmp_path, {"manifest.json": json.dumps({"files": [name]}), name: content}
     )
-    assert warnings == []
+    cut = ["The trace of seat 0 has 1 malformed line, left out."]
+    assert warnings == (cut if name.endswith(".jsonl") else [])
     assert [(e["server_tick"], e["event"]) for e in tables["trace_events"]] == [
         (7, "mode_entered"),
         (9, "domain.decision_snapshot"),

@@ -78,7 +78,7 @@ def test_a_new_lab_is_on_the_newest_and_a_delay_is_a_version_of_its_own(lab, ope
     delayed = open_lab(lab.root)
     assert evaluated(delayed) == [f"{NEWEST}+delay.1.2"]
     assert len(set(delayed.sql("SELECT replay_digest FROM episodes")[0].to_pylist())) == 2
-    assert "2 game versions" in delayed.survey().warnings[0]
+    assert "2 game versions" in delayed.survey(pool=True).warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -21,5 +21,7 @@ def test_a_kept_lab_opens_whole(open_lab, tmp_path, number):
         found[part] = {key: found[part].get(key) for key in kept[part]}
     assert found == kept
     assert {each.state for each in lab.doctor()} == {"ok"}
+    assert [test.registration.rule.method for test in lab.hypotheses()] == [1]
+    assert lab.edits_since_registration("hunt") == [] and lab.survey().rows
     assert lab.rollback().champion == "timid:v1"
     assert lab.run_eval("champion", episodes=1, seed=2).warnings == []

@@ -14,7 +14,7 @@ from filmroom.loop.settings import Settings
 from filmroom.warehouse.episode import read_episode
 from filmroom.warehouse.rosters import read_roster
 from filmroom.warehouse.rows import participants
-from filmroom.warehouse.seat_tables import read_seat_table
+from filmroom.warehouse.seat_tables import open_seat_table
 from filmroom.wire.documents import spelt_for
 from filmroom.wire.requests import BatchRequest
 from tests.support import GAME, episode_row, results, write_episode
@@ -67,6 +67,11 @@ def episode(path):
     return account.episode, account.seats
 
 
+def games_in(path):
+    with open_seat_table(path, GAME) as rows:
+        return list(rows.games({}))
+
+
 def seated(path):
     roster = read_roster(path)
     return {slot: one.policy for slot, one in participants(*roster.rows.values()).items()}
@@ -78,7 +83,7 @@ def request(path):
 
 BODY = {"title": "café", "num_episodes": 2, "roster": [{"player": {"policy_ref": "a:v1"}}]}
 FILES = {
-    "seats.csv": (SEATS, lambda path: list(read_seat_table(path, GAME))),
+    "seats.csv": (SEATS, games_in),
     "roster.csv": (SEATS, seated),
     "roster.json": (as_json({"episodes": [ROW]}), seated),
     "results.json": (as_json(RESULTS), episode),
@@ -188,7 +193,7 @@ def test_an_ambiguous_or_broken_form_is_refused_with_its_cause(tmp_path, name, c
 
 
 def test_the_plain_forms_hold_the_right_values(tmp_path):
-    [(_, account)] = read(tmp_path / "table", "seats.csv", SEATS)
+    [(_, _, account, _)] = read(tmp_path / "table", "seats.csv", SEATS)
     assert [(s["policy"], s["role"], s["score"], s["win"]) for s in account.seats] == [
         ("zoë:v1", "crew", 0.25, True),
         ("rival:v12", "imposter", 1250.5, False),

@@ -244,7 +244,7 @@ def test_a_policy_that_raises_is_charged_with_its_own_seats_only(lab):
     failed = lab.sql(
         "SELECT DISTINCT policy, failure FROM seats WHERE failure IS NOT NULL"
     ).to_pylist()
-    assert (failed, "edit:v1 faulted" in done.warnings[0]) == (
+    assert (failed, "edit:v1 faulted" in done.warnings[-1]) == (
         [{"policy": "edit:v1", "failure": "crash"}],
         True,
     )

@@ -81,10 +81,11 @@ def test_real_signals_cost_no_episode_and_a_second_loop_is_refused(
     second = cli("optimize", "--lab", folder)
     assert (second.code, "Another loop" in second.err) == (1, True)
     first.send_signal(signal.SIGINT)
-    said = first.communicate()
-    assert (first.returncode, said) == (
+    printed, noted = first.communicate()
+    assert (first.returncode, printed, noted.splitlines()[1:]) == (
         130,
-        ("", "Stopped. Nothing is lost: the same command resumes.\n"),
+        "",
+        ["Stopped. Nothing is lost: the same command resumes."],
     )
     for moment in ("record/studies/*screen.json", "record/tests/*/launches.json"):
         wait_for(process := start(folder), folder, moment)

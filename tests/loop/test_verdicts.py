@@ -175,7 +175,10 @@ def test_with_ten_episodes_of_a_hundred_on_disk_there_is_no_verdict(casino):
         None,
         False,
     )
-    assert "80 requested, 10 finished, 10 downloaded" in checks(outcome)["counts_agree"].detail
+    assert (
+        "80 episodes requested, 10 finished, 10 downloaded"
+        in checks(outcome)["counts_agree"].detail
+    )
 
 
 @pytest.mark.parametrize(
@@ -253,7 +256,7 @@ def test_a_behavioural_signal_says_that_the_goal_was_only_guarded(casino, cli):
 def test_a_fall_is_a_signal_where_lower_is_better_and_keeps_its_sign(casino):
     outcome = tried(casino().lab, metric="few_tasks_rate", effect=0.2)
     decision = outcome.lead.decision
-    assert (decision.verdict, decision.estimate, decision.low < -1 < decision.high < 0) == (
+    assert (decision.verdict, decision.estimate, decision.low == -1 < decision.high < 0) == (
         "signal",
         approx(-1),
         True,

@@ -33,7 +33,7 @@ def test_played_games_get_patterns_and_moments_that_play_in_place(browser, local
     assert "seat-0" not in path.read_text(encoding="utf-8")
     with watching(browser, path.as_uri()) as page:
         expect(page.locator("body")).to_contain_text("a screen, not a league result")
-        expect(page.locator(".pattern").first).to_contain_text("Also apart: ")
+        expect(page.locator(".pattern", has_text="Also apart: ").first).to_be_visible()
         assert {"crew", "imposter"} <= set(
             " ".join(page.locator(".pattern h3").all_inner_texts()).replace(":", " ").split()
         )
@@ -67,7 +67,7 @@ def test_the_reference_episodes_show_their_health_and_no_token(browser, real_lab
         expect(page.locator(".clip summary").first).to_contain_text("Lost as")
         expect(page.frame_locator("iframe").first.locator("#episode")).to_contain_text("croatoan")
         expect(page.locator(".findings")).to_contain_text("plus (-4, +2) pixels")
-        expect(page.locator("#results + .pair table")).to_have_count(2)
+        expect(page.locator("#results + h3 + .pair table")).to_have_count(2)
         assert "a screen, not a league result" not in html
         assert page.evaluate("document.documentElement.scrollWidth") == 400
 

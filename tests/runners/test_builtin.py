@@ -14,7 +14,7 @@ from tests.conftest import require
 from tests.support import GAME, house_roster, job, policy
 
 FAULTS = {
-    "raises": ("1 / 0", "ZeroDivisionError"),
+    "raises": ("1 / 0", "raised ZeroDivisionError"),
     "exits": ("raise SystemExit(0)", "SystemExit"),
     "loops": ("while True: pass", "did not answer"),
     "sleeps": ("__import__('time').sleep(999)", "did not answer"),

@@ -37,9 +37,10 @@ ROWS = {
     Cause.CONFIGS_DIFFER: (Evidence(BETTER, configs_differ=True), "rerun", "configuration"),
     Cause.VOIDS_DIFFER: (Evidence(BETTER, voids=UNEVEN_VOIDS), "rerun", "80% of the candidate's"),
     Cause.ROLES_IMPLAUSIBLE: (Evidence(BETTER, roles=[NO_IMPOSTERS]), "rerun", "0 of 30 seats"),
+    Cause.FIELD_FAILED: (Evidence(BETTER, field_failures=versus(1, 1)), "rerun", "10 of 10 seats"),
     Cause.COUNTS_DISAGREE: (Evidence(BETTER, counts_agree=False), "continue", "disagree"),
     Cause.NEVER_ACTIVATED: (Evidence(BROKEN, activations=[0] * 1000), "did_not_fire", "20 blocks"),
-    Cause.BELOW_MINIMUM: (Evidence(versus(1, 0, blocks=19)), "continue", "there are 19"),
+    Cause.BELOW_MINIMUM: (Evidence(versus(1, 0, blocks=19)), "continue", "has 19"),
     Cause.HARM: (Evidence(BROKEN), "regression", "worse"),
     Cause.GUARDRAIL_TRIPPED: (
         Evidence(BETTER, guardrails=[guard(BROKEN)]),
@@ -148,7 +149,7 @@ def test_pinned_strata_wait_until_each_has_been_played():
     evidence = Evidence(Comparison(Arm(m, m), Arm(0 * m, m), weights=(1, 1)))
     early = decide(RULE, evidence, blocks=40)
     assert (early.cause, early.estimate) == (Cause.BELOW_MINIMUM, None)
-    assert "stratum" in early.reason
+    assert "A role or a field" in early.reason
     assert decide(RULE, evidence).history.blocks[0] == 50
 
 
@@ -171,7 +172,7 @@ def test_a_cleared_guardrail_stays_cleared():
     (result,) = decision.guardrails
     assert (decision.verdict, result.state) == (Verdict.SIGNAL, GuardrailState.CLEARED)
     assert result.settled_at <= 40
-    assert result.high < 0
+    assert result.estimate < -0.1 < result.low
 
 
 def test_a_certain_loss_inside_the_margin_clears():

@@ -17,7 +17,11 @@ def block_by_block(comparison, blocks):
     """The definition, without the running sums."""
     w = comparison.weights
     rates, influences, leverages = [], [], []
-    for arm in (comparison.candidate, comparison.baseline):
+    arms = (comparison.candidate, comparison.baseline)
+    ys, ms = (np.vstack([getattr(arm, part)[:blocks] for arm in arms]) for part in "ym")
+    spread = np.maximum(ys.max(axis=0), np.where(ms > 0, ms, np.inf).min(axis=0))
+    is_shown = np.count_nonzero(ys, axis=0) >= 2 * 20
+    for arm in arms:
         y, m = arm.y[:blocks], arm.m[:blocks]
         totals = m.sum(axis=0)
         if not totals.all():
@@ -25,7 +29,8 @@ def block_by_block(comparison, blocks):
         ratios = y.sum(axis=0) / totals
         rates.append(w @ ratios)
         influences.append((y - ratios * m) @ (w / totals))
-        leverages.append((w * m / totals).max())
+        extreme = np.minimum(m.max(axis=0), np.where(is_shown, spread, np.inf))
+        leverages.append((w * extreme / totals).max())
     variance = blocks / max(blocks - 1, 1) * ((influences[0] - influences[1]) ** 2).sum()
     return rates[0] - rates[1], max(variance**0.5, 3 * max(leverages)), *rates
 

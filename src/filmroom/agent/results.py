@@ -44,6 +44,8 @@ def verdict_of(finding: Finding) -> dict[str, Any]:
         "candidate": finding.candidate,
         "metric": wording.subject(finding.metric, finding.role),
         "meaning": wording.explanation(finding),
+        **({"group": finding.group} if finding.other_groups else {}),
         "guardrails": {guard.name: guard.state for guard in finding.decision.guardrails},
         "failed_checks": {c.name: c.detail for c in finding.checks if c.passed is False},
+        **{f"in the group {f.group}": wording.headline(f) for f in finding.other_groups},
     }

@@ -32,12 +32,13 @@ def status(lab: Lab) -> Any:
 def survey(lab: Lab, policy: str | None = None, metrics: list[str] | None = None) -> Any:
     """Win rates per policy and role with 95% intervals, the field's, and any named metrics."""
     found = lab.survey(policies=[policy] if policy else (), metrics=metrics or ())
-    keys = "policy role seats win_rate low high"
+    group = " group" if len(found.groups) > 1 else ""
+    keys = f"policy role seats win_rate low high{group}"
     return {
         "episodes": found.episodes,
         "rows": picked(found.rows, keys),
         "field": picked(found.field, keys),
-        "metrics": picked(found.metrics, "metric policy role value low high"),
+        "metrics": picked(found.metrics, f"metric policy role value low high{group}"),
         "warnings": [*found.suspects, *found.warnings],
     }
 
@@ -68,6 +69,7 @@ def patterns(
     """Why a policy loses: ranked gaps against `leaders`, its own `wins`, or named policies."""
     found = lab.patterns(policy, against=against or (), role=role)
     keys = "rank metric role contrast estimate low high view follows_outcome suggestion"
+    keys += " group" if len(found.groups) > 1 else ""
     shown = found.patterns[:limit]
     return {
         "policy": found.policy,

@@ -71,6 +71,7 @@ class Appearance:
     warnings: str | None
     setup_digest: str | None = None
     repeat_digest: str | None = None
+    coworld_id: str | None = None
 
     @property
     def cluster(self) -> str:

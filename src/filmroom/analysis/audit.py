@@ -1,10 +1,15 @@
 """Belief against truth: what an audit returns. Each game supplies the checks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from filmroom.analysis.scope import Selection
 from filmroom.analysis.topics import game_topic
+from filmroom.display import Displayed, Summary
+from filmroom.units import counted
 from filmroom.warehouse.store import Warehouse
+
+_OF_ONE_GROUP = ("miscalibration",)
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,7 @@ class Discrepancy:
     examples: tuple[Example, ...]
     metric: str | None = None
     figures: dict[str, float] = field(default_factory=dict)
+    group: str | None = None
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,7 @@ class TraceCoverage:
     traced: int
     joined: int
     with_positions: int
+    group: str | None = None
 
 
 @dataclass(frozen=True)
@@ -86,6 +93,7 @@ class SuspicionQuality:
     log_loss: float
     auc: float | None
     bins: tuple[CalibrationBin, ...]
+    group: str | None = None
 
 
 @dataclass(frozen=True)
@@ -98,16 +106,49 @@ class ModeAtEvent:
     count: int
     share: float
     example: Example
+    group: str | None = None
 
 
-@dataclass(frozen=True)
-class Audit:
+@dataclass(frozen=True, repr=False)
+class Audit(Displayed):
     """The findings, with those that undermine the trace itself first, and what they rest on."""
 
     findings: list[Discrepancy]
     coverage: list[TraceCoverage]
     suspicion: list[SuspicionQuality]
     modes: list[ModeAtEvent]
+    warnings: list[str] = field(default_factory=list)
+
+    def summary(self) -> Summary:
+        seats = counted(sum(row.traced for row in self.coverage), "traced seat")
+        rows = [(each.policy, each.kind, each.detail) for each in self.findings]
+        title = f"{counted(len(rows), 'finding')} in {seats}."
+        return Summary(title, ("Policy", "Kind", "Detail"), rows, self.warnings)
+
+
+def audit_groups(selection: Selection, policies: Sequence[str], episode_id: str | None) -> Audit:
+    """Gives the figures of each group that has a trace by themselves, as they depend on the field.
+
+    A fault in a trace is the policy's under any config, and is one finding for all its episodes.
+    """
+    whole, names = audit(selection.warehouse, policies, episode_id), selection.group_names()
+    with selection.warehouse.open([episode_id] if episode_id else None) as tables:
+        traced = tables.query("SELECT DISTINCT episode_id FROM traces")["episode_id"].to_pylist()
+    wanted = {names[key] for key in traced}
+    groups = [group for group in selection.groups if group.name in wanted]
+    if not groups:
+        return replace(whole, warnings=selection.warnings)
+    faults = [finding for finding in whole.findings if finding.kind not in _OF_ONE_GROUP]
+    found = Audit(faults, [], [], [], selection.warnings)
+    for group in groups:
+        is_all = len(selection.groups) == 1
+        part = whole if is_all else audit(selection.of(group), policies, episode_id)
+        part = replace(part, findings=[f for f in part.findings if f.kind in _OF_ONE_GROUP])
+        for name in ("findings", "coverage", "suspicion", "modes"):
+            getattr(found, name).extend(
+                replace(row, group=group.name) for row in getattr(part, name)
+            )
+    return found
 
 
 def audit(

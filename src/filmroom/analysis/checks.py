@@ -17,6 +17,7 @@ from filmroom.stats.clustered import Summary, clustered_difference, clustered_me
 from filmroom.stats.discoveries import benjamini_hochberg
 from filmroom.stats.launches import Treatment
 from filmroom.stats.verdicts import Cause, Decision, Verdict
+from filmroom.units import amount, level
 from filmroom.warehouse.store import Tables, Warehouse
 
 _SHIFT_BLOCKS = 1000
@@ -49,6 +50,7 @@ class Shift(NamedTuple):
     baseline: float
     candidate: float
     q_value: float
+    unit: str = ""
 
 
 def record_of(appearances: Sequence[Appearance], measure: Measure, values: SeatValues) -> Record:
@@ -71,7 +73,7 @@ def record_of(appearances: Sequence[Appearance], measure: Measure, values: SeatV
 def enough_episodes(decision: Decision, blocks_expected: int | None) -> Check:
     if decision.cause not in _TOO_FEW:
         return Check("enough_episodes", True, f"The rule decided after {decision.blocks} blocks.")
-    needed = f" A test like this takes about {blocks_expected}." if blocks_expected else ""
+    needed = f" A test like this takes about {blocks_expected} blocks." if blocks_expected else ""
     return Check("enough_episodes", False, f"{decision.blocks} blocks do not settle it.{needed}")
 
 
@@ -90,19 +92,21 @@ def failure_rate(candidate: Record, baseline: Record, history: Record | None) ->
     )
     detail = (
         f"The candidate failed in {candidate.failures} of {candidate.episodes} episodes, and the "
-        f"baseline in {failures} of {episodes}, its history included."
+        f"baseline in {failures} of {episodes} episodes, its history included."
     )
     return Check("failure_rate", bool(chance >= _UNUSUAL_P), detail)
 
 
-def baseline_record(now: Record, history: Record | None) -> Check:
+def baseline_record(now: Record, history: Record | None, unit: str = "") -> Check:
     """Whether the baseline did as it has before, under the same config, fields and roles."""
     if history is None or history.value is None or now.value is None or not (now.se or history.se):
         return Check(
             "baseline_record", None, "The baseline has no earlier record in this situation."
         )
     spread = ((now.se or 0) ** 2 + (history.se or 0) ** 2) ** 0.5
-    detail = f"The baseline scored {now.value:.3g} here, and {history.value:.3g} before."
+    detail = (
+        f"The baseline has {amount(now.value, unit)} here, and had {level(history.value, unit)}."
+    )
     return Check("baseline_record", abs(now.value - history.value) <= _UNUSUAL_Z * spread, detail)
 
 
@@ -116,12 +120,15 @@ def outcomes_add_up(appearances: Sequence[Appearance]) -> Check:
             False,
             f"{len(odd)} episodes contradict themselves, as {odd[0]} does.",
         )
-    decided = sum(a.invalid_reason is None for a in episodes)
-    return Check(
-        "outcomes_add_up",
-        True,
-        f"{decided} decided and {len(episodes) - decided} not, of {len(episodes)}.",
+    valid = [a for a in episodes if a.invalid_reason is None]
+    decided = sum(any(seat.win for seat in (*a.own, *a.others)) for a in valid)
+    detail = (
+        f"Of {len(episodes)} episodes, {decided} were decided, {len(valid) - decided} were draws "
+        f"and {len(episodes) - len(valid)} had no result."
     )
+    if valid and not decided:
+        return Check("outcomes_add_up", False, f"Nobody won any game. {detail}")
+    return Check("outcomes_add_up", True, detail)
 
 
 def _is_inconsistent(appearance: Appearance) -> bool:
@@ -157,7 +164,7 @@ def _shifts(
     baseline: Blocks,
     roles: Sequence[str | None],
 ) -> list[Shift]:
-    tried: list[tuple[str, str | None, Summary]] = []
+    tried: list[tuple[Metric, str | None, Summary]] = []
     at_hand = _evidence_at_hand(tables)
     for metric in (m for m in metrics if not m.outcome and at_hand.issuperset(m.needs)):
         try:
@@ -175,11 +182,11 @@ def _shifts(
             if rows:
                 totals, counts, clusters, first = zip(*rows, strict=True)
                 if gap := clustered_difference(totals, clusters, first, denominators=counts):
-                    tried.append((metric.name, role, gap))
+                    tried.append((metric, role, gap))
     q_values = benjamini_hochberg([gap.p_value for _, _, gap in tried])
     shifts = (
-        Shift(name, role, gap.means[1], gap.means[0], q)
-        for (name, role, gap), q in zip(tried, q_values, strict=True)
+        Shift(metric.name, role, gap.means[1], gap.means[0], q, metric.unit)
+        for (metric, role, gap), q in zip(tried, q_values, strict=True)
     )
     return sorted((s for s in shifts if s.q_value <= FALSE_DISCOVERY_RATE), key=lambda s: s.q_value)
 
@@ -199,11 +206,13 @@ def _evidence_at_hand(tables: Tables) -> set[str]:
 
 def behaviour_explains(decision: Decision, shifts: Sequence[Shift]) -> Check:
     moved = "; ".join(
-        f"{s.metric}{f' as {s.role}' if s.role else ''} {s.baseline:.2f} to {s.candidate:.2f}"
+        f"{s.metric}{f' as {s.role}' if s.role else ''} "
+        f"{level(s.baseline, s.unit)} to {amount(s.candidate, s.unit)}"
         for s in shifts[:3]
     )
     if decision.verdict not in (Verdict.SIGNAL, Verdict.REGRESSION):
-        return Check("behaviour_explains", None, f"There is no move to explain. {moved}".strip())
+        detail = "The result did not change, so this check does not apply."
+        return Check("behaviour_explains", None, f"{detail} {moved}".strip())
     return Check(
         "behaviour_explains", bool(shifts), moved or "No measured behaviour moved with it."
     )
@@ -217,13 +226,14 @@ def five_checks(
     shifts: Sequence[Shift],
     history: Record | None,
     blocks_expected: int | None,
+    unit: str,
 ) -> list[Check]:
     """`arms` are the candidate's blocks and the baseline's; `history` is the baseline's."""
     candidate, baseline = (record_of(flatten(arm), measure, values) for arm in arms)
     return [
         enough_episodes(decision, blocks_expected),
         failure_rate(candidate, baseline, history),
-        baseline_record(baseline, history),
+        baseline_record(baseline, history, unit),
         outcomes_add_up(
             counted(*arms) + [a for a in flatten(*arms) if a.treatment is Treatment.VOID]
         ),

@@ -1,7 +1,7 @@
 """An unregistered comparison of two policies over the episodes at hand. It never promotes."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +13,7 @@ from filmroom.analysis.findings import Finding, clipping_of
 from filmroom.analysis.measures import Blocks, Measure, Stratum, in_natural_units
 from filmroom.analysis.metrics import Catalog, Metric, SeatValues
 from filmroom.analysis.repeats import distinct_games, fresh_blocks
+from filmroom.analysis.scope import Selection
 from filmroom.analysis.validity import Check, counted, flatten
 from filmroom.errors import InputError
 from filmroom.stats.decision import decide
@@ -33,7 +34,7 @@ def _one_version(tables: Tables, name: str) -> str:
 
 
 def compare(
-    warehouse: Warehouse,
+    selection: Selection,
     catalog: Catalog,
     baseline: str,
     candidate: str,
@@ -44,15 +45,53 @@ def compare(
     """Pools every seat of each policy, with errors clustered by block, or else by episode.
 
     Whatever a registered test would refuse is a failed check here, and the figures still stand.
+    Each group in which both played is compared by itself. If there is none, all are pooled, and
+    the verdict is to run again.
     """
-    metric = catalog[metric_name]
+    warehouse, metric = selection.warehouse, catalog[metric_name]
     if role and metric.role not in (None, role):
         raise InputError(f"{metric.name} is measured only as {metric.role}.")
     with warehouse.open() as tables:
         labels = _one_version(tables, candidate), _one_version(tables, baseline)
         everything = appearances(tables, labels)
-    with warehouse.open([appearance.episode_id for appearance in everything]) as tables:
-        return _finding(warehouse, tables, catalog, everything, labels, metric, role, effect)
+    names, by_group = selection.group_names(), defaultdict(list)
+    for appearance in everything:
+        by_group[names[appearance.episode_id]].append(appearance)
+    shared = {name: each for name, each in by_group.items() if _has_both(each, *labels)}
+    findings = []
+    largest_first: list[str | None] = [*sorted(shared, key=lambda name: -len(shared[name]))]
+    for name in largest_first or [None]:
+        each = shared[name] if name else everything
+        with warehouse.open([appearance.episode_id for appearance in each]) as tables:
+            found = _finding(warehouse, tables, catalog, each, labels, metric, role, effect)
+        findings.append(replace(found, group=name))
+    first, checks = findings[0], [Check("scope", None, text) for text in selection.warnings]
+    if len(by_group) > 1:
+        checks.append(_one_group(by_group, shared))
+        if not shared:
+            first = replace(first, decision=_refused(first.decision, checks[-1]))
+    return replace(first, checks=(*first.checks, *checks), other_groups=tuple(findings[1:]))
+
+
+def _has_both(appearances: Sequence[Appearance], candidate: str, baseline: str) -> bool:
+    counting = [a for a in appearances if a.treatment in (Treatment.KEEP, Treatment.WORST)]
+    if candidate == baseline:
+        return any(a.arm == "salted" for a in counting)
+    return {candidate, baseline} <= {a.policy for a in counting}
+
+
+def _one_group(by_group: Mapping[str, Sequence[Appearance]], shared: Collection[str]) -> Check:
+    if not shared:
+        groups = "; ".join(list(by_group)[:4])
+        detail = f"They never played under the same conditions. Their groups are: {groups}."
+        return Check("one_group", False, detail)
+    apart = {a.episode_id for name, each in by_group.items() if name not in shared for a in each}
+    detail = (
+        f"Both played in {len(shared)} of their {len(by_group)} groups, each compared by itself."
+    )
+    if apart:
+        detail += f" The {len(apart):,} episodes of the others are left out."
+    return Check("one_group", True, f"{detail} --pool joins them.")
 
 
 def _finding(
@@ -81,6 +120,7 @@ def _finding(
         else measure.comparison(*arms, values),
         guardrails=_field_guardrails(tables, catalog, arms),
         voids=validity.void_comparison(*arms),
+        field_failures=validity.field_failures(*arms),
         roles=validity.role_counts(*arms, _expected_shares(flatten(*arms))),
         counts_agree=bool(counts.passed),
     )
@@ -103,7 +143,7 @@ def _finding(
     history = record_of(earlier, measure, values) if earlier else None
     coverage = validity.coverage(measure, flatten(*arms), values)
     checks = (
-        *five_checks(decision, arms, measure, values, shifts, history, expected),
+        *five_checks(decision, arms, measure, values, shifts, history, expected, metric.unit),
         counts,
         *distinct_games(len(fresh), len(ours), len(fresh) >= rule.min_blocks),
         *conditions,
@@ -227,7 +267,7 @@ def _counts_agree(everything: Sequence[Appearance]) -> Check:
     void = sum(a.treatment is Treatment.VOID for a in episodes)
     finished = len(episodes) - unfinished
     detail = (
-        f"{len(episodes)} known, {finished} finished, {finished - missing} downloaded, "
+        f"{len(episodes)} episodes known, {finished} finished, {finished - missing} downloaded, "
         f"{finished - missing - void} analysed and {void} void."
     )
     return Check("counts_agree", not unfinished and not missing, detail)

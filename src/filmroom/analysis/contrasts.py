@@ -1,8 +1,8 @@
 """Whom to hold a policy against: another version, the field's leaders, or its own wins."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +21,14 @@ _MOST_LEADERS = 3
 _FEWEST_LEADER_SEATS = 20
 
 
+def _shared(column: pa.ChunkedArray) -> NDArray[Any]:
+    """A column as an array, with one copy of each text."""
+    if column.type != pa.string():
+        return np.asarray(column.to_numpy())
+    texts = pc.unique(column)
+    return np.array(texts.to_pylist(), object).take(pc.index_in(column, texts).to_numpy())
+
+
 class Seats:
     """Every seat of the valid episodes, as parallel arrays.
 
@@ -28,13 +36,15 @@ class Seats:
         cluster: A number for what a seat is not independent of: its exact repeats, its block, or
             else its game.
         filler: Whether it only made up the field of an eval set.
+        tested: Whether it was under test in one.
     """
 
     def __init__(self, tables: Tables) -> None:
         table = tables.query(
             """
             SELECT episode_id, slot, policy, coalesce(role, '') AS role, win,
-                subject IS false AS filler, block IS NOT NULL AS in_block,
+                subject IS false AS filler, subject IS true AS tested,
+                replay_digest IS NOT NULL AS has_replay, block IS NOT NULL AS in_block,
                 coalesce(game_version, '') LIKE 'builtin-%' AS built_in,
                 dense_rank() OVER (ORDER BY episode_id) - 1 AS episode,
                 dense_rank() OVER (
@@ -46,13 +56,15 @@ class Seats:
             """
         )
         self._ids = pc.unique(table["episode_id"])
-        column = {name: table[name].to_numpy() for name in table.column_names[1:]}
+        column = {name: _shared(table[name]) for name in table.column_names[1:]}
+        self.tested, self.has_replay = column["tested"], column["has_replay"]
         self.slot, self.episode = column["slot"], column["episode"]
         self.policy, self.role = column["policy"], column["role"]
         self.win, self.cluster = column["win"], column["cluster"]
         self.filler, self.in_block = column["filler"], column["in_block"]
         self.built_in, self.conditions = column["built_in"], column["conditions"]
         self.labels: list[str] = sorted(set(self.policy), key=natural_order)
+        self._codes = pc.index_in(table["policy"], pa.array(self.labels, pa.string())).to_numpy()
 
     def __len__(self) -> int:
         return len(self.slot)
@@ -64,7 +76,7 @@ class Seats:
         ids: list[str] = self._ids.take(np.unique(self.episode[chosen])).to_pylist()
         return ids
 
-    def in_episodes(self, episode_ids: pa.ChunkedArray) -> Mask:
+    def in_episodes(self, episode_ids: pa.ChunkedArray | pa.Array) -> Mask:
         return np.asarray(pc.is_in(self._ids, episode_ids).take(self.episode))
 
     def aligned(self, per_seat: pa.Table, columns: Sequence[str]) -> list[NDArray[np.float64]]:
@@ -87,9 +99,13 @@ class Seats:
             raise InputError(f"No valid episode has the policy {name!r}. {hint}")
         return name if name in versions else versions[-1]
 
+    def all_of(self, label: str) -> Mask:
+        seats: Mask = self._codes == self.labels.index(label)
+        return seats
+
     def of(self, label: str) -> Mask:
         """A policy's seats under test, or all of its seats if it was never under test."""
-        seats: Mask = self.policy == label
+        seats = self.all_of(label)
         return tested if (tested := seats & ~self.filler).any() else seats
 
     def clusters_in(self, chosen: Mask) -> int:
@@ -106,15 +122,21 @@ class Contrast:
     their_label: str
     ours: Mask
     theirs: Mask
+    group: str | None = None
+    is_against_house: bool = False
 
     def within(self, chosen: Mask) -> Self:
         return replace(self, ours=self.ours & chosen, theirs=self.theirs & chosen)
 
 
 def contrasts(
-    seats: Seats, label: str, against: Sequence[str], role: str | None = None
-) -> list[Contrast]:
-    """One contrast per role and entry of `against`: `leaders`, `wins`, or a policy.
+    seats: Seats,
+    label: str,
+    against: Sequence[str],
+    role: str | None,
+    groups: Mapping[str | None, Mask],
+) -> Iterator[Contrast]:
+    """One contrast per group, role and entry of `against`: `leaders`, `wins`, or a policy.
 
     With no entries: the version before, if there is one, the leaders and its wins.
     """
@@ -124,53 +146,62 @@ def contrasts(
         for other in seats.labels[: seats.labels.index(label)]
         if _family(other) == _family(label)
     ]
-    roles = [played for played in sorted(set(seats.role[own])) if role in (None, played)]
-    if not roles:
+    if role and role not in set(seats.role[own]):
         raise InputError(f"{label} has no valid episode as {role}.")
-    found = []
-    for other in dict.fromkeys(against or [*earlier[-1:], "leaders", "wins"]):
-        for played in roles:
-            in_role = seats.role == played
-            ours, named = own & in_role, played or None
-            if other == "wins":
-                sides = ours & ~seats.win, ours & seats.win
-                found.append(Contrast("wins", named, "its losses", "its wins", *sides))
-            elif other == "leaders":
-                names = _leaders(seats, label, in_role)
-                theirs = in_role & np.logical_or.reduce([ours & False, *map(seats.of, names)])
-                about = ", ".join(names) or "the leaders"
-                found.append(Contrast("leaders", named, label, about, ours, theirs))
-            elif (rival := seats.label_of(other)) == label:
-                raise InputError(f"{label} cannot be held against itself. Name another policy.")
-            else:
-                sides = _matched(seats, ours, seats.of(rival) & in_role)
-                found.append(Contrast("version", named, label, rival, *sides))
-    return found
+    for group, in_group in groups.items():
+        roles = [r for r in sorted(set(seats.role[own & in_group])) if role in (None, r)]
+        for other in dict.fromkeys(against or [*earlier[-1:], "leaders", "wins"]):
+            for played in roles:
+                contrast = _contrast(seats, label, other, in_group & (seats.role == played))
+                is_house = (
+                    other != "wins" and not seats.tested[contrast.theirs & seats.built_in].all()
+                )
+                yield replace(contrast, role=played or None, group=group, is_against_house=is_house)
+
+
+def _contrast(seats: Seats, label: str, other: str, among: Mask) -> Contrast:
+    ours = seats.of(label) & among
+    if other == "wins":
+        return Contrast("wins", None, "its losses", "its wins", ours & ~seats.win, ours & seats.win)
+    if other == "leaders":
+        names = _leaders(seats, label, among)
+        theirs = among & np.logical_or.reduce([ours & False, *map(seats.all_of, names)])
+        return Contrast("leaders", None, label, ", ".join(names) or "the leaders", ours, theirs)
+    if (rival := seats.label_of(other)) == label:
+        raise InputError(f"{label} cannot be held against itself. Name another policy.")
+    matched = _matched(seats, ours, seats.of(rival) & among & ~seats.filler)
+    return Contrast(
+        "version", None, label, rival, *(matched or (ours, seats.all_of(rival) & among))
+    )
 
 
 def _family(label: str) -> str:
     return label.rpartition(":")[0] or label
 
 
-def _leaders(seats: Seats, label: str, in_role: Mask) -> list[str]:
-    """The best few rivals that win more in this role; if none does, the nearest."""
-    rates = {}
-    for other in seats.labels:
-        played = seats.of(other) & in_role
-        if other == label or (
-            _family(other) != _family(label) and played.sum() >= _FEWEST_LEADER_SEATS
-        ):
-            rates[other] = float(seats.win[played].mean())
-    own = rates.pop(label)
-    best = sorted(rates, key=lambda other: -rates[other])[:_MOST_LEADERS]
+def _leaders(seats: Seats, label: str, among: Mask) -> list[str]:
+    """The best few rivals that win more in these seats; if none does, the nearest.
+
+    A version that has only ever been under test is the user's own, and is a rival only for want
+    of any other.
+    """
+    rates, is_own = {}, {}
+    for other in set(seats.policy[among]):
+        played = seats.all_of(other)
+        if _family(other) != _family(label) and (played & among).sum() >= _FEWEST_LEADER_SEATS:
+            rates[other] = float(seats.win[played & among].mean())
+            is_own[other] = bool(seats.tested[played].all())
+    rivals = [other for other in rates if not is_own[other]] or list(rates)
+    best = sorted(rivals, key=lambda other: (-rates[other], natural_order(other)))[:_MOST_LEADERS]
+    own = seats.win[seats.of(label) & among].mean()
     return [other for other in best if rates[other] > own] or best[:1]
 
 
-def _matched(seats: Seats, ours: Mask, theirs: Mask) -> tuple[Mask, Mask]:
-    """Only the blocks that both played, if there are enough: those differ in nothing else."""
+def _matched(seats: Seats, ours: Mask, theirs: Mask) -> tuple[Mask, Mask] | None:
+    """The blocks in which both were under test, if there are enough. Nothing else differs there."""
     blocks = (seats.cluster[side & seats.in_block] for side in (ours, theirs))
     shared = np.intersect1d(*blocks)
     if len(shared) < 2 * FEWEST_CLUSTERS:
-        return ours, theirs
+        return None
     in_shared = np.isin(seats.cluster, shared)
     return ours & in_shared, theirs & in_shared

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
+from filmroom.warehouse.parts import Entry
 from filmroom.warehouse.store import Tables, Warehouse
 
 
@@ -48,6 +49,10 @@ class Excerpt(Warehouse):
     def __init__(self, whole: Warehouse, episode_ids: Collection[str]) -> None:
         super().__init__(whole.root, whole.game)
         self._whole, self._ids = whole, set(episode_ids)
+
+    def entries(self) -> dict[str, Entry]:
+        """See `Warehouse.entries`."""
+        return {key: entry for key, entry in self._whole.entries().items() if key in self._ids}
 
     @contextmanager
     def open(self, episode_ids: Collection[str] | None = None) -> Iterator[Tables]:

@@ -1,7 +1,7 @@
 """A verdict with everything that should travel with it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from filmroom.analysis.checks import Shift
@@ -9,8 +9,10 @@ from filmroom.analysis.coverage import Coverage
 from filmroom.analysis.measures import Blocks, Measure
 from filmroom.analysis.metrics import SeatValues
 from filmroom.analysis.validity import Check, flatten
+from filmroom.display import Displayed, Summary
 from filmroom.stats.clipping import clip
-from filmroom.stats.verdicts import Decision
+from filmroom.stats.verdicts import Cause, Decision
+from filmroom.units import effect, size, subject
 
 
 @dataclass(frozen=True)
@@ -21,13 +23,15 @@ class Clipping:
     clipped_share: float | None
 
 
-@dataclass(frozen=True)
-class Finding:
+@dataclass(frozen=True, repr=False)
+class Finding(Displayed):
     """One candidate against one baseline. Figures are candidate minus baseline.
 
     Attributes:
         claim: `goal`, `behaviour` (the goal was only guarded) or `exploratory`.
         clipping: For the candidate and then the baseline.
+        group: Of a comparison, the group of episodes that it is within.
+        other_groups: The same comparison in each smaller group in which both played.
     """
 
     baseline: str
@@ -43,11 +47,55 @@ class Finding:
     coverage: Coverage
     clipping: tuple[Clipping, Clipping]
     shifts: tuple[Shift, ...]
+    guardrail_units: dict[str, str] = field(default_factory=dict)
+    group: str | None = None
+    other_groups: tuple["Finding", ...] = ()
+
+    @property
+    def interval(self) -> tuple[float | None, float | None]:
+        """The interval to quote. A gain's bound may have slid back while a guardrail was open."""
+        low, high, best = self.decision.low, self.decision.high, self.decision.best_low
+        if low is None or high is None or self.decision.estimate is None:
+            return None, None
+        if self.decision.verdict == "signal" and best is not None and low <= 0 <= high:
+            best = sorted((0, best, self.decision.estimate))[1]
+            low, high = (best, high) if self.higher_is_better else (low, best)
+        return (max(low, -1), min(high, 1)) if self.unit == "share" else (low, high)
+
+    @property
+    def meaning(self) -> str:
+        """The verdict in a sentence."""
+        sought = size(self.effect, self.unit)
+        match self.decision.cause:
+            case Cause.GAIN:
+                return f"{self.candidate} is better than {self.baseline}."
+            case Cause.HARM:
+                return f"{self.candidate} is worse than {self.baseline}."
+            case Cause.FUTILE:
+                return f"No clear change, and a gain of {sought} has become unlikely."
+            case Cause.LIMIT_REACHED:
+                return f"No clear change, after as many games as a gain of {sought} should take."
+        return self.decision.reason
+
+    def unit_of_guardrail(self, name: str) -> str:
+        """A verdict from before units were stored still has its win rates in points."""
+        return self.guardrail_units.get(name, "share" if name.startswith("win_rate") else "")
+
+    def summary(self) -> Summary:
+        figures = effect(self.decision.estimate, *self.interval, self.unit)
+        title = (
+            f"{self.candidate} against {self.baseline}: {figures} in "
+            f"{subject(self.metric, self.role)}: {self.decision.verdict}"
+        )
+        failed = [(check.name, check.detail) for check in self.checks if check.passed is False]
+        others = [f"In the group {f.group}: {f.summary().title}" for f in self.other_groups]
+        return Summary(title, ("Failed check", "Detail"), failed, others)
 
     def to_json(self) -> dict[str, Any]:
         """The decision's keys at the top, beside the rest."""
         fields = asdict(self)
         fields["shifts"] = [shift._asdict() for shift in self.shifts]
+        fields["other_groups"] = [other.to_json() for other in self.other_groups]
         return {**fields.pop("decision"), **fields, "exploratory": self.claim == "exploratory"}
 
 

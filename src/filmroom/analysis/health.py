@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import chdtrc, gammaln
 
+from filmroom.units import counted
 from filmroom.warehouse.store import Tables
 
 _NAMED_AT_P = 0.01
@@ -19,12 +21,17 @@ FAILED = (
 
 @dataclass(frozen=True)
 class EpisodeCounts:
-    """How many episodes there are. `invalid` is by cause, and `replays` by status."""
+    """How many episodes there are. `invalid` is by cause, and `replays` by status.
+
+    Attributes:
+        drawn: The valid episodes that nobody won.
+    """
 
     total: int
     valid: int
     invalid: dict[str, int]
     replays: dict[str, int]
+    drawn: int = 0
 
 
 @dataclass(frozen=True)
@@ -46,7 +53,7 @@ class Suspect:
 
 
 def episode_counts(tables: Tables) -> EpisodeCounts:
-    def by(column: str) -> dict[str, int]:
+    def by(column: str) -> dict[Any, int]:
         query = (
             f"SELECT {column} AS key, count(*) AS n FROM episodes GROUP BY ALL ORDER BY n DESC, key"
         )
@@ -54,7 +61,19 @@ def episode_counts(tables: Tables) -> EpisodeCounts:
 
     causes = by("coalesce(invalid_reason, '')")
     total, valid = sum(causes.values()), causes.pop("", 0)
-    return EpisodeCounts(total, valid, causes, by("coalesce(replay_status, 'absent')"))
+    drawn = by("valid AND episode_id NOT IN (SELECT episode_id FROM seats WHERE win)").get(True, 0)
+    return EpisodeCounts(total, valid, causes, by("coalesce(replay_status, 'absent')"), drawn)
+
+
+def nobody_won(counts: EpisodeCounts) -> list[str]:
+    """A warning if every win rate is 0 because no game had a winner."""
+    if not counts.valid or counts.drawn < counts.valid:
+        return []
+    return [
+        f"Nobody won any of the {counted(counts.valid, 'valid episode')}, so every win rate is 0. "
+        "If they were not all draws, the results need `win`, with true or false for each seat. "
+        "Or else go by the metric `score`."
+    ]
 
 
 def suspects(tables: Tables) -> list[Suspect]:

@@ -41,6 +41,7 @@ def mine(readings: Iterable[Reading], contrasts: Sequence[Contrast]) -> Mined:
     mined, p_values, candidates = Mined(), list[float](), dict[int, Discovery]()
     for reading in readings:
         fitting = [c for c in contrasts if reading.metric.role in (None, c.role)]
+        fitting = [c for c in fitting if not (reading.metric.house_is_fixed and c.is_against_house)]
         _note_gaps_in_the_data(reading, fitting, mined)
         for contrast in fitting:
             if (gap := reading.gap(contrast)) and gap.p_value is not None:

@@ -1,23 +1,31 @@
 """Ranked patterns: where a policy's behaviour stands apart, and whether that could be a lever."""
 
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal
 
 import numpy as np
+import pyarrow as pa
 
-from filmroom.analysis.contrasts import FEWEST_CLUSTERS, Contrast, Kind, Seats, contrasts
+from filmroom.analysis.advice import Advice, Standing, advice_on
+from filmroom.analysis.contrasts import FEWEST_CLUSTERS, Contrast, Kind, Mask, Seats, contrasts
+from filmroom.analysis.excerpt import Excerpt
+from filmroom.analysis.health import episode_counts, nobody_won
 from filmroom.analysis.in_memory import open_in_memory
 from filmroom.analysis.metrics import Catalog, Metric
 from filmroom.analysis.mining import Discovery, mine
 from filmroom.analysis.readings import Example, Reading, Side
+from filmroom.analysis.scope import Scope, Selection, select
 from filmroom.analysis.topics import game_topic, has_topic
+from filmroom.display import Displayed
+from filmroom.display import Summary as Shown
 from filmroom.errors import InputError
 from filmroom.games.protocol import Game
 from filmroom.stats.bound import FALSE_DISCOVERY_RATE
 from filmroom.stats.clustered import Summary, clustered_difference
+from filmroom.units import counted, effect
 from filmroom.warehouse.store import Tables, Warehouse
 
 
@@ -43,6 +51,8 @@ class Pattern:
         same_outcome: The gap between two policies in games that ended alike for them.
         follows_outcome: Whether it may merely follow from winning. None if that is unknown.
         direction: Which way a change should move the metric. Never up for a harmful one.
+        is_lever: Whether the suggestion is to try that.
+        group: The group of episodes that it was found in.
     """
 
     rank: int
@@ -65,10 +75,12 @@ class Pattern:
     direction: Literal["up", "down"]
     suggestion: str
     examples: tuple[Example, ...]
+    is_lever: bool = False
+    group: str | None = None
 
 
-@dataclass(frozen=True)
-class Patterns:
+@dataclass(frozen=True, repr=False)
+class Patterns(Displayed):
     """The ranked list, and what could not be tried.
 
     Attributes:
@@ -76,6 +88,7 @@ class Patterns:
         constant: By role, the metrics with one value at every seat. Such a one may be broken.
         unmeasured: The metrics for which no seat had the evidence.
         screen: Whether the games were on the built-in engine, and so are no league result.
+        groups: Those in which the policy played enough to be searched, the largest first.
     """
 
     policy: str
@@ -87,6 +100,25 @@ class Patterns:
     unmeasured: list[str]
     screen: bool
     warnings: list[str]
+    groups: Sequence[str] = ()
+
+    def summary(self) -> Shown:
+        rows = [
+            (
+                p.rank,
+                p.metric,
+                p.role,
+                p.contrast,
+                effect(p.estimate, p.low, p.high, p.unit),
+                p.suggestion,
+            )
+            for p in self.patterns
+        ]
+        episodes = counted(self.episodes, "episode")
+        title = f"{self.policy}: {counted(len(rows), 'pattern')} in {episodes}."
+        return Shown(
+            title, ("Rank", "Metric", "Role", "Against", "Gap", "Note"), rows, self.warnings
+        )
 
 
 def find_patterns(
@@ -96,6 +128,7 @@ def find_patterns(
     against: Sequence[str] = (),
     role: str | None = None,
     episode_ids: Collection[str] | None = None,
+    scope: Scope | None = None,
 ) -> Patterns:
     """Mines the valid episodes for what sets a policy apart.
 
@@ -107,43 +140,69 @@ def find_patterns(
             version before.
         role: Only this role.
         episode_ids: Only these episodes.
+        scope: Narrows them further. No contrast reaches across their groups.
 
     Raises:
         InputError: A policy has no valid episode.
     """
-    with warehouse.open(episode_ids) as tables:
+    selection = select(warehouse if episode_ids is None else Excerpt(warehouse, episode_ids), scope)
+    warehouse, warnings = selection.warehouse, [*selection.warnings]
+    with warehouse.open() as tables:
         seats = Seats(tables)
+        warnings += nobody_won(episode_counts(tables))
     label = seats.label_of(policy)
-    usable, warnings = _usable(seats, contrasts(seats, label, against, role))
-    involved = np.logical_or.reduce([seats.of(label), *(c.ours | c.theirs for c in usable)])
+    groups = _groups(seats, selection, label, warnings)
+    usable = _usable(seats, contrasts(seats, label, against, role, groups), len(groups), warnings)
+    own = seats.of(label) & np.logical_or.reduce([*groups.values()])
+    involved = np.logical_or.reduce([own, *(c.ours | c.theirs for c in usable)])
     searched = seats.episode_ids(involved)
     with open_in_memory(warehouse, searched) as tables:
         mined = mine(_readings(tables, catalog, seats, usable, warnings), usable)
         discoveries = _cued(warehouse.game, tables, mined.discoveries)
         openings = _opening_gaps(warehouse.game, tables, seats, discoveries)
-    found = [
-        (discovery, _pattern(seats, discovery, opening))
-        for discovery, opening in zip(discoveries, openings, strict=True)
-    ]
+    described = [_pattern(seats, *pair) for pair in zip(discoveries, openings, strict=True)]
+    found = list(zip(discoveries, _with_advice(described), strict=True))
     return Patterns(
         policy=label,
         episodes=len(searched),
         tried=mined.tried,
         false_discovery_rate=FALSE_DISCOVERY_RATE,
-        patterns=_ranked(found),
+        patterns=_ranked(found, list(groups)),
         constant=mined.constant,
         unmeasured=mined.unmeasured,
         screen=bool(seats.built_in[involved].any()),
         warnings=warnings,
+        groups=[name for name in groups if name],
     )
 
 
-def _usable(seats: Seats, wanted: list[Contrast]) -> tuple[list[Contrast], list[str]]:
-    usable, warnings = [], []
+def _groups(
+    seats: Seats, selection: Selection, label: str, warnings: list[str]
+) -> dict[str | None, Mask]:
+    """The seats of each group that has enough of the policy's games, and always of its largest."""
+    own, masks = seats.of(label), dict[str | None, Mask]()
+    for name, ids in selection.episode_ids.items():
+        if ((mask := seats.in_episodes(pa.array(ids))) & own).any():
+            masks[name] = mask
+    games = {name: seats.clusters_in(own & mask) for name, mask in masks.items()}
+    order = sorted(masks, key=lambda name: (-games[name], name))
+    if small := [name for name in order[1:] if games[name] < FEWEST_CLUSTERS]:
+        warnings.append(
+            f"Left out {counted(sum(games[name] for name in small), 'game')} in "
+            f"{counted(len(small), 'group')} too small to search. --pool joins the groups."
+        )
+    return {name: masks[name] for name in order if name not in small}
+
+
+def _usable(
+    seats: Seats, wanted: Iterable[Contrast], groups: int, warnings: list[str]
+) -> list[Contrast]:
+    usable = []
     for contrast in wanted:
         sides = contrast.ours, contrast.theirs
         about = f"{contrast.our_label} against {contrast.their_label}"
         about += f" as {contrast.role}" * bool(contrast.role)
+        about += f" in the group {contrast.group}" if groups > 1 else ""
         if (fewest := min(map(seats.clusters_in, sides))) < FEWEST_CLUSTERS:
             warnings.append(
                 f"Left out {about}: a side has {fewest} of the {FEWEST_CLUSTERS} games needed."
@@ -155,7 +214,7 @@ def _usable(seats: Seats, wanted: list[Contrast]) -> tuple[list[Contrast], list[
                 f"In {about}, the sides played under different configs or game versions, "
                 "which may explain a gap."
             )
-    return usable, warnings
+    return usable
 
 
 def _readings(
@@ -210,25 +269,26 @@ def _part(found: Summary | None, whole: Summary) -> Gap | None:
     return Gap(found.estimate, found.low, found.high, holds)
 
 
-def _win_gap(seats: Seats, contrast: Contrast) -> int:
-    """1 if ours clearly win more, -1 if theirs do, and otherwise 0."""
+def _standing(seats: Seats, contrast: Contrast) -> Standing:
+    ours, theirs = (float(seats.win[side].mean()) for side in (contrast.ours, contrast.theirs))
     rows = contrast.ours | contrast.theirs
     gap = clustered_difference(seats.win[rows], seats.cluster[rows], contrast.ours[rows], span=1)
     if gap is None or gap.low is None or gap.high is None:
-        return 0
-    return (gap.low > 0) - (gap.high < 0)
+        return Standing(ours, theirs, 0)
+    return Standing(ours, theirs, (gap.low > 0) - (gap.high < 0))
 
 
-def _pattern(seats: Seats, found: Discovery, opening: Summary | None) -> Pattern:
+def _pattern(seats: Seats, found: Discovery, opening: Summary | None) -> tuple[Pattern, Advice]:
     metric, contrast, gap = found.metric, found.contrast, found.gap
     assert gap.low is not None and gap.high is not None and gap.p_value is not None
     early, alike = _part(opening, gap), _part(found.same_outcome, gap)
-    ahead = _win_gap(seats, contrast)
+    standing = _standing(seats, contrast)
+    ahead = standing.ahead
     checks = [part.holds for part in (early, alike) if part]
     # Sides that win equally often cannot differ because of winning.
     follows = False if not ahead else not any(checks) if checks else None
     rise = (ahead > 0) == (gap.estimate > 0) if ahead else metric.higher_is_better
-    return Pattern(
+    pattern = Pattern(
         rank=0,
         metric=metric.name,
         about=metric.about,
@@ -247,32 +307,26 @@ def _pattern(seats: Seats, found: Discovery, opening: Summary | None) -> Pattern
         same_outcome=alike,
         follows_outcome=follows,
         direction="up" if rise and metric.higher_is_better else "down",
-        suggestion=_suggestion(found, ahead, follows, rise),
+        suggestion="",
         examples=found.examples,
+        group=contrast.group,
     )
+    return pattern, advice_on(found, standing, follows, rise)
 
 
-def _suggestion(found: Discovery, ahead: int, follows: bool | None, rise: bool) -> str:
-    if follows:
-        return "It may only follow from winning or losing. Look for an earlier cause first."
-    contrast, where = found.contrast, f": look at {found.metric.lever}" * bool(found.metric.lever)
-    more = "higher" if found.gap.estimate < 0 else "lower"
-    if contrast.kind == "wins":
-        seen = f"It is {more} in wins"
-    else:
-        who = "the leaders, who win" if contrast.kind == "leaders" else "{}, which wins"
-        often = {1: "less often", 0: "about as often", -1: "more often"}[ahead]
-        seen = f"It is {more} for {who.format(contrast.their_label)} {often}"
-    if rise and not found.metric.higher_is_better:
-        return f"{seen}, though less of it counts as better. Look for a common cause first."
-    if (found.gap.estimate > 0) == rise:
-        return f"{seen}. This may be a strength: guard it when changing something else."
-    doubt = " It could not be told from an effect of winning." * (follows is None)
-    return f"{seen}. Try {'raising' if rise else 'lowering'} it{where}.{doubt}"
+def _with_advice(described: list[tuple[Pattern, Advice]]) -> Iterator[Pattern]:
+    """Gives each pattern its suggestion. Two that would move one metric both ways give none."""
+    moves = defaultdict(set)
+    for pattern, advice in described:
+        moves[pattern.group, pattern.metric, pattern.role].add(advice.move)
+    for pattern, advice in described:
+        if advice.move and -advice.move in moves[pattern.group, pattern.metric, pattern.role]:
+            advice = advice.withdrawn()
+        yield replace(pattern, suggestion=advice.text, is_lever=bool(advice.move))
 
 
-def _ranked(found: list[tuple[Discovery, Pattern]]) -> list[Pattern]:
-    """Flagged patterns go last. Otherwise each contrast's clearest comes first, then its next.
+def _ranked(found: list[tuple[Discovery, Pattern]], groups: list[str | None]) -> list[Pattern]:
+    """By group. Flagged patterns go last. Otherwise each contrast's clearest comes first.
 
     Without turns, the many gaps between wins and losses would bury a change between versions.
     """
@@ -280,9 +334,9 @@ def _ranked(found: list[tuple[Discovery, Pattern]]) -> list[Pattern]:
     def clarity(entry: tuple[Discovery, Pattern]) -> float:
         return abs(entry[0].gap.estimate) / (entry[0].gap.se or np.inf)
 
-    turns, places = Counter[object](), list[tuple[int, int, int, Pattern]]()
+    turns, places = Counter[object](), list[tuple[tuple[int, int], int, int, Pattern]]()
     for _, pattern in sorted(found, key=clarity, reverse=True):
-        doubt = (False, None, True).index(pattern.follows_outcome)
+        doubt = groups.index(pattern.group), (False, None, True).index(pattern.follows_outcome)
         turns[doubt, pattern.contrast] += 1
         places.append((doubt, turns[doubt, pattern.contrast], len(places), pattern))
     return [replace(place[-1], rank=rank) for rank, place in enumerate(sorted(places), 1)]

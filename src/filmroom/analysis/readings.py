@@ -35,6 +35,7 @@ class Example:
     slot: int
     policy: str
     value: float
+    has_replay: bool = True
 
 
 class Reading:
@@ -92,7 +93,7 @@ class Reading:
         seats, ticks = self._seats, self._high_tick if sign > 0 else self._low_tick
         excess = sign * (self._y - level * self._m)
         rows = np.flatnonzero(chosen & (excess > 0))
-        rows = rows[np.lexsort((-excess[rows], np.isnan(ticks[rows])))]
+        rows = rows[np.lexsort((-excess[rows], np.isnan(ticks[rows]), ~seats.has_replay[rows]))]
         one_an_episode = np.sort(np.unique(seats.episode[rows], return_index=True)[1])
         return tuple(
             Example(
@@ -101,6 +102,7 @@ class Reading:
                 int(seats.slot[row]),
                 seats.policy[row],
                 float(self._y[row] / self._m[row]),
+                bool(seats.has_replay[row]),
             )
             for row in rows[one_an_episode[:_MOST_EXAMPLES]]
         )

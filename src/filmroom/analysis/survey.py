@@ -2,21 +2,26 @@
 
 import re
 import sys
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
 from filmroom.analysis import health
 from filmroom.analysis.coverage import Coverage, CoveredSeat, coverage_of
-from filmroom.analysis.metrics import Metric
+from filmroom.analysis.metrics import Metric, SeatValues
+from filmroom.analysis.scope import Group, Selection
+from filmroom.display import Displayed, Summary
 from filmroom.stats.clustered import clustered_mean
 from filmroom.stats.rates import clustered_rate
 from filmroom.stats.ratings import Rating, team_ratings
+from filmroom.units import counted, percent
 from filmroom.warehouse.store import Tables
 
 _Key = TypeVar("_Key", bound=Hashable)
 _FEWEST_RATED_EPISODES, _FEWEST_RATED_SEATS = 30, 20
+RESULT_HEADER = ("Policy", "Role", "Seats", "Win rate", "95% interval")
+_MOST_RATINGS = 2000  # a fit takes the cube of their number
 
 
 class _Seat(NamedTuple):
@@ -30,6 +35,7 @@ class _Seat(NamedTuple):
     failed: bool
     valid: bool
     ended: bool
+    is_opponent: bool
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,12 @@ class Result:
     low: float | None
     high: float | None
     points: float | None
+    group: str | None = None
+
+    def cells(self) -> tuple[object, ...]:
+        """What goes under `RESULT_HEADER`."""
+        interval = f"{percent(self.low)} to {percent(self.high)}"
+        return self.policy, self.role, self.seats, percent(self.win_rate), interval
 
 
 @dataclass(frozen=True)
@@ -60,6 +72,14 @@ class Reliability:
     failures: int
     failure_rate: float
     win_rate_with_failures: float | None
+    group: str | None = None
+
+
+@dataclass(frozen=True)
+class GroupRating(Rating):
+    """A rating among the episodes of one group."""
+
+    group: str | None = None
 
 
 @dataclass(frozen=True)
@@ -77,11 +97,15 @@ class Reading:
     denominator: float
     coverage: Coverage
     constant: bool
+    group: str | None = None
 
 
-@dataclass(frozen=True)
-class Survey:
-    """`rows` are per policy and role, `policies` per policy, and `field` per role over everyone."""
+@dataclass(frozen=True, repr=False)
+class Survey(Displayed):
+    """`rows` are per policy and role, `policies` per policy, and `field` per role over everyone.
+
+    Every figure is within one of the `groups`, which it names. The largest group comes first.
+    """
 
     episodes: health.EpisodeCounts
     rows: list[Result]
@@ -89,18 +113,67 @@ class Survey:
     field: list[Result]
     by_seat: list[Result]
     reliability: list[Reliability]
-    ratings: list[Rating]
+    ratings: list[GroupRating]
     metrics: list[Reading]
     suspects: list[health.Suspect]
     warnings: list[str]
+    groups: Sequence[Group] = ()
+
+    def summary(self) -> Summary:
+        header, rows = (*RESULT_HEADER, "Group"), [(*row.cells(), row.group) for row in self.rows]
+        shown = len(header) if len(self.groups) > 1 else -1
+        title = f"{counted(self.episodes.total, 'episode')}, {self.episodes.valid:,} valid."
+        notes = [*map(str, self.suspects), *self.warnings]
+        return Summary(title, header[:shown], [row[:shown] for row in rows], notes)
+
+
+def survey_groups(
+    selection: Selection,
+    metrics: Sequence[Metric] = (),
+    policies: Sequence[str] = (),
+    rated: bool = True,
+) -> Survey:
+    """Surveys each group by itself."""
+    with selection.warehouse.open() as tables:
+        values = {metric.name: metric.values(tables) for metric in metrics}
+        counts = health.episode_counts(tables)
+    whole = Survey(counts, [], [], [], [], [], [], [], [], [*selection.warnings], selection.groups)
+    for group in selection.groups:
+        with selection.of(group).open() as tables:
+            part = survey(tables, metrics, policies, rated, values=values)
+        for name in ("rows", "policies", "field", "by_seat", "reliability", "ratings", "metrics"):
+            getattr(whole, name).extend(
+                replace(row, group=group.name) for row in getattr(part, name)
+            )
+        whole.suspects.extend(part.suspects)
+        where = f"In the group {group.name}: " if len(selection.groups) > 1 else ""
+        whole.warnings.extend(where + warning for warning in part.warnings)
+    return whole
 
 
 def survey(
-    tables: Tables, metrics: Sequence[Metric] = (), policies: Sequence[str] = (), rated: bool = True
+    tables: Tables,
+    metrics: Sequence[Metric] = (),
+    policies: Sequence[str] = (),
+    rated: bool = True,
+    *,
+    values: Mapping[str, SeatValues] | None = None,
+    under_test: bool = False,
 ) -> Survey:
-    """Surveys every policy, or shows only some. The field and the ratings always use all."""
-    everyone = _seats(tables)
-    warnings = health.design_warnings(tables) + health.idle_players(tables, policies)
+    """Surveys episodes as one group. The field and the ratings always use every seat.
+
+    Args:
+        tables: The episodes.
+        metrics: Adds readings of these.
+        policies: Shows only these. By default all.
+        rated: Whether to fit ratings.
+        values: The metrics' values, by name, if they are known already.
+        under_test: Leaves out a policy's seats as one of an eval's opponents.
+    """
+    everyone, counts, wanted = _seats(tables), health.episode_counts(tables), set(policies)
+    warnings = health.nobody_won(counts) + health.design_warnings(tables)
+    warnings += health.idle_players(tables, policies)
+    values = values or {metric.name: metric.values(tables) for metric in metrics}
     if (
         len(
             tables.rows("SELECT DISTINCT scoring FROM episodes WHERE valid AND scoring IS NOT NULL")
@@ -108,12 +181,15 @@ def survey(
         > 1
     ):
         everyone = [seat._replace(score=None) for seat in everyone]
-    shown = [seat for seat in everyone if not policies or seat.policy in policies]
+    shown = [seat for seat in everyone if not wanted or seat.policy in wanted]
+    shown = [seat for seat in shown if not (under_test and seat.is_opponent)]
     played = [seat for seat in everyone if seat.valid and seat.win is not None]
-    own = [seat for seat in played if not policies or seat.policy in policies]
-    readings = [reading for metric in metrics for reading in _readings(tables, metric, shown)]
+    own = [seat for seat in shown if seat.valid and seat.win is not None]
+    readings = [
+        reading for metric in metrics for reading in _readings(metric, values[metric.name], shown)
+    ]
     return Survey(
-        episodes=health.episode_counts(tables),
+        episodes=counts,
         rows=_results(own, lambda seat: (seat.policy, seat.role, None)),
         policies=_results(own, lambda seat: (seat.policy, None, None)),
         field=_results(played, lambda seat: (None, seat.role, None)),
@@ -122,9 +198,7 @@ def survey(
             _reliability(*group)
             for group in _grouped((s for s in shown if s.ended), lambda s: s.policy)
         ],
-        ratings=[r for r in _ratings(played) if not policies or r.policy in policies]
-        if rated
-        else [],
+        ratings=[r for r in _ratings(played) if not wanted or r.policy in wanted] if rated else [],
         metrics=readings,
         suspects=health.suspects(tables),
         warnings=warnings,
@@ -135,7 +209,8 @@ def _seats(tables: Tables) -> list[_Seat]:
     rows = tables.tuples(
         """
         SELECT episode_id, coalesce(repeat_digest, replay_digest, episode_id), slot, policy, role,
-            win, score, failure IS NOT NULL, valid, invalid_reason IS DISTINCT FROM 'unfinished'
+            win, score, failure IS NOT NULL, valid, invalid_reason IS DISTINCT FROM 'unfinished',
+            subject IS false
         FROM seats JOIN episodes USING (episode_id) WHERE policy IS NOT NULL
         ORDER BY episode_id, slot
         """
@@ -195,7 +270,7 @@ def _reliability(policy: str, seats: list[_Seat]) -> Reliability:
     )
 
 
-def _ratings(played: list[_Seat]) -> list[Rating]:
+def _ratings(played: list[_Seat]) -> list[GroupRating]:
     """Only for games of two teams. A game that was played twice over counts once."""
     teams = defaultdict(set)
     for seat in played:
@@ -211,22 +286,29 @@ def _ratings(played: list[_Seat]) -> list[Rating]:
         or len({s.cluster for s in seats}) < _FEWEST_RATED_EPISODES
     ):
         return []
+    # Past the limit, the least played share one rating in each role, which is not shown.
+    rated = dict(Counter((s.policy, s.role) for s in seats).most_common(_MOST_RATINGS))
     episodes, policies, roles, wins = zip(
-        *((s.episode_id, s.policy, s.role, s.win) for s in seats), strict=True
+        *(
+            (s.episode_id, s.policy if (s.policy, s.role) in rated else "", s.role, s.win)
+            for s in seats
+        ),
+        strict=True,
     )
     ratings = team_ratings(episodes, policies, roles, wins, resamples=200)
     # Resampling a handful of games shows nothing of how unsure their rating is.
-    return [rating for rating in ratings if rating.seats >= _FEWEST_RATED_SEATS]
+    return [GroupRating(**vars(r)) for r in ratings if r.policy and r.seats >= _FEWEST_RATED_SEATS]
 
 
-def _readings(tables: Tables, metric: Metric, seats: list[_Seat]) -> list[Reading]:
-    values = metric.values(tables)
+def _readings(metric: Metric, values: SeatValues, seats: list[_Seat]) -> list[Reading]:
     seats = [
         s
         for s in seats
         if (s.ended if metric.all_episodes else s.valid) and metric.role in (None, s.role)
     ]
     pairs = (values.get((seat.episode_id, seat.slot), (0, 0)) for seat in seats)
+    if not metric.has_direction and not any((s.episode_id, s.slot) in values for s in seats):
+        return []  # a column of a seat table that these games are not from
     constant = len({total / count for total, count in pairs if count}) == 1
     readings = []
     for (policy, role), group in _grouped(

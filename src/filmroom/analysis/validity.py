@@ -12,6 +12,7 @@ from filmroom.analysis.appearances import Appearance
 from filmroom.analysis.coverage import Coverage, CoveredSeat, coverage_of
 from filmroom.analysis.measures import Blocks, Measure
 from filmroom.analysis.metrics import SeatValues
+from filmroom.analysis.scope import versions_by_id
 from filmroom.stats.decision import decide
 from filmroom.stats.estimator import Arm, Comparison
 from filmroom.stats.evidence import Evidence, RoleCounts, Rule
@@ -42,6 +43,7 @@ def counted(*arms: Blocks) -> list[Appearance]:
 def same_conditions(candidate: Blocks, baseline: Blocks) -> list[Check]:
     """One version of the game, one config, one way of scoring and the same opponents."""
     everything = counted(candidate, baseline)
+    version_of = versions_by_id((a.game_version, a.coworld_id) for a in everything)
 
     def uniform(name: str, what: str, value: Callable[[Appearance], str | None]) -> Check:
         seen = sorted(set(filter(None, map(value, everything))))
@@ -52,7 +54,11 @@ def same_conditions(candidate: Blocks, baseline: Blocks) -> list[Check]:
         return Check(name, True if seen else None, seen[0] if seen else "Not recorded.")
 
     return [
-        uniform("same_version", "versions of the game", lambda a: a.game_version),
+        uniform(
+            "same_version",
+            "versions of the game",
+            lambda a: version_of.get(a.game_version, a.game_version),
+        ),
         uniform("same_config", "game configs", lambda a: a.config_digest),
         uniform("same_scoring", "scoring regimes", lambda a: a.scoring),
         _same_rosters(candidate, baseline),
@@ -94,15 +100,36 @@ def void_comparison(candidate: Blocks, baseline: Blocks) -> Comparison:
     return Comparison(arm(candidate), arm(baseline))
 
 
+def field_failures(candidate: Blocks, baseline: Blocks) -> Comparison:
+    """Failed seats per seat of the opponents, in the episodes that count."""
+    subjects = {appearance.policy for appearance in flatten(candidate, baseline)}
+
+    def arm(blocks: Blocks) -> Arm:
+        others = ([seat for a in counted([block]) for seat in a.others] for block in blocks)
+        failed = [
+            [bool(s.failure) for s in seats if s.subject is False or s.policy not in subjects]
+            for seats in others
+        ]
+        return Arm([*map(sum, failed)], [*map(len, failed)])
+
+    return Comparison(arm(candidate), arm(baseline))
+
+
 def role_counts(
     candidate: Blocks, baseline: Blocks, shares: Mapping[str | None, float]
 ) -> list[RoleCounts]:
     """How often each arm drew each role by chance, against the share that the deal gives it."""
 
+    def draws(appearance: Appearance) -> list[str]:
+        roles = [seat.role for seat in appearance.own if seat.role]
+        # A policy that holds a whole team, in a game of equal teams, has drawn once.
+        sizes = Counter(seat.role for seat in (*appearance.own, *appearance.others))
+        is_team = len({*roles}) == 1 and {*sizes.values()} == {len(roles)}
+        return roles[:1] if is_team else roles
+
     def arm(blocks: Blocks, role: str) -> Arm:
         dealt = [
-            [s.role for a in counted([b]) if not a.planned_role for s in a.own if s.role]
-            for b in blocks
+            [role for a in counted([b]) if not a.planned_role for role in draws(a)] for b in blocks
         ]
         return Arm([roles.count(role) for roles in dealt], [len(roles) for roles in dealt])
 
@@ -137,7 +164,7 @@ def coverage_check(found: Coverage) -> Check:
 
 
 def balance_checks(rule: Rule, evidence: Evidence, blocks: int | None = None) -> list[Check]:
-    """The decision table's rows on voids and on roles, each asked alone so that both are shown."""
+    """The decision table's rows on voids, the field and roles, each asked alone, to show all."""
 
     def alone(name: str, cause: Cause, fine: str, **part: Any) -> Check:
         # The minimum is out of reach, so nothing but this row can decide.
@@ -151,11 +178,19 @@ def balance_checks(rule: Rule, evidence: Evidence, blocks: int | None = None) ->
     roles = (
         "Roles fell as often as the deal implies." if dealt else "Roles were fixed by the design."
     )
+    arms = (field.candidate, field.baseline) if (field := evidence.field_failures) else ()
+    failed, seats = (sum(getattr(arm, part)[:blocks].sum() for arm in arms) for part in "ym")
     return [
+        alone(
+            "field_failures",
+            Cause.FIELD_FAILED,
+            f"Opponents failed in {failed:,.0f} of {seats:,.0f} seats.",
+            field_failures=field,
+        ),
         alone(
             "void_rates",
             Cause.VOIDS_DIFFER,
-            "Dead games hit both arms alike.",
+            "Games that failed to start were equally common in both arms.",
             voids=evidence.voids,
         ),
         alone("role_balance", Cause.ROLES_IMPLAUSIBLE, roles, roles=evidence.roles),

@@ -24,6 +24,7 @@ from filmroom.cli import (
 from filmroom.cli.common import LabOption
 from filmroom.cli.text import note
 from filmroom.errors import FilmroomError, InputError
+from filmroom.system import require_posix
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -69,6 +70,7 @@ def main() -> None:
     # The matrices here are small, and on them BLAS threads only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
+        require_posix()
         app(prog_name="filmroom")
     except BrokenPipeError:
         # The reader left, as `head` does. Python would complain again on its final flush.

@@ -1,7 +1,7 @@
 """`filmroom audit` and `filmroom plot`."""
 
 import re
-from dataclasses import asdict
+from dataclasses import asdict, astuple, replace
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from filmroom.cli.common import JsonFlag, LabOption, open_lab, print_json
+from filmroom.cli.scope import Batch, Pool, Since, Source, Where, scope_of
 from filmroom.cli.text import counted, note, say, table
 from filmroom.errors import InputError
 from filmroom.report import wording
@@ -29,11 +30,18 @@ def audit(
     context: typer.Context,
     policy: Annotated[list[str] | None, typer.Option(help="Only this policy. Repeatable.")] = None,
     episode: EpisodeOption = None,
+    batch: Batch = None,
+    source: Source = None,
+    since: Since = None,
+    where: Where = None,
+    pool: Pool = False,
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Check what policies believed against what the replays show."""
-    found = open_lab(context, lab).audit(policies=policy or (), episode=episode)
+    found = open_lab(context, lab).audit(
+        policies=policy or (), episode=episode, **scope_of(context)
+    )
     if as_json:
         print_json(asdict(found))
     elif any(row.traced for row in found.coverage):
@@ -46,13 +54,30 @@ def audit(
 
 
 def _print_audit(found: "Audit") -> None:
-    header = ("Policy", "Seats", "Traced", "Joined to a replay", "With positions")
-    say(*table(header, (tuple(asdict(row).values()) for row in found.coverage)))
-    for policy in (row.policy for row in found.coverage if row.traced):
+    traced = [row for row in found.coverage if row.traced]
+    for policy in dict.fromkeys(row.policy for row in traced):
         findings = [finding for finding in found.findings if finding.policy == policy]
-        say("", f"{policy or 'Unnamed seats'}: {counted(len(findings), 'finding')}")
+        say(f"{policy or 'Unnamed seats'}: {counted(len(findings), 'finding')}")
         for finding in findings:
             _print_finding(finding)
+        say("")
+    groups = dict.fromkeys(row.group for row in traced)
+    if len(groups) > 1:
+        say(f"The traces are in {len(groups)} groups of episodes. --pool joins their figures.", "")
+    for group in groups:
+        if len(groups) > 1:
+            say(f"In the group {group}:")
+        parts = ("coverage", "suspicion", "modes")
+        _print_figures(
+            replace(found, **{p: [r for r in getattr(found, p) if r.group == group] for p in parts})
+        )
+        say("")
+    say(*(f"Warning: {warning}" for warning in found.warnings))
+
+
+def _print_figures(found: "Audit") -> None:
+    header = ("Policy", "Seats", "Traced", "Joined to a replay", "With positions")
+    say(*table(header, (astuple(row)[: len(header)] for row in found.coverage)))
     if found.suspicion:
         columns = ("Suspicion of", "Ratings", "Brier", "Constant guess", "Log loss", "AUC")
         scores = (
@@ -66,8 +91,8 @@ def _print_audit(found: "Audit") -> None:
         say("", *table(columns, scores))
     if found.modes:
         lines = []
-        for (policy, event), group in groupby(found.modes, lambda row: (row.policy, row.event)):
-            rows = list(group)
+        for (policy, event), alike in groupby(found.modes, lambda row: (row.policy, row.event)):
+            rows = list(alike)
             shares = (f"{row.mode or 'unknown'} {row.share:.0%}" for row in rows[:_MOST_MODES])
             lines.append((policy, event, sum(row.count for row in rows), ", ".join(shares)))
         say("", *table(("Policy", "True event", "Times", "Mode just before"), lines))

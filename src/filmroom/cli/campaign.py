@@ -174,6 +174,35 @@ def _print_campaign(done: "Optimization", is_hosted: bool) -> None:
     say(f"Report: {done.report}")
 
 
+@app.command(epilog="Example: filmroom status")
+def status(context: typer.Context, lab: LabOption = None, as_json: JsonFlag = False) -> None:
+    """Say where the lab stands, and what to do next."""
+    found = open_lab(context, lab).status()
+    if as_json:
+        print_json(asdict(found))
+    else:
+        say(*found.lines())
+
+
+@app.command(epilog="Example: filmroom debug 3fa9c1d2 --seat 4")
+def debug(
+    context: typer.Context,
+    episode: Annotated[str, typer.Argument(help="A game that this lab played, by its id.")],
+    seat: Annotated[
+        int | None, typer.Option(min=0, help="Show only this seat's output and breakpoints.")
+    ] = None,
+    lab: LabOption = None,
+) -> None:
+    """Play a game again in the foreground, where print and breakpoint() work."""
+    found = open_lab(context, lab).debug(episode, seat=seat)
+    say(*(f"Seat {slot} failed with {fault}" for slot, fault in found.faults.items()))
+    say(
+        "The game went another way than when it was recorded."
+        if found.repeats is False
+        else "The game is over."
+    )
+
+
 @app.command(epilog="Example: filmroom promote stalk-early")
 def promote(
     context: typer.Context,

@@ -110,15 +110,6 @@ def run(
         f"in {', '.join(done.batch_ids)}.",
         "",
     )
-    rows = (
-        (
-            r.policy,
-            r.role,
-            r.seats,
-            wording.percent(r.win_rate),
-            f"{wording.percent(r.low)} to {wording.percent(r.high)}",
-        )
-        for r in done.results
-    )
-    say(*table(("Policy", "Role", "Seats", "Win rate", "95% interval"), rows))
+    shown = done.summary()
+    say(*table(shown.header, shown.rows))
     say(*(f"Warning: {warning}" for warning in done.warnings))

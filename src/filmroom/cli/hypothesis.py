@@ -77,7 +77,11 @@ def new(
 
 
 def _print_rule(registration: "Registration") -> None:
+    from filmroom.analysis.metrics.text import header_of
+
     rule, primary = registration.rule, registration.primary
+    units = {n: header_of(n, text).get("unit", "") for n, text in registration.metrics.items()}
+    unit = units[primary.metric]
     roles = {stratum.role for stratum in primary.strata}
     measured = wording.subject(primary.metric, roles.pop() if len(roles) == 1 else None)
     say(f"Test {registration.number}, {registration.name}, registered {registration.registered_at}")
@@ -89,13 +93,16 @@ def _print_rule(registration: "Registration") -> None:
     )
     direction = "rise" if primary.higher_is_better else "fall"
     say(
-        f"  Primary: a {direction} of {rule.delta:g} in {measured}, "
+        f"  Primary: a {direction} of {wording.size(rule.delta, unit)} in {measured}, "
         f"at a level of {rule.alpha:.2g}; "
         f"a claim about {registration.claim.replace('goal', 'the goal')}"
     )
-    say(*(f"  Guardrail: {wire.name}, within {wire.margin:g}" for wire in registration.guardrails))
+    for wire in registration.guardrails:
+        margin = wording.size(wire.margin, units[wire.measure.metric])
+        say(f"  Guardrail: {wire.name}, within {margin}")
     if (past := registration.history) and past.value is not None:
-        say(f"  The baseline so far: {past.value:.3g} over {past.episodes} episodes")
+        so_far = wording.amount(past.value, unit)
+        say(f"  The baseline so far: {so_far} over {past.episodes} episodes")
     expected = (
         f"; expect about {registration.expected_episodes:,}"
         if registration.expected_episodes
@@ -173,7 +180,9 @@ def test(
         print_json(_outcome_json(outcome))
     else:
         _print_outcome(outcome)
-        if outcome.winner:
+        if outcome.winner and (obstacle := opened.why_not_promoted(outcome.name)):
+            say("", obstacle)
+        elif outcome.winner:
             say("", f"To make {outcome.winner} the champion: filmroom promote {outcome.name}")
         elif outcome.wants_more:
             say("", f"To go on: filmroom hypothesis test {outcome.name} --extend EPISODES")

@@ -1,11 +1,13 @@
 """`filmroom patterns`."""
 
 from dataclasses import asdict
+from itertools import groupby, islice
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from filmroom.cli.common import JsonFlag, LabOption, open_lab, print_json
+from filmroom.cli.scope import Batch, Pool, Since, Source, Where, scope_of
 from filmroom.cli.text import counted, say
 from filmroom.report import wording
 
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from filmroom.analysis.readings import Side
 
 app = typer.Typer()
+_MOST_NAMED = 12
 
 
 @app.command(epilog="Example: filmroom patterns starter:v2 --against starter:v1")
@@ -29,11 +32,18 @@ def patterns(
     ] = None,
     role: Annotated[str | None, typer.Option(help="Only seats in this role.")] = None,
     top: Annotated[int, typer.Option(min=1, help="How many to print. JSON has them all.")] = 10,
+    batch: Batch = None,
+    source: Source = None,
+    since: Since = None,
+    where: Where = None,
+    pool: Pool = False,
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Rank what sets a policy apart from the leaders, from another version, and in its losses."""
-    found = open_lab(context, lab).patterns(policy, against=against or (), role=role)
+    found = open_lab(context, lab).patterns(
+        policy, against=against or (), role=role, **scope_of(context)
+    )
     if as_json:
         print_json(asdict(found))
     else:
@@ -46,17 +56,24 @@ def _print_patterns(found: "Patterns", top: int) -> None:
         f"{counted(found.tried, 'test')} over {counted(found.episodes, 'episode')}, at a false "
         f"discovery rate of {found.false_discovery_rate:.0%}."
     )
-    for pattern in found.patterns[:top]:
-        say("", *_pattern_lines(pattern))
+    shown = 0
+    for group, patterns in groupby(found.patterns, lambda pattern: pattern.group):
+        if len(found.groups) > 1:
+            say("", f"In the group {group}:")
+        for pattern in islice(patterns, top):
+            say("", *_pattern_lines(pattern))
+            shown += 1
     notes = [
         f"Constant as {role}, so not tried: {', '.join(names)}."
         for role, names in found.constant.items()
     ]
-    if found.unmeasured:
+    if len(found.unmeasured) > _MOST_NAMED:
+        notes.append(f"These games have no data for {len(found.unmeasured)} metrics.")
+    elif found.unmeasured:
         notes.append(f"Nothing to measure for {', '.join(found.unmeasured)}.")
     notes += [f"Warning: {warning}" for warning in found.warnings]
-    if len(found.patterns) > top:
-        notes.append(f"For the other {len(found.patterns) - top}, raise --top.")
+    if left := len(found.patterns) - shown:
+        notes.append(f"For the other {counted(left, 'pattern')}, raise --top.")
     if found.patterns:
         notes += [wording.SCREEN_NOTICE] * found.screen
         notes.append(
@@ -88,6 +105,7 @@ def _pattern_lines(pattern: "Pattern") -> list[str]:
     moments = (
         f"{e.episode_id} slot {e.slot}" + f" tick {e.tick}" * (e.tick is not None)
         for e in pattern.examples[:1]
+        if e.has_replay
     )
     details = (
         pattern.about,

@@ -2,21 +2,22 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
 from filmroom.cli.common import JsonFlag, LabOption, open_lab, open_or_init_lab, print_json
 from filmroom.cli.narration import narrating
+from filmroom.cli.scope import Batch, Pool, Since, Source, Where, scope_of
+from filmroom.cli.survey_text import print_survey
 from filmroom.cli.text import counted, note, say, table
 from filmroom.cli.verdicts import GateFlag, leave, print_finding
-from filmroom.report import wording
 
 if TYPE_CHECKING:
-    from filmroom.analysis.survey import Result, Survey
+    from filmroom.warehouse.import_report import OnConflict
 
 app = typer.Typer()
-_MOST_WARNINGS = 20
+_MOST_WARNINGS, _MOST_SKIPS = 20, 50
 
 
 @app.command("import", epilog="Example: filmroom import downloads/ --roster rows.jsonl")
@@ -48,6 +49,12 @@ def import_(
     timeout: Annotated[
         float, typer.Option(min=1, help="Seconds to wait for a batch to finish.")
     ] = 3600,
+    on_conflict: Annotated[
+        str,
+        typer.Option(
+            metavar="skip|keep-both|replace", help="What to do with a game that has another's id."
+        ),
+    ] = "skip",
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -62,6 +69,7 @@ def import_(
             policy=policy,
             round_id=round_id,
             timeout_seconds=timeout,
+            on_conflict=cast("OnConflict", on_conflict.lower()),
             listener=listener,
         )
     if as_json:
@@ -71,10 +79,13 @@ def import_(
             f"Imported {counted(report.imported, 'episode')}; {report.duplicates:,} already in; "
             f"{len(report.skipped):,} skipped."
         )
-        say(*(f"Skipped {skipped.path}: {skipped.reason}" for skipped in report.skipped))
+        say(*(f"Skipped {one.path}: {one.reason}" for one in report.skipped[:_MOST_SKIPS]))
+        if (more := len(report.skipped) - _MOST_SKIPS) > 0:
+            say(f"{more:,} more were skipped. --json lists them all.")
+        say(*report.notes)
         note(*(f"Warning: {warning}" for warning in report.warnings[:_MOST_WARNINGS]))
         if (more := len(report.warnings) - _MOST_WARNINGS) > 0:
-            note(f"{more} more warnings are in the column episodes.warnings.")
+            note(f"There are {more:,} more warnings. --json lists them all.")
     if report.unseated:
         note(
             f"No seating came with {counted(report.unseated, 'episode')}, so their policies go by "
@@ -114,104 +125,46 @@ def survey(
     by_seat: Annotated[
         bool, typer.Option("--by-seat", help="Add the results in each seat.")
     ] = False,
+    batch: Batch = None,
+    source: Source = None,
+    since: Since = None,
+    where: Where = None,
+    pool: Pool = False,
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Results per policy and role, with failures, the field's average and ratings."""
-    found = open_lab(context, lab).survey(policies=policy or (), metrics=metric or ())
+    found = open_lab(context, lab).survey(
+        policies=policy or (), metrics=metric or (), **scope_of(context)
+    )
     if as_json:
         print_json(asdict(found))
     else:
-        _print_survey(found, by_seat)
+        print_survey(found, by_seat)
 
 
-def _wins(result: "Result") -> tuple[object, ...]:
-    interval = f"{wording.percent(result.low)} to {wording.percent(result.high)}"
-    return (
-        result.seats,
-        result.wins,
-        wording.percent(result.win_rate),
-        interval,
-        wording.level(result.points, ""),
-    )
-
-
-def _print_survey(found: "Survey", by_seat: bool) -> None:
-    counts, columns = found.episodes, ("Seats", "Wins", "Win rate", "95% interval", "Points")
-    causes = ", ".join(
-        f"{number} {cause.replace('_', ' ')}" for cause, number in counts.invalid.items()
-    )
-    say(
-        f"{counted(counts.total, 'episode')}, {counts.valid:,} valid."
-        + f" Left out: {causes}." * bool(causes)
-    )
-    if not counts.total:
-        say("Bring some in with `filmroom import`, or play some with `filmroom eval run`.")
-        return
-    ratings = {(rating.policy, rating.role): rating for rating in found.ratings}
-    rows = [
-        (
-            r.policy or "(field)",
-            r.role,
-            *_wins(r),
-            wording.rating(ratings.get((r.policy or "", r.role or ""))),
-        )
-        for r in (*found.rows, *found.field)
-    ]
-    say("", *table(("Policy", "Role", *columns, "Team-adjusted rating"), rows))
-    if by_seat:
-        say(
-            "",
-            *table(
-                ("Policy", "Role", "Seat", *columns),
-                ((r.policy, r.role, r.slot, *_wins(r)) for r in found.by_seat),
-            ),
-        )
-    if failing := [row for row in found.reliability if row.failures]:
-        header = ("Policy", "Scheduled", "Own failures", "Failure rate", "Win rate counting them")
-        say(
-            "",
-            *table(
-                header,
-                (
-                    (
-                        r.policy,
-                        r.scheduled,
-                        r.failures,
-                        wording.percent(r.failure_rate),
-                        wording.percent(r.win_rate_with_failures),
-                    )
-                    for r in failing
-                ),
-            ),
-        )
-    if found.metrics:
-        readings = (
-            (
-                m.metric,
-                m.policy,
-                m.role,
-                *(wording.level(v, m.unit) for v in (m.value, m.low, m.high)),
-                m.coverage,
-                m.coverage.warning or "constant" * m.constant,
-            )
-            for m in found.metrics
-        )
-        say(
-            "",
-            *table(
-                ("Metric", "Policy", "Role", "Value", "Low", "High", "Coverage", "Note"), readings
-            ),
-        )
-    if warnings := [*found.suspects, *found.warnings]:
-        say("", *(f"Warning: {warning}" for warning in warnings))
-
-
-@app.command(epilog="Example: filmroom metrics --json")
-def metrics(context: typer.Context, lab: LabOption = None, as_json: JsonFlag = False) -> None:
+@app.command(epilog="Example: filmroom metrics --brief --json")
+def metrics(
+    context: typer.Context,
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[METRIC]...", help="Show these in full.")
+    ] = None,
+    brief: Annotated[bool, typer.Option("--brief", help="Only names and units, by role.")] = False,
+    lab: LabOption = None,
+    as_json: JsonFlag = False,
+) -> None:
     """List the metrics, each with its numerator, denominator and unit."""
-    found = open_lab(context, lab).metrics()
-    if as_json:
+    found = open_lab(context, lab).metrics(*names or ())
+    if brief:
+        roles = dict.fromkeys(metric.role for metric in found)
+        units = {r or "any": {m.name: m.unit for m in found if m.role == r} for r in roles}
+        if as_json:
+            print_json(units)
+        else:
+            say(*(f"{role}: {', '.join(each)}" for role, each in units.items()))
+    elif names and not as_json:
+        say(*(f"-- {metric.name}\n{metric.source}" for metric in found))
+    elif as_json:
         print_json([asdict(metric) for metric in found])
     else:
         rows = ((m.name, m.role or "any", m.numerator, m.denominator, m.unit) for m in found)
@@ -229,13 +182,18 @@ def compare(
         float | None,
         typer.Option(help="The effect worth finding. Default: 5% of the metric's range."),
     ] = None,
+    batch: Batch = None,
+    source: Source = None,
+    since: Since = None,
+    where: Where = None,
+    pool: Pool = False,
     gate: GateFlag = False,
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Compare two policies over the imported episodes. Exploratory: it never promotes."""
     finding = open_lab(context, lab).compare(
-        baseline, candidate, metric=metric, role=role, effect=effect
+        baseline, candidate, metric=metric, role=role, effect=effect, **scope_of(context)
     )
     if as_json:
         print_json(finding.to_json())
@@ -245,9 +203,18 @@ def compare(
 
 
 @app.command(epilog="Example: filmroom report")
-def report(context: typer.Context, lab: LabOption = None, as_json: JsonFlag = False) -> None:
+def report(
+    context: typer.Context,
+    batch: Batch = None,
+    source: Source = None,
+    since: Since = None,
+    where: Where = None,
+    pool: Pool = False,
+    lab: LabOption = None,
+    as_json: JsonFlag = False,
+) -> None:
     """Write one self-contained HTML report, and FINDINGS.md."""
-    path = open_lab(context, lab).report()
+    path = open_lab(context, lab).report(**scope_of(context))
     if as_json:
         print_json({"report": str(path)})
     else:

@@ -30,12 +30,18 @@ GateFlag = Annotated[
 
 
 def print_finding(finding: "Finding") -> None:
+    if finding.other_groups:
+        say(f"In the group {finding.group}:")
     say(wording.headline(finding), *(f"  {line}" for line in wording.explanation(finding)), "")
     guards = [
-        (f"guardrail: {g.name}", g.state, wording.guardrail(g)) for g in finding.decision.guardrails
+        (f"guardrail: {g.name}", g.state, wording.guardrail(g, finding))
+        for g in finding.decision.guardrails
     ]
     checks = [(c.name, wording.check_state(c.passed), c.detail) for c in finding.checks]
     say(*table(("Check", "State", "Detail"), guards + checks))
+    for other in finding.other_groups:
+        say("", f"In the group {other.group}:", wording.headline(other))
+        say(*(f"  {line}" for line in wording.explanation(other)[:2]))
 
 
 def leave(finding: "Finding", gate: bool) -> None:

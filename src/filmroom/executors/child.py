@@ -4,11 +4,13 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from multiprocessing.connection import Pipe
 
 _USERS_PATH = "FILMROOM_USERS_PYTHONPATH"
+_LAST_BYTES = 2**13
 
 
 def restore_python_path() -> None:
@@ -27,6 +29,8 @@ class Child:
 
     def __init__(self, module: str, environment: Mapping[str, str]) -> None:
         self.connection, theirs = Pipe()
+        self._stderr = tempfile.TemporaryFile("a+b")  # noqa: SIM115, closed by `end`
+        self.last_words = ""
         lifeline, self._lifeline = Pipe(duplex=False)
         with theirs, lifeline:
             descriptors = [theirs.fileno(), lifeline.fileno()]
@@ -41,12 +45,15 @@ class Child:
                 pass_fds=descriptors,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
+                stderr=self._stderr,
                 start_new_session=True,  # Ctrl-C is for the parent to handle
             )
 
     def fileno(self) -> int:
         return self.connection.fileno()
+
+    def forget_stderr(self) -> None:
+        self._stderr.truncate(0)
 
     def hang_up(self) -> None:
         # Closing alone would not be heard while another thread is reading.
@@ -54,7 +61,10 @@ class Child:
             line.shutdown(socket.SHUT_RDWR)
 
     def end(self, grace_seconds: float = 0) -> int:
-        """Hangs up, kills the process if it outlasts the grace, and gives its exit code."""
+        """Hangs up, kills the process if it outlasts the grace, and gives its exit code.
+
+        `last_words` is then the end of what it wrote to its stderr.
+        """
         self.hang_up()
         self.connection.close()
         try:
@@ -64,3 +74,7 @@ class Child:
             return self.process.wait()
         finally:
             self._lifeline.close()
+            if not self._stderr.closed:
+                with self._stderr as written:
+                    written.seek(max(written.seek(0, os.SEEK_END) - _LAST_BYTES, 0))
+                    self.last_words = written.read().decode(errors="replace")

@@ -4,6 +4,7 @@ The standard library's pools do not suit: the loss of one process fails every jo
 their processes import the caller's script again.
 """
 
+import logging
 import os
 import threading
 from collections import deque
@@ -32,7 +33,10 @@ def usable_cores() -> int:
 
 
 class ProcessPool:
-    """Workers start when first needed and are kept. Each dies with its parent, even mid-job."""
+    """Workers start when first needed and are kept. Each dies with its parent, even mid-job.
+
+    One whose memory a job has filled is replaced, so that the next job does not pay for it.
+    """
 
     def __init__(
         self, workers: int | None = None, environment: Mapping[str, str] | None = None
@@ -40,6 +44,7 @@ class ProcessPool:
         self.workers = workers or usable_cores()
         self._environment = {**_WORKER_ENVIRONMENT, **(environment or {})}
         self._idle: list[Child] = []
+        self._notices: set[str] = set()
         self._one_map = threading.RLock()
 
     def map(
@@ -62,17 +67,35 @@ class ProcessPool:
                 while busy:
                     worker: Child = wait(list(busy))[0]  # type: ignore[arg-type,assignment]
                     try:
-                        result = worker.connection.recv()
-                        self._idle.append(worker)
+                        message = worker.connection.recv()
+                        if isinstance(message, str):
+                            self._pass_on(message)
+                            continue
+                        result, is_full = message
+                        self._take_back(worker, is_full)
                     except (EOFError, OSError):
                         code = worker.end(_DYING_SECONDS)
-                        result = Failure(f"its process ended with code {code}", lost=True)
+                        cause = f"its process ended with code {code}"
+                        result = Failure(cause, lost=True, traceback=worker.last_words)
                     index = busy.pop(worker)
                     hand_out()  # first, so that no core waits while the caller works
                     yield index, result
             finally:
                 for worker in busy:
                     worker.end()
+
+    def _pass_on(self, notice: str) -> None:
+        """Logs what a worker has logged, once however many workers do."""
+        if notice not in self._notices:
+            self._notices.add(notice)
+            logging.getLogger(__name__).warning(notice)
+
+    def _take_back(self, worker: Child, is_full: bool) -> None:
+        if is_full:
+            worker.end(_TIDYING_SECONDS)
+        else:
+            worker.forget_stderr()
+            self._idle.append(worker)
 
     def _free_worker(self) -> Child:
         while self._idle:

@@ -1,8 +1,9 @@
 """What the rest of filmroom may ask of an executor."""
 
 import errno
+import traceback
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar, runtime_checkable
 
@@ -20,17 +21,26 @@ class ExecutorError(FilmroomError):
 
 @dataclass(frozen=True)
 class Failure:
-    """Stands in for the result of a job that raised, or whose process was `lost`."""
+    """Stands in for the result of a job that raised, or whose process was `lost`.
+
+    Attributes:
+        traceback: Where it raised, or the last that a lost process wrote to its stderr.
+    """
 
     message: str
     lost: bool = False
     out_of_space: bool = False
+    traceback: str = field(default="", compare=False)
 
     @classmethod
     def of(cls, error: Exception) -> "Failure":
         """The failure of a job that raised this."""
         no_space = isinstance(error, OSError) and error.errno in _NO_SPACE
-        return cls(describe(error), out_of_space=no_space)
+        return cls(
+            describe(error),
+            out_of_space=no_space,
+            traceback="".join(traceback.format_exception(error)),
+        )
 
 
 class JobFiles(NamedTuple):

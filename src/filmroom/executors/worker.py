@@ -1,28 +1,58 @@
 """A process of the pool: runs jobs from its parent until the connection closes."""
 
 import atexit
+import faulthandler
 import fcntl
+import logging
 import os
 import pickle
+import resource
 import select
 import signal
 import sys
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from pathlib import Path
 
 from filmroom.executors.child import restore_python_path
 from filmroom.executors.protocol import Failure
 
+_FULL_BYTES = 2 * 2**30
+_MEMORY = Path("/proc/self/statm")
+
+
+class _ToParent(logging.Handler):
+    def __init__(self, connection: Connection) -> None:
+        super().__init__(logging.WARNING)
+        self._connection = connection
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._connection.send(record.getMessage())
+
+
+def _is_full() -> bool:
+    """Whether this process holds more than 2 GiB, or half of what it is allowed."""
+    if not _MEMORY.exists():
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss > _FULL_BYTES  # bytes, on macOS
+    mapped, resident, *_, data, _ = (
+        int(n) * resource.getpagesize() for n in _MEMORY.read_text().split()
+    )
+    limits = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+    near = (0 < limit < 2 * used for limit, used in zip(limits, (mapped, data), strict=True))
+    return resident > _FULL_BYTES or any(near)
+
 
 def serve(connection: Connection) -> None:
+    """Answers each job with its result, and whether this process should be replaced."""
+    logging.getLogger("filmroom").addHandler(_ToParent(connection))
     with suppress(EOFError, OSError):
         while True:
             request = connection.recv_bytes()
             try:
                 function, job = pickle.loads(request)
-                answer = pickle.dumps(function(job))
+                answer = pickle.dumps((function(job), _is_full()))
             except Exception as error:
-                answer = pickle.dumps(Failure.of(error))
+                answer = pickle.dumps((Failure.of(error), _is_full()))
             connection.send_bytes(answer)
 
 
@@ -43,6 +73,7 @@ if __name__ == "__main__":
     for descriptor in (connection, lifeline):
         os.set_inheritable(descriptor, False)
     die_with_parent(lifeline)
+    faulthandler.enable()
     restore_python_path()
     serve(Connection(connection))
     atexit._run_exitfuncs()

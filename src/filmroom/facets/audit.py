@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from filmroom.errors import InputError
 from filmroom.facets.parts import Parts
@@ -11,22 +11,26 @@ from filmroom.facets.parts import Parts
 if TYPE_CHECKING:
     from filmroom.analysis.audit import Audit
     from filmroom.analysis.pictures import Picture, Plot
+    from filmroom.analysis.scope import Scope
 
 
 class AuditFacet(Parts):
     """Belief against truth, and pictures."""
 
-    def audit(self, *, policies: Sequence[str] = (), episode: str | None = None) -> Audit:
+    def audit(
+        self, *, policies: Sequence[str] = (), episode: str | None = None, **scope: Unpack[Scope]
+    ) -> Audit:
         """Checks what policies logged against the replays, in valid and invalid episodes alike.
 
         Args:
             policies: Only these. A name without a version stands for each of its versions.
             episode: Only this one, by its id or the start of it.
+            **scope: As in `survey`.
         """
-        from filmroom.analysis.audit import audit
+        from filmroom.analysis.audit import audit_groups
 
         labels = [label for name in policies for label in self._labels_of(name)]
-        return audit(self._warehouse, labels, self._whole_episode_id(episode))
+        return audit_groups(self._selection(scope), labels, self._whole_episode_id(episode))
 
     def pictures(self) -> dict[str, Plot]:
         """The names that `plot` takes, each with what it is `about` and the options it `takes`."""
@@ -72,16 +76,3 @@ class AuditFacet(Parts):
     def _labels_of(self, name: str) -> list[str]:
         with self._warehouse.open() as tables:
             return self._versions(tables, name)
-
-    def _whole_episode_id(self, start: str | None) -> str | None:
-        if start is None or start in (known := self._warehouse.entries()):
-            return start
-        found = [whole for whole in known if whole.startswith((start, f"ereq_{start}"))]
-        if len(found) == 1:
-            return found[0]
-        raise InputError(
-            f"{len(found):,} episodes have an id that starts with {start!r}. Give more of it."
-            if found
-            else f"No imported episode has the id {start!r}. "
-            'List them with `filmroom sql "SELECT episode_id FROM episodes"`.'
-        )

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
+from filmroom.errors import InputError
 from filmroom.facets.parts import Parts
 from filmroom.loop.progress import Listener, ignore
 
@@ -14,8 +15,9 @@ if TYPE_CHECKING:
 
     from filmroom.analysis.findings import Finding
     from filmroom.analysis.metrics import Metric
+    from filmroom.analysis.scope import Scope
     from filmroom.analysis.survey import Survey
-    from filmroom.warehouse.importer import ImportReport
+    from filmroom.warehouse.import_report import ImportReport, OnConflict
 
 
 class EvidenceFacet(Parts):
@@ -29,6 +31,7 @@ class EvidenceFacet(Parts):
         policy: str | None = None,
         round_id: str | None = None,
         timeout_seconds: float = 3600,
+        on_conflict: OnConflict = "skip",
         listener: Listener = ignore,
     ) -> ImportReport:
         """Brings episodes into the warehouse. What is already there is not added again.
@@ -40,10 +43,14 @@ class EvidenceFacet(Parts):
             policy: Adds the episodes in which this own policy, or version id, sat.
             round_id: Adds the episodes of this round.
             timeout_seconds: How long to wait for a batch to finish.
+            on_conflict: For a game on disk that has the id of another: `skip` it and say so,
+                `keep-both`, or `replace` the lab's.
             listener: Hears the progress.
         """
         from filmroom.loop.intake import Intake, split_sources
 
+        if on_conflict not in ("skip", "keep-both", "replace"):
+            raise InputError(f"--on-conflict is skip, keep-both or replace, not {on_conflict!r}.")
         address = server or self.server_url
         intake = Intake(
             self._importer, lambda: self._platform(address), self._state / "downloads", listener
@@ -51,7 +58,7 @@ class EvidenceFacet(Parts):
         paths, ids = split_sources(sources)
         ids += intake.league_ids(policy, round_id) if policy or round_id else []
         report = intake.from_disk(
-            paths, Path(roster) if roster else None, ask_seating=server is not None
+            paths, Path(roster) if roster else None, server is not None, on_conflict
         )
         report.add(intake.from_platform(ids, timeout_seconds))
         return report
@@ -61,24 +68,29 @@ class EvidenceFacet(Parts):
         with self._warehouse.open() as tables:
             return tables.query(query, parameters)
 
-    def metrics(self) -> list[Metric]:
-        """The definition of every metric, built in or in `metrics/`."""
-        return list(self._catalog.values())
+    def metrics(self, *names: str) -> list[Metric]:
+        """The definitions of these metrics, or of all: built in, in `metrics/`, or from tables."""
+        catalog = self._catalog
+        return [catalog[name] for name in names or catalog]
 
-    def survey(self, *, policies: Sequence[str] = (), metrics: Sequence[str] = ()) -> Survey:
+    def survey(
+        self, *, policies: Sequence[str] = (), metrics: Sequence[str] = (), **scope: Unpack[Scope]
+    ) -> Survey:
         """Results per policy, role and seat. `metrics` adds readings; `all` is every metric.
 
-        The versions that only screened knobs are left out, unless they are named.
+        The versions that only screened knobs are left out, unless they are named. `scope` narrows
+        the episodes by `batch`, `source`, `since` or `where`, and `pool=True` joins their groups.
         """
-        from filmroom.analysis.survey import survey
+        from filmroom.analysis.survey import survey_groups
 
         chosen = [self._catalog[name] for name in (self._catalog if "all" in metrics else metrics)]
-        with self._warehouse.open() as tables:
+        selection = self._selection(scope)
+        with selection.warehouse.open() as tables:
             labels = [label for name in policies for label in self._versions(tables, name)]
             if not labels and (screens := self._record.screening_versions()):
                 seated = tables.query("SELECT DISTINCT policy FROM seats")["policy"].to_pylist()
                 labels = [label for label in seated if label not in screens]
-            return survey(tables, chosen, labels)
+        return survey_groups(selection, chosen, labels)
 
     def compare(
         self,
@@ -88,10 +100,11 @@ class EvidenceFacet(Parts):
         metric: str = "win_rate",
         role: str | None = None,
         effect: float | None = None,
+        **scope: Unpack[Scope],
     ) -> Finding:
-        """An exploratory comparison over the imported episodes. It never promotes."""
+        """An exploratory comparison over the imported episodes, with `scope` as in `survey`."""
         from filmroom.analysis.compare import compare
 
         base, cand = map(self._unless_champion, (baseline, candidate))
         role = role and self._game.role_named(role)
-        return compare(self._warehouse, self._catalog, base, cand, metric, role, effect)
+        return compare(self._selection(scope), self._catalog, base, cand, metric, role, effect)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from filmroom.loop.record import Docket
     from filmroom.loop.settings import Goal
     from filmroom.platform.local import PolicyVersion
+    from filmroom.runners.foreground import Replayed
     from filmroom.stats.verdicts import Decision
     from filmroom.wire.jobs import KnobValue
 
@@ -95,6 +96,22 @@ class ExperimentsFacet(Parts):
         if checked.seconds:
             self._durations.note_seats(name.partition(":")[0], [checked.seconds])
         return checked
+
+    def debug(self, episode: str, *, seat: int | None = None) -> Replayed:
+        """Plays one of the lab's own games again in this process, where `breakpoint()` works.
+
+        Args:
+            episode: Its id, or the start of it.
+            seat: Only this seat's output and breakpoints reach the terminal. By default all do.
+        """
+        from filmroom.runners.foreground import play_in_foreground
+
+        episode_id = self._whole_episode_id(episode) or episode
+        if self.server_url or self._game.launch():
+            raise InputError("Only a game on this lab's built-in engine can be played again.")
+        replay = self._importer.evidence / episode_id / "replay"
+        recorded = replay.read_bytes() if replay.exists() else None
+        return play_in_foreground(self._game, self.local_platform.job(episode_id), recorded, seat)
 
     def plan_eval(
         self,
@@ -191,6 +208,12 @@ class ExperimentsFacet(Parts):
         from filmroom.loop.trial import recompute
 
         return recompute(self.hypothesis(name))
+
+    def why_not_promoted(self, name: str) -> str | None:
+        """What keeps a test's winner from becoming the champion now. None if nothing does."""
+        from filmroom.loop.gate import obstacle
+
+        return obstacle(self._record, self.hypothesis(name))
 
     def promote(self, name: str | None = None) -> Promotion:
         """Makes the winner of that hypothesis, or of the latest, the champion."""

@@ -11,16 +11,18 @@ from typing import TYPE_CHECKING, Self
 
 from filmroom import scaffold
 from filmroom.discovery import SETTINGS_FILE, find_lab
-from filmroom.errors import FilmroomError
+from filmroom.errors import FilmroomError, InputError
 from filmroom.executors.pool import usable_cores
 from filmroom.facets.game_parts import hosted_game, open_engines, open_game, open_runner
 from filmroom.facets.machine_parts import open_executor, open_local_platform
 from filmroom.files import write_atomically
 from filmroom.games.protocol import VersionedEngine
 from filmroom.loop.settings import Settings
+from filmroom.system import require_posix
 
 if TYPE_CHECKING:
     from filmroom.analysis.metrics import Catalog
+    from filmroom.analysis.scope import Scope, Selection
     from filmroom.facets.hosted_parts import HostedParts
     from filmroom.loop.arena import Arena
     from filmroom.loop.bench import Bench
@@ -39,6 +41,7 @@ class Parts:
     """What every facet of `Lab` works with."""
 
     def __init__(self, folder: Path | str | None = None) -> None:
+        require_posix()
         root = find_lab(folder)
         if root is None or not (root / SETTINGS_FILE).is_file():
             place = f"in {root}" if root else "here or above"
@@ -95,6 +98,24 @@ class Parts:
 
         return versions_of(tables, self._unless_champion(name))
 
+    def _whole_episode_id(self, start: str | None) -> str | None:
+        if start is None or start in (known := self._warehouse.entries()):
+            return start
+        found = [whole for whole in known if whole.startswith((start, f"ereq_{start}"))]
+        if len(found) == 1:
+            return found[0]
+        raise InputError(
+            f"{len(found):,} episodes have an id that starts with {start!r}. Give more of it."
+            if found
+            else f"No imported episode has the id {start!r}. "
+            'List them with `filmroom sql "SELECT episode_id FROM episodes"`.'
+        )
+
+    def _selection(self, scope: Scope) -> Selection:
+        from filmroom.analysis.scope import select
+
+        return select(self._warehouse, scope)
+
     @contextmanager
     def _changing_record(self) -> Iterator[None]:
         from filmroom.loop.safeguard import Safeguard
@@ -133,8 +154,10 @@ class Parts:
     def _catalog(self) -> Catalog:
         """Listed afresh each time, since a notebook may add a metric while the lab is open."""
         from filmroom.analysis.metrics import Catalog
+        from filmroom.warehouse.kept_tables import KeptTables
 
-        return Catalog(self._game, self.root / "metrics")
+        columns = KeptTables(self._state / "evidence").metrics()
+        return Catalog(self._game, self.root / "metrics", columns)
 
     @cached_property
     def _local(self) -> LocalPlatform:

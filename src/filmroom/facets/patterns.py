@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from filmroom.errors import InputError
 from filmroom.facets.parts import Parts
@@ -17,6 +17,7 @@ from filmroom.files import read_json, write_atomically
 
 if TYPE_CHECKING:
     from filmroom.analysis.patterns import Patterns
+    from filmroom.analysis.scope import Scope
     from filmroom.warehouse.store import Tables
 
 _LATEST = "patterns.json"
@@ -30,7 +31,12 @@ class PatternsFacet(Parts):
     """
 
     def patterns(
-        self, policy: str | None = None, *, against: Sequence[str] = (), role: str | None = None
+        self,
+        policy: str | None = None,
+        *,
+        against: Sequence[str] = (),
+        role: str | None = None,
+        **scope: Unpack[Scope],
     ) -> Patterns:
         """Ranks what sets a policy apart, and keeps the list for `pattern_draft`.
 
@@ -39,6 +45,7 @@ class PatternsFacet(Parts):
             against: Any of `leaders`, `wins` and other policies. By default the first two, and
                 the version before.
             role: Only this role.
+            **scope: As in `survey`.
         """
         from filmroom.analysis.patterns import find_patterns
 
@@ -48,6 +55,7 @@ class PatternsFacet(Parts):
             self._unless_champion(policy or "champion"),
             [self._unless_champion(other) for other in against],
             self._role_or_any(role),
+            scope=scope,
         )
         write_atomically(self._state / _LATEST, json.dumps(asdict(found)))
         return found

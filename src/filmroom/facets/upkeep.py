@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from filmroom.errors import FilmroomError, InputError
 from filmroom.facets.parts import Parts
 from filmroom.loop.progress import Listener, Working, ignore
+from filmroom.system import unsafe_store_warning
 
 if TYPE_CHECKING:
     from filmroom.upkeep.findings import Diagnosis
@@ -55,6 +56,8 @@ class UpkeepFacet(Parts):
             for part in ("_local", "_local_policies", "_arena"):
                 vars(self).pop(part, None)
             yield Diagnosis("store", "repaired", repair)
+        if not self._settings.store and (warning := unsafe_store_warning(self._state / "store")):
+            yield Diagnosis("store", "problem", warning)
         if not self.server_url:
             yield from examined("store", lambda: f"{len(self._policies.all())} policy versions.")
 

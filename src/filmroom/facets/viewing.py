@@ -6,33 +6,45 @@ import json
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from filmroom.errors import InputError
 from filmroom.facets.parts import Parts
 from filmroom.files import write_atomically
 
 if TYPE_CHECKING:
+    from filmroom.analysis.scope import Scope
     from filmroom.analysis.turning_points import TurningPoints
     from filmroom.analysis.win_model import Models
     from filmroom.report.replay import ReplayPage
+    from filmroom.report.status import Status
     from filmroom.server import OwnViewer
 
 
 class ViewingFacet(Parts):
     """What is opened in a browser, and the moments worth opening."""
 
-    def report(self) -> Path:
-        """Writes the HTML report and FINDINGS.md, and returns the report's path."""
+    def report(self, **scope: Unpack[Scope]) -> Path:
+        """Writes the HTML report and FINDINGS.md, and returns the report's path.
+
+        `scope`, as in `survey`, narrows all but the verdicts, which have their own episodes.
+        """
         from filmroom.report.page import report_html
 
         path = self.root / "reports" / "report.html"
         parts = (self._record, self._warehouse, self._catalog, self._win_models)
         write_atomically(
-            path, report_html(self.root.name, *parts, is_hosted=self.server_url is not None)
+            path,
+            report_html(self.root.name, *parts, is_hosted=self.server_url is not None, scope=scope),
         )
         self._write_findings()
         return path
+
+    def status(self) -> Status:
+        """Where the lab stands, and what to do next. It contacts no platform."""
+        from filmroom.report.status import status_of
+
+        return status_of(self._settings, self._record, self._warehouse)
 
     def turning_points(
         self, policy: str, *, role: str | None = None, limit: int = 10

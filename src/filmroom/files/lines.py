@@ -1,8 +1,10 @@
 """Logs and JSON lines that a program wrote, which may be cut or garbled anywhere."""
 
 import io
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from filmroom.errors import InputError
@@ -11,6 +13,7 @@ from filmroom.files.json_text import parse_json
 
 MAX_LINES = 3_000_000
 MAX_LINE_BYTES = 16 * 2**20
+_TRACE_LINE = re.compile(r'\{\s*"(kind|event|tick)"\s*:|^\s*\{.*"(kind|event)"\s*:')
 
 
 def lines_of(content: bytes, source: str) -> Iterator[str]:
@@ -23,9 +26,32 @@ def lines_of(content: bytes, source: str) -> Iterator[str]:
         yield line.decode(errors="replace").removeprefix("\ufeff")
 
 
-def json_objects(lines: Iterable[str]) -> Iterator[dict[str, Any]]:
+@dataclass
+class Malformed:
+    """Counts the lines that could not be read. In a `log`, only those that look like a trace."""
+
+    log: bool = False
+    lines: int = 0
+
+    def note(self, line: str) -> None:
+        self.lines += bool(_TRACE_LINE.search(line) if self.log else line.strip())
+
+    def warnings(self, source: str) -> list[str]:
+        if not self.lines:
+            return []
+        return [
+            f"{source} has {self.lines:,} malformed line{'s' if self.lines > 1 else ''}, left out."
+        ]
+
+
+def json_objects(
+    lines: Iterable[str], malformed: Malformed | None = None
+) -> Iterator[dict[str, Any]]:
     """The lines that are JSON objects, and within the limits of JSON."""
     for line in lines:
         if line.lstrip().startswith("{"):
             with suppress(InputError):
                 yield parse_json(line, "A line")
+                continue
+        if malformed:
+            malformed.note(line)

@@ -10,6 +10,7 @@ from filmroom.files.spelling import spelt_as
 from filmroom.games.generic import GenericGame
 from filmroom.games.options import GameOptions, plain_name
 from filmroom.games.protocol import Game
+from filmroom.wire.manifest import Manifest
 
 
 @cache
@@ -44,6 +45,15 @@ def game_with(name: str | None, options: GameOptions) -> Game:
     if options.manifest and name not in _installed().names:
         return GenericGame(options)
     return _plug_in(name)(options)
+
+
+def plug_in_for(manifest: Manifest) -> str | None:
+    """The installed game whose optional `plays(manifest)` claims a manifest of another name."""
+    for name in sorted(_installed().names):
+        with suppress(InputError):  # a broken plug-in is passed over
+            if (plays := getattr(_plug_in(name), "plays", None)) and plays(manifest):
+                return name
+    return None
 
 
 def game_of_replay(replay: bytes) -> Game:

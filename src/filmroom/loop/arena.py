@@ -164,15 +164,13 @@ class LocalArena:
     def _review(
         self, plans: Mapping[str, EpisodePlan], ended_at: Mapping[str, float], listener: Listener
     ) -> None:
-        """Passes on what went wrong with process policies, and notes how long play took."""
-        labels = {label for plan in plans.values() for label in plan.roster}
-        processes = {label for label in labels if self._platform.policy(label).build.program}
+        """Passes on what went wrong with policies, and notes how long play took."""
         reports = [
             report
             for episode_id, plan in plans.items()
             for report in seat_reports(
                 self._importer.evidence / episode_id,
-                {slot: label for slot, label in enumerate(plan.roster) if label in processes},
+                dict(enumerate(plan.roster)),
             )
         ]
         for warning in warnings_in(reports):

@@ -69,8 +69,9 @@ def describe_change(baseline: PolicyVersion, candidate: PolicyVersion) -> str:
     parts = [
         f"{knob} = {json.dumps(value)}"
         for knob, value in sorted(after.knobs.items())
-        if before.knobs.get(knob, value) != value
+        if knob not in before.knobs or before.knobs[knob] != value
     ]
+    parts += [f"no {knob}" for knob in sorted(before.knobs.keys() - after.knobs.keys())]
     if after.code_digest != before.code_digest:
         parts.insert(0, f"source {after.code_digest[:8]}")
     return ", ".join(parts) or "no change"

@@ -1,9 +1,9 @@
 """What the record holds. Every entry is JSON, meant to be committed and read in a diff."""
 
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from filmroom.analysis.checks import Record as PastRecord
 from filmroom.analysis.findings import Finding
@@ -140,6 +140,12 @@ class Registration(Document):
     expected_episodes: int | None
     changes: dict[str, str]
     warnings: list[str]
+
+    @field_validator("rule", mode="before")
+    @classmethod
+    def _with_its_method(cls, rule: Any) -> Any:
+        """A stored rule that names no method is from before there was a second."""
+        return {"method": 1} | rule if isinstance(rule, dict) else rule
 
     @property
     def baseline(self) -> str:

@@ -10,20 +10,22 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from filmroom.analysis.health import idle_players
-from filmroom.analysis.survey import Result, survey
+from filmroom.analysis.health import idle_players, nobody_won
+from filmroom.analysis.survey import RESULT_HEADER, Result, survey
+from filmroom.display import Displayed, Summary
 from filmroom.errors import FilmroomError, InputError
 from filmroom.files import digest_of, read_json, write_atomically
 from filmroom.loop.arena import AllFailedError
 from filmroom.loop.bench import Bench
 from filmroom.loop.design import Arm
 from filmroom.loop.progress import Listener, keeping_warnings
+from filmroom.units import counted
 
 _MOST_PER_BATCH = 1000
 
 
-@dataclass(frozen=True)
-class EvalRun:
+@dataclass(frozen=True, repr=False)
+class EvalRun(Displayed):
     """The batches that were played. Their episodes are in the warehouse."""
 
     batch_ids: list[str]
@@ -32,6 +34,10 @@ class EvalRun:
     policies: list[str]
     results: list[Result]
     warnings: list[str]
+
+    def summary(self) -> Summary:
+        title = f"Played {counted(self.episodes, 'episode')} with seed {self.seed}."
+        return Summary(title, RESULT_HEADER, [row.cells() for row in self.results], self.warnings)
 
 
 def run_eval(
@@ -70,16 +76,25 @@ def run_eval(
             batch_ids += played.batch_ids
             episode_ids += filter(None, played.episode_ids)
     with bench.warehouse.open(episode_ids) as tables:
-        found = survey(tables, policies=labels, rated=False)
+        found = survey(tables, policies=labels, rated=False, under_test=True)
+        rivals = tables.rows(
+            "SELECT policy, count(failure) AS failures, count(*) AS seats FROM seats "
+            "WHERE subject IS false GROUP BY ALL HAVING failures > 0 ORDER BY ALL"
+        )
         idle = idle_players(tables)
     invalid = [f"{n} episodes are invalid: {cause}." for cause, n in found.episodes.invalid.items()]
     if not found.episodes.valid and found.episodes.invalid.keys() != {"cancelled"}:
         raise FilmroomError(f"Every episode failed: {' '.join(warnings or invalid)}")
-    warnings += invalid + idle
+    warnings += invalid + idle + nobody_won(found.episodes)
     warnings += [
-        f"{row.policy} faulted in {row.failures} of {row.scheduled} seats. Its logs say why."
+        f"{row.policy} faulted in {row.failures} of {row.scheduled} seats."
         for row in found.reliability
         if row.failures
+    ]
+    warnings += [
+        "The opponent {policy} failed in {failures} of {seats} seats, so the win rates are not "
+        "those against a working field.".format(**row)
+        for row in rivals
     ]
     return EvalRun(batch_ids, len(episode_ids), seed, labels, found.rows, warnings)
 

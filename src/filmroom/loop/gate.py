@@ -15,6 +15,20 @@ def test_named(record: Record, name: str | None) -> Docket:
     return next(about, None) or record.docket(name or "")
 
 
+def obstacle(record: Record, docket: Docket) -> str | None:
+    """Why a test's winner cannot take the champion's place as things now stand, if it cannot."""
+    campaign, registration = record.campaigns()[-1], docket.registration
+    champion = record.champion(campaign)
+    if docket.outcome and docket.outcome.winner == champion:
+        return f"{champion} is already the champion."
+    if registration.campaign != campaign.number or registration.baseline != champion:
+        return (
+            f"{registration.name} beat {registration.baseline}, but the champion is {champion}. "
+            "Changes can interfere, so test the two together as a new hypothesis."
+        )
+    return None
+
+
 def promote(record: Record, docket: Docket) -> Promotion:
     """Makes a test's winner the champion, after computing its verdict again from the inputs."""
     docket.require_intact()
@@ -25,8 +39,7 @@ def promote(record: Record, docket: Docket) -> Promotion:
         raise InputError(f"{name} has no verdict. Run `filmroom hypothesis test {name}`.")
     if outcome.winner is None:
         raise InputError(
-            f"{name} cannot be promoted: its verdict is {outcome.verdict}. "
-            f"{outcome.lead.decision.reason}"
+            f"{name} cannot be promoted: its verdict is {outcome.verdict}. {outcome.lead.meaning}"
         )
     decision = recompute(docket).get(outcome.winner)
     cleared = decision and all(g.state is GuardrailState.CLEARED for g in decision.guardrails)
@@ -37,13 +50,8 @@ def promote(record: Record, docket: Docket) -> Promotion:
         and outcome.registration == docket.digest
     ):
         raise InputError(f"The stored verdict of {name} does not follow from its stored inputs.")
-    if outcome.winner == champion:
-        raise InputError(f"{champion} is already the champion.")
-    if registration.campaign != campaign.number or registration.baseline != champion:
-        raise InputError(
-            f"{name} beat {registration.baseline}, but the champion is {champion}. "
-            "Changes can interfere, so test the two together as a new hypothesis."
-        )
+    if reason := obstacle(record, docket):
+        raise InputError(reason)
     link = Promotion(
         campaign=campaign.number,
         action="promote",

@@ -22,7 +22,7 @@ def dump_inputs(
 
 
 def load_inputs(inputs: Mapping[str, Any]) -> tuple[Rule, dict[str, Evidence]]:
-    return Rule(**inputs["rule"]), {
+    return Rule(**{"method": 1} | inputs["rule"]), {
         name: _load_evidence(kept) for name, kept in inputs["variants"].items()
     }
 
@@ -57,6 +57,7 @@ def _dump_evidence(evidence: Evidence) -> dict[str, Any]:
             [g.name, g.margin, _dump_comparison(g.comparison)] for g in evidence.guardrails
         ],
         "voids": evidence.voids and _dump_comparison(evidence.voids),
+        "field_failures": evidence.field_failures and _dump_comparison(evidence.field_failures),
         "roles": [
             [r.role, r.share, _dump_arm(r.candidate), _dump_arm(r.baseline)] for r in evidence.roles
         ],
@@ -71,6 +72,7 @@ def _load_evidence(kept: Mapping[str, Any]) -> Evidence:
             Guardrail(name, margin, _load_comparison(c)) for name, margin, c in kept["guardrails"]
         ],
         voids=kept["voids"] and _load_comparison(kept["voids"]),
+        field_failures=_load_comparison(field) if (field := kept.get("field_failures")) else None,
         roles=[
             RoleCounts(role, share, Arm(**ours), Arm(**theirs))
             for role, share, ours, theirs in kept["roles"]

@@ -11,7 +11,8 @@ from filelock import FileLock
 
 from filmroom.files import digest_of, remove
 from filmroom.loop.progress import Listener, Working
-from filmroom.warehouse.importer import Importer, ImportReport
+from filmroom.warehouse.import_report import ImportReport, OnConflict
+from filmroom.warehouse.importer import Importer
 from filmroom.warehouse.rosters import Roster, read_roster
 from filmroom.warehouse.sources import Skipped
 
@@ -52,7 +53,11 @@ class Intake:
         return self._connect()
 
     def from_disk(
-        self, paths: Sequence[Path], roster: Path | None, ask_seating: bool
+        self,
+        paths: Sequence[Path],
+        roster: Path | None,
+        ask_seating: bool,
+        on_conflict: OnConflict = "skip",
     ) -> ImportReport:
         """Imports files. Missing seatings come from the roster file, and then from the platform."""
         given = read_roster(roster) if roster else Roster()
@@ -61,9 +66,13 @@ class Intake:
             wanted = [key for key in episode_ids if not given.row_for(key)] if ask_seating else []
             return Roster(given.rows | self._rows(wanted)) if wanted else given
 
-        return self._importer.run(
-            paths, seating, lambda done, total: self._listener(Working("Importing", done, total))
-        )
+        def progress(done: int, total: int) -> None:
+            self._listener(Working("Importing", done, total))
+
+        report = self._importer.run(paths, seating, progress, on_conflict=on_conflict)
+        if roster and paths:
+            report.add(self._importer.add_missing(given, roster))
+        return report
 
     def _rows(self, episode_ids: list[str]) -> dict[str | None, dict[str, object]]:
         from filmroom.evidence.selection import episode_pages

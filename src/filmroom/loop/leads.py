@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from filmroom.analysis.patterns import Pattern, find_patterns
 from filmroom.loop.bench import Bench
 from filmroom.loop.entries import Lead
+from filmroom.units import amount, effect
 
 _MOST_LEADS = 12
 
@@ -12,22 +13,24 @@ _MOST_LEADS = 12
 def leads_in(bench: Bench, policy: str, episode_ids: Sequence[str], role: str | None) -> list[Lead]:
     """Mines these episodes alone, so that a resumed loop finds the same."""
     found = find_patterns(
-        bench.warehouse, bench.catalog, policy, ("leaders", "wins"), role, episode_ids=episode_ids
+        bench.warehouse, bench.catalog, policy, ("leaders", "wins"), role, episode_ids
     )
     return [_lead(pattern) for pattern in found.patterns[:_MOST_LEADS]]
 
 
 def _lead(pattern: Pattern) -> Lead:
     subject = pattern.metric + f" as {pattern.role}" * bool(pattern.role)
-    ours, theirs = (f"{side.value:.3g} in {side.label}" for side in (pattern.ours, pattern.theirs))
-    gap = f"{pattern.estimate:+.3g} [{pattern.low:+.3g}, {pattern.high:+.3g}]"
-    is_weakness = (pattern.estimate < 0) == (pattern.direction == "up")
+    ours, theirs = (
+        f"{amount(side.value, pattern.unit)} in {side.label}"
+        for side in (pattern.ours, pattern.theirs)
+    )
+    gap = effect(pattern.estimate, pattern.low, pattern.high, pattern.unit)
     return Lead(
         metric=pattern.metric,
         role=pattern.role,
         seen=f"{subject} is {ours} against {theirs}, a gap of {gap}.",
         suggestion=pattern.suggestion,
         direction=pattern.direction,
-        is_lever=is_weakness and not pattern.follows_outcome,
+        is_lever=pattern.is_lever,
         examples=[(example.episode_id, example.tick) for example in pattern.examples],
     )

@@ -146,8 +146,9 @@ class Ledger:
             not _counts(t[-1]) for positions in self._launched.values() for t in positions.values()
         )
         detail = (
-            f"{self.requested} requested, {finished} finished, {len(downloaded)} downloaded, "
-            f"{analysed} analysed and {len(downloaded) - analysed} void."
+            f"{self.requested} episodes requested, {finished} finished, "
+            f"{len(downloaded)} downloaded, {analysed} analysed "
+            f"and {len(downloaded) - analysed} void."
         )
         return Check("counts_agree", not stuck, detail)
 
@@ -169,6 +170,7 @@ class Ledger:
             registration.primary.comparison(ours, theirs, self.values[registration.primary.metric]),
             guardrails=guardrails,
             voids=void_rates(*([len(block) - 1 for block in arm] for arm in (ours, theirs))),
+            field_failures=validity.field_failures(ours, theirs),
             roles=validity.role_counts(ours, theirs, registration.design.role_shares()),
             activations=self.activations(ours) if registration.hypothesis.data.activation else None,
             configs_differ=any(

@@ -1,8 +1,10 @@
 """The lab's policy versions. Their builds are in the record, so a clone of the lab has them too."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
@@ -17,6 +19,7 @@ from filmroom.wire.documents import Document
 from filmroom.wire.jobs import KnobValue, PolicyBuild
 
 _SUFFIXES = (".toml", ".py")  # a description comes first: the Python file may be its source
+_LABEL = re.compile(r'"([^"\s:]+):v(\d{1,9})"')
 
 
 class KeptVersion(Document):
@@ -111,10 +114,32 @@ class Policies:
 
     def add(self, name: str, build: PolicyBuild, owner: str = "me") -> PolicyVersion:
         """The version of `name` with this build: the existing one, or else the next."""
+        if isinstance(self._register, LocalPlatform) and owner != HOUSE:
+            self._pass_lost_numbers(self._register, name, build, owner)
         version = self._register.add_policy(name, build, owner)
         if not self._path(version).exists():
             self._keep(version, build, owner)
         return version
+
+    def _pass_lost_numbers(
+        self, platform: LocalPlatform, name: str, build: PolicyBuild, owner: str
+    ) -> None:
+        """Keeps a new version off a number that the record uses, and whose file is missing."""
+        last = self._last_numbers.get(name)
+        if last and not (self._folder / f"{name}-v{last}.json").exists():
+            known = [version for version in self.all() if version.name == name]
+            if all(version.version < last and version.build != build for version in known):
+                platform.restore_policy(name, last + 1, build, owner)
+
+    @cached_property
+    def _last_numbers(self) -> dict[str, int]:
+        """By name, the highest version that the rest of the record speaks of."""
+        record, found = self._folder.parent, dict[str, int]()
+        for pattern in ("*.json", "studies/*.json", "tests/*/registration.json"):
+            for path in record.glob(pattern):
+                for name, number in _LABEL.findall(path.read_text(errors="replace")):
+                    found[name] = max(found.get(name, 0), int(number))
+        return found
 
     def _keep(self, version: PolicyVersion, build: PolicyBuild, owner: str) -> None:
         digest = None

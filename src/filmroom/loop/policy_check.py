@@ -12,6 +12,7 @@ from filmroom.games.protocol import ProcessEngine
 from filmroom.games.streams import filled, last_lines
 from filmroom.loop.progress import Listener, Working
 from filmroom.loop.seat_reports import SeatReport, seat_reports
+from filmroom.runners.isolation import NO_REPEAT
 from filmroom.runners.lockstep.settings import LATE_ANSWERS
 from filmroom.runners.protocol import Runner
 from filmroom.wire.jobs import NEVER_CONNECTED, EpisodeJob, PolicyBuild
@@ -78,7 +79,7 @@ def check_policy(
 def _failure(report: SeatReport, build: PolicyBuild) -> Problem:
     reason, log = report.status["reason"], report.folder / file_name("player_logs", 0)
     if not build.program:
-        return Problem("crash", f"It failed with {reason}.{report.log_ending}")
+        return Problem("crash", f"It {reason}.{report.log_ending}")
     python = filled(build.program.command[0], {"python": sys.executable})
     if not Path(python).name.startswith("python"):
         python = "its Python"
@@ -101,7 +102,7 @@ def _failure(report: SeatReport, build: PolicyBuild) -> Problem:
 
 
 def _habits(reports: list[SeatReport], build: PolicyBuild) -> Iterator[Problem]:
-    warnings = (text for report in reports for text in report.status.get("warnings", ()))
+    warnings = (text for report in reports for text in report.warnings if text != NO_REPEAT)
     for text in dict.fromkeys(warnings):
         yield Problem("late_answers" if text == LATE_ANSWERS else "warning", f"It {text}")
     status = reports[1].status  # the first also pays for what is kept between games

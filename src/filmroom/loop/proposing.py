@@ -12,6 +12,7 @@ from filmroom.loop.proposers.protocol import Attempt, Proposal, Proposer, Turn
 from filmroom.loop.record import Docket
 from filmroom.loop.registration import register
 from filmroom.loop.studies import Studies
+from filmroom.units import effect
 
 _LONGEST_NAME = 60
 
@@ -89,10 +90,12 @@ def attempts(bench: Bench, campaign: Campaign) -> Iterator[Attempt]:
             changed = {k: v for k, v in after.knobs.items() if before.knobs.get(k) != v}
             figures = ""
             if d.estimate is not None:
-                figures = f"{d.estimate:+.3g} [{d.low:+.3g}, {d.high:+.3g}] in {finding.metric}, "
+                figures = (
+                    f"{effect(d.estimate, *finding.interval, finding.unit)} in {finding.metric}, "
+                )
             yield Attempt(
                 hypothesis=registration.name,
-                result=f"{figures}{d.verdict.replace('_', ' ')}. {d.reason}",
+                result=f"{figures}{d.verdict.replace('_', ' ')}. {finding.meaning}",
                 summary=registration.hypothesis.change.summary
                 or registration.changes[finding.candidate],
                 baseline=registration.baseline,

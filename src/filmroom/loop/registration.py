@@ -20,6 +20,7 @@ from filmroom.loop.policies import is_policy_file
 from filmroom.loop.record import Docket
 from filmroom.stats.adjustment import fit_adjustment
 from filmroom.stats.evidence import WIN_RATE_DELTA, Rule
+from filmroom.units import size
 
 _CONFINED_SHARE = 0.5
 
@@ -79,6 +80,8 @@ def changes_since(bench: Bench, docket: Docket, hypothesis: Hypothesis) -> list[
         if getattr(logged, part) != getattr(hypothesis, part)
     ]
     for name, source in registration.metrics.items():
+        if bench.catalog.is_built_in(name):  # a new filmroom is no edit, and the frozen text holds
+            continue
         if name not in bench.catalog or bench.catalog[name].source != source:
             changed.append(f"metrics/{name}.sql")
     for variant, arm in zip(logged.change.variants, registration.candidates, strict=True):
@@ -173,8 +176,8 @@ def _freeze(
     warnings = repeat_warnings(bench, changes)
     if outlook.resolvable and outlook.resolvable > rule.delta:
         warnings.append(
-            f"A budget of {budget} episodes resolves about {outlook.resolvable:.2g}, "
-            f"not {rule.delta:g}."
+            f"A budget of {budget} episodes resolves about "
+            f"{size(outlook.resolvable, metric.unit)}, not {size(rule.delta, metric.unit)}."
         )
     edits = [c for c in candidates if c.build.code_digest != baseline.build.code_digest]
     if edits and not hypothesis.data.activation:

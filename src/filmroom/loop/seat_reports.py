@@ -1,15 +1,19 @@
-"""What the runner has said of process policies' seats, read from episodes' folders."""
+"""What the runner has said of seats, read from episodes' folders."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from filmroom.errors import InputError
 from filmroom.files import read_json
-from filmroom.games.streams import last_lines
+from filmroom.games.streams import last_lines, tail_of
 from filmroom.wire.layout import PLAYER_STATUS, file_name
+from filmroom.wire.logs import FAULT_HEADING, WARNING_HEADING
+
+_TAIL_BYTES = 2**17
 
 
 class SeatReport(NamedTuple):
@@ -25,8 +29,38 @@ class SeatReport(NamedTuple):
 
     @property
     def log_ending(self) -> str:
-        """Its log's last lines, to follow a sentence. Another owner's log is not in the folder."""
-        return log_ending(self.folder, self.status["slot"])
+        """Its traceback or else its log's last lines, to follow a sentence.
+
+        Another owner's log is not in the folder.
+        """
+        _, found, rest = self._tail.rpartition(FAULT_HEADING)
+        if not found:
+            return log_ending(self.folder, self.status["slot"])
+        lines = takewhile(lambda line: not line.startswith("filmroom "), rest.splitlines()[1:])
+        return "".join(f"\n    {line[:300]}" for line in lines)
+
+    @property
+    def warnings(self) -> list[str]:
+        """Sentences without their subject."""
+        lines = self._tail.splitlines() if self.status.get("log_has_warnings") else []
+        logged = (line for line in lines if line.startswith(WARNING_HEADING))
+        return [
+            *self.status.get("warnings", ()),
+            *(t.removeprefix(WARNING_HEADING).strip() for t in logged),
+        ]
+
+    @property
+    def how_to_repeat(self) -> str:
+        """A command that shows its failure again."""
+        if FAULT_HEADING not in self._tail:
+            return f"To check it: filmroom policy check {self.policy}"
+        slot = self.status["slot"]
+        return f"To play that game again: filmroom debug {self.folder.name} --seat {slot}"
+
+    @property
+    def _tail(self) -> str:
+        log = self.folder / file_name("player_logs", self.status["slot"])
+        return tail_of(log, _TAIL_BYTES).decode(errors="replace")
 
 
 def seat_reports(folder: Path, policies: Mapping[int, str]) -> list[SeatReport]:
@@ -54,11 +88,11 @@ def warnings_in(reports: Sequence[SeatReport]) -> list[str]:
         failed[report.policy] += [report] * report.has_failed
     failures = (
         f"{policy} {first.status.get('reason')}, in seat {first.status['slot']} of "
-        f"{first.folder.name}.{first.log_ending}"
+        f"{first.folder.name}.{first.log_ending}\n  {first.how_to_repeat}"
         for policy, seats in failed.items()
         for first in seats[:1]
     )
-    warned = (f"{r.policy} {text}" for r in reports for text in r.status.get("warnings", ()))
+    warned = (f"{r.policy} {text}" for r in reports for text in r.warnings)
     return [*failures, *dict.fromkeys(warned)]
 
 

@@ -220,14 +220,16 @@ class _Trial:
             ledger.values[measure.metric],
             list(dict.fromkeys(s.role for s in measure.strata)),
         )
-        catalog = self._bench.catalog
+        catalog, unit = self._bench.catalog, ledger.metrics[measure.metric].unit
         shifts = behaviour_shifts(self._bench.warehouse, catalog.readable(), arms, roles)
         expected = registration.expected_episodes and registration.expected_episodes // len(
             registration.arms
         )
         coverage = validity.coverage(measure, flatten(*arms), values)
         checks = [
-            *five_checks(decision, arms, measure, values, shifts, registration.history, expected),
+            *five_checks(
+                decision, arms, measure, values, shifts, registration.history, expected, unit
+            ),
             ledger.counts(),
             *ledger.distinct_games(),
             *ledger.conditions(arm.name, ledger.readable(arm.name)),
@@ -247,7 +249,7 @@ class _Trial:
             baseline=registration.baseline,
             candidate=label,
             metric=measure.metric,
-            unit=ledger.metrics[measure.metric].unit,
+            unit=unit,
             role=roles[0] if len(roles) == 1 else None,
             claim=registration.claim,
             effect=rule.delta,
@@ -257,4 +259,8 @@ class _Trial:
             coverage=coverage,
             clipping=clipping_of(measure, arms, values),
             shifts=tuple(shifts),
+            guardrail_units={
+                wire.name: ledger.metrics[wire.measure.metric].unit
+                for wire in registration.guardrails
+            },
         )

@@ -88,7 +88,8 @@ def _test(docket: Docket) -> Iterator[str]:
             "",
         )
         for guard in finding.decision.guardrails:
-            yield f"- Guardrail {_text(guard.name)}: {guard.state}, {wording.guardrail(guard)}"
+            figures = _text(wording.guardrail(guard, finding))
+            yield f"- Guardrail {_text(guard.name)}: {guard.state}, {figures}"
         for check in finding.checks:
             if check.passed is False or check.name in ("behaviour_explains", "smoke"):
                 state = wording.check_state(check.passed)

@@ -7,7 +7,8 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from filmroom.analysis.metrics import Catalog
-from filmroom.analysis.survey import Result, survey
+from filmroom.analysis.scope import Scope, select
+from filmroom.analysis.survey import Result, survey_groups
 from filmroom.analysis.win_model import Models
 from filmroom.loop.record import Record
 from filmroom.report import wording
@@ -16,7 +17,7 @@ from filmroom.report.study import study_of
 from filmroom.viewer import content_policy
 from filmroom.warehouse.store import Tables, Warehouse
 
-_MOST_CHARTED = 16
+_MOST_CHARTED, _MOST_CHARTED_GROUPS = 16, 3
 
 
 def report_html(
@@ -27,6 +28,7 @@ def report_html(
     models: Models,
     *,
     is_hosted: bool = False,
+    scope: Scope | None = None,
 ) -> str:
     """The latest campaign's verdicts, the lab's results and health, and a study of one policy."""
     campaign = next(reversed(record.campaigns()), None)
@@ -36,8 +38,9 @@ def report_html(
     promoted = [o for o in outcomes if o.number in {link.test for link in standing}]
     champion = record.champion(campaign) if campaign else None
     screens = record.screening_versions() - {champion}
+    selection = select(warehouse, scope)
+    warehouse, surveyed = selection.warehouse, survey_groups(selection, rated=False)
     with warehouse.open() as tables:
-        surveyed = survey(tables, rated=False)
         [played] = tables.rows(
             """
             SELECT bool_or(game_version LIKE 'builtin%') AS built_in, count(arm) AS in_evals
@@ -46,6 +49,10 @@ def report_html(
         )
         rows = [row for row in surveyed.rows if row.policy not in screens]
         focus = _focus(tables, rows, champion)
+    seats = Counter[str | None]()
+    for row in rows:
+        seats[row.group] += row.seats if row.policy == focus else 0
+    groups = sorted((g for g in selection.groups if g.name in seats), key=lambda g: -seats[g.name])
     template = _environment().get_template("page.html")
     return template.render(
         title=title,
@@ -62,10 +69,15 @@ def report_html(
         findings=[(outcome, finding) for outcome in outcomes for finding in outcome.findings],
         survey=surveyed,
         rows=rows,
-        charted=_most_played(rows, focus),
+        groups=groups,
+        charted={
+            group.name: _most_played([row for row in rows if row.group == group.name], focus)
+            for group in groups[:_MOST_CHARTED_GROUPS]
+        },
+        scope={key: value for key, value in (scope or {}).items() if value},
         built_in=played["built_in"],
         local=played["in_evals"] and not is_hosted,
-        study=focus and study_of(warehouse, catalog, models, focus),
+        study=focus and study_of(selection.of(groups[0]), catalog, models, focus),
     )
 
 

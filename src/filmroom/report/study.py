@@ -55,7 +55,7 @@ def study_of(warehouse: Warehouse, catalog: Catalog, models: Models, policy: str
         Excerpt(warehouse, [episode for ids in latest for episode in ids[:most]])
         for most in (_EPISODES_A_ROLE, _MAPPED_A_ROLE)
     )
-    patterns = find_patterns(recent, catalog, policy, ("leaders", "wins"))
+    patterns = find_patterns(recent, catalog, policy, ("leaders", "wins"), scope={"pool": True})
     turns, clips = None, []
     if has_topic(warehouse.game, "course"):
         turns = turning_points(recent, models, [policy])

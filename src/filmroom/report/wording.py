@@ -2,6 +2,17 @@
 
 from typing import TYPE_CHECKING
 
+from filmroom.units import MISSING as MISSING
+from filmroom.units import amount as amount
+from filmroom.units import counted
+from filmroom.units import difference as difference
+from filmroom.units import effect as effect
+from filmroom.units import level as level
+from filmroom.units import percent as percent
+from filmroom.units import size as size
+from filmroom.units import subject as subject
+from filmroom.units import unit_of_difference as unit_of_difference
+
 if TYPE_CHECKING:
     from filmroom.analysis.findings import Finding
     from filmroom.stats.ratings import Rating
@@ -17,39 +28,10 @@ _VERDICTS = {
     "did_not_fire": "did not fire",
     "continue": "undecided",
 }
-MISSING = "-"
 
 
 def verdict(name: str) -> str:
     return _VERDICTS.get(name, str(name))
-
-
-def percent(rate: float | None) -> str:
-    return MISSING if rate is None else f"{rate:.1%}"
-
-
-def level(value: float | None, unit: str) -> str:
-    """A metric's value."""
-    if unit == "share" or value is None:
-        return percent(value)
-    return f"{value:.0f}" if abs(value) >= 100 else f"{value:.2f}"
-
-
-def difference(value: float | None, unit: str) -> str:
-    """A difference in a metric, without its unit. Shares are in percentage points."""
-    if value is None:
-        return MISSING
-    return f"{100 * value:+.1f}" if unit == "share" else f"{value:+.3g}"
-
-
-def unit_of_difference(unit: str) -> str:
-    return "points" if unit == "share" else unit
-
-
-def size(value: float | None, unit: str) -> str:
-    """The size of an effect, with its unit."""
-    number = difference(value, unit).lstrip("+").removesuffix(".0")
-    return MISSING if value is None else f"{number} {unit_of_difference(unit)}".strip()
 
 
 def duration(seconds: float) -> str:
@@ -64,50 +46,39 @@ def time_needed(seconds: float, basis: str | None) -> str:
     return f"about {duration(seconds)} on this machine{guess}"
 
 
-def subject(metric: str, role: str | None) -> str:
-    return metric.replace("_", " ") + f" as {role}" * bool(role)
-
-
-def effect(estimate: float | None, low: float | None, high: float | None, unit: str) -> str:
-    """An estimate with its interval."""
-    if estimate is None:
-        return "no estimate"
-    amount = f"{difference(estimate, unit)} {unit_of_difference(unit)}".strip()
-    if unit == "share" and low is not None and high is not None:
-        low, high = max(low, -1), min(high, 1)  # on a few games, the bound is wider than can be
-    return f"{amount} [{difference(low, unit)}, {difference(high, unit)}]"
+def figures(finding: "Finding") -> str:
+    """The one figure of a verdict, with its interval."""
+    return effect(finding.decision.estimate, *finding.interval, finding.unit)
 
 
 def headline(finding: "Finding") -> str:
     """The effect and its interval first, and then the verdict."""
-    decision = finding.decision
-    figures = effect(decision.estimate, decision.low, decision.high, finding.unit)
-    return f"{figures} in {subject(finding.metric, finding.role)}: {verdict(decision.verdict)}"
+    about = subject(finding.metric, finding.role)
+    return f"{figures(finding)} in {about}: {verdict(finding.decision.verdict)}"
 
 
 def explanation(finding: "Finding") -> list[str]:
     """What the verdict does and does not say."""
     decision, unit = finding.decision, finding.unit
-    lines = [] if decision.cause in ("gain", "harm") else [decision.reason]
+    lines = [finding.meaning]
     if decision.estimate is not None:
         lines.append(
-            f"{finding.candidate} {level(decision.candidate_rate, unit)} against "
-            f"{finding.baseline} {level(decision.baseline_rate, unit)} over {decision.blocks} "
-            f"blocks; the interval is {1 - 2 * decision.alpha:.1%} and valid at every look."
+            f"{finding.candidate} has {amount(decision.candidate_rate, unit)} and "
+            f"{finding.baseline} {amount(decision.baseline_rate, unit)}, over "
+            f"{counted(decision.blocks, 'block')} of games. The interval is "
+            f"{1 - 2 * decision.alpha:.1%}, and valid at every look."
         )
     if finding.claim == "exploratory":
         lines.append("Exploratory: nothing was registered beforehand, so this cannot promote.")
     elif decision.verdict == "signal":
-        claim = f"{difference(decision.best_low, unit)} {unit_of_difference(unit)}".strip()
-        forecast = difference(decision.forecast, unit)
-        lines.append(f"Claim {claim}. The forecast, shrunk for having been picked, is {forecast}.")
+        lines.append("A test stops on a high estimate, so expect the real gain to be smaller.")
         if finding.claim == "behaviour":
             lines.append("This is about behaviour: the goal was guarded, not shown to improve.")
     elif decision.verdict == "did_not_fire":
         lines.append("The change never ran, so the idea is untested, not refuted.")
     if any(arm.clipped_share for arm in finding.clipping):
         ours, theirs = (
-            f"{level(arm.raw_mean, unit)} ({percent(arm.clipped_share)} clipped)"
+            f"{level(arm.raw_mean, unit)} ({percent(arm.clipped_share)} of seats clipped)"
             for arm in finding.clipping
         )
         lines.append(
@@ -116,8 +87,16 @@ def explanation(finding: "Finding") -> list[str]:
     return lines
 
 
-def guardrail(result: "GuardrailResult") -> str:
-    return f"{effect(result.estimate, result.low, result.high, '')}, margin {result.margin:g}"
+def guardrail(result: "GuardrailResult", finding: "Finding") -> str:
+    """A guardrail's figures. A settled one's bounds may since have moved, and are not shown."""
+    unit = finding.unit_of_guardrail(result.name)
+    margin = size(result.margin, unit)
+    if result.settled_at is None:
+        now = effect(result.estimate, result.low, result.high, unit)
+        return f"{now}. A loss of {margin} is not yet ruled out."
+    now = f"{difference(result.estimate, unit)} {unit_of_difference(unit)}".strip()
+    found = f"A loss of {margin} was ruled out" if result.state == "cleared" else "A loss was shown"
+    return f"{now}. {found} after {counted(result.settled_at, 'block')}."
 
 
 def check_state(passed: bool | None) -> str:

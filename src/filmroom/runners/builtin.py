@@ -12,13 +12,17 @@ from filmroom.errors import InputError
 from filmroom.executors.protocol import Executor, Failure, JobFiles
 from filmroom.games.protocol import Game, PlayedEpisode, PlayerConnection, ProcessEngine
 from filmroom.games.registry import load_game
-from filmroom.runners.failures import record_failure, stop_if_out_of_space
+from filmroom.runners.failures import keep_traceback, record_failure, stop_if_out_of_space
+from filmroom.runners.isolation import NO_REPEAT, Watch
 from filmroom.runners.lockstep.settings import PlayerSettings
-from filmroom.runners.referee import SeatReferee, last_call
+from filmroom.runners.referee import Fatal, SeatReferee, last_call
 from filmroom.wire.jobs import EpisodeJob, EpisodeOutcome, PolicyBuild
 from filmroom.wire.layout import PLAYER_STATUS
 
 _MARK_FILE = ".call"
+_MOST_LOSSES = 3  # of a process, before a seat or else the machine is blamed
+# By source, what this worker has found wrong with each policy that it has looked at closely.
+_checked: dict[str, dict[str, None]] = {}
 _Statuses = Mapping[int, dict[str, Any]]
 
 
@@ -28,8 +32,8 @@ class _Attempt:
     folder: Path
     limit_seconds: float
     players: PlayerSettings
-    fatal: dict[int, int] = field(default_factory=dict)
-    retried: bool = False
+    fatal: dict[int, Fatal] = field(default_factory=dict)
+    losses: tuple[tuple[int, int] | None, ...] = ()  # the slot and call of each, if it was in one
 
     def files(self) -> JobFiles:
         return JobFiles(reads=[self.folder])
@@ -62,7 +66,7 @@ class BuiltinRunner:
                 index, attempt = indices[place], attempts[indices[place]]
                 if not isinstance(result, Failure):
                     yield index, result
-                elif result.lost and (retry := _after_loss(attempt)):
+                elif result.lost and (retry := _after_loss(attempt, result)):
                     again[index] = retry
                 else:
                     yield index, _failed(attempt.folder, result)
@@ -80,16 +84,30 @@ def check_builtin_policy(game: Game, label: str, build: PolicyBuild) -> None:
         )
 
 
-def _after_loss(attempt: _Attempt) -> _Attempt | None:
-    """Games repeat exactly, so a call that took the process down can be left out next time."""
-    if call := last_call(attempt.folder / _MARK_FILE):
-        return replace(attempt, fatal=attempt.fatal | dict([call]))
-    return None if attempt.retried else replace(attempt, retried=True)
+def _after_loss(attempt: _Attempt, failure: Failure) -> _Attempt | None:
+    """The game to play again. A process may be killed from outside, so one loss blames nobody.
+
+    Games repeat exactly, so a call that takes the process down again is left out next time.
+    """
+    call, seats = last_call(attempt.folder / _MARK_FILE), attempt.job.seats
+    losses = (*attempt.losses, call)
+    if call:
+        slot, number = call
+        is_known = any(seats[other].build == seats[slot].build for other in attempt.fatal)
+        in_seat = sum(each is not None and each[0] == slot for each in losses)
+        if is_known or call in attempt.losses or in_seat >= _MOST_LOSSES:
+            if len(losses) > _MOST_LOSSES * (len(seats) + 1):
+                return None
+            fatal = attempt.fatal | {slot: Fatal(number, failure.traceback)}
+            return replace(attempt, fatal=fatal, losses=losses)
+    unexplained = sum(each is None or each[0] not in attempt.fatal for each in losses)
+    return replace(attempt, losses=losses) if unexplained < _MOST_LOSSES else None
 
 
 def _failed(folder: Path, failure: Failure) -> EpisodeOutcome:
     stop_if_out_of_space(failure)
     (folder / _MARK_FILE).unlink(missing_ok=True)
+    keep_traceback(folder, failure)
     return record_failure(folder, "worker_error" if failure.lost else "game_error", failure.message)
 
 
@@ -126,12 +144,43 @@ def _play(attempt: _Attempt) -> EpisodeOutcome:
 def _refereed(
     attempt: _Attempt, connections: Mapping[int, PlayerConnection]
 ) -> tuple[PlayedEpisode, SeatReferee]:
+    """Plays the game. With a policy that is new to this worker, it is watched, and played twice."""
+    builds = {slot: seat.build for slot, seat in enumerate(attempt.job.seats)}
+    own = {
+        slot: b.source for slot, b in builds.items() if b.source and "house" not in b.environment
+    }
+    new = {slot for slot, source in own.items() if source not in _checked}
+    played, referee, watch = _watched(attempt, connections, new)
+    if new and not referee.faults:
+        _checked.update({own[slot]: {} for slot in new})
+        if not connections:
+            again, second, _ = _watched(attempt, connections, set())
+            for slot in new if again.replay != played.replay and not second.faults else ():
+                watch.warnings[slot][
+                    NO_REPEAT
+                    if len({own[n] for n in new}) == 1
+                    else f"or another in its game {NO_REPEAT}"
+                ] = None
+    for slot, warnings in watch.warnings.items():
+        if slot in own:
+            _checked.setdefault(own[slot], {}).update(warnings)
+    for slot, source in own.items():  # a worker lives on, and each later batch must hear too
+        for text in _checked.get(source, ()):
+            referee.warn(slot, text)
+    return played, referee
+
+
+def _watched(
+    attempt: _Attempt, connections: Mapping[int, PlayerConnection], closely: set[int]
+) -> tuple[PlayedEpisode, SeatReferee, Watch]:
     job, game = attempt.job, load_game(attempt.job.game)
     random.seed(str(job.seed))  # for policies that forget to use their own generator
-    with SeatReferee(attempt.folder / _MARK_FILE, attempt.limit_seconds, attempt.fatal) as referee:
+    referee = SeatReferee(attempt.folder / _MARK_FILE, attempt.limit_seconds, attempt.fatal)
+    with referee, Watch(referee, closely) as watch:
+        seen = watch if closely else referee
         if connections and isinstance(game, ProcessEngine):
-            return game.play_connected(job, referee, connections), referee
-        return game.play(job, referee), referee
+            return game.play_connected(job, seen, connections), referee, watch
+        return game.play(job, seen), referee, watch
 
 
 def _save(
@@ -155,6 +204,8 @@ def _files(
         fault, log = referee.faults.get(slot), referee.logs[slot]
         code = int(bool(fault))
         statuses[slot] = {"slot": slot, "state": "exited", "exit_code": code, "reason": fault}
+        if slot in referee.warned:
+            statuses[slot]["log_has_warnings"] = True
         printed = "" if log.closed else log.getvalue()
         ending = played.log_endings.get(slot, "")
         yield f"logs/policy_agent_{slot}.log", printed + "\n" * (printed[-1:] not in "\n") + ending

@@ -1,12 +1,15 @@
 """An episode without a result, as Coworld's failure contract records it."""
 
 import json
+import re
 from pathlib import Path
 
 from filmroom.errors import FilmroomError
 from filmroom.executors.protocol import Failure
 from filmroom.wire.jobs import EpisodeOutcome
 from filmroom.wire.layout import file_name
+
+_FRAME = re.compile(r'Fatal Python error: |Timeout \(|  File ".*", line \d+ in ')
 
 
 def stop_if_out_of_space(failure: Failure) -> None:
@@ -15,6 +18,18 @@ def stop_if_out_of_space(failure: Failure) -> None:
         raise FilmroomError(
             f"An episode could not be saved ({failure.message}). Make room, and run this again."
         )
+
+
+def keep_traceback(folder: Path, failure: Failure) -> None:
+    """Adds where a worker failed to the game's log, which everyone may read.
+
+    Of a lost process that is only Python's list of frames: a policy may have written the rest.
+    """
+    lines = failure.traceback.splitlines(keepends=True)
+    if text := "".join(line for line in lines if not failure.lost or _FRAME.match(line)):
+        (folder / "logs").mkdir(parents=True, exist_ok=True)
+        with (folder / "logs" / "game.log").open("a", errors="replace") as log:
+            log.write(text)
 
 
 def record_failure(

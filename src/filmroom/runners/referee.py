@@ -15,9 +15,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import FrameType
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
+
+from filmroom.wire.logs import FAULT_HEADING, WARNING_HEADING
 
 _T = TypeVar("_T")
+_PACKAGE = str(Path(__file__).parents[1]) + os.sep
+_MOST_FRAMES = 30
 
 _PULSE_SECONDS = 0.1
 _LOADING_SECONDS = 30.0
@@ -28,6 +32,21 @@ _MARK = struct.Struct("<qq")  # the slot being called, or -1, and which of its c
 
 class _Hung(BaseException):
     """Not an Exception, so that a policy's own `except Exception` does not swallow it."""
+
+
+class Fatal(NamedTuple):
+    """A call that takes the process down, by its number, and what the process said as it went."""
+
+    call: int
+    traceback: str
+
+
+def _policy_traceback(error: BaseException) -> str:
+    """The traceback from the policy's own first frame on, cut to a readable length."""
+    found = traceback.TracebackException.from_exception(error)
+    own = (n for n, frame in enumerate(found.stack) if not frame.filename.startswith(_PACKAGE))
+    del found.stack[: next(own, 0)]
+    return "".join(line[:2000].rstrip("\n") + "\n" for line in [*found.format()][-_MOST_FRAMES:])
 
 
 class _Log(io.StringIO):
@@ -48,10 +67,14 @@ class SeatReferee:
 
     Code that cannot be interrupted, or that kills the process, is found by the mark file. The
     episode is then played again with that call among the `fatal` ones, which are not made.
+
+    Attributes:
+        faults: By slot, why it was faulted, in words that anyone may read. Its log has the rest.
     """
 
-    def __init__(self, mark_file: Path, limit_seconds: float, fatal: Mapping[int, int]) -> None:
+    def __init__(self, mark_file: Path, limit_seconds: float, fatal: Mapping[int, Fatal]) -> None:
         self.faults: dict[int, str] = {}
+        self.warned: set[int] = set()
         self.logs: defaultdict[int, _Log] = defaultdict(_Log)
         self._mark_file, self._limit_seconds, self._fatal = mark_file, limit_seconds, fatal
         self._calls: Counter[int] = Counter()
@@ -82,8 +105,9 @@ class SeatReferee:
         if slot in self.faults:
             return None
         number = self._calls[slot] = self._calls[slot] + 1
-        if self._fatal.get(slot) == number:
-            self._fault(slot, "the policy ended its process, or hung beyond interruption", "")
+        if slot in self._fatal and self._fatal[slot].call == number:
+            reason = "ended its process, or hung beyond interruption"
+            self._fault(slot, reason, self._fatal[slot].traceback)
             return None
         sys.stdout = sys.stderr = self.logs[slot]
         _MARK.pack_into(self._mark, 0, slot, number)
@@ -95,19 +119,33 @@ class SeatReferee:
                 self._current = None
         except BaseException as error:  # a policy's sys.exit() is its own fault too
             self._current = None
-            hung = isinstance(error, _Hung)
-            reason = str(error) if hung else traceback.format_exception_only(error)[-1].strip()
-            self._fault(slot, reason, "".join(traceback.format_tb(error.__traceback__)))
+            # What an exception says is its owner's, and so is the name of a class of their own.
+            kind = next(k for k in type(error).__mro__ if k.__module__ == "builtins").__name__
+            reason = str(error) if isinstance(error, _Hung) else f"raised {kind}"
+            self._fault(slot, reason, _policy_traceback(error))
             return None
         finally:
             _MARK.pack_into(self._mark, 0, -1, 0)
 
+    @property
+    def slot(self) -> int | None:
+        """The seat whose code is running."""
+        return self._current and self._current[0]
+
+    def warn(self, slot: int, text: str) -> None:
+        """Adds a sentence without its subject to a seat's log."""
+        self.warned.add(slot)
+        self._add_to_log(slot, f"{WARNING_HEADING} {text}\n")
+
     def _fault(self, slot: int, reason: str, where: str) -> None:
-        self.faults[slot] = reason[:2000]
+        self.faults[slot] = reason
+        self._add_to_log(slot, f"{FAULT_HEADING} it {reason}.\n{where}")
+
+    def _add_to_log(self, slot: int, text: str) -> None:
         log = self.logs[slot]
         if log.closed:
             log = self.logs[slot] = _Log()
-        io.StringIO.write(log, f"{where}Seat faulted: {self.faults[slot]}\n")
+        io.StringIO.write(log, text if log.getvalue()[-1:] in "\n" else f"\n{text}")
 
     def _pulse(self, _signal: int, _frame: FrameType | None) -> None:
         """Counts pulses, not time, so that a machine that slept blames nobody."""
@@ -120,7 +158,7 @@ class SeatReferee:
             os._exit(1)
         self._end_process_after(limit + _GRACE_SECONDS)
         if self._waited_seconds >= limit:
-            raise _Hung(f"the policy did not answer within {limit:g} s")
+            raise _Hung(f"did not answer within {limit:g} s")
 
     def _end_process_after(self, seconds: float) -> None:
         """Needs no help from the interpreter, so it works on a hang inside compiled code."""

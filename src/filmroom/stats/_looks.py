@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike
 
 from filmroom.stats._inputs import Flags, Floats, Ints
 from filmroom.stats.bound import ALPHA, interval, radius
-from filmroom.stats.estimator import Comparison, running_estimate, running_total
+from filmroom.stats.estimator import Comparison, RunningEstimate, running_estimate, running_total
 from filmroom.stats.evidence import Guardrail, RoleCounts, Rule
 from filmroom.stats.verdicts import GuardrailResult, GuardrailState, History
 
 _VOID_GAP = 0.10  # the difference in void rates that the check is tuned to
 _ROLE_P_VALUE = 0.001
+_USUAL_FIELD_FAILURES, _MOST_FIELD_FAILURES, _FIELD_P_VALUE = 0.05, 0.10, 0.0001
 
 
 def present(value: float) -> float | None:
@@ -35,15 +36,28 @@ def any_block(flagged: ArrayLike, read: Ints) -> Flags:
     return running_total(np.asarray(flagged, dtype=np.float64), read) > 0
 
 
+def _running(rule: Rule, comparison: Comparison, blocks: int | None) -> RunningEstimate:
+    return running_estimate(
+        comparison, look_every=rule.look_every, blocks=blocks, method=rule.method
+    )
+
+
+def _possible(bound: Floats, rule: Rule, comparison: Comparison) -> Floats:
+    """A bound on a difference, within what the metric's range allows."""
+    span = comparison.limits[1] - comparison.limits[0]
+    return np.clip(bound, -span, span) if rule.method > 1 else bound
+
+
 class PrimaryLooks:
     """The primary metric's estimate and bounds."""
 
     def __init__(self, rule: Rule, comparison: Comparison, blocks: int | None) -> None:
-        self.running = running_estimate(comparison, look_every=rule.look_every, blocks=blocks)
+        self.running = _running(rule, comparison, blocks)
         self.read = self.running.blocks
         self.estimated = ~np.isnan(self.running.value)
         self.at_minimum = self.estimated & (self.read >= rule.min_blocks)
-        self.low, self.high = interval(self.running.value, self.running.se, rule.delta, rule.alpha)
+        bounds = interval(self.running.value, self.running.se, rule.delta, rule.alpha)
+        self.low, self.high = (_possible(bound, rule, comparison) for bound in bounds)
         self.best_low = np.fmax.accumulate(np.where(self.at_minimum, self.low, np.nan))
         self.ceiling = self.running.value + radius(self.running.se, rule.delta, rule.futility)
 
@@ -59,9 +73,7 @@ class GuardrailLooks:
 
     def __init__(self, rule: Rule, guardrail: Guardrail, count: int, primary: PrimaryLooks) -> None:
         self._guardrail = guardrail
-        self._running = running_estimate(
-            guardrail.comparison, look_every=rule.look_every, blocks=int(primary.read[-1])
-        )
+        self._running = _running(rule, guardrail.comparison, int(primary.read[-1]))
         value, se, margin = self._running.value, self._running.se, guardrail.margin
         # A signal needs every guardrail to clear, but any one can trip: only that side is split.
         self._low = value - radius(se, margin, rule.alpha)
@@ -71,13 +83,25 @@ class GuardrailLooks:
         # Both at one look is a loss that is real but inside the margin, which is allowed.
         self.tripped = so_far(harmed & ~so_far(safe))
         self.cleared = so_far(safe) & ~self.tripped
+        self._low, self._high = (
+            _possible(bound, rule, guardrail.comparison) for bound in (self._low, self._high)
+        )
+        self._keeps_settling_bound = rule.method > 1
 
     def result(self, look: int) -> GuardrailResult:
         """The state and figures at one look."""
         state, settled_at = GuardrailState.OPEN, None
+        low, high = self._low[look], self._high[look]
         if self.cleared[look] or self.tripped[look]:
             state = GuardrailState.CLEARED if self.cleared[look] else GuardrailState.TRIPPED
-            settled_at = int(self._running.blocks[(self.cleared | self.tripped).argmax()])
+            settled = int((self.cleared | self.tripped).argmax())
+            settled_at = int(self._running.blocks[settled])
+            if self._keeps_settling_bound and self.cleared[look]:
+                low = max(low, self._low[settled])
+                high = max(high, low)
+            elif self._keeps_settling_bound:
+                high = min(high, self._high[settled])
+                low = min(low, high)
         return GuardrailResult(
             self._guardrail.name,
             self._guardrail.margin,
@@ -85,8 +109,8 @@ class GuardrailLooks:
             settled_at,
             estimate=present(self._running.value[look]),
             se=present(self._running.se[look]),
-            low=present(self._low[look]),
-            high=present(self._high[look]),
+            low=present(low),
+            high=present(high),
             candidate_rate=present(self._running.candidate_rate[look]),
             baseline_rate=present(self._running.baseline_rate[look]),
         )
@@ -96,7 +120,7 @@ class VoidLooks:
     """Whether one arm's launches die more often than the other's."""
 
     def __init__(self, rule: Rule, voids: Comparison, read: Ints) -> None:
-        self._running = running_estimate(voids, look_every=rule.look_every, blocks=int(read[-1]))
+        self._running = _running(rule, voids, int(read[-1]))
         self.failed = np.abs(self._running.value) > radius(self._running.se, _VOID_GAP, ALPHA)
 
     def describe(self, look: int) -> str:
@@ -104,6 +128,33 @@ class VoidLooks:
         return (
             f"{self._running.candidate_rate[look]:.0%} of the candidate's first launches were "
             f"void, against {self._running.baseline_rate[look]:.0%} of the baseline's"
+        )
+
+
+class FieldLooks:
+    """Whether the opponents failed so often, or so unevenly, that beating them shows nothing."""
+
+    def __init__(self, rule: Rule, failures: Comparison, read: Ints) -> None:
+        from scipy.special import bdtrc
+
+        arms = (failures.candidate, failures.baseline)
+        self._failed = running_total(np.hstack([arm.y for arm in arms]), read)
+        self._seats = running_total(np.hstack([arm.m for arm in arms]), read)
+        failed, seats = self._failed.sum(axis=1), self._seats.sum(axis=1)
+        chance = bdtrc(failed - 1, seats.astype(np.intp), _USUAL_FIELD_FAILURES)
+        too_many = (failed > _MOST_FIELD_FAILURES * seats) & (chance < _FIELD_P_VALUE)
+        gap = _running(rule, failures, int(read[-1]))
+        uneven = np.abs(gap.value) > radius(gap.se, _USUAL_FIELD_FAILURES, _ROLE_P_VALUE)
+        self.failed = too_many | uneven
+
+    def describe(self, look: int) -> str:
+        """The counts at one look."""
+        ours, theirs = (
+            f"{failed:,.0f} of {seats:,.0f} seats"
+            for failed, seats in zip(self._failed[look], self._seats[look], strict=True)
+        )
+        return (
+            f"Opponents failed in {ours} against the candidate, and {theirs} against the baseline"
         )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from filmroom.stats._inputs import Flags
 from filmroom.stats._looks import (
+    FieldLooks,
     GuardrailLooks,
     PrimaryLooks,
     RoleLooks,
@@ -74,6 +75,8 @@ class _Table:
             for guardrail in evidence.guardrails
         ]
         self._voids = [] if evidence.voids is None else [VoidLooks(rule, evidence.voids, read)]
+        failures = evidence.field_failures
+        self._field = [] if failures is None else [FieldLooks(rule, failures, read)]
         self._roles = [RoleLooks(counts, read) for counts in evidence.roles]
 
     def rows(self) -> list[_Row]:
@@ -87,6 +90,7 @@ class _Table:
 
         configs_differ = any_block(evidence.configs_differ, read)
         voids_differ = any_of([voids.failed for voids in self._voids])
+        field_failed = any_of([field.failed for field in self._field])
         roles_implausible = any_of([role.failed for role in self._roles])
         counts_disagree = any_block(np.logical_not(evidence.counts_agree), read)
         silent = never if evidence.activations is None else ~any_block(evidence.activations, read)
@@ -100,6 +104,7 @@ class _Table:
         return [
             _Row(configs_differ, Cause.CONFIGS_DIFFER, Verdict.RERUN, Rerun.BAD_DATA),
             _Row(voids_differ, Cause.VOIDS_DIFFER, Verdict.RERUN, Rerun.BAD_DATA),
+            _Row(field_failed, Cause.FIELD_FAILED, Verdict.RERUN, Rerun.BAD_DATA),
             _Row(roles_implausible, Cause.ROLES_IMPLAUSIBLE, Verdict.RERUN, Rerun.BAD_DATA),
             _Row(counts_disagree, Cause.COUNTS_DISAGREE, Verdict.CONTINUE),
             _Row(silent & primary.at_minimum, Cause.NEVER_ACTIVATED, Verdict.DID_NOT_FIRE),
@@ -150,6 +155,8 @@ class _Table:
                 return "The arms differ in configuration; make them alike and run again."
             case Cause.VOIDS_DIFFER:
                 return f"{self._voids[0].describe(look)}; find the cause and run again."
+            case Cause.FIELD_FAILED:
+                return f"{self._field[0].describe(look)}; mend or replace them, and run again."
             case Cause.ROLES_IMPLAUSIBLE:
                 role = next(role for role in self._roles if role.failed[look])
                 return f"{role.describe(look)}; find the cause and run again."
@@ -158,9 +165,9 @@ class _Table:
             case Cause.NEVER_ACTIVATED:
                 return f"The candidate never logged its activation event in {read} blocks."
             case Cause.BELOW_MINIMUM if read < rule.min_blocks:
-                return f"A verdict needs at least {rule.min_blocks} blocks, and there are {read}."
+                return f"A verdict needs at least {rule.min_blocks} blocks, and has {read}."
             case Cause.BELOW_MINIMUM:
-                return "A weighted stratum has not been seen in both arms yet."
+                return "A role or a field has not been played by both arms yet."
             case Cause.HARM:
                 return f"The candidate is worse by at least {-primary.high[look]:.3g}."
             case Cause.GUARDRAIL_TRIPPED:

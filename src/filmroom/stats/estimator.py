@@ -16,7 +16,11 @@ from filmroom.stats._inputs import Floats, Ints, finite, require_count, require_
 FLOOR_BLOCKS = 3
 """The standard error is at least what this many extreme blocks could move the estimate by."""
 
+METHOD = 2
+"""The version of the statistics. A test keeps the one that it was registered with."""
+
 _ROUNDING = 1e-9
+_BLOCKS_THAT_SHOW_A_RANGE = 20
 
 
 class Arm:
@@ -143,7 +147,7 @@ def estimate(comparison: Comparison) -> Estimate | None:
 
 
 def running_estimate(
-    comparison: Comparison, *, look_every: int, blocks: int | None = None
+    comparison: Comparison, *, look_every: int, blocks: int | None = None, method: int = METHOD
 ) -> RunningEstimate:
     """Estimates after every `look_every` blocks and after the last, in one pass.
 
@@ -155,6 +159,7 @@ def running_estimate(
         comparison: The two arms.
         look_every: Blocks between looks.
         blocks: Read only this many blocks. By default all.
+        method: Under 1, an extreme block has the largest denominator at the end of the range.
     """
     blocks = comparison.blocks if blocks is None else blocks
     require_count(look_every, "look_every")
@@ -185,7 +190,10 @@ def running_estimate(
     value = rates[0] - rates[1]
 
     largest_m = np.maximum.accumulate(terms[1], axis=-1)[..., look_every - 1 :: look_every]
-    floor = FLOOR_BLOCKS * (high - low) * (leverage * largest_m).max(axis=(0, 1))
+    extreme = (high - low) * largest_m
+    if method > 1:
+        extreme = np.minimum(extreme, _plausible_extreme(comparison, weighted, read))
+    floor = FLOOR_BLOCKS * (leverage * extreme).max(axis=(0, 1))
     leverage[1] *= -1
     squares = _summed_squares(by_look, np.stack([leverage, -leverage * ratios]))
     se = np.sqrt(np.maximum(squares * read / np.maximum(read - 1, 1), floor**2))
@@ -197,6 +205,28 @@ def running_estimate(
             predicted = running_total(arm.predicted, read).T[weighted]
             rates[index] += (weights * predicted / sum_m[index]).sum(axis=0)
     return RunningEstimate(value, se, rates[0], rates[1], read)
+
+
+def _plausible_extreme(comparison: Comparison, strata: Ints, read: Ints) -> Floats:
+    """How far one block's `y` may be from another's, by stratum and look.
+
+    A ratio reaches the end of its range on small denominators: nobody does tasks at the top rate
+    through the longest game. So once enough blocks have an outcome, their own spread is used. It
+    is never less than the whole range at the smallest denominator.
+    """
+    low, high = comparison.limits
+    arms = (comparison.candidate, comparison.baseline)
+    m = np.stack([arm.m.T[strata] for arm in arms])
+    y = np.stack([arm.y.T[strata] for arm in arms]) - min(max(0.0, low), high) * m
+
+    def so_far(combine: np.ufunc, values: Floats, start: float) -> Floats:
+        per_block = np.pad(combine.reduce(values, axis=0), ((0, 0), (1, 0)), constant_values=start)
+        return np.asarray(combine.accumulate(per_block, axis=-1)[:, read])
+
+    spread = so_far(np.maximum, y, 0) - so_far(np.minimum, y, 0)
+    smallest_m = so_far(np.minimum, np.where(m > 0, m, np.inf), np.inf)
+    is_shown = so_far(np.add, (y != 0) / len(arms), 0) >= _BLOCKS_THAT_SHOW_A_RANGE
+    return np.where(is_shown, np.maximum(spread, (high - low) * smallest_m), np.inf)
 
 
 def running_total(per_block: Floats, read: Ints) -> Floats:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from filmroom.errors import InputError
 from filmroom.stats._inputs import column, flags, require_count, require_level, require_positive
 from filmroom.stats.bound import ALPHA
-from filmroom.stats.estimator import Arm, Comparison
+from filmroom.stats.estimator import METHOD, Arm, Comparison
 
 MIN_BLOCKS = 20
 """No bound counts as crossed before this many blocks."""
@@ -33,6 +33,7 @@ class Rule:
         look_every: Blocks between looks.
         extended_to: Before this many blocks the test does not give up, whether for futility or
             at its information limit. Raising it extends a test, which needs no correction.
+        method: The version of the statistics.
     """
 
     delta: float
@@ -42,6 +43,7 @@ class Rule:
     min_blocks: int = MIN_BLOCKS
     look_every: int = 10
     extended_to: int = 0
+    method: int = METHOD
 
     def __post_init__(self) -> None:
         require_positive(self.delta, "delta")
@@ -50,6 +52,10 @@ class Rule:
         require_count(self.look_every, "look_every")
         if not 0 < self.alpha < 0.5:
             raise InputError(f"alpha is one-sided and must lie within 0 to 0.5, not {self.alpha}.")
+        if not 1 <= self.method <= METHOD:
+            raise InputError(
+                f"The test uses statistics of version {self.method}. Upgrade filmroom."
+            )
         if self.extended_to < 0:
             raise InputError(f"extended_to must not be negative, not {self.extended_to}.")
 
@@ -99,6 +105,7 @@ class Evidence:
         primary: The only metric that can promote.
         guardrails: The metrics that can prevent it.
         voids: The arms' void rates, from `void_rates`.
+        field_failures: In each arm, the opponents' seats that failed, out of all of theirs.
         roles: The roles that were drawn by chance or fixed by the design.
         activations: Per block, how often the registered event appeared in the candidate. None
             if no event was registered.
@@ -113,6 +120,7 @@ class Evidence:
     _: KW_ONLY
     guardrails: Sequence[Guardrail] = ()
     voids: Comparison | None = None
+    field_failures: Comparison | None = None
     roles: Sequence[RoleCounts] = ()
     activations: ArrayLike | None = None
     configs_differ: ArrayLike = False
@@ -125,6 +133,8 @@ class Evidence:
         parts += [(f"count of {each.role} seats", each.candidate.blocks) for each in self.roles]
         if self.voids is not None:
             parts.append(("count of voids", self.voids.blocks))
+        if self.field_failures is not None:
+            parts.append(("count of the field's failures", self.field_failures.blocks))
         for name, length in parts:
             if length != blocks:
                 raise InputError(f"The {name} has {length} blocks, but the primary has {blocks}.")

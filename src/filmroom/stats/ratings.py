@@ -1,6 +1,7 @@
 """Ratings for a game of two teams, which credit a policy apart from its teammates and rivals."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,10 +17,15 @@ from filmroom.stats._inputs import (
     require_positive,
 )
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 # Too small to move a rating, but it keeps the fit finite when one team wins every episode.
 _INTERCEPT_PENALTY = 1e-6
 _TOLERANCE = 1e-8
 _MAX_STEPS = 200
+_MOST_BOOTSTRAP_WORK = 5_000_000  # different lineups, times the square of the number of ratings
+_MOST_DENSE_CELLS = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,8 @@ def team_ratings(
 
     The model knows no synergy between policies. Intervals come from resampling whole episodes.
     Policies that always play together cannot be told apart: the penalty splits their credit
-    evenly, and the intervals do not show that doubt.
+    evenly, and the intervals do not show that doubt. Among very many policies a refit for each
+    resample would take minutes, so the draws come from the normal approximation to one fit.
 
     Args:
         episodes: Each seat's episode. Pass every seat of every decided episode, and no draws.
@@ -79,6 +86,8 @@ def team_ratings(
     Returns:
         A rating for each policy in each role that it played, by role and then by rank.
     """
+    from scipy.sparse import csr_array
+
     require_positive(penalty, "The penalty")
     require_count(resamples, "The number of resamples")
     require_level(confidence, "The confidence")
@@ -103,9 +112,8 @@ def team_ratings(
         role * len(policy_names) + policy, return_inverse=True, return_counts=True
     )
     entrant_role, entrant_policy = np.divmod(entrants, len(policy_names))
-    lineups = np.zeros((len(episode_names), len(entrants)))
-    np.add.at(lineups, (episode, entrant), np.where(role == 0, 1.0, -1.0))
-    fits = _bootstrap(lineups, team_won[:, 0], penalty, resamples, seed)
+    lineups = csr_array((np.where(role == 0, 1.0, -1.0), (episode, entrant)))
+    fits = _fits(lineups, team_won[:, 0], penalty, resamples, seed)
 
     tails = [(1 - confidence) / 2, (1 + confidence) / 2]
     ratings = []
@@ -132,19 +140,33 @@ def team_ratings(
     return sorted(ratings, key=lambda rating: (rating.role, rating.rank))
 
 
-def _bootstrap(lineups: Floats, won: Floats, penalty: float, resamples: int, seed: int) -> Floats:
+def _fits(lineups: "csr_array", won: Floats, penalty: float, resamples: int, seed: int) -> Floats:
     """Skills fitted to the episodes in row 0, and to a resample of them in each further row."""
-    # Rosters repeat, so equal episodes are fitted once, with a count.
-    rows, counts = np.unique(np.column_stack([lineups, won]), axis=0, return_counts=True)
-    design = np.column_stack([np.ones(len(rows)), rows[:, :-1]])
-    penalties = np.append(_INTERCEPT_PENALTY, np.full(lineups.shape[1], penalty))
+    episodes, size = lineups.shape
+    penalties = np.append(_INTERCEPT_PENALTY, np.full(size, penalty))
     rng = np.random.default_rng(seed)
-    draws = [counts, *rng.multinomial(len(won), counts / len(won), size=resamples)]
-    return np.array([_fit(design, rows[:, -1], draw, penalties)[1:] for draw in draws])
+    if episodes * size <= _MOST_DENSE_CELLS:
+        # Rosters repeat, so equal episodes are fitted once, with a count.
+        table = np.column_stack([lineups.toarray(), won])
+        rows, counts = np.unique(table, axis=0, return_counts=True)
+        if len(rows) * size**2 <= _MOST_BOOTSTRAP_WORK:
+            design = np.column_stack([np.ones(len(rows)), rows[:, :-1]])
+            draws = [counts, *rng.multinomial(len(won), counts / len(won), size=resamples)]
+            return np.array([_fit(design, rows[:, -1], draw, penalties)[0][1:] for draw in draws])
+    from scipy.linalg import solve_triangular
+    from scipy.sparse import csr_array, hstack
+
+    sparse = hstack([csr_array(np.ones((episodes, 1))), lineups], format="csr")
+    weights, hessian = _fit(sparse, won, np.ones(episodes, np.intp), penalties)
+    noise = rng.standard_normal((size + 1, resamples))
+    errors = solve_triangular(np.linalg.cholesky(hessian).T, noise).T
+    return np.vstack([weights, weights + errors])[:, 1:]
 
 
-def _fit(design: Floats, won: Floats, counts: Ints, penalties: Floats) -> Floats:
-    """Newton's method on the penalised log-likelihood, which is strictly concave."""
+def _fit(
+    design: "Floats | csr_array", won: Floats, counts: Ints, penalties: Floats
+) -> tuple[Floats, Floats]:
+    """The weights and the Hessian, by Newton's method on the penalised log-likelihood."""
 
     def loss(weights: Floats) -> float:
         logits = design @ weights
@@ -157,7 +179,7 @@ def _fit(design: Floats, won: Floats, counts: Ints, penalties: Floats) -> Floats
         hessian = (design.T * (counts * chance * (1 - chance))) @ design + np.diag(penalties)
         step = np.linalg.solve(hessian, gradient)
         if gradient @ step < _TOLERANCE:
-            return weights - step
+            return weights - step, hessian
         # A full step can overshoot when the outcomes are nearly separable.
         current = loss(weights)
         while loss(weights - step) > current + _TOLERANCE:
@@ -168,6 +190,6 @@ def _fit(design: Floats, won: Floats, counts: Ints, penalties: Floats) -> Floats
 
 def _ranks(skills: Floats) -> Ints:
     """Places within each row, from 1. Skills that differ only by rounding share a place."""
-    ahead = skills[:, np.newaxis, :] > skills[:, :, np.newaxis] + _TOLERANCE
-    places: Ints = 1 + ahead.sum(axis=2)
+    not_ahead = [np.searchsorted(np.sort(row), row + _TOLERANCE, side="right") for row in skills]
+    places: Ints = 1 + skills.shape[1] - np.array(not_ahead)
     return places

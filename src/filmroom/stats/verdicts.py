@@ -29,6 +29,7 @@ class Cause(StrEnum):
 
     CONFIGS_DIFFER = "configs_differ"
     VOIDS_DIFFER = "voids_differ"
+    FIELD_FAILED = "field_failed"
     ROLES_IMPLAUSIBLE = "roles_implausible"
     COUNTS_DISAGREE = "counts_disagree"
     NEVER_ACTIVATED = "never_activated"
@@ -57,7 +58,7 @@ class GuardrailResult:
     """A guardrail at the verdict's look. Its figures are None while it has no estimate.
 
     It cleared when `low` first exceeded −`margin`, or tripped when `high` first fell below 0.
-    That was after `settled_at` blocks, and the bounds may have moved back since.
+    That was after `settled_at` blocks, and that bound never moves back.
     """
 
     name: str

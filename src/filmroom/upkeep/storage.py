@@ -1,6 +1,5 @@
 """Checking and repairing `.filmroom`. The evidence is the source, and is never changed here."""
 
-import hashlib
 import shutil
 import sqlite3
 import time
@@ -12,11 +11,13 @@ from filmroom.files import remove
 from filmroom.upkeep.findings import Diagnosis
 from filmroom.upkeep.pruning import BEING_PRUNED
 from filmroom.warehouse.importer import Importer
+from filmroom.warehouse.kept_tables import TABLES_FOLDER, KeptTables
+from filmroom.warehouse.matching import stored_twice
+from filmroom.warehouse.parts import READER_VERSION, older_rows_notice
 from filmroom.warehouse.store import Warehouse
 
 _LOW_DISK_BYTES = 2**28
 _ABANDONED_SECONDS = 600
-_TABLES = "tables"
 
 
 def examine_disk(root: Path) -> Iterator[Diagnosis]:
@@ -25,6 +26,7 @@ def examine_disk(root: Path) -> Iterator[Diagnosis]:
     folders = ("", "*/", "record/**/", ".filmroom/*/")
     drafts = [path for folder in folders for path in root.glob(folder + draft)]
     drafts += root.glob(".filmroom/evidence/.e*_*")
+    drafts += root.glob(f".filmroom/evidence/.{'[0-9a-f]' * 8}-*")
     stale = {path for path in drafts if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS}
     for path in stale:
         remove(path, inside=path.parent)
@@ -68,9 +70,10 @@ def examine_warehouse(
     Rows are replaced only by new ones, and only from files that are as they were when first read.
     """
     evidence = importer.evidence
-    folders = {path.name: path for path in evidence.glob("[!.]*") if path.name != _TABLES}
-    tables = sorted((evidence / _TABLES).glob("[!.]*"), key=lambda path: path.stat().st_mtime_ns)
-    changed = [path for path in tables if not _is_named_after_its_content(path)]
+    folders = {path.name: path for path in evidence.glob("[!.]*") if path.name != TABLES_FOLDER}
+    copies = KeptTables(evidence)
+    tables = copies.paths()
+    changed = [path for path in tables if not copies.is_unchanged(path)]
     with warehouse.writing():
         damaged, dropped = warehouse.begin_repair()
     known = warehouse.entries()
@@ -84,6 +87,8 @@ def examine_warehouse(
     repairs = [f"Dropped {damaged:d} damaged part{'s' * (damaged != 1)}."] * bool(damaged)
     repairs += [f"Read {report.imported:,} episodes from the evidence."] * bool(report.imported)
     detail = " ".join([*repairs, f"It holds {len(entries):,} episodes."])
+    if older := sum(entry.reader < READER_VERSION for entry in entries.values()):
+        detail += f" {older_rows_notice(older)}"
     if lost := sorted(dropped - entries.keys()):
         detail += (
             f" {len(lost):,}, such as {lost[0]}, are lost with their files: import them again."
@@ -101,9 +106,10 @@ def examine_warehouse(
             f"Files of {len(spoilt):,} episodes, such as {spoilt[0]}, are gone or changed. Their "
             "rows still answer queries, but cannot be rebuilt until you import them again."
         )
+    if twice := stored_twice(entries, evidence):
+        problems.append(
+            f"{len(twice):,} league games count more than once, as {' and '.join(twice[0][:2])} "
+            f"do. To join each into one: `filmroom import {evidence} --on-conflict replace`."
+        )
     kept = f"{len(folders):,} episodes and {len(tables):,} seat tables."
     yield Diagnosis("evidence", "problem" if problems else "ok", " ".join(problems) or kept)
-
-
-def _is_named_after_its_content(table: Path) -> bool:
-    return hashlib.sha256(table.read_bytes()).hexdigest().startswith(table.name.partition("-")[0])

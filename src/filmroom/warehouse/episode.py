@@ -6,10 +6,19 @@ from typing import Any
 
 from filmroom.errors import InputError
 from filmroom.files import digest_of, read_bytes, read_json
-from filmroom.files.spelling import respelt
+from filmroom.files.spelling import folded, respelt
 from filmroom.games.protocol import Evidence, Game, Reconstruction
 from filmroom.warehouse import sources
-from filmroom.warehouse.rows import mapping_in, objects_in, participants, positions_by_slot, text_in
+from filmroom.warehouse.rows import (
+    build_of,
+    mapping_in,
+    objects_in,
+    participants,
+    positions_by_slot,
+    text_in,
+    whole_number,
+)
+from filmroom.warehouse.version_labels import Labels
 from filmroom.wire.base import FINAL_STATUSES
 from filmroom.wire.jobs import NEVER_CONNECTED
 
@@ -23,7 +32,7 @@ def kept_files(folder: Path) -> list[str]:
     return sorted(path.relative_to(folder).as_posix() for path in paths if path.name != "logs")
 
 
-def read_episode(folder: Path, game: Game) -> Reconstruction:
+def read_episode(folder: Path, game: Game, labels: Labels | None = None) -> Reconstruction:
     """Reads a folder in the lab's own layout.
 
     Raises:
@@ -41,10 +50,12 @@ def read_episode(folder: Path, game: Game) -> Reconstruction:
         return respelt(content, _KEYS)
 
     row, results = document(sources.ROW), document(sources.RESULTS)
-    if sources.RESULTS in names and not (
-        isinstance(results.get("scores"), list) and results["scores"]
-    ):
-        raise InputError("results.json has no list of scores.")
+    failure = {**row, **document(sources.ERROR)}
+    if not (isinstance(results.get("scores"), list) and results["scores"]):
+        has_failed = text_in(failure, "error_type") or _status_of(row) in ("failed", "cancelled")
+        if sources.RESULTS in names and not has_failed:
+            raise InputError("results.json has no list of scores.")
+        results = {}
     listed = row.get("game_config")
     evidence = Evidence(
         replay=read_bytes(folder / sources.REPLAY) if sources.REPLAY in names else None,
@@ -52,11 +63,15 @@ def read_episode(folder: Path, game: Game) -> Reconstruction:
         config=document(sources.CONFIG) or (listed if isinstance(listed, dict) else None),
         logs={int(m[1]): folder / m[0] for m in map(sources.LOG.fullmatch, names) if m},
         artifacts={int(m[1]): folder / m[0] for m in map(sources.ARTIFACT.fullmatch, names) if m},
-        events=read_bytes(folder / sources.EVENTS) if sources.EVENTS in names else None,
+        events=sources.File(folder / sources.EVENTS).read() if sources.EVENTS in names else None,
     )
     account = game.reconstruct(evidence)
-    failure = {**row, **document(sources.ERROR)}
-    _seat_policies(account, row, _faulted(failure, document(sources.STATUS)))
+    if (named := text_in(row, "coworld_name")) and not folded(named).startswith(folded(game.name)):
+        account.warnings.append(
+            f"Its row says that it is a game of {named}, and this lab's game is {game.name}. "
+            "Another game needs its own lab: `filmroom init DIR --manifest FILE`."
+        )
+    _seat_policies(account, row, _faulted(failure, document(sources.STATUS)), labels or {})
     _describe(account, row, text_in(failure, "error_type"))
     _add_roster_to_digests(account)
     return account
@@ -65,7 +80,7 @@ def read_episode(folder: Path, game: Game) -> Reconstruction:
 def _faulted(failure: Mapping[str, Any], status: Mapping[str, Any]) -> dict[int, str]:
     """How each seat failed, by position."""
     absent = NEVER_CONNECTED in (text_in(failure, "message", "error") or "")
-    faults = [(failure.get("failed_policy_index"), "no_show" if absent else "crash")]
+    faults = [(whole_number(failure.get("failed_policy_index")), "no_show" if absent else "crash")]
     for seat in objects_in(status, "players"):
         if (text_in(seat, "reason") or "").startswith(NEVER_CONNECTED):
             faults.append((seat.get("slot"), "no_show"))
@@ -83,7 +98,7 @@ def _add_roster_to_digests(account: Reconstruction) -> None:
 
 
 def _seat_policies(
-    account: Reconstruction, row: Mapping[str, Any], faulted: Mapping[int, str]
+    account: Reconstruction, row: Mapping[str, Any], faulted: Mapping[int, str], labels: Labels
 ) -> None:
     seated, seats = participants(row), account.seats
     if seated and account.episode.get("invalid_reason") is None and max(seated) >= len(seats):
@@ -95,7 +110,10 @@ def _seat_policies(
     subjects = text_in(mapping_in(row, "tags"), "seats")
     for slot, seat in enumerate(seats):
         position = positions[slot]
-        seat["policy"] = seated[position].policy if position in seated else seat.get("name")
+        seat["policy"] = seat.get("name")
+        if held := seated.get(position):
+            seat["policy"] = labels.get((held.policy, held.version_id or ""), held.policy)
+            seat["version_id"] = held.version_id
         seat["subject"] = None if subjects is None else str(position) in subjects.split(",")
         if position in faulted and not seat.get("failure"):
             seat["failure"] = faulted[position]
@@ -103,21 +121,25 @@ def _seat_policies(
         account.episode["began"] = False
 
 
+def _status_of(row: Mapping[str, Any]) -> str:
+    return (text_in(row, "status") or "").lower()
+
+
 def _describe(account: Reconstruction, row: Mapping[str, Any], error_type: str | None) -> None:
     episode, tags = account.episode, mapping_in(row, "tags")
-    status = (text_in(row, "status") or "").lower() or ("failed" if error_type else None)
+    status = _status_of(row) or ("failed" if error_type else None)
     if episode.get("invalid_reason") in ("no_results", "partial_replay"):
         if status is not None and status not in FINAL_STATUSES:
             episode["invalid_reason"] = "unfinished"
         elif status in ("failed", "cancelled"):
             episode["invalid_reason"] = status
-    elif error_type and episode.get("invalid_reason") is None:
+    elif (error_type or status == "failed") and episode.get("invalid_reason") is None:
         episode["invalid_reason"] = "failed"  # a game can look normal after it has lost a player
     episode |= {tag: text_in(tags, tag) for tag in _TAGS}
     episode |= {
         "batch_id": text_in(row, "experience_request_id"),
         "status": status,
         "error_type": error_type,
-        "game_version": text_in(row, "coworld_version"),
+        **build_of(row),
         "created_at": text_in(row, "created_at"),
     }

@@ -10,7 +10,9 @@ from typing import Any
 from filmroom.errors import InputError
 from filmroom.files import parse_json
 from filmroom.files.archives import open_archive
+from filmroom.files.compression import inflate_if_compressed
 from filmroom.warehouse import sources
+from filmroom.warehouse.json_tables import JSON_SUFFIXES
 from filmroom.warehouse.seat_tables import TABLE_SUFFIXES, looks_like_seat_table
 from filmroom.warehouse.sources import EPISODE_ID, File, SeatTable, Skipped, Source
 
@@ -32,6 +34,9 @@ _SEAT_FILE = re.compile(
 _OWN_FOLDERS = ("logs", "artifacts", "policy-logs")
 _MAKE_AN_EPISODE = (sources.ROW, sources.RESULTS, sources.REPLAY, sources.ERROR)
 _PREFIXED = re.compile(rf"({EPISODE_ID}?)(?:\.(replay)|-(game\.log|policy_\w+\.\w+))")
+_NAME_A_FOLDER = (sources.ROW, sources.RESULTS, sources.ERROR)
+_START_BYTES = 4096
+_TABLE_WORDS = (rb'"episode[ _]?(request[ _]?)?(id)?"', rb'"(slot|seat|position)"', rb'"policy')
 _REPLAY_SUFFIXES = (".bitreplay", ".replay")
 
 
@@ -49,20 +54,40 @@ def kept_name(filename: str) -> str | None:
 
 def find(paths: Iterable[Path], is_replay: Callable[[bytes], bool]) -> Iterator[Found]:
     """Everything importable at or under these paths, in a fixed order."""
-    for path in paths:
-        if path.is_dir():
+    named = list(paths)
+    # Naming one of an episode's files stands for its folder. A replay alone is only a replay.
+    folders = {p.parent for p in named if kept_name(p.name) in _NAME_A_FOLDER and p.is_file()}
+    unread = set(folders)
+    for path in named:
+        if path.parent in folders and (kept_name(path.name) or path.name in _OWN_FOLDERS):
+            if path.parent in unread:
+                unread.remove(path.parent)
+                yield from _named_episode(path.parent, is_replay)
+        elif path.parent in folders and path.is_file() and not _is_table(path):
+            continue  # a shell's `*` names it, and it is read or passed over with the folder
+        elif path.is_dir():
             found = list(_in_folder(path, is_replay, set()))
             yield from found or [Skipped(str(path), "No episode, replay or seat table is in it.")]
         elif not path.exists():
             yield Skipped(str(path), "There is no such file or folder.")
-        elif path.name.lower().endswith(TABLE_SUFFIXES):
+        elif path.name.lower().endswith((*TABLE_SUFFIXES, *JSON_SUFFIXES)) and not (
+            kept_name(path.name) or _starts_as_replay(path, is_replay)
+        ):
             yield SeatTable(path)
         else:
             yield _bundle(path) or _loose(path) or Source(path, files={sources.REPLAY: File(path)})
 
 
+def _named_episode(folder: Path, is_replay: Callable[[bytes], bool]) -> Iterator[Found]:
+    """The episode in a folder, and the replays and bundles beside it."""
+    found = _in_folder(
+        folder.resolve() if not folder.name else folder, is_replay, set(), deep=False
+    )
+    return (one for one in found if not isinstance(one, SeatTable))
+
+
 def _in_folder(
-    folder: Path, is_replay: Callable[[bytes], bool], seen: set[Path]
+    folder: Path, is_replay: Callable[[bytes], bool], seen: set[Path], deep: bool = True
 ) -> Iterator[Found]:
     if folder.resolve() in seen:
         return
@@ -86,7 +111,7 @@ def _in_folder(
     _add_listed_rosters(folder, found)
     yield from [episode, *found] if episode else found
     for entry in entries:
-        if entry.is_dir() and not (episode and entry.name in _OWN_FOLDERS):
+        if deep and entry.is_dir() and not (episode and entry.name in _OWN_FOLDERS):
             yield from _in_folder(entry, is_replay, seen)
 
 
@@ -106,11 +131,26 @@ def _file(path: Path, is_replay: Callable[[bytes], bool]) -> Found | None:
     """What a file is, met while walking a folder. Unrelated files are passed over."""
     if found := _loose(path) or _bundle(path):
         return found
-    if path.name.lower().endswith(TABLE_SUFFIXES):
-        return SeatTable(path) if looks_like_seat_table(path) else None
-    with path.open("rb") as file:
-        replay = path.suffix.lower() in _REPLAY_SUFFIXES or is_replay(file.read(4096))
+    if _is_table(path):
+        return SeatTable(path)
+    replay = path.suffix.lower() in _REPLAY_SUFFIXES or _starts_as_replay(path, is_replay)
     return Source(path, files={sources.REPLAY: File(path)}) if replay else None
+
+
+def _starts_as_replay(path: Path, is_replay: Callable[[bytes], bool]) -> bool:
+    with path.open("rb") as file:
+        return is_replay(file.read(_START_BYTES))
+
+
+def _is_table(path: Path) -> bool:
+    """Whether a file is a seat table. JSON is parsed only if it begins with a table's words."""
+    if path.name.lower().endswith(JSON_SUFFIXES):
+        with path.open("rb") as file, suppress(InputError):
+            start = inflate_if_compressed(file.read(_START_BYTES), path.name).replace(b"\0", b"")
+            has_words = all(re.search(words, start.lower()) for words in _TABLE_WORDS)
+            return has_words and looks_like_seat_table(path)
+        return False
+    return path.name.lower().endswith(TABLE_SUFFIXES) and looks_like_seat_table(path)
 
 
 def _loose(path: Path) -> Source | None:
@@ -155,7 +195,9 @@ def _bundle(path: Path) -> Source | Skipped | None:
     files = {
         name: File(path, member) for member, name in names.items() if name and member in members
     }
-    return Source(path, _checked_id(manifest.get("ereq_id") or manifest.get("episode_id")), files)
+    return Source(
+        path, sources.platform_id(manifest.get("ereq_id") or manifest.get("episode_id")), files
+    )
 
 
 def _checked_id(value: object) -> str | None:

@@ -4,10 +4,10 @@ import json
 import uuid
 import zlib
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -16,21 +16,43 @@ import pyarrow.parquet as pq
 
 from filmroom.files import remove
 from filmroom.games.protocol import Reconstruction
+from filmroom.warehouse.schemas import LATER_COLUMNS
 
 _INDEX, _CHECKSUMS, _REPLACED = "index.json", "checksums.json", "replaced"
-_FLUSH_BYTES = 16 * 2**20
+READER_VERSION = 2  # rises when the same evidence gives other rows than it did
+_FLUSH_BYTES, _FLUSH_ROWS = 16 * 2**20, 20_000
 # Neighbouring rows differ little in these, and storing the differences is a tenth of the size.
 _RISING = {"tick", "play_tick", "server_tick", "x", "y", "tick_start", "tick_end"}
 
 
 class Entry(NamedTuple):
-    """What an import needs to know about an episode that is already in."""
+    """What an import needs to know about an episode that is already in.
+
+    Attributes:
+        table_digest: Set if all that is known of it comes from a seat table.
+        checksum: Of its files, as they were read.
+        reader: The `READER_VERSION` that wrote its rows.
+        other_ids: What else the same game is known by.
+        series: For a game in a seat table, a name for all the tables that number their games alike.
+        number: What those tables call it.
+    """
 
     replay_digest: str | None
     files: list[str]
     seated: bool
-    table_digest: str | None = None  # of its rows, if all that is known comes from a seat table
-    checksum: int | None = None  # of its files, as they were read
+    table_digest: str | None = None
+    checksum: int | None = None
+    reader: int = 1
+    other_ids: Sequence[str] = ()
+    series: str | None = None
+    number: str | None = None
+
+
+def older_rows_notice(episodes: int) -> str:
+    return (
+        f"An earlier filmroom read {episodes:,} of the episodes, and overlooked a league game's "
+        "build and another game's own `win`. `filmroom doctor --rebuild` reads them again."
+    )
 
 
 def read_index(part: Path) -> dict[str, Entry]:
@@ -81,8 +103,32 @@ def surviving_parts(parts: Path) -> list[str]:
     return taken
 
 
+def seal(part: Path, index: Mapping[str, Entry]) -> None:
+    """Ends a part whose tables are written."""
+    (part / _INDEX).write_text(json.dumps(index))
+    (part / _CHECKSUMS).write_text(json.dumps(_checksums(part)))
+
+
 def _checksums(part: Path) -> dict[str, int]:
     return {p.name: zlib.crc32(p.read_bytes()) for p in (part / _INDEX, *part.glob("*.parquet"))}
+
+
+class _Rows(NamedTuple):
+    """Rows of some episodes, with how many belong to each."""
+
+    episode_ids: Sequence[str]
+    counts: Sequence[int]
+    table: pa.Table
+
+
+def _episode_and_seats(entry: Entry, account: Reconstruction) -> dict[str, list[dict[str, Any]]]:
+    episode = account.episode | {
+        "valid": account.episode.get("invalid_reason") is None,
+        "replay_digest": entry.replay_digest,
+        "warnings": " ".join(account.warnings) or None,
+    }
+    seats = [seat | {"slot": slot} for slot, seat in enumerate(account.seats)]
+    return {"episodes": [episode], "seats": seats}
 
 
 class PartWriter:
@@ -95,8 +141,9 @@ class PartWriter:
         # Rows wait without their first column, the id, which is far cheaper to add in bulk.
         self._schemas = {name: schema.remove(0) for name, schema in schemas.items()}
         self._writers: dict[str, pq.ParquetWriter] = {}
-        self._waiting: defaultdict[str, list[tuple[str, pa.Table]]] = defaultdict(list)
-        self._bytes = 0
+        self._waiting: defaultdict[str, list[_Rows]] = defaultdict(list)
+        self._plain: defaultdict[str, list[tuple[str, list[dict[str, Any]]]]] = defaultdict(list)
+        self._bytes = self._plain_rows = 0
 
     def __enter__(self) -> Self:
         return self
@@ -114,41 +161,46 @@ class PartWriter:
 
     def add(self, episode_id: str, entry: Entry, account: Reconstruction) -> None:
         """Adds an episode, whole or not at all."""
-        episode = account.episode | {
-            "valid": account.episode.get("invalid_reason") is None,
-            "replay_digest": entry.replay_digest,
-            "warnings": " ".join(account.warnings) or None,
-        }
-        seats = [{"slot": slot} | seat for slot, seat in enumerate(account.seats)]
         tables = {
-            "episodes": pa.Table.from_pylist([episode], self._schemas["episodes"]),
-            "seats": pa.Table.from_pylist(seats, self._schemas["seats"]),
-            **{name: self._fitted(name, table) for name, table in account.tables.items()},
-        }
+            name: pa.Table.from_pylist(rows, self._schemas[name])
+            for name, rows in _episode_and_seats(entry, account).items()
+        } | {name: self._fitted(name, table) for name, table in account.tables.items()}
         self.index[episode_id] = entry
         for name, table in tables.items():
-            self._append(name, episode_id, table)
+            self._append(name, _Rows([episode_id], [len(table)], table))
 
-    def copy(self, part: Path, without: Collection[str]) -> None:
-        """Adds the episodes of another part, but for some."""
-        self.index |= {key: entry for key, entry in read_index(part).items() if key not in without}
+    def add_checked(self, episode_id: str, entry: Entry, account: Reconstruction) -> None:
+        """Adds an episode's row and seats in bulk. Their values must fit their columns."""
+        self.index[episode_id] = entry
+        for name, rows in _episode_and_seats(entry, account).items():
+            self.add_rows(name, episode_id, rows)
+
+    def add_rows(self, name: str, episode_id: str, rows: list[dict[str, Any]]) -> None:
+        """Adds to one table of an episode that is added or copied too."""
+        self._plain[name].append((episode_id, rows))
+        self._plain_rows += len(rows)
+        if self._plain_rows > _FLUSH_ROWS:
+            self._convert()
+
+    def copy(self, part: Path, is_wanted: Callable[[str], bool]) -> None:
+        """Adds some of the episodes of another part."""
+        index = {key: entry for key, entry in read_index(part).items() if is_wanted(key)}
+        self.index |= index
+        wanted = pa.array(list(index), pa.string())
         for path in part.glob("*.parquet"):
             for batch in pq.ParquetFile(path).iter_batches():
-                runs, start = pc.run_end_encode(batch["episode_id"]), 0
-                for key, end in zip(
-                    runs.values.to_pylist(), runs.run_ends.to_pylist(), strict=True
-                ):
-                    if key not in without:
-                        rows = pa.Table.from_batches([batch.slice(start, end - start)])
-                        self._append(path.stem, key, self._fitted(path.stem, rows))
-                    start = end
+                rows = pa.Table.from_batches([batch.filter(pc.is_in(batch["episode_id"], wanted))])
+                runs = pc.run_end_encode(rows["episode_id"].combine_chunks())
+                counts = np.diff(runs.run_ends, prepend=0).tolist()
+                fitted = self._fitted(path.stem, rows)
+                self._append(path.stem, _Rows(runs.values.to_pylist(), counts, fitted))
 
     def close(self) -> None:
+        self._convert()
         self._flush()
         for writer in self._writers.values():
             writer.close()
-        (self.folder / _INDEX).write_text(json.dumps(self.index))
-        (self.folder / _CHECKSUMS).write_text(json.dumps(_checksums(self.folder)))
+        seal(self.folder, self.index)
 
     def _discard(self) -> None:
         for writer in self._writers.values():
@@ -160,20 +212,31 @@ class PartWriter:
         schema = self._schemas[name]
         if table.schema.equals(schema):
             return table
+        if (later := LATER_COLUMNS.get(name)) and later not in table.column_names:
+            table = table.append_column(later, pa.nulls(len(table), pa.string()))
         return pa.Table.from_arrays(table.select(schema.names).columns, schema=schema)
 
-    def _append(self, name: str, episode_id: str, table: pa.Table) -> None:
-        if len(table):
-            self._waiting[name].append((episode_id, table))
-            self._bytes += table.get_total_buffer_size()
+    def _convert(self) -> None:
+        for name, episodes in self._plain.items():
+            rows = [row for _, own in episodes for row in own]
+            keys, counts = [key for key, _ in episodes], [len(own) for _, own in episodes]
+            self._append(name, _Rows(keys, counts, pa.Table.from_pylist(rows, self._schemas[name])))
+        self._plain.clear()
+        self._plain_rows = 0
+
+    def _append(self, name: str, rows: _Rows) -> None:
+        if len(rows.table):
+            self._waiting[name].append(rows)
+            self._bytes += rows.table.get_total_buffer_size()
         if self._bytes > _FLUSH_BYTES:
             self._flush()
 
     def _flush(self) -> None:
         for name, waiting in self._waiting.items():
-            keys, tables = zip(*waiting, strict=True)
-            ids = pa.array(keys).dictionary_encode()
-            ids = ids.take(np.repeat(np.arange(len(keys)), [len(table) for table in tables]))
+            keys = [key for each in waiting for key in each.episode_ids]
+            counts = [count for each in waiting for count in each.counts]
+            ids = pa.array(keys).dictionary_encode().take(np.repeat(np.arange(len(keys)), counts))
+            tables = [each.table for each in waiting]
             rows = pa.concat_tables(tables).add_column(0, "episode_id", ids)
             if name not in self._writers:
                 self._writers[name] = self._open(name, rows.schema)

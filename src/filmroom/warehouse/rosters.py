@@ -8,7 +8,8 @@ from typing import Any
 from filmroom.errors import InputError
 from filmroom.files import parse_json, read_text
 from filmroom.warehouse.rows import mapping_in, names_seats, objects_in, row_id, value_in
-from filmroom.warehouse.seat_tables import ALIASES, TABLE_SUFFIXES, policy_label
+from filmroom.warehouse.seat_tables import ALIASES, TABLE_SUFFIXES, policy_label, version_id
+from filmroom.warehouse.sources import platform_id
 from filmroom.warehouse.tabular import read_table
 
 
@@ -27,10 +28,12 @@ def read_roster(path: Path) -> Roster:
     if path.name.lower().endswith(TABLE_SUFFIXES):
         roster = Roster()
         for row in read_table(path, ("slot", "policy"), ALIASES):
-            seats = roster.rows.setdefault(row.text("episode_id"), {"participants": []})
+            key = platform_id(row.text("episode_id")) or row.text("episode_id")
+            seats = roster.rows.setdefault(key, {"participants": []})
             if (slot := row.whole("slot")) is None or not (policy := policy_label(row)):
                 raise InputError(f"{row.where} lacks its slot or its policy.")
-            seats["participants"].append({"position": slot, "name": policy})
+            seat = {"position": slot, "name": policy, "policy_version_id": version_id(row)}
+            seats["participants"].append(seat)
         if not roster.rows:
             raise InputError(f"{path.name} has a header and no rows.")
         return roster

@@ -8,7 +8,7 @@ from typing import Any
 
 from filmroom.errors import InputError
 from filmroom.files.spelling import spelt_as
-from filmroom.warehouse.sources import EPISODE_ID
+from filmroom.warehouse.sources import platform_id
 
 _MOST_SEATS = 1024
 
@@ -19,6 +19,7 @@ class Participant:
 
     policy: str
     names: tuple[str | None, ...] = ()
+    version_id: str | None = None
 
 
 def value_in(document: Mapping[str, Any], key: str, default: Any = None) -> Any:
@@ -42,9 +43,23 @@ def objects_in(document: Mapping[str, Any], key: str) -> list[Mapping[str, Any]]
 
 
 def row_id(row: Mapping[str, Any]) -> str | None:
-    """The `ereq_` id in a row."""
-    ids = (value_in(row, key) for key in ("id", "episode_request_id", "ereq_id"))
-    return next((v for v in ids if isinstance(v, str) and re.fullmatch(EPISODE_ID, v)), None)
+    """A row's `ereq_` id, or else the UUID of a league's recorded episode."""
+    return next(iter(row_ids(row)), None)
+
+
+def row_ids(row: Mapping[str, Any]) -> list[str]:
+    """Every id that a row gives its game, the best first."""
+    values = [value_in(row, key) for key in ("id", "episode_request_id", "ereq_id", "episode_id")]
+    ids = dict.fromkeys(filter(None, map(platform_id, values)))
+    return sorted(ids, key=lambda one: not one.startswith("ereq_"))
+
+
+def build_of(row: Mapping[str, Any]) -> dict[str, str | None]:
+    """The columns `game_version` and `coworld_id`. A league's rows give only the id, as a tag."""
+    merged = {**mapping_in(row, "tags"), **{k: v for k, v in row.items() if v is not None}}
+    coworld_id = text_in(merged, "coworld_id")
+    version = text_in(merged, "coworld_version", "game_version")
+    return {"game_version": version or coworld_id, "coworld_id": coworld_id}
 
 
 def names_seats(row: Mapping[str, Any]) -> bool:
@@ -61,25 +76,29 @@ def participants(row: Mapping[str, Any]) -> dict[int, Participant]:
     ):
         details = {**mapping_in(entry, "policy"), **entry}
         name = text_in(details, "policy_name", "name", "label", "policy_version_id")
-        version = _whole(value_in(details, "version", value_in(details, "policy_version")))
+        given = value_in(details, "version", value_in(details, "policy_version"))
+        version = whole_number(given)
+        version_id = text_in(details, "policy_version_id") or text_in(
+            mapping_in(entry, "policy"), "id"
+        )
+        version_id = version_id or (version if isinstance(version, str) and version else None)
         if name is None:
             raise InputError(f"In episode.json, participant {place} has no name.")
         label = unicodedata.normalize("NFC", name.strip())
         label += f":v{version}" if type(version) is int and ":v" not in name else ""
         agents = [value_in(agent, "agent_id") for agent in objects_in(entry, "agents")]
-        for slot in map(_whole, agents or [value_in(entry, "position", place)]):
+        for slot in map(whole_number, agents or [value_in(entry, "position", place)]):
             if type(slot) is not int or not 0 <= slot < _MOST_SEATS or slot in seated:
                 raise InputError(f"In episode.json, the seat {slot!r} is invalid or given twice.")
             in_config = configured[slot] if slot < len(configured) else None
-            seated[slot] = Participant(
-                label, (in_config, text_in(details, "player_name"), name, label)
-            )
+            names = in_config, text_in(details, "player_name"), name, label
+            seated[slot] = Participant(label, names, version_id)
     if not seated and isinstance(ids := value_in(row, "policy_version_ids"), list):
-        return {slot: Participant(str(version_id)) for slot, version_id in enumerate(ids)}
+        return {slot: Participant(str(one), (), str(one)) for slot, one in enumerate(ids)}
     return seated
 
 
-def _whole(value: Any) -> Any:
+def whole_number(value: Any) -> Any:
     """3 for the 3.0, "3" and "v3" that data frames and shells save. Anything else as it is."""
     found = re.fullmatch(r"[vV]?([0-9]{1,9})(\.0)?", str(value).strip())
     return int(found[1]) if found else value

@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from filmroom.columns import schema
+from filmroom.columns import SEAT_RESULTS, schema
 from filmroom.games.protocol import Game
 
 _COMMON = {
@@ -11,24 +11,26 @@ _COMMON = {
         text=(
             "batch_id invalid_reason winner replay_status status error_type game_version scoring "
             "config config_digest replay_digest block arm field purpose planned_role created_at "
-            "warnings setup_digest repeat_digest"
+            "warnings setup_digest repeat_digest coworld_id"
         ),
         boolean="valid began",
         big="seed",
     ),
     "seats": schema(
         "slot policy role score win",
-        text="policy role name failure",
+        text="policy role name failure version_id",
         real="score",
         boolean="win subject",
     ),
 }
+# Parts that were written before these columns existed lack them.
+LATER_COLUMNS = {"episodes": "coworld_id", "seats": "version_id"}
 
 
 def table_schemas(game: Game) -> dict[str, pa.Schema]:
     """Every table of a game's warehouse, each led by `episode_id`."""
-    added = game.schemas()
+    added = {"seat_results": SEAT_RESULTS} | dict(game.schemas())
     return {
         name: pa.schema([("episode_id", pa.string()), *_COMMON.get(name, ()), *added.get(name, ())])
-        for name in _COMMON | dict(added)
+        for name in _COMMON | added
     }

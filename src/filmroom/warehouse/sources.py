@@ -10,9 +10,12 @@ from typing import Any
 
 from filmroom.errors import InputError
 from filmroom.files.archives import open_archive, read_member
+from filmroom.files.compression import GZIP_MAGIC
 from filmroom.files.disk import MAX_FILE_BYTES, read_bytes, read_stream
 
 EPISODE_ID = r"ereq_[0-9A-Za-z][\w-]{0,79}"
+UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+_PLATFORM_ID = re.compile(f"({EPISODE_ID})|({UUID})")
 
 # The names that the lab keeps evidence under.
 ROW, RESULTS, REPLAY, CONFIG = "episode.json", "results.json", "replay", "config.json"
@@ -20,6 +23,12 @@ STATUS, ERROR, GAME_LOG = "player_status.json", "error_info.json", "logs/game.lo
 EVENTS = "events.json"
 LOG = re.compile(r"logs/policy_agent_(\d{1,4})\.log")
 ARTIFACT = re.compile(r"policy_artifact_(\d{1,4})\.zip")
+
+
+def platform_id(value: object) -> str | None:
+    """The value as a platform's id, which means the same game wherever it is met."""
+    found = _PLATFORM_ID.fullmatch(value.strip()) if isinstance(value, str) else None
+    return (found[1] or found[2].lower()) if found else None
 
 
 def log_name(slot: int | str) -> str:
@@ -47,7 +56,7 @@ class File:
         else:
             with open_archive(self.path) as archive:
                 content = read_member(archive, self.member, limit)
-        if not (inflate and content.startswith(b"\x1f\x8b")):
+        if not (inflate and content.startswith(GZIP_MAGIC)):
             return content
         try:
             return read_stream(gzip.GzipFile(fileobj=io.BytesIO(content)), self, limit)

@@ -4,8 +4,8 @@ import json
 import os
 import re
 import time
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,7 @@ from filmroom.warehouse.parts import (
     surviving_parts,
     table_files,
 )
-from filmroom.warehouse.schemas import table_schemas
+from filmroom.warehouse.schemas import LATER_COLUMNS, table_schemas
 
 FORMAT_VERSION = 1
 _FEW_EPISODES = 200
@@ -110,10 +110,8 @@ class Warehouse:
                 dropped.append(self.parts_folder / part)
                 if gone.issuperset(self._index(part)):
                     continue
-                if not is_sound(self.parts_folder / part):  # a copy would hide the damage
-                    raise _DamagedError("one of its parts")
                 with PartWriter(self.parts_folder, table_schemas(self.game)) as writer:
-                    writer.copy(self.parts_folder / part, without=gone)
+                    self._copy(writer, part, lambda key: key not in gone)
                 part = writer.folder.name
             kept.append(part)
         for folder in dropped:
@@ -124,6 +122,17 @@ class Warehouse:
         for folder in dropped:
             with suppress(FileNotFoundError):
                 mark_replaced(folder)
+
+    def copy_into(self, writer: PartWriter, episode_ids: Collection[str]) -> None:
+        """Adds every row of these episodes to a new part."""
+        for part in self._parts():
+            if not self._index(part).keys().isdisjoint(episode_ids):
+                self._copy(writer, part, episode_ids.__contains__)
+
+    def _copy(self, writer: PartWriter, part: str, is_wanted: Callable[[str], bool]) -> None:
+        if not is_sound(self.parts_folder / part):  # a copy would hide the damage
+            raise _DamagedError("one of its parts")
+        writer.copy(self.parts_folder / part, is_wanted)
 
     def begin_repair(self) -> tuple[int, set[str]]:
         """Unlists damaged parts. If there were any, queries are refused until `end_repair`.
@@ -157,15 +166,20 @@ class Warehouse:
             if time.time() - (self.parts_folder / name).stat().st_mtime > _ORPHAN_SECONDS:
                 remove(self.parts_folder / name, inside=self.parts_folder)
 
-    @contextmanager
-    def open(self, episode_ids: Collection[str] | None = None) -> Iterator[Tables]:
+    def open(self, episode_ids: Collection[str] | None = None) -> AbstractContextManager[Tables]:
         """The tables, or only the rows of some episodes, which is much quicker in a large lab."""
+        self._parts()  # first, since it knows a damaged catalog
+        if self._is_being_repaired():
+            raise FilmroomError("A repair of the warehouse was stopped. `filmroom doctor` ends it.")
+        return self.open_for_import(episode_ids)
+
+    @contextmanager
+    def open_for_import(self, episode_ids: Collection[str] | None = None) -> Iterator[Tables]:
+        """The same, even in the middle of a repair."""
         wanted = None if episode_ids is None else set(episode_ids)
         parts = [
             p for p in self._parts() if wanted is None or not wanted.isdisjoint(self._index(p))
         ]
-        if self._is_being_repaired():
-            raise FilmroomError("A repair of the warehouse was stopped. `filmroom doctor` ends it.")
         found = [table_files(self.parts_folder / part) for part in parts]
         if None in found:
             raise _DamagedError("one of its files")
@@ -182,7 +196,9 @@ class Warehouse:
                 not wanted.issuperset(self._index(p)) for p in parts
             )
             if narrowed:
-                connection.register("_wanted", pa.table({"episode_id": sorted(wanted or ())}))
+                connection.register(
+                    "_wanted", pa.table({"episode_id": pa.array(sorted(wanted or ()), pa.string())})
+                )
             for name, schema in table_schemas(self.game).items():
                 files = [
                     _literal(_no_pattern(each[name])) for each in found if each and name in each
@@ -190,7 +206,7 @@ class Warehouse:
                 if not files:
                     connection.register(name, schema.empty_table())
                     continue
-                rows = f"FROM read_parquet([{', '.join(files)}], hive_partitioning = false)"
+                rows = _rows_of(name, schema, files)
                 only = " WHERE episode_id IN (FROM _wanted)" * narrowed
                 try:
                     connection.execute(f"CREATE VIEW {name} AS {rows}{only}")
@@ -228,6 +244,18 @@ class Warehouse:
             except (FileNotFoundError, ValueError):
                 raise _DamagedError("one of its parts") from None
         return self._indexes[part]
+
+
+def _rows_of(name: str, schema: pa.Schema, files: list[str]) -> str:
+    """A query for a table's rows, in which a column that an older file lacks is null."""
+    arguments = f"[{', '.join(files)}], hive_partitioning = false"
+    if name not in LATER_COLUMNS:
+        return f"FROM read_parquet({arguments})"
+    columns = ", ".join(f'"{column}"' for column in schema.names)
+    return (
+        f"SELECT {columns} FROM (FROM read_parquet({arguments}, union_by_name = true) "
+        f"UNION ALL BY NAME (SELECT NULL::VARCHAR AS {LATER_COLUMNS[name]} WHERE false))"
+    )
 
 
 def _literal(text: str) -> str:

@@ -1,12 +1,12 @@
-"""Reading a table as spreadsheets and scripts save it: Parquet, or text in any common dialect."""
+"""Reading a table as spreadsheets and scripts save it: Parquet, JSON, or delimited text."""
 
 import csv
-import io
 import itertools
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from filmroom.errors import InputError, did_you_mean
 from filmroom.files import decode_text
 from filmroom.files.parquet import parquet_rows
 from filmroom.files.spelling import folded, with_decimal_point
+from filmroom.warehouse.json_tables import JSON_SUFFIXES, json_records
 from filmroom.warehouse.sources import File
 
 MAX_TABLE_ROWS = 2_000_000
@@ -50,33 +51,12 @@ class Row(NamedTuple):
         return None if value is None else unicodedata.normalize("NFC", str(value).strip()) or None
 
     def number(self, column: str) -> float | None:
-        text = unicodedata.normalize("NFKC", self.text(column) or "").lower().replace("−", "-")
-        if text in _BLANKS:
+        if (value := self.cells.get(folded(column))) is None:
             return None
-        if text in _TRUTH:
-            return _TRUTH[text]
         try:
-            plain = text if text.isdecimal() else self._plain(text)
+            return _number(str(value), self.decimal_commas)
         except ValueError as error:
-            raise InputError(f"{self.where}: {column}: {error}") from None
-        try:
-            number = float(plain)
-        except ValueError:
-            number = float("inf")
-        if not abs(number) < 2**31:
-            raise InputError(f"{self.where}: {column} is {text[:80]!r}, which is not a number.")
-        return number
-
-    def _plain(self, text: str) -> str:
-        """A number's text with a decimal point, and with no separators of thousands."""
-        grouped = _GROUPED.fullmatch(text)
-        # One comma or one point alone may be either.
-        if grouped and (grouped[2] or grouped["gap"] not in ",." or len(text.lstrip("+-")) > 7):
-            if not (grouped[2] or "").startswith(grouped["gap"]):
-                return text.replace(grouped["gap"], "").replace(",", ".")
-        elif self.decimal_commas and _POINT_EITHER_WAY.fullmatch(text):
-            raise ValueError(f"{text} may be thousands or decimals, beside decimal commas.")
-        return text.replace(",", ".") if self.decimal_commas else with_decimal_point(text)
+            raise InputError(f"{self.where}: {column}{error}") from None
 
     def whole(self, column: str) -> int | None:
         number = self.number(column)
@@ -85,12 +65,63 @@ class Row(NamedTuple):
         return None if number is None else int(number)
 
 
+@lru_cache(maxsize=2**14)
+def _number(cell: str, decimal_commas: bool) -> float | None:
+    """A cell's value. The text of a `ValueError` is written to follow the column's name."""
+    text = unicodedata.normalize("NFKC", cell).strip().lower().replace("−", "-")
+    if text in _BLANKS:
+        return None
+    if text in _TRUTH:
+        return _TRUTH[text]
+    try:
+        plain = text if text.isdecimal() else _plain(text, decimal_commas)
+    except ValueError as error:
+        raise ValueError(f": {error}") from None
+    try:
+        number = float(plain)
+    except ValueError:
+        number = float("inf")
+    if not abs(number) < 2**31:
+        raise ValueError(f" is {text[:80]!r}, which is not a number.")
+    return number
+
+
+def _plain(text: str, decimal_commas: bool) -> str:
+    """A number's text with a decimal point, and with no separators of thousands."""
+    grouped = _GROUPED.fullmatch(text)
+    # One comma or one point alone may be either.
+    if grouped and (grouped[2] or grouped["gap"] not in ",." or len(text.lstrip("+-")) > 7):
+        if not (grouped[2] or "").startswith(grouped["gap"]):
+            return text.replace(grouped["gap"], "").replace(",", ".")
+    elif decimal_commas and _POINT_EITHER_WAY.fullmatch(text):
+        raise ValueError(f"{text} may be thousands or decimals, beside decimal commas.")
+    return text.replace(",", ".") if decimal_commas else with_decimal_point(text)
+
+
+def is_blank(text: str | None) -> bool:
+    """Whether a cell's text is one of the ways to write that a value is missing."""
+    return (text or "").lower() in _BLANKS
+
+
+class Table(NamedTuple):
+    """Each column's heading as it was written, by its key in a row, and the rows, to read once."""
+
+    headings: dict[str, str]
+    rows: Iterator[Row]
+
+
 Header = Callable[[list[str]], list[str]]
 
 
 def read_table(path: Path, required: Collection[str], aliases: Mapping[str, str]) -> list[Row]:
     """The rows under the header that has the required columns, in any case and spacing."""
+    return list(open_table(path, required, aliases).rows)
+
+
+def open_table(path: Path, required: Collection[str], aliases: Mapping[str, str]) -> Table:
+    """The same, with the rows read as they are asked for."""
     usual = {folded(alias): folded(name) for alias, name in aliases.items()}
+    headings: dict[str, str] = {}
 
     def header(cells: list[str]) -> list[str]:
         names = [folded(cell[:200].strip("#\ufeff")) for cell in cells]
@@ -98,14 +129,34 @@ def read_table(path: Path, required: Collection[str], aliases: Mapping[str, str]
         return [name if usual.get(name) in present else usual.get(name, name) for name in names]
 
     def choose(columns: list[str]) -> dict[str, str]:
-        return dict(zip(columns, _checked(path, columns, header, required), strict=True))
+        names = _checked(path, columns, header, required)
+        headings.update(zip(names, columns, strict=True))
+        return dict(zip(columns, names, strict=True))
 
     content = File(path).read()
     if content.startswith(b"PK\3\4"):
         raise NotThatTableError(f"{path.name} is a workbook or a zip. Save the table as CSV.")
     if content.startswith(b"PAR1"):
-        rows = parquet_rows(content, path.name, MAX_TABLE_ROWS, choose)
-        return [Row(f"{path.name}, row {number}", cells) for number, cells in enumerate(rows, 1)]
+        rows = _numbered(path, parquet_rows(content, path.name, MAX_TABLE_ROWS, choose))
+    elif path.name.lower().endswith(JSON_SUFFIXES):
+        rows = _numbered(path, json_records(content, path.name, MAX_TABLE_ROWS, choose))
+    else:
+        rows = _delimited_rows(path, content, header, required, choose)
+    first = list(itertools.islice(rows, 1))  # which reads the header
+    return Table(headings, itertools.chain(first, rows))
+
+
+def _numbered(path: Path, records: Iterator[dict[str, Any]]) -> Iterator[Row]:
+    return (Row(f"{path.name}, row {number}", cells) for number, cells in enumerate(records, 1))
+
+
+def _delimited_rows(
+    path: Path,
+    content: bytes,
+    header: Header,
+    required: Collection[str],
+    choose: Callable[[list[str]], object],
+) -> Iterator[Row]:
     try:
         try:
             text = decode_text(content, path.name)
@@ -114,7 +165,10 @@ def read_table(path: Path, required: Collection[str], aliases: Mapping[str, str]
             start = content[:_LONGEST_LINE].decode("ascii", errors="ignore").replace("\0", "")
             _header_in(path, start, header, required)
             raise
-        return _text_rows(path, text, header, required)
+        del content
+        columns, at, delimiter = _header_in(path, text, header, required)
+        choose(columns)
+        yield from _text_rows(path, text, columns, header(columns), at, delimiter)
     except csv.Error as error:
         raise InputError(f"{path.name} is not readable as a table: {error}.") from None
 
@@ -125,7 +179,9 @@ def _header_in(
     """The header's cells, how many lines come before it, and the delimiter."""
     if not text.strip():
         raise NotThatTableError(f"{path.name} is empty.")
-    lines = text[: _HEADER_WITHIN_LINES * _LONGEST_LINE].split("\n")[:_HEADER_WITHIN_LINES]
+    lines = text[: _HEADER_WITHIN_LINES * _LONGEST_LINE].split("\n", _HEADER_WITHIN_LINES)[
+        :_HEADER_WITHIN_LINES
+    ]
     candidates: list[tuple[list[str], int, str]] = [
         (next(_cells([line[:_LONGEST_LINE].replace("\r", "")], delimiter), []), at, delimiter)
         for at, line in enumerate(lines)
@@ -137,18 +193,19 @@ def _header_in(
     return best
 
 
-def _text_rows(path: Path, text: str, header: Header, required: Collection[str]) -> list[Row]:
-    columns, at, delimiter = _header_in(path, text, header, required)
-    names = header(columns)
+def _text_rows(
+    path: Path, text: str, columns: list[str], names: list[str], at: int, delimiter: str
+) -> Iterator[Row]:
     if text.count("\n") > MAX_TABLE_ROWS:
         raise InputError(f"{path.name} has more than the limit of {MAX_TABLE_ROWS:,} rows.")
     # Where commas part the cells, one inside a number is as likely to part thousands.
     comma = rf"(?m)(^|[{delimiter}])\W?\d+,(\d\d?|\d{{4,}})\"?([{delimiter}]|$)"
     decimal_commas = delimiter != "," and bool(re.search(comma, text))
 
-    reader, rows = _cells(itertools.islice(io.StringIO(text), at + 1, None), delimiter), []
+    lines = (line[0] for line in re.finditer(r".*\n|.+", text))  # StringIO would copy it fourfold
+    reader, name = _cells(itertools.islice(lines, at + 1, None), delimiter), path.name
     for cells in reader:
-        where = f"{path.name}, line {at + 1 + reader.line_num}"
+        where = f"{name}, line {at + 1 + reader.line_num}"
         if not "".join(cells).strip() or cells[1:] == columns[1:] != []:
             continue
         if len(cells) < len(names) and not "".join(cells[1:]).strip() and cells[0][:1] == "#":
@@ -158,8 +215,7 @@ def _text_rows(path: Path, text: str, header: Header, required: Collection[str])
                 f"{where} has more cells than the header. Put quotes around a "
                 f"value that holds {delimiter!r}."
             )
-        rows.append(Row(where, dict(zip(names, cells, strict=False)), decimal_commas))
-    return rows
+        yield Row(where, dict(zip(names, cells, strict=False)), decimal_commas)
 
 
 def _cells(lines: Iterator[str] | list[str], delimiter: str) -> Any:

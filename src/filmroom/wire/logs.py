@@ -4,12 +4,19 @@ import ast
 import re
 from contextlib import suppress
 
+from filmroom.files.compression import GZIP_MAGIC, inflate
+
+# How the built-in engine begins what it adds to a seat's log, which only its owner may read.
+FAULT_HEADING, WARNING_HEADING = "Seat faulted:", "filmroom warning: this policy"
+
 # One literal alone: any other expression would take a hundred times its size to parse.
 _LITERAL = re.compile(rb"""b(['"])(?:(?!\1)[^\\]|\\.)*+\1\s*""")
 
 
 def as_log(content: bytes) -> bytes:
     """A log as it was written. The hosted service sometimes sends one as a Python bytes literal."""
+    if content.startswith(GZIP_MAGIC):  # as a lab keeps a very long one
+        content = inflate(content, "The log")[0]
     if _LITERAL.fullmatch(content):
         with suppress(ValueError, SyntaxError, MemoryError, RecursionError):
             if isinstance(value := ast.literal_eval(content.decode("ascii")), bytes):

@@ -57,7 +57,10 @@ WITH witnesses AS (
     SELECT k.episode_id, k.tick, k.slot, list(v.observer_slot) AS saw
     FROM events k JOIN sightings v ON v.episode_id = k.episode_id AND v.target_slot = k.slot
     WHERE k.kind = 'kill' AND v.target_kind = 'player'
-        AND k.tick - v.tick_start BETWEEN 0 AND v.tick_end - v.tick_start - 1
+        AND v.observer_slot != k.target_slot
+        -- The end of the game closes sightings on the very tick of its last kill.
+        AND k.tick - v.tick_start
+            BETWEEN 0 AND v.tick_end - v.tick_start - (v.ended_by != 'phase_changed')::INT
     GROUP BY ALL
 ), votes AS (
     SELECT episode_id, meeting, list([slot, target_slot] ORDER BY slot) AS votes

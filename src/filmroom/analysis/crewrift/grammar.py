@@ -30,7 +30,9 @@ def _spell(words: str, kind: str) -> Phrase:
 
 
 def _sight(words: str, kind: str) -> Phrase:
-    columns = "episode_id, observer_slot, target_slot, tick_start, tick_end, NULL"
+    # A kill that ends the game, or a call, closes sightings on its own tick, and is still seen.
+    end = "tick_end + (ended_by = 'phase_changed')::INT"
+    columns = f"episode_id, observer_slot, target_slot, tick_start, {end}, NULL"
     return Phrase(words, f"SELECT {columns} FROM sightings WHERE target_kind = '{kind}'", True)
 
 

@@ -1,6 +1,6 @@
 """Finding metrics by name."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,11 +10,24 @@ from filmroom.errors import InputError, did_you_mean
 from filmroom.files import read_text
 from filmroom.games.protocol import Game
 
+_COLUMN = """\
+-- about: The column {column} of a seat table.
+-- numerator: {column}
+-- denominator: seats that have a value
+-- unit: a seat
+-- better: either
+SELECT episode_id, slot, value AS numerator
+FROM seats LEFT JOIN (FROM seat_results WHERE name = '{column}') USING (episode_id, slot)
+"""
+
 
 class Catalog(Mapping[str, Metric]):
     """The built-in metrics and a lab's own, by name. A file is read when it is asked for."""
 
-    def __init__(self, game: Game, own_folder: Path | None = None) -> None:
+    def __init__(
+        self, game: Game, own_folder: Path | None = None, columns: Sequence[str] = ()
+    ) -> None:
+        """`columns` are those of seat tables. One with a metric's name gets `table_` before it."""
         self._game = game
         folders = [Path(__file__).parents[1] / "common_metrics", game.metric_folder()]
         self._paths = {
@@ -25,8 +38,15 @@ class Catalog(Mapping[str, Metric]):
             if own_folder
             else {}
         )
+        taken = self._paths.keys() | self._own.keys()
+        self._columns = {f"table_{name}" if name in taken else name: name for name in columns}
+
+    def is_built_in(self, name: str) -> bool:
+        return name.partition(":")[0] in self._paths
 
     def __getitem__(self, name: str) -> Metric:
+        if column := self._columns.get(name):
+            return Metric.parse(name, _COLUMN.format(column=column.replace("'", "''")), self._game)
         stem = name.partition(":")[0]
         if stem in self._own and stem in self._paths:
             raise InputError(f"{self._own[stem]} has the name of a built-in metric. Rename it.")
@@ -40,13 +60,13 @@ class Catalog(Mapping[str, Metric]):
 
     def __contains__(self, name: object) -> bool:
         stem = str(name).partition(":")[0]
-        return stem in self._paths or stem in self._own
+        return stem in self._paths or stem in self._own or stem in self._columns
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._paths | self._own)
+        return iter(self._paths | self._own | self._columns)
 
     def __len__(self) -> int:
-        return len(self._paths | self._own)
+        return len(self._paths | self._own | self._columns)
 
     def readable(self) -> Iterator[Metric]:
         """Every metric whose header parses. One that is still being written holds nothing up."""

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import pyarrow as pa
@@ -41,11 +41,13 @@ class Metric:
         view: `sequential` if it depends on the order of events, else `static`.
         lever: What in a policy moves it.
         each: Its place in a family, whose members are named `name:value`.
+        better: `higher`, `lower` or `either`, if its header says.
+        house_is_fixed: Whether the value of the house policies is by design, and so no example.
     """
 
     name: str
-    source: str
-    query: str
+    source: str = field(repr=False)
+    query: str = field(repr=False)
     about: str
     numerator: str
     denominator: str
@@ -59,6 +61,8 @@ class Metric:
     view: str
     lever: str | None
     each: Each | None
+    better: str | None = None
+    house_is_fixed: bool = False
 
     @classmethod
     def parse(cls, name: str, source: str, game: Game) -> Self:
@@ -82,7 +86,7 @@ class Metric:
             unit=header.get("unit", ""),
             role=role,
             limits=limits_of(name, header.get("range", "any to any")),
-            higher_is_better=header.get("better", "higher") == "higher",
+            higher_is_better=header.get("better") != "lower",
             outcome=header.get("kind") == "outcome",
             all_episodes=header.get("episodes") == "all",
             needs=tuple(
@@ -91,7 +95,14 @@ class Metric:
             view=header.get("view", "sequential" if "sequence" in header else "static"),
             lever=header.get("lever"),
             each=each_of(name, header["each"]) if "each" in header else None,
+            better=header.get("better"),
+            house_is_fixed="house" in header,
         )
+
+    @property
+    def has_direction(self) -> bool:
+        """Whether more or less of it counts as better, when nothing else says."""
+        return self.better != "either"
 
     @property
     def words(self) -> set[str]:

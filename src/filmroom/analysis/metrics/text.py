@@ -10,8 +10,9 @@ from filmroom.files.spelling import with_decimal_point
 from filmroom.games.protocol import Game
 
 _CHOICES = {
-    "better": ("higher", "lower"),
+    "better": ("higher", "lower", "either"),
     "kind": ("behaviour", "outcome"),
+    "house": ("fixed",),
     "episodes": ("valid", "all"),
     "view": ("static", "sequential"),
 }

@@ -22,6 +22,7 @@ from filmroom.games.protocol import (
     ReplayReport,
 )
 from filmroom.wire.jobs import EpisodeJob, PolicyBuild, SeatJob
+from filmroom.wire.manifest import Manifest
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -54,6 +55,12 @@ class Crewrift:
                 "In [process], vary, roles, seats and deterministic are for games whose rules "
                 "filmroom does not know. Leave them out for Crewrift."
             )
+
+    @staticmethod
+    def plays(manifest: Manifest) -> bool:
+        """Whether a manifest is Crewrift's under another name, as Crewrift Prime's is."""
+        results = manifest.game.results_schema.get("properties")
+        return isinstance(results, dict) and {"crew", "imposter", "tasks"} <= results.keys()
 
     @property
     def version(self) -> str:

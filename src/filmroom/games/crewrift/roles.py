@@ -3,6 +3,7 @@
 from filmroom.errors import InputError
 from filmroom.files.spelling import folded
 
+OTHER_GAME = "Another game needs its own lab: `filmroom init DIR --manifest FILE`."
 _SPELLINGS = {
     **dict.fromkeys(("crew", "crewmate", "crewmates", "crewmember"), "crew"),
     **dict.fromkeys(("imposter", "impostor", "imposters", "impostors", "imp"), "imposter"),

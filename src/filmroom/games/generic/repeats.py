@@ -2,28 +2,23 @@
 
 import hashlib
 import re
-import zlib
+from contextlib import suppress
 
+from filmroom.errors import InputError
 from filmroom.files import digest_of
+from filmroom.files.compression import inflate
 from filmroom.games.configs import TOKEN_PREFIX
 from filmroom.games.protocol import Evidence
 
-_MOST_BYTES, _PIECE_BYTES = 2**28, 2**14
-_GZIP_OR_ZLIB = 47
 _TOKENS = re.compile(rb'"tokens":\s*\[[^\]]{0,65536}\]|' + TOKEN_PREFIX.encode() + rb"[0-9a-f]{32}")
 
 
 def inflated(replay: bytes) -> bytes:
     """A replay without its gzip or zlib. One that is damaged or huge is left as it is."""
-    stream, size = zlib.decompressobj(_GZIP_OR_ZLIB), 0
-    try:
-        for at in range(0, len(replay), _PIECE_BYTES):  # measured first, so a bomb takes no memory
-            size += len(stream.decompress(replay[at : at + _PIECE_BYTES]))
-            if stream.eof or size > _MOST_BYTES:
-                break
-    except zlib.error:
-        return replay
-    return zlib.decompress(replay, _GZIP_OR_ZLIB) if stream.eof and size <= _MOST_BYTES else replay
+    with suppress(InputError):
+        content, is_cut = inflate(replay, "The replay")
+        return replay if is_cut else content
+    return replay
 
 
 def digests(evidence: Evidence, deterministic: bool | None) -> dict[str, str | None]:

@@ -6,10 +6,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from filmroom.columns import schema
+from filmroom.columns import SEAT_RESULTS, schema
 from filmroom.errors import InputError
 from filmroom.files import decode_text, parse_json
-from filmroom.files.lines import json_objects, lines_of
+from filmroom.files.lines import Malformed, json_objects, lines_of
 from filmroom.games.generic.repeats import inflated
 from filmroom.games.generic.traces import trace_rows
 from filmroom.games.options import GameOptions
@@ -25,7 +25,7 @@ from filmroom.games.streams import (
 )
 
 SCHEMAS = {
-    "seat_results": schema("slot name value", text="name", real="value"),
+    "seat_results": SEAT_RESULTS,
     "events": schema(
         "tick play_tick kind slot target_slot x y room data", text="kind room data", real="x y"
     ),
@@ -55,7 +55,7 @@ def add_tables(
         if evidence.replay and options.process.expander:
             events = expanded_events(options, inflated(evidence.replay))
         else:
-            events = _filed_events(evidence.events) if evidence.events else []
+            events = _filed_events(evidence.events, account.warnings) if evidence.events else []
             events += replay_events(inflated(evidence.replay)) if evidence.replay else []
     except InputError as error:
         account.warnings.append(f"Its events were left out. {error}")
@@ -77,12 +77,15 @@ def _seat_results(results: Mapping[str, Any], seats: int) -> Iterator[Record]:
                     yield {"slot": slot, "name": as_text(name), "value": number}
 
 
-def _filed_events(content: bytes) -> list[Event]:
+def _filed_events(content: bytes, warnings: list[str]) -> list[Event]:
     text = decode_text(content, "events.json").strip()
     if text.startswith("["):
         records = parse_json(content, "events.json")
     else:
-        records = list(json_objects(lines_of(text.encode(), "events.json")))
+        records = list(
+            json_objects(lines_of(text.encode(), "events.json"), malformed := Malformed())
+        )
+        warnings += malformed.warnings("events.json") if records else []
     events = list(events_of(records))
     if not events and (records or (text and not text.startswith("["))):
         raise InputError("events.json holds nothing with a tick and a kind.")

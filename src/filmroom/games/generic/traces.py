@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from filmroom.errors import InputError
 from filmroom.files import read_bytes
 from filmroom.files.archives import open_archive, read_member
-from filmroom.files.lines import json_objects, lines_of
+from filmroom.files.lines import Malformed, json_objects, lines_of
 from filmroom.games.protocol import Evidence
 from filmroom.games.streams import Record, as_number, as_text, as_whole
 from filmroom.wire.logs import as_log
@@ -19,26 +19,32 @@ def trace_rows(evidence: Evidence, warnings: list[str]) -> dict[str, list[Record
     rows: defaultdict[str, list[Record]] = defaultdict(list)
     for slot in sorted({*evidence.artifacts, *evidence.logs}):
         for source in ["jsonl"] * (slot in evidence.artifacts) + ["log"] * (slot in evidence.logs):
+            malformed = Malformed(log=source == "log")
             try:
-                if (records := _records(evidence, slot, source)) is None:
+                if (records := _records(evidence, slot, source, malformed)) is None:
                     continue
             except InputError as error:
                 warnings.append(f"A trace of seat {slot} was left out. {error}")
                 continue
+            warnings += malformed.warnings(f"The trace of seat {slot}")
             rows["traces"].append({"slot": slot, "source": source})
             _add_records(rows, slot, records)
             break
     return rows
 
 
-def _records(evidence: Evidence, slot: int, source: str) -> list[Record] | None:
+def _records(
+    evidence: Evidence, slot: int, source: str, malformed: Malformed
+) -> list[Record] | None:
     """None for an artifact that holds no telemetry."""
     if source == "log":
-        return list(json_objects(lines_of(as_log(read_bytes(evidence.logs[slot])), "Its log")))
+        return list(
+            json_objects(lines_of(as_log(read_bytes(evidence.logs[slot])), "Its log"), malformed)
+        )
     with open_archive(evidence.artifacts[slot]) as archive:
         if _TELEMETRY not in archive.namelist():
             return None
-        return list(json_objects(lines_of(read_member(archive, _TELEMETRY), _TELEMETRY)))
+        return list(json_objects(lines_of(read_member(archive, _TELEMETRY), _TELEMETRY), malformed))
 
 
 def _add_records(rows: defaultdict[str, list[Record]], slot: int, records: list[Record]) -> None:

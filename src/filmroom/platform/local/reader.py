@@ -31,6 +31,7 @@ from filmroom.wire.base import MAX_IDS, MAX_PAGE, MAX_WAIT_SECONDS
 from filmroom.wire.batches import BatchDetail, BatchPage
 from filmroom.wire.catalog import Coworld
 from filmroom.wire.episodes import BulkPage, ChangePage, EpisodeRow, SummaryPage, View
+from filmroom.wire.jobs import EpisodeJob
 from filmroom.wire.layout import PLAYER_STATUS, file_name
 
 _ARTIFACT_FILES = {
@@ -176,6 +177,10 @@ class Reader:
         """Every file of an episode that this user may read, by its name in the runner's layout."""
         episode = self._episode(episode_id)
         return {name: self._file(episode, name) for name in episode.readable_files(self.user)}
+
+    def job(self, episode_id: str) -> EpisodeJob:
+        """What was played. It holds every seat's source, so it is for the store's owner alone."""
+        return self._episode(episode_id).job(self.game.name)
 
     def episode(self, episode_id: str) -> EpisodeRow:
         return self._row(self._episode(episode_id))

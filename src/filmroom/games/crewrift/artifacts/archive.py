@@ -1,11 +1,13 @@
 """Opening a player's artifact zip, and telling its lineage by its members."""
 
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 from filmroom.errors import InputError
 from filmroom.files import parse_json
 from filmroom.files.archives import open_archive, read_member
+from filmroom.files.lines import Malformed
 from filmroom.games.crewrift.artifacts.database import read_database
 from filmroom.games.crewrift.artifacts.telemetry import SUFFIXES, records_in, trace_of
 from filmroom.games.crewrift.artifacts.trace import Trace
@@ -42,6 +44,7 @@ def _read(archive: zipfile.ZipFile) -> Trace:
     # The same records may be there in several formats, so one format is read.
     for suffix in SUFFIXES:
         if found := [name for name in names if name in wanted and name.endswith(suffix)]:
-            records = (r for name in found for r in records_in(name, read_member(archive, name)))
-            return trace_of(records, "jsonl")
+            bad = Malformed()
+            records = (r for n in found for r in records_in(n, read_member(archive, n), bad))
+            return replace(trace_of(records, "jsonl"), malformed=bad)
     raise InputError("It holds neither a trace.db nor telemetry.")

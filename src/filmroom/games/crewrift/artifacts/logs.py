@@ -4,7 +4,7 @@ import re
 from collections import deque
 from typing import TYPE_CHECKING
 
-from filmroom.files.lines import json_objects, lines_of
+from filmroom.files.lines import Malformed, json_objects, lines_of
 from filmroom.wire.logs import as_log
 
 if TYPE_CHECKING:
@@ -29,12 +29,12 @@ def read_log(content: bytes) -> "Trace | None":
     content = as_log(content)
     summaries = (found[1] for found in map(_SUMMARY.match, lines_of(content, "The log")) if found)
     summary = next(json_objects(deque(summaries, maxlen=1)), None)
-    lines = json_objects(lines_of(content, "The log"))
+    lines = json_objects(lines_of(content, "The log"), malformed := Malformed(log=True))
     records = [record for record in lines if record.get("kind") in ("trace", "metric")]
-    if not records and summary is None:
+    if not records and summary is None and not malformed.lines:
         return None
     # Only the JSONL lineage names its traces, and only it logs on the server's tick.
     own_clock = any(record["kind"] == "trace" and "name" not in record for record in records)
     trace = trace_of(records, "log" if records else "summary", own_clock)
-    trace.summary = summary
+    trace.summary, trace.malformed = summary, malformed
     return trace

@@ -7,7 +7,7 @@ from typing import Any
 
 from filmroom.errors import InputError
 from filmroom.files import parse_json
-from filmroom.files.lines import json_objects, lines_of
+from filmroom.files.lines import Malformed, json_objects, lines_of
 from filmroom.games.crewrift.artifacts.trace import (
     EVENTS,
     MAX_ROWS,
@@ -26,7 +26,7 @@ _FLAT_KEYS = {
 }
 
 
-def records_in(name: str, content: bytes) -> Iterator[Record]:
+def records_in(name: str, content: bytes, malformed: Malformed | None = None) -> Iterator[Record]:
     """The records in one member of an artifact."""
     if name.endswith(".json"):
         document = parse_json(content, name)
@@ -40,7 +40,7 @@ def records_in(name: str, content: bytes) -> Iterator[Record]:
         return map(_unflatten, parquet_rows(content, name, MAX_ROWS, lambda _: _FLAT_KEYS))
     if name.endswith(".csv"):
         return map(_unflatten, _csv_rows(content, name))
-    return json_objects(lines_of(content, name))
+    return json_objects(lines_of(content, name), malformed)
 
 
 def _csv_rows(content: bytes, name: str) -> Iterator[Record]:

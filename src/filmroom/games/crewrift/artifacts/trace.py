@@ -5,6 +5,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from filmroom.files.lines import Malformed
+
 MAX_ROWS = 3_000_000  # twice where the SQLite lineage stops
 MAX_VALUE_BYTES = 16 * 2**20
 
@@ -40,3 +42,4 @@ class Trace:
     events: pa.Table = field(default_factory=EVENTS.empty_table)
     metrics: pa.Table = field(default_factory=METRICS.empty_table)
     positions: pa.Table = field(default_factory=POSITIONS.empty_table)
+    malformed: Malformed = field(default_factory=Malformed)

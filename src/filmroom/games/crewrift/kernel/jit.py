@@ -1,12 +1,17 @@
 """How kernel functions are compiled and cached."""
 
 import hashlib
+import logging
+import os
+import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from numba.extending import register_jitable
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -35,13 +40,50 @@ def entry(function: _Function) -> _Function:
 
     Numba notices a change only in the function's own file, and would go on running old rules
     after an upgrade. So the cache folder is named after the source of the whole kernel, and of
-    the function's own package. Where it cannot be written, Numba falls back to the user's cache.
+    the function's own package.
     """
     configured = numba.config.CACHE_DIR
-    digest = _source_digest(Path(function.__code__.co_filename).parent)
-    numba.config.CACHE_DIR = str(Path(configured or _HERE / "__pycache__") / digest)
+    folder = _cache_folder(_source_digest(Path(function.__code__.co_filename).parent))
+    numba.config.CACHE_DIR = str(folder or "")
     try:
-        compiler = numba.njit(error_model="numpy", cache=True, no_cfunc_wrapper=True)
+        compiler = numba.njit(error_model="numpy", cache=bool(folder), no_cfunc_wrapper=True)
         return cast(_Function, compiler(function))
     finally:
         numba.config.CACHE_DIR = configured
+
+
+@cache
+def _cache_folder(digest: str) -> Path | None:
+    """The first place that can be written. Numba's own second choice would know no digest."""
+    users = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "filmroom" / "numba"
+    for parent in (Path(numba.config.CACHE_DIR or _HERE / "__pycache__"), users):
+        with suppress(OSError, RuntimeError):  # the latter for a user with no home
+            (folder := parent.expanduser() / digest).mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+            return folder
+    return None
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Says once why nothing seems to happen."""
+
+    is_given = False
+
+    def on_start(self, started: event.Event) -> None:
+        if self.is_given or not started.data["dispatcher"].py_func.__module__.startswith(
+            "filmroom."
+        ):
+            return
+        self.is_given = True
+        later = "Later runs will not need to."
+        if _cache_folder(_source_digest(_HERE)) is None:
+            later = "To do so only once, set NUMBA_CACHE_DIR to a folder that you can write to."
+        logging.getLogger(__name__).warning(
+            "Compiling the engine, which takes up to a minute. %s", later
+        )
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

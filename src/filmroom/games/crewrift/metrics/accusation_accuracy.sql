@@ -4,6 +4,7 @@
 -- unit: share
 -- role: crew
 -- range: 0 to 1
+-- better: higher
 -- lever: whom it accuses, and on what evidence
 SELECT a.episode_id, a.slot, target.role = 'imposter' AS numerator, 1 AS denominator
 FROM accusations a

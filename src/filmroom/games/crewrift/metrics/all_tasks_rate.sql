@@ -4,6 +4,7 @@
 -- unit: share
 -- role: crew
 -- range: 0 to 1
+-- better: higher
 -- lever: the order in which it does its tasks
 SELECT episode_id, slot, tasks >= coalesce((config ->> 'tasksPerPlayer')::INT, 8) AS numerator
 FROM seats JOIN episodes USING (episode_id)

@@ -4,6 +4,7 @@
 -- unit: ejections a seat
 -- role: crew
 -- range: 0 to any
+-- better: higher
 -- lever: how it chooses its vote
 SELECT b.episode_id, b.slot, m.tally_tick AS tick, 1 AS numerator
 FROM ballots b

@@ -4,6 +4,7 @@
 -- unit: kills per 1,000 ticks
 -- role: imposter
 -- range: 0 to any
+-- better: higher
 -- lever: when it decides to strike
 SELECT episode_id, slot, tick, 1000 AS numerator, 0 AS denominator
 FROM kill_scenes

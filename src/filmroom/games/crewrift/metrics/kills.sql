@@ -4,6 +4,7 @@
 -- unit: kills a seat
 -- role: imposter
 -- range: 0 to any
+-- better: higher
 -- lever: when it decides to strike
 SELECT episode_id, slot, kills AS numerator
 FROM seats

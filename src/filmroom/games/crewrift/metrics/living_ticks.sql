@@ -3,5 +3,6 @@
 -- denominator: seats played
 -- unit: play ticks
 -- range: 0 to any
+-- better: higher
 SELECT episode_id, slot, tick_start AS tick, ticks AS numerator
 FROM stints

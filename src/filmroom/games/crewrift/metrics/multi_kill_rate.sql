@@ -4,6 +4,7 @@
 -- unit: share
 -- role: imposter
 -- range: 0 to 1
+-- better: higher
 -- lever: when it decides to strike
 SELECT episode_id, slot, kills >= 2 AS numerator
 FROM seats

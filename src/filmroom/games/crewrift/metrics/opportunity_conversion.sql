@@ -4,6 +4,7 @@
 -- unit: share
 -- role: imposter
 -- range: 0 to 1
+-- better: higher
 -- view: sequential
 -- lever: when it decides to strike
 SELECT o.episode_id, o.slot, o.tick_start AS tick, count(k.tick) > 0 AS numerator, 1 AS denominator

@@ -4,6 +4,7 @@
 -- unit: share
 -- role: crew
 -- range: 0 to 1
+-- better: higher
 -- lever: how it weighs evidence into suspicion
 -- with: ratings
 SELECT episode_id, slot, (sign(guilty.p - innocent.p) + 1) / 2 AS numerator, 1 AS denominator

@@ -4,6 +4,7 @@
 -- unit: tasks per 1,000 ticks
 -- role: crew
 -- range: 0 to any
+-- better: higher
 -- lever: the order in which it does its tasks
 SELECT episode_id, slot, tick, 1000 AS numerator, 0 AS denominator
 FROM events

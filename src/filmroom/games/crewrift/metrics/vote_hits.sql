@@ -4,6 +4,7 @@
 -- unit: ballots a seat
 -- role: crew
 -- range: 0 to any
+-- better: higher
 -- lever: how it chooses its vote
 SELECT b.episode_id, b.slot, target.role = 'imposter' AS numerator
 FROM ballots b

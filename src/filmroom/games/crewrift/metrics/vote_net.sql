@@ -2,6 +2,7 @@
 -- numerator: ballots on imposters less ballots on crew
 -- denominator: crew seats
 -- unit: ballots a seat
+-- better: higher
 -- role: crew
 -- lever: how it chooses its vote
 SELECT b.episode_id, b.slot, if(target.role = 'imposter', 1, -1) AS numerator

@@ -47,7 +47,7 @@ def play_episode(
             seats.append(PolicySeat(slot, seat, referee))
     log = [f"map {game.setup.map.name}, seed {job.seed}"]
     play_out(game, seats, lambda: log.append(f"tick {game.tick}: {PHASE_NAMES[game.phase]}"))
-    log += [f"seat {slot} faulted: {why}" for slot, why in referee.faults.items()]
+    log += [f"seat {slot} faulted: it {why}" for slot, why in referee.faults.items()]
     log.append(f"winner: {ROLE_NAMES[game.game['winner']]}")
     journals = {seat.slot: seat.journal for seat in seats if isinstance(seat, PolicySeat)}
     return PlayedEpisode(

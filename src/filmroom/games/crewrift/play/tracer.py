@@ -5,12 +5,12 @@ import json
 import sqlite3
 import zipfile
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 from filmroom.games.crewrift.kernel.state import TICKS_PER_SECOND
 
-_MOST_ROWS = 200_000
+_MOST_ROWS, _DEEPEST = 200_000, 6
 _TABLES = {
     "traces": "wall_time REAL, tick INTEGER, event TEXT, data TEXT",
     "metrics": "wall_time REAL, kind TEXT, name TEXT, value REAL, tags TEXT",
@@ -33,7 +33,7 @@ class Tracer:
         self.enabled = journal.traced
 
     def event(self, name: str, /, **data: Any) -> None:
-        """Logs an event, which the warehouse shows as `domain.<name>`. Data must suit JSON."""
+        """Logs an event, which the warehouse shows as `domain.<name>`. Any data will do."""
         self._journal.event(f"domain.{name}", data)
 
     def metric(self, name: str, value: float = 1.0, kind: str = "counter") -> None:
@@ -61,7 +61,7 @@ class Journal:
     def event(self, name: str, data: dict[str, Any]) -> None:
         self._counts[name] += 1
         if self.traced:
-            self._add("traces", self._seconds, self._tick, name, json.dumps(data, default=_plain))
+            self._add("traces", self._seconds, self._tick, name, _as_json(data))
 
     def metric(self, kind: str, name: str, value: float) -> None:
         if self.traced:
@@ -95,13 +95,24 @@ class Journal:
         summary |= {"first_tick": 0, "last_tick": self._tick}
         return json.dumps(summary | {"event_counts": self._counts, "episode": self.episode})
 
+    def _storable(self, table: str) -> list[tuple[Any, ...]]:
+        """The rows, without the halves of surrogate pairs that SQLite refuses."""
+        return [
+            tuple(v.encode(errors="replace").decode() if type(v) is str else v for v in row)
+            if table != "positions" or not row[5].isascii()
+            else row
+            for row in self._rows[table]
+        ]
+
     def artifact(self) -> bytes:
         """The zip of `trace.db` and `summary.json`."""
         with closing(sqlite3.connect(":memory:")) as database:
             for table, columns in _TABLES.items():
                 database.execute(f"CREATE TABLE {table} (seq INTEGER PRIMARY KEY, {columns})")
                 marks = ", ?" * (columns.count(",") + 1)
-                database.executemany(f"INSERT INTO {table} VALUES (NULL{marks})", self._rows[table])
+                database.executemany(
+                    f"INSERT INTO {table} VALUES (NULL{marks})", self._storable(table)
+                )
             database.commit()
             members = {"trace.db": database.serialize(), "summary.json": self.summary().encode()}
         archive = io.BytesIO()
@@ -111,8 +122,20 @@ class Journal:
         return archive.getvalue()
 
 
-def _plain(value: Any) -> Any:
+def _as_json(data: Any, depth: int = 0) -> str:
     """Tracing must not fault a seat that plays well untraced, so anything becomes JSON."""
+    with suppress(Exception):
+        return json.dumps(data, default=_plain)
+    with suppress(Exception):  # a key that is no text, say, or something that holds itself
+        if depth < _DEEPEST and isinstance(data, dict):
+            items = (f"{json.dumps(str(k))}: {_as_json(v, depth + 1)}" for k, v in data.items())
+            return f"{{{', '.join(items)}}}"
+        if depth < _DEEPEST and isinstance(data, list | tuple):
+            return f"[{', '.join(_as_json(item, depth + 1) for item in data)}]"
+    return json.dumps(type(data).__name__)
+
+
+def _plain(value: Any) -> Any:
     if isinstance(value, set | frozenset):
         return sorted(value, key=str)
     return value.tolist() if hasattr(value, "tolist") else type(value).__name__

@@ -29,6 +29,9 @@ def belief_tables(
     for slot in sorted({*evidence.artifacts, *evidence.logs}):
         if (trace := _trace(evidence, slot, warnings)) is None:
             continue
+        warnings += trace.malformed.warnings(f"The trace of seat {slot}")
+        if trace.source == "summary" and trace.summary is None:
+            continue
         basis = None
         if trace.source != "summary":
             clock = Clock(trace, true_phases, speed)

@@ -1,19 +1,25 @@
 """Who won, who failed, and whether the game counts, read from a results file."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from filmroom.errors import InputError
-from filmroom.files.spelling import respelt
+from filmroom.files.spelling import folded, respelt
 from filmroom.games.crewrift.kernel.state import ROLE_NAMES
 from filmroom.games.crewrift.results import TIMEOUT_COUNTERS, VOTE_COUNTERS
-from filmroom.games.crewrift.roles import role_named
+from filmroom.games.crewrift.roles import OTHER_GAME, role_named
 from filmroom.games.protocol import Reconstruction
 
 _COUNTERS = ("tasks", "kills", *VOTE_COUNTERS, *TIMEOUT_COUNTERS)
 _OTHER_NAMES = {"crewmate": "crew", "impostor": "imposter"}
 _NO_ROLE = ("unknown", "none", "null", "na", "n/a")
 Seat = dict[str, Any]
+
+
+def are_crewrift_results(keys: Iterable[str]) -> bool:
+    """Whether a results file with these keys has any that only Crewrift writes."""
+    own = (*ROLE_NAMES, *_OTHER_NAMES, *VOTE_COUNTERS, "tasks")
+    return not {*map(folded, own)}.isdisjoint(map(folded, keys))
 
 
 def seats_of(results: Mapping[str, Any]) -> list[Seat]:
@@ -97,7 +103,10 @@ def judge_table_rows(seats: list[Seat]) -> Reconstruction:
     """Judges an episode of which nothing is known but its rows in a seat table."""
     for seat in seats:
         word = seat["role"] or "unknown"
-        seat["role"] = None if word.lower() in _NO_ROLE else role_named(word)
+        try:
+            seat["role"] = None if word.lower() in _NO_ROLE else role_named(word)
+        except InputError as error:
+            raise InputError(f"{error} {OTHER_GAME}") from None
     return Reconstruction(judge(seats, None, None) | {"scoring": scoring_regime(seats)}, seats)
 
 

@@ -6,10 +6,12 @@ from typing import Any
 
 from filmroom.errors import InputError
 from filmroom.games.crewrift.config import GameConfig
+from filmroom.games.crewrift.container import is_replay
 from filmroom.games.crewrift.film import film
 from filmroom.games.crewrift.kernel.state import IMPOSTER, PHASE_NAMES, PLAYING, ROLE_NAMES, Kind
 from filmroom.games.crewrift.replay import decode
 from filmroom.games.crewrift.results import results_of
+from filmroom.games.crewrift.roles import OTHER_GAME
 from filmroom.games.crewrift.tables import outcome
 from filmroom.games.crewrift.tables.beliefs import belief_tables
 from filmroom.games.crewrift.tables.expanded import expanded_tables
@@ -23,6 +25,9 @@ from filmroom.games.protocol import Evidence, Reconstruction
 
 def reconstruct(evidence: Evidence, options: GameOptions) -> Reconstruction:
     """A verified replay is the truth. Short of one, the game is taken at its word."""
+    has_replay = evidence.replay and is_replay(evidence.replay[:4096])
+    if evidence.results and not (has_replay or outcome.are_crewrift_results(evidence.results)):
+        raise InputError(f"Its results are not Crewrift's: they name no roles. {OTHER_GAME}")
     account = Reconstruction({}, outcome.seats_of(evidence.results) if evidence.results else [])
     config, phases, began = _given_config(evidence.config), [], None
     if verified := _verified(evidence, account):

@@ -5,4 +5,4 @@ from filmroom.games.crewrift.house.v2.chat import LeagueChat
 
 
 class Grinder(LeagueChat, grinder.Grinder):
-    """It plays and votes as the first Grinder does."""
+    """It plays, and weighs its vote, as the first Grinder does."""

@@ -5,4 +5,4 @@ from filmroom.games.crewrift.house.v2.chat import LeagueChat
 
 
 class Prowler(LeagueChat, prowler.Prowler):
-    """It plays and votes as the first Prowler does."""
+    """It plays, and weighs its vote, as the first Prowler does."""

@@ -5,4 +5,4 @@ from filmroom.games.crewrift.house.v2.chat import LeagueChat
 
 
 class Shepherd(LeagueChat, shepherd.Shepherd):
-    """It plays and votes as the first Shepherd does."""
+    """It plays, and weighs its vote, as the first Shepherd does."""

@@ -5,4 +5,4 @@ from filmroom.games.crewrift.house.v2.chat import LeagueChat
 
 
 class Sleuth(LeagueChat, sleuth.Sleuth):
-    """It plays and votes as the first Sleuth does."""
+    """It plays, and weighs its vote, as the first Sleuth does."""

@@ -1,0 +1,67 @@
+"""Results as tables, for a terminal or a notebook. Names and chat from strangers stay text."""
+
+import html
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_NUMBER = re.compile(r"[-+]?[\d.,e-]*%?")
+_MOST_ROWS, _MOST_NOTES = 20, 5
+
+
+def safe(text: object) -> str:
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], str(text))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:
+    """Aligned columns, never cut, so that ids survive a pipe. Numbers go to the right."""
+    cells = [
+        ["-" if cell is None else safe(cell).replace("\n", "\\n") for cell in row]
+        for row in (header, *rows)
+    ]
+    columns = []
+    for title, *values in zip(*cells, strict=True):
+        width = max(map(len, (title, *values)))
+        pad = str.rjust if values and all(map(_NUMBER.fullmatch, values)) else str.ljust
+        columns.append([pad(value, width) for value in (title, *values)])
+    return ["  ".join(line).rstrip() for line in zip(*columns, strict=True)]
+
+
+class Summary(NamedTuple):
+    """A result in short: a line, a table, and notes."""
+
+    title: str
+    header: Sequence[str] = ()
+    rows: Sequence[Sequence[object]] = ()
+    notes: Sequence[str] = ()
+
+    @property
+    def footer(self) -> list[str]:
+        rows, notes = len(self.rows) - _MOST_ROWS, len(self.notes) - _MOST_NOTES
+        more = [
+            f"... and {n:,} more {what}" for n, what in ((rows, "rows"), (notes, "notes")) if n > 0
+        ]
+        return [*self.notes[:_MOST_NOTES], *more]
+
+
+class Displayed:
+    """A result that shows its `summary`, and not its every field. Declare it with `repr=False`."""
+
+    def summary(self) -> Summary:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        shown = self.summary()
+        lines = table(shown.header, shown.rows[:_MOST_ROWS]) if shown.rows else []
+        return "\n".join(map(safe, [shown.title, *lines, *shown.footer]))
+
+    def _repr_html_(self) -> str:
+        def each(tag: str, values: Iterable[object]) -> str:
+            texts = (html.escape("-" if value is None else safe(value)) for value in values)
+            return "".join(f"<{tag}>{text}</{tag}>" for text in texts)
+
+        shown = self.summary()
+        rows = "".join(f"<tr>{each('td', row)}</tr>" for row in shown.rows[:_MOST_ROWS])
+        grid = f"<table><tr>{each('th', shown.header)}</tr>{rows}</table>" if rows else ""
+        return each("p", shown.title.split("\n")) + grid + each("p", shown.footer)

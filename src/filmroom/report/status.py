@@ -1,0 +1,152 @@
+"""Where a lab stands, in ten lines."""
+
+from collections import Counter
+from dataclasses import dataclass
+from shlex import quote
+
+from filmroom.analysis.scope import select
+from filmroom.display import Displayed, Summary
+from filmroom.loop.gate import obstacle
+from filmroom.loop.record import Docket, Record
+from filmroom.loop.settings import Settings
+from filmroom.report import wording
+from filmroom.stats.rates import clustered_rate
+from filmroom.units import counted, percent
+from filmroom.warehouse.parts import READER_VERSION, older_rows_notice
+from filmroom.warehouse.store import Warehouse
+
+_MOST_TESTS = 3
+
+
+@dataclass(frozen=True)
+class RoleRecord:
+    """A policy's win rate in one role, with a 95% interval."""
+
+    role: str | None
+    seats: int
+    win_rate: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, repr=False)
+class Status(Displayed):
+    """A lab in short.
+
+    Attributes:
+        policy: The champion or, before any campaign, the policy that has played most.
+        results: Its own, in the group of episodes in which it has played most.
+        spent: The episodes of the present campaign, out of its `budget`.
+        tests: The latest few, each in a line.
+        next: The command to run next.
+    """
+
+    game: str
+    platform: str
+    goal: str | None
+    episodes: int
+    valid: int
+    groups: int
+    champion: str | None
+    policy: str | None
+    results: list[RoleRecord]
+    spent: int
+    budget: int
+    tests: list[str]
+    warnings: list[str]
+    next: str
+
+    def lines(self) -> list[str]:
+        where = "on this machine" if self.platform == "local" else f"at {self.platform}"
+        groups = f", in {self.groups} groups" if self.groups > 1 else ""
+        lines = [
+            f"A {self.game} lab {where}. "
+            + (f"Goal: {self.goal}" if self.goal else "It has no goal."),
+            f"{counted(self.episodes, 'episode')}, {self.valid:,} valid{groups}.",
+        ]
+        if self.champion:
+            used = f"{self.spent:,} of the campaign's {counted(self.budget, 'episode')}"
+            lines.append(f"The champion is {self.champion}, after {used}.")
+        rates = (
+            f"{percent(r.win_rate)} [{percent(r.low)}, {percent(r.high)}] of "
+            + wording.subject(counted(r.seats, "seat"), r.role)
+            for r in self.results[:4]
+        )
+        if self.results:
+            lines.append(f"{self.policy} wins {', and '.join(rates)}.")
+        warnings = (f"Warning: {warning}" for warning in self.warnings)
+        return [*lines, *self.tests, *warnings, f"Next: {self.next}"]
+
+    def summary(self) -> Summary:
+        return Summary("\n".join(self.lines()))
+
+
+def status_of(settings: Settings, record: Record, warehouse: Warehouse) -> Status:
+    campaign = next(reversed(record.campaigns()), None)
+    dockets = record.dockets(campaign) if campaign else []
+    champion = record.champion(campaign) if campaign else None
+    selection = select(warehouse)
+    with warehouse.open() as tables:
+        busiest = tables.rows(
+            "SELECT policy FROM seats WHERE policy IS NOT NULL GROUP BY ALL "
+            "ORDER BY count(*) FILTER (subject) DESC, count(*) DESC, policy LIMIT 1"
+        )
+        policy = champion or next((row["policy"] for row in busiest), None)
+        seats = list(
+            tables.tuples(
+                "SELECT episode_id, coalesce(repeat_digest, replay_digest, episode_id), role, win "
+                "FROM seats JOIN episodes USING (episode_id) "
+                "WHERE valid AND policy = $1 AND win IS NOT NULL AND subject IS NOT false",
+                [policy],
+            )
+        )
+    names = selection.group_names()
+    main = {name for name, _ in Counter(names[seat[0]] for seat in seats).most_common(1)}
+    results = []
+    for role in sorted({seat[2] for seat in seats}, key=str):
+        own = [seat for seat in seats if seat[2] == role and names[seat[0]] in main]
+        if rate := clustered_rate([seat[3] for seat in own], [seat[1] for seat in own]):
+            results.append(RoleRecord(role, len(own), rate.rate, rate.low, rate.high))
+    older = sum(entry.reader < READER_VERSION for entry in warehouse.entries().values())
+    spent = record.spent(campaign) if campaign else 0
+    return Status(
+        game=warehouse.game.name,
+        platform=settings.platform,
+        goal=" ".join(settings.goal.sentence.split()) if settings.goal else None,
+        episodes=len(names),
+        valid=sum(group.valid for group in selection.groups),
+        groups=len(selection.groups),
+        champion=champion,
+        policy=policy,
+        results=results,
+        spent=spent,
+        budget=settings.budget.episodes,
+        tests=[_test_line(docket) for docket in dockets[-_MOST_TESTS:]],
+        warnings=[older_rows_notice(older)] if older else [],
+        next=_next_step(settings, record, dockets, policy if results else None, spent),
+    )
+
+
+def _test_line(docket: Docket) -> str:
+    result = wording.headline(docket.outcome.lead) if docket.outcome else "no verdict yet"
+    return f"Test {docket.registration.name}: {result}."
+
+
+def _next_step(
+    settings: Settings, record: Record, dockets: list[Docket], played: str | None, spent: int
+) -> str:
+    for docket in reversed(dockets):
+        name, outcome = quote(docket.registration.name), docket.outcome
+        is_undone = any(link.test == docket.registration.number for link in record.chain())
+        if outcome and outcome.winner and not is_undone and not obstacle(record, docket):
+            return f"filmroom promote {name}"
+        if not (docket.registration.proposer or docket.latest("successor", None)):
+            if outcome is None:
+                return f"filmroom hypothesis test {name}"
+            if outcome.wants_more and docket is dockets[-1]:
+                return f"filmroom hypothesis test {name} --extend {max(outcome.episodes, 40)}"
+    if played and not record.campaigns():
+        return f"filmroom patterns {quote(played)}"
+    if settings.goal is None:
+        return "filmroom import PATH"
+    return "filmroom report" if spent >= 0.95 * settings.budget.episodes else "filmroom optimize"

@@ -1,0 +1,258 @@
+"""Importing seat tables. docs/warehouse.md states when two rows are one game."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from filmroom.errors import InputError
+from filmroom.files import digest_of, remove
+from filmroom.warehouse.import_report import SETTLE_A_CONFLICT, ImportReport, OnConflict
+from filmroom.warehouse.kept_tables import KeptTables, TableRecord
+from filmroom.warehouse.matching import ids_by_name
+from filmroom.warehouse.parts import READER_VERSION, Entry, PartWriter
+from filmroom.warehouse.schemas import table_schemas
+from filmroom.warehouse.seat_tables import SeatRows, TableGame, open_seat_table
+from filmroom.warehouse.sources import Skipped, platform_id
+from filmroom.warehouse.store import Warehouse
+from filmroom.warehouse.stored_games import StoredGame, stored_games
+from filmroom.warehouse.table_series import in_batches, overlaps
+from filmroom.warehouse.version_labels import version_labels
+
+
+class TableImporter:
+    """Imports seat tables into a warehouse whose lock the caller holds."""
+
+    def __init__(self, warehouse: Warehouse, evidence: Path, report: ImportReport) -> None:
+        self._warehouse, self._evidence, self._report = warehouse, evidence, report
+        self._counted: set[str] = set()  # so that a game in two tables is imported once
+
+    def run(self, paths: Sequence[Path], on_conflict: OnConflict, again: bool) -> None:
+        if not paths:
+            return
+        kept = KeptTables(self._evidence)
+        # Tables that an earlier filmroom imported must first say which games are theirs.
+        earlier = [p for p in kept.paths() if p in paths or p.name not in kept.records]
+        for path in earlier:
+            if path in paths or kept.is_unchanged(path):
+                report = self._report if path in paths else ImportReport()
+                self._import(path, kept, report, "skip", again)
+        for path in paths:
+            if path not in earlier:
+                self._import(path, kept, self._report, on_conflict, again)
+
+    def restore_columns(self) -> None:
+        """Gives the tables' other columns back to episodes that have been read from files."""
+        kept = KeptTables(self._evidence)
+        for path in kept.paths():
+            if (
+                path.name in kept.records
+                and kept.records[path.name].metrics
+                and kept.is_unchanged(path)
+            ):
+                self._import(path, kept, ImportReport(), "skip", again=False)
+
+    def _import(
+        self,
+        path: Path,
+        kept: KeptTables,
+        report: ImportReport,
+        on_conflict: OnConflict,
+        again: bool,
+    ) -> None:
+        try:
+            with open_seat_table(path, self._warehouse.game) as rows:
+                table = _OneTable(self._warehouse, kept, path, rows, report, again)
+                table.run(on_conflict)
+                report.imported += len(table.imported - self._counted)
+                report.duplicates += len(table.imported & self._counted)
+                self._counted |= table.imported
+        except InputError as error:
+            report.skipped.append(Skipped(str(path), str(error)))
+
+
+class _OneTable:
+    def __init__(
+        self,
+        warehouse: Warehouse,
+        kept: KeptTables,
+        path: Path,
+        rows: SeatRows,
+        report: ImportReport,
+        again: bool,
+    ) -> None:
+        self._warehouse, self._kept, self._path, self._rows = warehouse, kept, path, rows
+        self._report, self._again = report, again
+        self._is_kept_copy = path.parent == kept.folder
+        self._entries = warehouse.entries()
+        self._labels = version_labels(warehouse, rows.versions, report.warnings)
+        self._numbered = defaultdict[str, dict[str, str]](dict)
+        self._unclaimed = defaultdict[str, list[str]](list)  # as an earlier filmroom stored them
+        for key, entry in self._entries.items():
+            if entry.series and entry.number:
+                self._numbered[entry.series][entry.number] = key
+            elif entry.table_digest and not entry.series and self._is_kept_copy:
+                self._unclaimed[key.removesuffix(f"-{entry.table_digest}")].append(key)
+        self._aliases = ids_by_name(self._entries, kept.folder.parent)
+        self.imported: set[str] = set()
+        self._dropped: list[str] = []
+        self._annotated: set[str] = set()  # episodes with files, which gain only columns
+
+    def run(self, on_conflict: OnConflict) -> None:
+        name, record = self._decide(on_conflict)
+        self._series, self._on_conflict = record.series, record.on_conflict
+        parts = self._warehouse.parts_folder
+        with PartWriter(parts, table_schemas(self._warehouse.game)) as writer:
+            for batch in in_batches(self._games(self._report.skipped)):
+                stored = stored_games(
+                    self._warehouse, [k for g in batch for k in self._stored_ids(g)]
+                )
+                for game in batch:
+                    self._enter(game, stored, writer)
+            self._warehouse.copy_into(writer, self._annotated)
+            for key in self._annotated:
+                writer.index[key] = writer.index[key]._replace(series=self._series)
+        if writer.index or (self._kept.folder / name).exists():
+            self._kept.keep(self._path, name, record)
+        if writer.index:
+            self._warehouse.commit([writer.folder.name], self._dropped)
+        else:
+            remove(writer.folder, inside=parts)
+        self._describe_columns()
+
+    def _games(self, skipped: list[Skipped]) -> Iterator[TableGame]:
+        for game in self._rows.games(self._labels):
+            if isinstance(game, TableGame):
+                yield game
+            else:
+                skipped.append(Skipped(f"{self._path}: {game[0]}", str(game[1])))
+
+    def _decide(self, on_conflict: OnConflict) -> tuple[str, TableRecord]:
+        """The name of the table's copy, and the series that its games belong to."""
+        place, records = digest_of(str(self._path.resolve()))[:8], self._kept.records
+        name, marked = self._kept.name_for(self._path), self._kept.name_for(self._path, place)
+        is_other_file = name in records and records[name].place != place
+        if marked in records or (is_other_file and on_conflict == "keep-both"):
+            name = marked
+        earlier, metrics = records.get(name), sorted(self._rows.metrics.values())
+        if earlier and (self._is_kept_copy or (earlier.place == place and on_conflict == "skip")):
+            return name, earlier
+        series = self._series_of(digest_of(name)[:6], on_conflict, earlier)
+        return name, TableRecord(series, on_conflict, earlier.place if earlier else place, metrics)
+
+    def _series_of(self, own: str, on_conflict: OnConflict, earlier: TableRecord | None) -> str:
+        numbers = {number for number in self._rows.numbers if not platform_id(number)}
+        others = {s: ids for s, ids in self._numbered.items() if not numbers.isdisjoint(ids)}
+        if on_conflict == "replace" and len(others) > 1:
+            others.pop(own, None)
+        if on_conflict == "keep-both" or not others:
+            return own
+        games = (game for game in self._games([]) if game.number in numbers)
+        if not (found := overlaps(self._warehouse, self._entries, others, games)):
+            return own
+        best = found[0]
+        other = next(
+            (n.partition("-")[2] for n, r in self._kept.records.items() if r.series == best.series),
+            "another table",
+        )
+        if on_conflict == "replace":
+            if earlier and earlier.series == own != best.series:  # it was taken for another run
+                self._dropped = list(self._numbered.pop(own, {}).values())
+            return best.series
+        if not best.is_same_run:
+            self._report.warnings.append(
+                f"{self._path} numbers {best.shared:,} games as {other} does, and "
+                f"{best.shared - best.equal:,} of those differ. It was taken for another run, and "
+                "all its games count. If it is a corrected copy, import it again with "
+                "`--on-conflict replace`."
+            )
+            return own
+        if not best.is_beyond_chance:
+            self._report.warnings.append(
+                f"{self._path} has {best.shared:,} games with the numbers and results of {other}, "
+                "which were taken for the same games. If it is another run, import it again with "
+                "`--on-conflict keep-both`."
+            )
+        return best.series
+
+    def _stored_ids(self, game: TableGame) -> list[str]:
+        """The episodes that a game may be."""
+        if key := self._numbered[self._series].get(game.number):
+            return [key]
+        unclaimed = self._unclaimed.get(game.episode_id, [])
+        if not platform_id(game.episode_id):
+            return unclaimed
+        plain = [game.episode_id] if game.episode_id in self._entries else []
+        return [*dict.fromkeys([*plain, *self._aliases.get(game.episode_id, ())[:1], *unclaimed])]
+
+    def _enter(self, game: TableGame, stored: dict[str, StoredGame], writer: PartWriter) -> None:
+        found = {k: stored[k].difference(game, self._entries[k]) for k in self._stored_ids(game)}
+        if same := [key for key, difference in found.items() if difference is None]:
+            self._add_to(same[0], stored[same[0]], game, writer)
+            return
+        key = next(iter(found), None)
+        is_conflict = key and (platform_id(game.episode_id) or self._entries[key].series)
+        if not (key and is_conflict) or self._on_conflict == "keep-both":
+            self._write(self._free_id(game, writer), game, writer)
+        elif self._on_conflict == "replace" and self._entries[key].table_digest:
+            self._write(key, game, writer)
+        elif not self._is_kept_copy:  # which was told when it was first imported
+            remedy = SETTLE_A_CONFLICT
+            if not self._entries[key].table_digest:
+                remedy = "That game has its own files, which outrank a table. Correct the table."
+            reason = f"{key} is already the id of a game with {found[key]}. {remedy}"
+            self._report.skipped.append(Skipped(f"{self._path}: {game.episode_id}", reason))
+
+    def _add_to(self, key: str, stored: StoredGame, game: TableGame, writer: PartWriter) -> None:
+        entry = self._entries[key]
+        if not entry.table_digest:
+            fits = len(game.account.seats) == len(stored.seats)
+            if adds := {
+                at: v for at, v in game.columns.items() if fits and at not in stored.columns
+            }:
+                self._annotated.add(key)
+                self.imported.add(key)
+                _write_columns(key, adds, writer)
+            self._report.duplicates += not adds
+        elif self._again or stored.lacks_part_of(game):
+            self._write(key, stored.joined_with(game), writer)
+        else:
+            self._report.duplicates += 1
+            if not entry.series:
+                self._write(key, stored.joined_with(game), writer)
+                self.imported.remove(key)
+
+    def _free_id(self, game: TableGame, writer: PartWriter) -> str:
+        ids = (game.episode_id, f"{game.episode_id}-{self._series}")
+        free = (key for key in ids if key not in self._entries and key not in writer.index)
+        return next(free, f"{game.episode_id}-{digest_of([self._series, game.number])[:12]}")
+
+    def _write(self, key: str, game: TableGame, writer: PartWriter) -> None:
+        number = None if key == platform_id(game.episode_id) else game.number
+        entry = Entry(None, [], True, self._series, None, READER_VERSION, (), self._series, number)
+        writer.add_checked(key, entry, game.account)
+        _write_columns(key, game.columns, writer)
+        self.imported.add(key)
+        self._report.warnings += [f"{self._path}: {key}: {text}" for text in game.account.warnings]
+
+    def _describe_columns(self) -> None:
+        rows, notes = self._rows, self._report.notes
+        if rows.repeated:
+            self._report.warnings.append(
+                f"{self._path} lists {rows.repeated:,} games twice over, and they count once. If "
+                "they are other games, tell them apart with a column batch_id."
+            )
+        if rows.metrics:
+            notes.append(
+                f"{self._path}: these columns are metrics: {', '.join(rows.metrics.values())}. "
+                "One with the name of another metric has table_ before it."
+            )
+        notes += [
+            f"{self._path}: the column {name} is no metric, as it holds text, such as {text!r}."
+            for name, text in rows.left_out.items()
+        ]
+
+
+def _write_columns(key: str, columns: dict[tuple[int, str], float], writer: PartWriter) -> None:
+    if columns:
+        rows = [{"slot": slot, "name": name, "value": v} for (slot, name), v in columns.items()]
+        writer.add_rows("seat_results", key, rows)
