@@ -1,7 +1,9 @@
 """What filmroom needs of the machine that it runs on."""
 
+import logging
 import re
 import sys
+from functools import cache
 from pathlib import Path
 
 from filmroom.errors import FilmroomError
@@ -40,3 +42,9 @@ def unsafe_store_warning(database: Path) -> str | None:
             "Move the lab to a local disk, or set `store` to a PostgreSQL database."
         )
     return None
+
+
+@cache
+def tell_once(notice: str) -> None:
+    """Logs a warning, unless this process has already."""
+    logging.getLogger("filmroom").warning(notice)

@@ -74,6 +74,7 @@ def test_bad_data_is_told_apart_from_too_little():
     assert {cause: kind for cause, kind in kinds.items() if kind} == {
         Cause.CONFIGS_DIFFER: Rerun.BAD_DATA,
         Cause.VOIDS_DIFFER: Rerun.BAD_DATA,
+        Cause.FIELD_FAILED: Rerun.BAD_DATA,
         Cause.ROLES_IMPLAUSIBLE: Rerun.BAD_DATA,
         Cause.GUARDRAIL_OPEN: Rerun.EXTEND,
         Cause.BUDGET_SPENT: Rerun.EXTEND,

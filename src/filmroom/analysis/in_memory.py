@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from filmroom.warehouse.store import Tables, Warehouse
 
-_MOST_ROWS = 750_000
+_MOST_EPISODES, _MOST_ROWS = 5000, 750_000
 _MOST_TRACE_ROWS = 50_000  # each may hold kilobytes of JSON
 _SEALED: dict[str, Any] = {
     "autoinstall_known_extensions": False,
@@ -29,10 +29,11 @@ def open_in_memory(
     """As `Warehouse.open`, but each small table is read once, and not once for every query.
 
     Most of a short query's time goes on opening Parquet files. One that names a large table
-    still goes to them, so memory stays bounded.
+    still goes to them, and so do all in a large lab, so memory stays bounded.
     """
     with warehouse.open(episode_ids) as stored, duckdb.connect(config=_SEALED) as connection:
-        yield _Copies(stored, connection)
+        episodes = stored.rows("SELECT count(*) AS n FROM episodes")[0]["n"]
+        yield _Copies(stored, connection) if episodes <= _MOST_EPISODES else stored
 
 
 class _Copies(Tables):

@@ -228,6 +228,7 @@ def _readings(
                 continue
             for variant in (metric.each and metric.variant_names(tables)) or [name]:
                 yield Reading(catalog[variant], tables, seats)
+                pa.default_memory_pool().release_unused()
         except InputError as error:
             warnings.append(f"Left out {name}. {error}")
 
@@ -258,6 +259,7 @@ def _opening_gaps(
     for metric, group in groupby(discoveries, lambda discovery: discovery.metric):
         early = opening.before_first_meeting(metric)
         reading = Reading(early, tables, seats) if early else None
+        pa.default_memory_pool().release_unused()
         gaps += [reading.gap(d.contrast.within(met)) if reading else None for d in group]
     return gaps
 

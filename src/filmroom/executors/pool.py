@@ -4,7 +4,6 @@ The standard library's pools do not suit: the loss of one process fails every jo
 their processes import the caller's script again.
 """
 
-import logging
 import os
 import threading
 from collections import deque
@@ -14,6 +13,7 @@ from multiprocessing.connection import wait
 
 from filmroom.executors.child import Child
 from filmroom.executors.protocol import Failure, Job, Result
+from filmroom.system import tell_once
 
 _DYING_SECONDS = 1
 _TIDYING_SECONDS = 10  # for an idle worker to end the players that it keeps
@@ -44,7 +44,6 @@ class ProcessPool:
         self.workers = workers or usable_cores()
         self._environment = {**_WORKER_ENVIRONMENT, **(environment or {})}
         self._idle: list[Child] = []
-        self._notices: set[str] = set()
         self._one_map = threading.RLock()
 
     def map(
@@ -69,7 +68,7 @@ class ProcessPool:
                     try:
                         message = worker.connection.recv()
                         if isinstance(message, str):
-                            self._pass_on(message)
+                            tell_once(message)  # something that the worker has logged
                             continue
                         result, is_full = message
                         self._take_back(worker, is_full)
@@ -83,12 +82,6 @@ class ProcessPool:
             finally:
                 for worker in busy:
                     worker.end()
-
-    def _pass_on(self, notice: str) -> None:
-        """Logs what a worker has logged, once however many workers do."""
-        if notice not in self._notices:
-            self._notices.add(notice)
-            logging.getLogger(__name__).warning(notice)
 
     def _take_back(self, worker: Child, is_full: bool) -> None:
         if is_full:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import uuid
 from pathlib import Path
 from typing import IO
@@ -44,13 +45,16 @@ def read_stream(stream: IO[bytes] | io.BufferedIOBase, source: object, limit: in
     return content.getvalue()
 
 
-def write_atomically(path: Path, content: bytes | str, *, mode: int = 0o666) -> None:
+def write_atomically(path: Path, content: bytes | str | IO[bytes], *, mode: int = 0o666) -> None:
     """Replaces `path` in one step: a reader sees the old content or the new, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
     try:
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            if isinstance(content, str | bytes):
+                file.write(content.encode() if isinstance(content, str) else content)
+            else:
+                shutil.copyfileobj(content, file)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

@@ -57,7 +57,8 @@ class KeptTables:
     def keep(self, path: Path, name: str, record: TableRecord) -> None:
         copy = self.folder / name
         if path != copy and not (copy.exists() and self.is_unchanged(copy)):
-            write_atomically(copy, path.read_bytes())
+            with path.open("rb") as file:
+                write_atomically(copy, file)
         if self.records.get(name) != record or (path != copy and record.on_conflict == "replace"):
             self.records.pop(name, None)
             self.records[name] = record

@@ -57,7 +57,10 @@ def older_rows_notice(episodes: int) -> str:
 
 def read_index(part: Path) -> dict[str, Entry]:
     """A part's episodes, by id."""
-    return {key: Entry(*entry) for key, entry in json.loads((part / _INDEX).read_bytes()).items()}
+    index, lists = {}, dict[tuple[str, ...], list[str]]()
+    for key, (digest, files, *rest) in json.loads((part / _INDEX).read_bytes()).items():
+        index[key] = Entry(digest, lists.setdefault(tuple(files), files), *rest)  # most are alike
+    return index
 
 
 def is_sound(part: Path) -> bool:

@@ -89,6 +89,7 @@ class SeatRows:
     """The rows of a seat table, by game.
 
     Attributes:
+        numbers: Those of the games that have no platform's id.
         versions: Each policy that has the id of a version, with that id.
         metrics: The name of each other column that holds numbers, by its key in a row.
         left_out: For each remaining column, a cell that is no number.
@@ -115,13 +116,11 @@ class SeatRows:
         database.executemany("INSERT INTO rows VALUES (?, ?)", map(self._noted, table.rows))
         if not self._games:
             raise InputError(f"{name} has a header and no rows.")
+        self.numbers = {number for number in self._games if not platform_id(number)}
+        self._games.clear()
         database.execute("CREATE INDEX by_game ON rows (game)")
         self._sizes = Counter[int]()
         self._check_repeats(name)
-
-    @property
-    def numbers(self) -> list[str]:
-        return list(self._games)
 
     def games(self, labels: Labels) -> Iterator[TableGame | tuple[str, InputError]]:
         """Each game, or else its id and why it cannot be read."""

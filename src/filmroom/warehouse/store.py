@@ -187,6 +187,9 @@ class Warehouse:
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
+            # By default DuckDB keeps hundreds of megabytes that it has freed.
+            "allocator_flush_threshold": "16MB",
+            "allocator_bulk_deallocation_flush_threshold": "16MB",
             "temp_directory": str(self.root / "spill"),
         }
         if wanted is not None and len(wanted) <= _FEW_EPISODES:

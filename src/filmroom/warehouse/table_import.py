@@ -111,9 +111,11 @@ class _OneTable:
             self._warehouse.copy_into(writer, self._annotated)
             for key in self._annotated:
                 writer.index[key] = writer.index[key]._replace(series=self._series)
-        if writer.index or (self._kept.folder / name).exists():
+        has_rows = bool(writer.index)
+        writer.index.clear()  # the commit reads it again, and it may be large
+        if has_rows or (self._kept.folder / name).exists():
             self._kept.keep(self._path, name, record)
-        if writer.index:
+        if has_rows:
             self._warehouse.commit([writer.folder.name], self._dropped)
         else:
             remove(writer.folder, inside=parts)
@@ -140,7 +142,7 @@ class _OneTable:
         return name, TableRecord(series, on_conflict, earlier.place if earlier else place, metrics)
 
     def _series_of(self, own: str, on_conflict: OnConflict, earlier: TableRecord | None) -> str:
-        numbers = {number for number in self._rows.numbers if not platform_id(number)}
+        numbers = self._rows.numbers
         others = {s: ids for s, ids in self._numbered.items() if not numbers.isdisjoint(ids)}
         if on_conflict == "replace" and len(others) > 1:
             others.pop(own, None)

@@ -142,6 +142,7 @@ def open_table(path: Path, required: Collection[str], aliases: Mapping[str, str]
         rows = _numbered(path, json_records(content, path.name, MAX_TABLE_ROWS, choose))
     else:
         rows = _delimited_rows(path, content, header, required, choose)
+    del content  # the readers drop it once it is text
     first = list(itertools.islice(rows, 1))  # which reads the header
     return Table(headings, itertools.chain(first, rows))
 

@@ -1,7 +1,6 @@
 """The databases that can hold the store, and the few things that they do differently."""
 
 import json
-import logging
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from pydantic_core import from_json
 
 from filmroom.errors import InputError
 from filmroom.extras import require_extra
-from filmroom.system import unsafe_store_warning
+from filmroom.system import tell_once, unsafe_store_warning
 
 _BUSY_SECONDS = 60
 _CONNECT_SECONDS = 10
@@ -43,7 +42,7 @@ class Sqlite:
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         if warning := unsafe_store_warning(path):
-            logging.getLogger(__name__).warning("Warning: %s", warning)
+            tell_once(f"Warning: {warning}")
         self.name, self._lock = str(path), path.with_suffix(".lock")
         self.engine = sa.create_engine(
             sa.URL.create("sqlite", database=self.name),

@@ -1,7 +1,6 @@
 """How kernel functions are compiled and cached."""
 
 import hashlib
-import logging
 import os
 import tempfile
 from collections.abc import Callable
@@ -13,6 +12,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 from numba.extending import register_jitable
+
+from filmroom.system import tell_once
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _HERE = Path(__file__).parent
@@ -67,20 +68,12 @@ def _cache_folder(digest: str) -> Path | None:
 class _CompileNotice(event.Listener):  # type: ignore[misc]
     """Says once why nothing seems to happen."""
 
-    is_given = False
-
     def on_start(self, started: event.Event) -> None:
-        if self.is_given or not started.data["dispatcher"].py_func.__module__.startswith(
-            "filmroom."
-        ):
-            return
-        self.is_given = True
-        later = "Later runs will not need to."
-        if _cache_folder(_source_digest(_HERE)) is None:
-            later = "To do so only once, set NUMBA_CACHE_DIR to a folder that you can write to."
-        logging.getLogger(__name__).warning(
-            "Compiling the engine, which takes up to a minute. %s", later
-        )
+        if started.data["dispatcher"].py_func.__module__.startswith("filmroom."):
+            later = "Later runs will not need to."
+            if _cache_folder(_source_digest(_HERE)) is None:
+                later = "To do so only once, set NUMBA_CACHE_DIR to a folder that you can write to."
+            tell_once(f"Compiling the engine, which takes up to a minute. {later}")
 
     def on_end(self, ended: event.Event) -> None:
         pass

@@ -6,5 +6,6 @@
 -- range: 0 to 1
 -- better: higher
 -- lever: the order in which it does its tasks
-SELECT episode_id, slot, tasks >= coalesce((config ->> 'tasksPerPlayer')::INT, 8) AS numerator
-FROM seats JOIN episodes USING (episode_id)
+SELECT episode_id, slot, tasks >= coalesce(owed, 8) AS numerator
+FROM seats
+JOIN (SELECT episode_id, (config ->> 'tasksPerPlayer')::INT AS owed FROM episodes) USING (episode_id)
