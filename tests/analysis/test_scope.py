@@ -6,6 +6,7 @@ import pytest
 
 from filmroom import InputError
 from tests.support import PRIME, episode_row, results, write_episode
+from tests.warehouse.test_identity import numbered, table
 
 OTHERS = [f"p{slot}:v1" for slot in range(1, 8)]
 
@@ -92,14 +93,15 @@ def test_the_report_shows_each_group_by_itself(mixed):
     assert all(f"<h3>{group.name} " in page for group in mixed.survey().groups)
 
 
-def test_unrelated_games_leave_a_league_rating_alone(lab, shared):
+def test_unrelated_games_leave_a_league_rating_alone(lab, shared, tmp_path):
     def rating():
-        return [r for r in lab.survey(policies=["crewborg"]).ratings if r.role == "crew"]
+        return [r.skill for r in lab.survey(policies=["crewborg"]).ratings if r.role == "crew"]
 
     lab.import_episodes(shared / "league-data/ranking/episode_players.parquet")
     before = rating()
     lab.run_eval(episodes=15, seed=1)
-    assert rating() == before and before[0].skill == pytest.approx(0.09, abs=0.005)
+    lab.import_episodes(table(tmp_path / "other.csv", numbered("cccci" * 3)))
+    assert rating() == before == [pytest.approx(0.09, abs=0.005)]
 
 
 def test_ratings_among_hundreds_of_versions_find_the_strong_one(lab, tmp_path):

@@ -26,7 +26,7 @@ def _shared(column: pa.ChunkedArray) -> NDArray[Any]:
     if column.type != pa.string():
         return np.asarray(column.to_numpy())
     texts = pc.unique(column)
-    return np.array(texts.to_pylist(), object).take(pc.index_in(column, texts).to_numpy())
+    return np.asarray(np.array(texts.to_pylist(), object)[pc.index_in(column, texts).to_numpy()])
 
 
 class Seats:

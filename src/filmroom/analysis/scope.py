@@ -11,6 +11,7 @@ from typing import NamedTuple, TypedDict
 from filmroom.analysis.excerpt import Excerpt
 from filmroom.errors import InputError, did_you_mean
 from filmroom.units import counted
+from filmroom.warehouse.kept import older_rows_warnings
 from filmroom.warehouse.store import Tables, Warehouse
 
 SOURCES = ("local", "downloaded", "table")
@@ -88,6 +89,7 @@ class _Conditions(NamedTuple):
     source: str | None = None
     game_version: str | None = None
     config_digest: str | None = None
+    player: str | None = None  # names one of several sets of tables that share no policy
 
 
 def versions_by_id(builds: Iterable[tuple[str | None, str | None]]) -> dict[str | None, str | None]:
@@ -108,9 +110,11 @@ def select(warehouse: Warehouse, scope: Scope | None = None) -> Selection:
         query = f"SELECT {', '.join(_Episode._fields)} FROM episodes"
         everything = [_Episode(*row) for row in tables.tuples(query)]
         matching = _where(tables, where) if (where := scope.get("where")) else None
-    from_tables = {key for key, entry in warehouse.entries().items() if entry.table_digest}
+    entries = warehouse.entries()
+    from_tables = {key: entry.series for key, entry in entries.items() if entry.table_digest}
     conditions = _conditions(everything, from_tables)
     _join_by_policies(warehouse, conditions)
+    _part_unrelated_tables(warehouse, conditions, from_tables)
     chosen = [e for e in everything if matching is None or e.episode_id in matching]
     if batches := scope.get("batch"):
         wanted = _batch_ids([batches] if isinstance(batches, str) else batches, everything)
@@ -128,13 +132,14 @@ def select(warehouse: Warehouse, scope: Scope | None = None) -> Selection:
         raise InputError(
             " ".join([f"None of the {len(everything):,} episodes matches.", *warnings])
         )
+    warnings += older_rows_warnings((entries[e.episode_id] for e in chosen), warehouse.game)
     members = defaultdict(list)
     for episode in chosen:
         members[_Conditions() if scope.get("pool") else conditions[episode.episode_id]].append(
             episode
         )
     groups = {
-        key: Group(_name(key), *key, len(each), sum(e.valid for e in each))
+        key: Group(_name(key), *key[:3], len(each), sum(e.valid for e in each))
         for key, each in members.items()
     }
     if len(chosen) < len(everything):
@@ -225,6 +230,28 @@ def _join_by_policies(warehouse: Warehouse, conditions: dict[str, _Conditions]) 
     conditions.update({key: other for key, roster in rosters.items() if players.issuperset(roster)})
 
 
+def _part_unrelated_tables(
+    warehouse: Warehouse, conditions: dict[str, _Conditions], series: Mapping[str, str | None]
+) -> None:
+    """Tables seldom state a config, so those that no policy links are taken to be unrelated."""
+    if len(set(series.values())) < 2:
+        return
+    seats = defaultdict[str | None, Counter[str]](Counter)
+    with warehouse.open(series) as tables:
+        for key, roster in tables.tuples("SELECT episode_id, list(policy) FROM seats GROUP BY ALL"):
+            seats[series[key]].update(label.partition(":")[0] for label in roster)
+    linked: list[tuple[list[str | None], Counter[str]]] = []
+    for name, players in seats.items():
+        met = [each for each in linked if not players.keys().isdisjoint(each[1])]
+        names = [name, *(other for each in met for other in each[0])]
+        linked = [each for each in linked if each not in met]
+        linked.append((names, sum((each[1] for each in met), players)))
+    if len(linked) > 1:
+        busiest = {n: min(p, key=lambda one: (-p[one], one)) for names, p in linked for n in names}
+        for key, name in series.items():
+            conditions[key] = conditions[key]._replace(player=busiest[name])
+
+
 def _completed(
     own: _Conditions, peers: Counter[_Conditions], valid: Mapping[_Conditions, int] | None
 ) -> _Conditions:
@@ -242,6 +269,7 @@ def _completed(
 
 
 def _name(conditions: _Conditions) -> str:
-    source, version, config = conditions
+    source, version, config, player = conditions
     parts = [source, version and f"build {version}", config and f"config {config}"]
+    parts.append(player and f"with {player}")
     return ", ".join(filter(None, parts)) or _POOLED

@@ -12,7 +12,6 @@ from filmroom.loop.settings import Settings
 from filmroom.report import wording
 from filmroom.stats.rates import clustered_rate
 from filmroom.units import counted, percent
-from filmroom.warehouse.parts import READER_VERSION, older_rows_notice
 from filmroom.warehouse.store import Warehouse
 
 _MOST_TESTS = 3
@@ -107,7 +106,6 @@ def status_of(settings: Settings, record: Record, warehouse: Warehouse) -> Statu
         own = [seat for seat in seats if seat[2] == role and names[seat[0]] in main]
         if rate := clustered_rate([seat[3] for seat in own], [seat[1] for seat in own]):
             results.append(RoleRecord(role, len(own), rate.rate, rate.low, rate.high))
-    older = sum(entry.reader < READER_VERSION for entry in warehouse.entries().values())
     spent = record.spent(campaign) if campaign else 0
     return Status(
         game=warehouse.game.name,
@@ -122,7 +120,7 @@ def status_of(settings: Settings, record: Record, warehouse: Warehouse) -> Statu
         spent=spent,
         budget=settings.budget.episodes,
         tests=[_test_line(docket) for docket in dockets[-_MOST_TESTS:]],
-        warnings=[older_rows_notice(older)] if older else [],
+        warnings=selection.warnings,
         next=_next_step(settings, record, dockets, policy if results else None, spent),
     )
 

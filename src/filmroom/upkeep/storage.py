@@ -11,9 +11,9 @@ from filmroom.files import remove
 from filmroom.upkeep.findings import Diagnosis
 from filmroom.upkeep.pruning import BEING_PRUNED
 from filmroom.warehouse.importer import Importer
+from filmroom.warehouse.kept import older_rows_warnings
 from filmroom.warehouse.kept_tables import TABLES_FOLDER, KeptTables
 from filmroom.warehouse.matching import stored_twice
-from filmroom.warehouse.parts import READER_VERSION, older_rows_notice
 from filmroom.warehouse.store import Warehouse
 
 _LOW_DISK_BYTES = 2**28
@@ -86,9 +86,8 @@ def examine_warehouse(
     entries = warehouse.entries()
     repairs = [f"Dropped {damaged:d} damaged part{'s' * (damaged != 1)}."] * bool(damaged)
     repairs += [f"Read {report.imported:,} episodes from the evidence."] * bool(report.imported)
-    detail = " ".join([*repairs, f"It holds {len(entries):,} episodes."])
-    if older := sum(entry.reader < READER_VERSION for entry in entries.values()):
-        detail += f" {older_rows_notice(older)}"
+    older = older_rows_warnings(entries.values(), warehouse.game)
+    detail = " ".join([*repairs, f"It holds {len(entries):,} episodes.", *older])
     if lost := sorted(dropped - entries.keys()):
         detail += (
             f" {len(lost):,}, such as {lost[0]}, are lost with their files: import them again."

@@ -1,14 +1,14 @@
 """Whether the lab's copy of an episode's files is still what its rows were read from."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from filmroom.errors import InputError
-from filmroom.games.protocol import Game
+from filmroom.games.protocol import Game, VersionedEngine
 from filmroom.warehouse import sources
-from filmroom.warehouse.parts import Entry
+from filmroom.warehouse.parts import READER_VERSION, Entry
 
 
 def checksum_of(folder: Path, names: Sequence[str]) -> int:
@@ -22,6 +22,19 @@ def replay_digest_in(folder: Path, game: Game) -> str | None:
     with suppress(FileNotFoundError, InputError):
         return game.replay_digest((folder / sources.REPLAY).read_bytes())
     return None
+
+
+def older_rows_warnings(entries: Iterable[Entry], game: Game) -> list[str]:
+    """A warning if some episodes would give other rows now than when they were imported."""
+    older = [e for e in entries if e.reader < READER_VERSION and sources.ROW in e.files]
+    if isinstance(game, VersionedEngine):  # its own games, which have this file, read as they did
+        older = [entry for entry in older if sources.STATUS not in entry.files]
+    if not older:
+        return []
+    return [
+        f"An earlier filmroom read {len(older):,} of the episodes. It overlooked a league game's "
+        "id and build, and another game's own `win`. `filmroom doctor --rebuild` reads them again."
+    ]
 
 
 def is_intact(evidence: Path, episode_id: str, entry: Entry, game: Game) -> bool:

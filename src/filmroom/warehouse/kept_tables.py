@@ -16,7 +16,7 @@ class TableRecord(NamedTuple):
 
     Attributes:
         series: As in `Entry`.
-        place: A hash of the path that it came from.
+        place: A hash of the path that it came from, or nothing if that is unknown.
         metrics: Its other columns.
     """
 

@@ -48,13 +48,6 @@ class Entry(NamedTuple):
     number: str | None = None
 
 
-def older_rows_notice(episodes: int) -> str:
-    return (
-        f"An earlier filmroom read {episodes:,} of the episodes, and overlooked a league game's "
-        "build and another game's own `win`. `filmroom doctor --rebuild` reads them again."
-    )
-
-
 def read_index(part: Path) -> dict[str, Entry]:
     """A part's episodes, by id."""
     index, lists = {}, dict[tuple[str, ...], list[str]]()

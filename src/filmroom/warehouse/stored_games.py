@@ -59,7 +59,7 @@ class StoredGame:
             *zip(game.account.seats, self.seats, strict=True),
         ]
         return not game.columns.keys() <= self.columns.keys() or any(
-            (value is not None and stored.get(key) is None and key not in _JUDGED)
+            (value is not None and stored.get(key) is None and key not in (*_JUDGED, "version_id"))
             or (key == "policy" and len(value) > len(stored[key]))
             for new, stored in pairs
             for key, value in new.items()

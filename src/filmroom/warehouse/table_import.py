@@ -136,10 +136,12 @@ class _OneTable:
         if marked in records or (is_other_file and on_conflict == "keep-both"):
             name = marked
         earlier, metrics = records.get(name), sorted(self._rows.metrics.values())
-        if earlier and (self._is_kept_copy or (earlier.place == place and on_conflict == "skip")):
+        is_same_file = earlier and earlier.place in ("", place) and on_conflict == "skip"
+        if earlier and (self._is_kept_copy or is_same_file):
             return name, earlier
         series = self._series_of(digest_of(name)[:6], on_conflict, earlier)
-        return name, TableRecord(series, on_conflict, earlier.place if earlier else place, metrics)
+        place = earlier.place if earlier else "" if self._is_kept_copy else place
+        return name, TableRecord(series, on_conflict, place, metrics)
 
     def _series_of(self, own: str, on_conflict: OnConflict, earlier: TableRecord | None) -> str:
         numbers = self._rows.numbers
