@@ -53,6 +53,8 @@ def _seen(found: Discovery, standing: Standing) -> str:
         return f"It is {more} in wins."
     is_several = ", " in contrast.their_label
     who = "the leaders, who win" if is_several else f"{contrast.their_label}, which wins"
-    rates = f"{percent(standing.theirs)} of games to its {percent(standing.ours)}"
+    rates = (
+        f"{percent(standing.theirs)} of games to {contrast.our_label}'s {percent(standing.ours)}"
+    )
     unclear = "" if standing.ahead else " (no clear difference)"
     return f"It is {more} for {who} {rates}{unclear}."

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -104,14 +104,19 @@ class ExperimentsFacet(Parts):
             episode: Its id, or the start of it.
             seat: Only this seat's output and breakpoints reach the terminal. By default all do.
         """
+        from filmroom.platform.errors import NotFoundError
         from filmroom.runners.foreground import play_in_foreground
 
         episode_id = self._whole_episode_id(episode) or episode
-        if self.server_url or self._game.launch():
-            raise InputError("Only a game on this lab's built-in engine can be played again.")
+        job = None
+        if not (self.server_url or self._game.launch()):
+            with suppress(NotFoundError):
+                job = self.local_platform.job(episode_id)
+        if job is None:
+            raise InputError("Only a game that this lab played on its engine can be played again.")
         replay = self._importer.evidence / episode_id / "replay"
         recorded = replay.read_bytes() if replay.exists() else None
-        return play_in_foreground(self._game, self.local_platform.job(episode_id), recorded, seat)
+        return play_in_foreground(self._game, job, recorded, seat)
 
     def plan_eval(
         self,

@@ -102,9 +102,7 @@ def _result(candidate: str, event: str, ours: _Seen, theirs: _Seen) -> SmokeResu
     if not (ours.played and theirs.played):
         detail = "No smoke episode could be played. `filmroom survey` shows why."
     elif ours.crashes == ours.played:
-        detail = (
-            f"{candidate} failed in each of {episodes}. The warning about it has the traceback."
-        )
+        detail = f"{candidate} failed in each of {episodes}. `filmroom policy check` shows why."
     elif theirs.fired:
         detail = f"The baseline logs {event} too, so that cannot show that the change ran."
     elif not ours.fired:

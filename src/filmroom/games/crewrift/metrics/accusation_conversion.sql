@@ -3,6 +3,7 @@
 -- denominator: accusations
 -- unit: share
 -- range: 0 to 1
+-- better: higher
 -- lever: whom it accuses, and on what evidence
 SELECT a.episode_id, a.slot, m.ejected_slot IS NOT DISTINCT FROM a.target_slot AS numerator, 1 AS denominator
 FROM accusations a

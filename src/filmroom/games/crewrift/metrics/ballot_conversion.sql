@@ -4,6 +4,7 @@
 -- unit: share
 -- role: crew
 -- range: 0 to 1
+-- better: higher
 -- lever: how it chooses its vote
 SELECT b.episode_id, b.slot, m.ejected_slot IS NOT DISTINCT FROM b.target_slot AS numerator, 1 AS denominator
 FROM ballots b

@@ -3,6 +3,7 @@
 -- denominator: lines sent
 -- unit: share
 -- range: 0 to 1
+-- better: higher
 -- lever: when it speaks in a meeting
 SELECT episode_id, slot, kind = 'chat' AS numerator, 1 AS denominator
 FROM events
