@@ -193,7 +193,7 @@ def test_an_ambiguous_or_broken_form_is_refused_with_its_cause(tmp_path, name, c
 
 
 def test_the_plain_forms_hold_the_right_values(tmp_path):
-    [(_, _, account, _)] = read(tmp_path / "table", "seats.csv", SEATS)
+    [(_, _, account, *_)] = read(tmp_path / "table", "seats.csv", SEATS)
     assert [(s["policy"], s["role"], s["score"], s["win"]) for s in account.seats] == [
         ("zoë:v1", "crew", 0.25, True),
         ("rival:v12", "imposter", 1250.5, False),

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import shutil
 import uuid
 
@@ -269,6 +270,8 @@ def test_a_table_and_a_folder_must_agree_on_a_game(lab, tmp_path):
         ((ONE, TWO), ["p2:1e2feb89", "p2:e4b06ce6"]),
         (("2026-07-01", "2026-07-02"), ["p2:2026-07-01", "p2:2026-07-02"]),
         ((ONE, ONE), ["p2", "p2"]),
+        (("abc123", ""), ["p2:abc123", "p2"]),
+        ((ONE, ONE[:-1] + "0"), [f"p2:{ONE}", f"p2:{ONE[:-1]}0"]),
     ],
 )
 def test_a_version_column_keeps_versions_apart(lab, tmp_path, versions, labels):
@@ -318,3 +321,90 @@ def test_the_league_tables_show_that_crewborg_skips(lab, shared):
     assert (top.ours.value, top.theirs.value) == pytest.approx((1.760, 0.863), abs=0.001)
     assert [p.is_lever for p in patterns if p.metric == "all_tasks_rate"] == [False, False]
     assert not any(p.is_lever for p in patterns if p.contrast == "wins")
+
+
+def test_a_cumulative_table_spans_the_tables_before_it(lab, tmp_path):
+    games = list(numbered("cci" * 20 + "c").items())
+    parts = {"a": games[:30], "b": games[30:60], "all": games}
+    paths = [table(tmp_path / f"{name}.csv", dict(part)) for name, part in parts.items()]
+    assert [lab.import_episodes(path).imported for path in paths] == [30, 30, 1]
+    assert len(rebuilt(lab)) == 61
+
+
+@pytest.mark.parametrize(
+    ("change", "total"),
+    [
+        (lambda text: re.sub(r"(?m)^(\d+),", r"\1.0,", text), 30),
+        (lambda text: re.sub(r"(?m)^\d+,[4-7],.*\n?", "", text), 30),
+        (
+            lambda text: (
+                re.sub(r"(?m)^\d+,[4-7],.*\n?", "", text).replace(",p", ",q").replace("qo", "po")
+            ),
+            60,
+        ),
+        (lambda text: text.replace("short", "long"), 60),
+        (lambda text: text.replace("p2", "p2:bold"), 60),
+    ],
+    ids=[
+        "ids as decimals",
+        "some seats",
+        "fewer, other players",
+        "another variant",
+        "another policy",
+    ],
+)
+def test_equal_numbers_and_winners_are_one_game_only_if_the_rest_agrees(
+    lab, tmp_path, change, total
+):
+    first = table(tmp_path / "a.csv", numbered("ci" * 15), ",variant", lambda *_: ",short")
+    (tmp_path / "b.csv").write_text(change(first.read_text()))
+    assert lab.import_episodes(first, tmp_path / "b.csv").skipped == []
+    assert len(winners(lab)) == total
+
+
+def test_a_run_with_more_columns_is_not_taken_for_a_copy(lab, tmp_path):
+    lab.import_episodes(table(tmp_path / "a.csv", numbered("ci" * 20)))
+    second = table(tmp_path / "b.csv", numbered("ccii" * 10), ",tasks", lambda key, slot: f",{key}")
+    assert lab.import_episodes(second).imported == 40
+
+
+def test_every_id_of_a_game_leads_to_it(lab, tmp_path):
+    request = episode_row(POLICIES, episode_id=ONE)
+    (folder := tmp_path / ONE).mkdir()
+    (folder / "results.json").write_text(json.dumps(results((0, 1))))
+    (tmp_path / "rows.json").write_text(json.dumps([request]))
+    report = lab.import_episodes(folder, roster=tmp_path / "rows.json")
+    assert (report.missing, report.unseated) == (0, 0)
+    both = table(
+        tmp_path / "t.csv", {"17": True}, ",episode_request_id", lambda *_: f",{request['id']}"
+    )
+    lab.import_episodes(write_episode(tmp_path, request, results((0, 1))))
+    lab.import_episodes(table(tmp_path / "u.csv", {ONE: True}))
+    lab.import_episodes(both)
+    assert column(lab, "SELECT episode_id FROM episodes") == [ONE]
+
+
+def test_a_row_that_links_two_stored_episodes_says_how_to_join_them(lab, tmp_path):
+    record, request = league_record(), episode_row(POLICIES)
+    lab.import_episodes(*(write_episode(tmp_path, row, results()) for row in (record, request)))
+    link = write_episode(tmp_path / "later", request | {"episode_id": record["id"]}, results())
+    assert "are one game" in lab.import_episodes(link).warnings[0]
+    lab.import_episodes(link, on_conflict="replace")
+    assert rebuilt(lab) == ["crew"]
+
+
+def test_the_labs_own_export_adds_nothing(lab, tmp_path, games):
+    (tmp_path / "game.bitreplay").write_bytes(games[0].replay)
+    lab.import_episodes(tmp_path / "game.bitreplay")
+    seats = lab.sql("SELECT episode_id, slot, policy, role, win FROM seats").to_pylist()
+    (tmp_path / "seats.json").write_text(json.dumps(seats))
+    assert lab.import_episodes(tmp_path / "seats.json").duplicates == 1
+
+
+def test_a_roster_with_a_scripts_own_ids_seats_each_game_from_its_row(lab, tmp_path):
+    rows = [episode_row([f"mine:v{n + 1}", *POLICIES[1:]], id=n) for n in range(3)]
+    (tmp_path / "rows.json").write_text(json.dumps(rows))
+    folders = [write_episode(tmp_path, {"id": str(n)}, results()) for n in range(3)]
+    lab.import_episodes(*folders, roster=tmp_path / "rows.json")
+    seated = column(lab, "SELECT policy FROM seats WHERE slot = 0 ORDER BY policy")
+    assert seated == ["mine:v1", "mine:v2", "mine:v3"]

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from filmroom import Lab
+from filmroom.games.generic.outcome import of_results
 from tests.support import episode_row, results, write_episode
 
 TEAMS = ["red", "blue"] * 2
@@ -143,3 +144,28 @@ def test_a_seat_table_may_be_json(lab, tmp_path, form):
     assert (report.imported, report.skipped) == (1, [])
     [reading] = lab.survey(policies=["zoë"], metrics=["chats"]).metrics
     assert reading.value == 2
+
+
+@pytest.mark.parametrize(
+    ("stated", "wins"),
+    [
+        (
+            {"roles": [*"abab"], "team": ["red", "red", "blue", "blue"], "winner": "Red"},
+            [1, 1, 0, 0],
+        ),
+        ({"team": [0, 0, 1, 1], "winner": 0}, [1, 1, 0, 0]),
+        ({"winner": 0}, [1, 0, 0, 0]),
+        ({"winners": [0, 3]}, [1, 0, 0, 1]),
+        ({"winner": "draw"}, [0, 0, 0, 0]),
+        ({"Win": ["true", "false", "false", "false"]}, [1, 0, 0, 0]),
+        ({"winner": "the judges"}, None),
+    ],
+)
+def test_a_stated_winner_outranks_the_top_score(stated, wins):
+    account = of_results({"scores": [1, 2, 5, 3]} | stated, [], str)
+    assert [seat["win"] for seat in account.seats] == (wins or [0, 0, 1, 0])
+    assert len(account.warnings) == (wins is None)
+
+
+def test_a_lone_seat_beats_nobody():
+    assert of_results({"scores": [-7]}, [], str).seats[0]["win"] is False

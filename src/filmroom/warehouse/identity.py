@@ -19,6 +19,7 @@ from filmroom.warehouse.rows import (
     Participant,
     mapping_in,
     names_seats,
+    own_id,
     participants,
     row_ids,
     text_in,
@@ -60,11 +61,21 @@ def names_of(source: Source) -> list[str]:
     """Whatever in its row sets this game apart from all others."""
     row = document_in(source, sources.ROW)
     job = value_in(row, "job_id") or value_in(mapping_in(row, "tags"), "job_id")
-    names = [*row_ids(row), *(f"job {one}" for one in [sources.platform_id(job)] if one)]
-    if not names and (value_in(row, "id") or value_in(row, "episode_id")) is not None:
+    ids = row_ids(row)
+    if ids and source.files[sources.ROW].path.name == "episode_request.json":
+        recorded = Source(source.path, files={sources.ROW: File(source.path / sources.ROW)})
+        ids += row_ids(document_in(recorded, sources.ROW))  # the league's record, beside it
+    names = [*dict.fromkeys(ids), *(f"job {one}" for one in [sources.platform_id(job)] if one)]
+    if not names and own_id(row):
         # A script's own number means this game only together with all that is said of it.
         names.append(f"row {digest_of([row, document_in(source, sources.RESULTS)])[:24]}")
     return names
+
+
+def roster_keys(source: Source) -> list[str]:
+    """What a roster may call it."""
+    keys = (source.episode_id, own_id(document_in(source, sources.ROW)), source.path.name)
+    return [key for key in keys if key]
 
 
 def replay_digest_of(source: Source, game: Game) -> str | None:

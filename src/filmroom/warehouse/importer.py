@@ -16,7 +16,7 @@ from filmroom.warehouse.layouts import Found, find
 from filmroom.warehouse.matching import Matcher, ids_by_name, is_seated
 from filmroom.warehouse.parts import Entry
 from filmroom.warehouse.rosters import Roster
-from filmroom.warehouse.rows import text_in
+from filmroom.warehouse.rows import row_ids, text_in
 from filmroom.warehouse.sources import SeatTable, Skipped, Source
 from filmroom.warehouse.store import Warehouse
 from filmroom.warehouse.table_import import TableImporter
@@ -65,7 +65,7 @@ class Importer:
             if seating and (bare := [t.source for t in episodes if not is_seated(t.source)]):
                 roster = seating([source.episode_id for source in bare if source.episode_id])
                 for source in bare:
-                    source.row = roster.row_for(source.episode_id) or source.row
+                    source.row = roster.row_for(*identity.roster_keys(source)) or source.row
             tasks = matcher.worth_importing(episodes)
             unlike = self._import(tasks, report, progress)
             settled = (matcher.settled(task, "other winners, in a seat table") for task in unlike)
@@ -91,6 +91,8 @@ class Importer:
             listed = {
                 key: row for name, row in roster.rows.items() if (key := sources.platform_id(name))
             }
+            linked = ((key, name) for key, row in listed.items() for name in row_ids(row))
+            known |= {key: known[name] for key, name in linked if name in known}
             absent = [key for key in listed if key not in known]
             self._import(
                 [Task(k, Source(path, k, row=listed[k]), None) for k in absent], report, None
@@ -191,6 +193,8 @@ class Importer:
         replaced = [key for task in result.done for key in task.replaces]
         self._warehouse.commit([result.part], replaced)
         for episode_id in replaced:
+            if not (self.evidence / episode_id).exists():  # it was from a seat table
+                continue
             remove(self.evidence / episode_id, inside=self.evidence)
         report.add(ImportReport(len(result.done), 0, result.skipped, result.warnings))
 

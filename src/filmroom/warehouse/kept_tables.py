@@ -15,12 +15,12 @@ class TableRecord(NamedTuple):
     """How a table was imported, so that reading it again gives the same episodes.
 
     Attributes:
-        series: As in `Entry`.
+        series: As in `Entry`: that of its new games, and then any others that it spans.
         place: A hash of the path that it came from, or nothing if that is unknown.
         metrics: Its other columns.
     """
 
-    series: str
+    series: list[str]
     on_conflict: OnConflict
     place: str
     metrics: list[str]

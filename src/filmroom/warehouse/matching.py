@@ -117,11 +117,18 @@ class Matcher:
             is_second = source.episode_id and key.startswith(f"{source.episode_id}-")
             return Task(key, source, digest, () if is_second else names)
         if source.episode_id:
-            return Task(source.episode_id, source, digest, names)
+            return Task(source.episode_id, source, digest, names or [source.episode_id])
+        derived = DERIVED + (digest or identity.content_digest(source))[:24]
+        if (named := sources.platform_id(source.path.name)) and not self._is_unplaced(derived):
+            source.episode_id = named
+            return Task(named, source, digest, [named, *names])
         if not (digest or names):
             names = [_PLACE + digest_of(str(source.path.resolve()))[:12]]
-        derived = DERIVED + (digest or identity.content_digest(source))[:24]
         return Task(derived, source, digest, names)
+
+    def _is_unplaced(self, key: str) -> bool:
+        """Whether an earlier filmroom, which passed over a folder's UUID, stored this content."""
+        return key in self.known and not self.known[key].other_ids
 
     def _under_stored_id(self, task: Task) -> Task:
         """The task under the id that its game already has, here or in the lab."""
@@ -129,11 +136,19 @@ class Matcher:
         if not self._is_kept_copy(task.source) and (second := _second_id(task)) in self.known:
             return replace(task, episode_id=second, other_ids=())
         names = [key, *(name for name in task.other_ids if not name.startswith(_PLACE))]
+        twins = [name for name in dict.fromkeys(names) if name in self.known]
+        if self._on_conflict == "replace" and len(twins) > 1:
+            return replace(task, episode_id=twins[0], replaces=twins[1:])
         if self._on_conflict == "replace" and key.startswith(DERIVED) and key in self.known:
             owners = (self._by_name.get(name, ()) for name in names if sources.platform_id(name))
             twins = next((keys for keys in owners if len(keys) > 1), [key])
             return replace(task, episode_id=twins[0], replaces=twins[1:])
         if key in self.known or self._is_kept_copy(task.source):
+            if twin := next((name for name in names if name != key and name in self.known), None):
+                self._report.warnings.append(
+                    f"{task.source.path} shows that {key} and {twin} are one game, which counts "
+                    "twice. To join them, import it again with `--on-conflict replace`."
+                )
             return task
         met = [self._found_by_name.get(name) for name in names]
         met += [name for name in names[1:] if name in self.known]
@@ -204,7 +219,9 @@ class Matcher:
         if not is_kept_copy:
             if found := identity.difference(source, kept, compare_replays=is_other_replay):
                 return self.settled(task, found)
-            adds = adds or identity.has_since_ended(source, kept)
+            new_ids = set(task.other_ids).difference(entry.other_ids, [task.episode_id])
+            has_new_id = entry.other_ids and entry.files and any(map(sources.platform_id, new_ids))
+            adds = bool(adds or has_new_id) or identity.has_since_ended(source, kept)
             if task.replay_digest not in (None, entry.replay_digest) and not entry.table_digest:
                 ours, theirs = map(identity.replay_content, (source, kept))
                 adds = adds or len(ours) > len(theirs)

@@ -1,13 +1,23 @@
 """Who sat where, for evidence that does not say."""
 
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from filmroom.errors import InputError
 from filmroom.files import parse_json, read_text
-from filmroom.warehouse.rows import mapping_in, names_seats, objects_in, row_id, value_in
+from filmroom.warehouse.rows import (
+    mapping_in,
+    names_seats,
+    objects_in,
+    own_id,
+    row_id,
+    row_ids,
+    value_in,
+)
 from filmroom.warehouse.seat_tables import ALIASES, TABLE_SUFFIXES, policy_label, version_id
 from filmroom.warehouse.sources import platform_id
 from filmroom.warehouse.tabular import read_table
@@ -19,8 +29,16 @@ class Roster:
 
     rows: dict[str | None, dict[str, Any]] = field(default_factory=dict)
 
-    def row_for(self, episode_id: str | None) -> dict[str, Any] | None:
-        return self.rows.get(episode_id) or self.rows.get(None)
+    def row_for(self, *ids: str | None) -> dict[str, Any] | None:
+        """The row of the first of these ids that has one."""
+        by_any_id = ChainMap(self.rows, self._by_other_id)
+        return next(
+            (by_any_id[key] for key in (*filter(None, ids), None) if key in by_any_id), None
+        )
+
+    @cached_property
+    def _by_other_id(self) -> dict[str | None, dict[str, Any]]:
+        return {key: row for row in self.rows.values() for key in row_ids(row)}
 
 
 def read_roster(path: Path) -> Roster:
@@ -45,7 +63,11 @@ def read_roster(path: Path) -> Roster:
             raise
         lines = enumerate((line.strip("\ufeff \t") for line in text.split("\n")), 1)
         documents = [parse_json(line, f"Line {n} of {path}") for n, line in lines if line]
-    roster = Roster({row_id(row): row for document in documents for row in _rows(document)})
+    rows = [row for document in documents for row in _rows(document)]
+    keys = [row_id(row) or (own_id(row) if len(rows) > 1 else None) for row in rows]
+    roster = Roster(dict(zip(keys, rows, strict=True)))
+    if any(key is None and row != roster.rows[None] for key, row in zip(keys, rows, strict=True)):
+        raise InputError(f"{path} has several seatings, and no ids to say which game each is of.")
     if not roster.rows:
         raise InputError(
             f"{path} does not say who sat where. Give the output of `xp-request episodes --view "

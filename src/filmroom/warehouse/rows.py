@@ -47,6 +47,12 @@ def row_id(row: Mapping[str, Any]) -> str | None:
     return next(iter(row_ids(row)), None)
 
 
+def own_id(row: Mapping[str, Any]) -> str | None:
+    """What a row calls its game, even if that is only a script's own number."""
+    given = (value_in(row, key) for key in ("id", "episode_id"))
+    return next((str(whole_number(each)) for each in given if each is not None), None)
+
+
 def row_ids(row: Mapping[str, Any]) -> list[str]:
     """Every id that a row gives its game, the best first."""
     values = [value_in(row, key) for key in ("id", "episode_request_id", "ereq_id", "episode_id")]
@@ -58,7 +64,8 @@ def build_of(row: Mapping[str, Any]) -> dict[str, str | None]:
     """The columns `game_version` and `coworld_id`. A league's rows give only the id, as a tag."""
     merged = {**mapping_in(row, "tags"), **{k: v for k, v in row.items() if v is not None}}
     coworld_id = text_in(merged, "coworld_id")
-    version = text_in(merged, "coworld_version", "game_version")
+    stated = (value_in(merged, key) for key in ("coworld_version", "game_version"))
+    version = next((str(each) for each in stated if type(each) in (str, int, float) and each), None)
     return {"game_version": version or coworld_id, "coworld_id": coworld_id}
 
 
@@ -81,11 +88,13 @@ def participants(row: Mapping[str, Any]) -> dict[int, Participant]:
         version_id = text_in(details, "policy_version_id") or text_in(
             mapping_in(entry, "policy"), "id"
         )
-        version_id = version_id or (version if isinstance(version, str) and version else None)
+        version_id = version_id or (
+            str(version) if type(version) in (str, float) and version else None
+        )
         if name is None:
             raise InputError(f"In episode.json, participant {place} has no name.")
         label = unicodedata.normalize("NFC", name.strip())
-        label += f":v{version}" if type(version) is int and ":v" not in name else ""
+        label += f":v{version}" if type(version) is int and not re.search(r":v\d+$", label) else ""
         agents = [value_in(agent, "agent_id") for agent in objects_in(entry, "agents")]
         for slot in map(whole_number, agents or [value_in(entry, "position", place)]):
             if type(slot) is not int or not 0 <= slot < _MOST_SEATS or slot in seated:

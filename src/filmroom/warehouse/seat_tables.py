@@ -18,7 +18,7 @@ from filmroom.games.protocol import Game, Reconstruction
 from filmroom.warehouse.schemas import table_schemas
 from filmroom.warehouse.sources import platform_id
 from filmroom.warehouse.tabular import NotThatTableError, Row, Table, is_blank, open_table
-from filmroom.warehouse.version_labels import Labels
+from filmroom.warehouse.version_labels import Labels, is_numbered
 
 TABLE_SUFFIXES = (".parquet", ".csv", ".tsv", ".csv.gz", ".tsv.gz")
 ALIASES = {
@@ -43,6 +43,7 @@ _ABOUT_THE_GAME = {
 }
 _ROW_NUMBERS = ("", "index", "unnamed:0", "indexlevel0")  # as data frames save them
 _MOST_SEATS = 1024
+_OWN_ID = re.compile("ep_[0-9a-f]{24}")
 
 
 class TableGame(NamedTuple):
@@ -51,12 +52,14 @@ class TableGame(NamedTuple):
     Attributes:
         number: Sets it apart within the table: a platform's id, or else its batch and its id.
         columns: The values of the table's other columns, by slot and metric.
+        request_id: Its `ereq_` id, where that has a column beside its id.
     """
 
     episode_id: str
     number: str
     account: Reconstruction
     columns: dict[tuple[int, str], float]
+    request_id: str | None = None
 
 
 def looks_like_seat_table(path: Path) -> bool:
@@ -102,7 +105,19 @@ class SeatRows:
         self._counters = [column.name for column in seats if column.type == pa.int32()]
         tags = (heading for headings in _ABOUT_THE_GAME.values() for heading in headings)
         read = {
-            *map(folded, (*_REQUIRED, "role", "win", "score", *_VERSIONS, *self._counters, *tags))
+            *map(
+                folded,
+                (
+                    *_REQUIRED,
+                    "episode_request_id",
+                    "role",
+                    "win",
+                    "score",
+                    *_VERSIONS,
+                    *self._counters,
+                    *tags,
+                ),
+            )
         }
         others = (key for key in self._keys if key not in read and key not in _ROW_NUMBERS)
         self.metrics = {key: _metric_name(table.headings[key]) for key in others}
@@ -116,7 +131,9 @@ class SeatRows:
         database.executemany("INSERT INTO rows VALUES (?, ?)", map(self._noted, table.rows))
         if not self._games:
             raise InputError(f"{name} has a header and no rows.")
-        self.numbers = {number for number in self._games if not platform_id(number)}
+        self.numbers = {number for number in self._games if not global_id(number)}
+        with_id = {name for name, found in self.versions if found}
+        self.versions = {version for version in self.versions if version[0] in with_id}
         self._games.clear()
         database.execute("CREATE INDEX by_game ON rows (game)")
         self._sizes = Counter[int]()
@@ -140,15 +157,17 @@ class SeatRows:
                     f"The table has {len(seats)} of its seats, and others have {usual_size}."
                 )
             for column, headings in _ABOUT_THE_GAME.items():
-                texts = (rows[0].text(heading) for heading in headings)
-                account.episode[column] = next((text for text in texts if not is_blank(text)), None)
-            yield TableGame(episode_id, _number_of(rows[0]), account, columns)
+                texts = [text for h in headings if not is_blank(text := rows[0].text(h))]
+                given = texts if column == "config_digest" else texts[:1]
+                account.episode[column] = " ".join(map(str, given)) or None
+            other_id = platform_id(rows[0].text("episode_request_id"))
+            yield TableGame(episode_id, _number_of(rows[0]), account, columns, other_id)
 
     def _noted(self, row: Row) -> tuple[int, bytes]:
         """A row as the database holds it. On the way, it shows what its columns are."""
         self._commas = row.decimal_commas
-        if self._versioned and (name := policy_label(row)) and (found := version_id(row)):
-            self.versions.add((name, found))
+        if self._versioned and (name := policy_label(row)):
+            self.versions.add((name, version_id(row) or ""))
         for key in [*self.metrics]:
             try:
                 row.number(key)
@@ -178,7 +197,7 @@ class SeatRows:
                     tuple(v for k, v in r.cells.items() if k not in _ROW_NUMBERS) for r in rows
                 }
                 self.repeated += len(distinct) == len(slots)
-                if len(distinct) > len(slots) and not platform_id(_episode_id(rows[0])):
+                if len(distinct) > len(slots) and not global_id(_episode_id(rows[0])):
                     reused = reused or _episode_id(rows[0])
         if reused and self.repeated:
             raise InputError(
@@ -223,14 +242,20 @@ class SeatRows:
         return [seat for seat, _ in ordered], columns
 
 
+def global_id(text: str) -> str | None:
+    """The text as an id that means one game in any table: a platform's, or one of filmroom's."""
+    return platform_id(text) or (text if _OWN_ID.fullmatch(text) else None)
+
+
 def _episode_id(row: Row) -> str:
     text = row.text("episode_id") or ""
-    return platform_id(text) or text
+    return global_id(text) or text
 
 
 def _number_of(row: Row) -> str:
     text = row.text("episode_id") or ""
-    return platform_id(text) or (f"{batch}/{text}" if (batch := row.text("batch_id")) else text)
+    number = text.removesuffix(".0")  # as a column with gaps is saved
+    return global_id(text) or (f"{batch}/{number}" if (batch := row.text("batch_id")) else number)
 
 
 def _metric_name(heading: str) -> str:
@@ -249,7 +274,11 @@ def policy_label(row: Row) -> str | None:
     """The policy in a row, with its version's number if that has a column of its own."""
     name = row.text("policy")
     number = next((version for version in _versions(row) if version.isdecimal()), None)
-    return f"{name}:v{number}" if name and number and ":v" not in name else name
+    if not (name and number) or name.endswith(f":v{int(number)}"):
+        return name
+    if is_numbered(name):
+        raise InputError(f"{row.where}: the policy is {name}, but its version is {number}.")
+    return f"{name}:v{number}"
 
 
 def version_id(row: Row) -> str | None:

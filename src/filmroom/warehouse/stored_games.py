@@ -1,7 +1,7 @@
 """Holding a seat table's games against the rows that the lab already has."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
@@ -28,9 +28,10 @@ class StoredGame:
         """What this game has that shows it to be another. None if each may be part of the other."""
         seats = game.account.seats
         if len(seats) != len(self.seats):
-            ours, theirs = (Counter(bool(s["win"]) for s in each) for each in (seats, self.seats))
-            is_part = ours <= theirs or theirs <= ours
-            return None if is_part or not self.seats else f"{len(self.seats)} seats"
+            return None if _is_part(seats, self.seats, entry.seated) else f"{len(self.seats)} seats"
+        configs = self.episode["config_digest"], game.account.episode["config_digest"]
+        if entry.table_digest and _differ(*configs):
+            return f"the config {configs[0]}"
         builds = self.episode["coworld_id"], game.account.episode["coworld_id"]
         if entry.table_digest and not any(builds):
             builds = self.episode["game_version"], game.account.episode["game_version"]
@@ -39,7 +40,7 @@ class StoredGame:
         # A replay can show a winner that the results, and so a table, have lost.
         both_decided = self.episode["valid"] and not game.account.episode["invalid_reason"]
         for slot, (stored, seat) in enumerate(zip(self.seats, seats, strict=True)):
-            if entry.seated and not could_be_same(stored["policy"] or "", seat["policy"]):
+            if entry.seated and not _same_policy(stored, seat):
                 return f"{stored['policy']} in seat {slot}"
             facts = seat if entry.table_digest else ("role", "win") if both_decided else ()
             for key in facts:
@@ -95,6 +96,31 @@ def stored_games(warehouse: Warehouse, episode_ids: Collection[str]) -> dict[str
         for key, slot, name, value in tables.tuples("FROM seat_results"):
             games[key].columns[slot, name] = value
     return games
+
+
+def _same_policy(one: dict[str, Any], other: dict[str, Any]) -> bool:
+    """Whether two seats' labels are equal, but for a version that one of them leaves out."""
+    short, long = sorted((one, other), key=lambda seat: len(seat["policy"] or ""))
+    if long["version_id"] and (long["policy"] or "").startswith(f"{short['policy']}:"):
+        return True
+    return could_be_same(one["policy"] or "", other["policy"] or "")
+
+
+def _is_part(one: list[dict[str, Any]], other: list[dict[str, Any]], is_seated: bool) -> bool:
+    """Whether each seat of the shorter list is one of the longer's."""
+    few, many = sorted((one, other), key=len)
+    left = list(many)
+    for seat in few:
+        alike = (
+            each
+            for each in left
+            if (_same_policy(seat, each) or not is_seated)
+            and not any(_differ(seat[key], each[key]) for key in ("role", "win", "score"))
+        )
+        if (found := next(alike, None)) is None:
+            return False
+        left.remove(found)
+    return True
 
 
 def _differ(one: object, other: object) -> bool:

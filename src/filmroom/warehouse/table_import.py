@@ -11,8 +11,8 @@ from filmroom.warehouse.kept_tables import KeptTables, TableRecord
 from filmroom.warehouse.matching import ids_by_name
 from filmroom.warehouse.parts import READER_VERSION, Entry, PartWriter
 from filmroom.warehouse.schemas import table_schemas
-from filmroom.warehouse.seat_tables import SeatRows, TableGame, open_seat_table
-from filmroom.warehouse.sources import Skipped, platform_id
+from filmroom.warehouse.seat_tables import SeatRows, TableGame, global_id, open_seat_table
+from filmroom.warehouse.sources import Skipped
 from filmroom.warehouse.store import Warehouse
 from filmroom.warehouse.stored_games import StoredGame, stored_games
 from filmroom.warehouse.table_series import in_batches, overlaps
@@ -99,7 +99,8 @@ class _OneTable:
 
     def run(self, on_conflict: OnConflict) -> None:
         name, record = self._decide(on_conflict)
-        self._series, self._on_conflict = record.series, record.on_conflict
+        self._series, self._spanned = record.series[0], record.series
+        self._on_conflict = record.on_conflict
         parts = self._warehouse.parts_folder
         with PartWriter(parts, table_schemas(self._warehouse.game)) as writer:
             for batch in in_batches(self._games(self._report.skipped)):
@@ -143,25 +144,32 @@ class _OneTable:
         place = earlier.place if earlier else "" if self._is_kept_copy else place
         return name, TableRecord(series, on_conflict, place, metrics)
 
-    def _series_of(self, own: str, on_conflict: OnConflict, earlier: TableRecord | None) -> str:
+    def _series_of(
+        self, own: str, on_conflict: OnConflict, earlier: TableRecord | None
+    ) -> list[str]:
         numbers = self._rows.numbers
         others = {s: ids for s, ids in self._numbered.items() if not numbers.isdisjoint(ids)}
         if on_conflict == "replace" and len(others) > 1:
             others.pop(own, None)
         if on_conflict == "keep-both" or not others:
-            return own
+            return [own]
         games = (game for game in self._games([]) if game.number in numbers)
         if not (found := overlaps(self._warehouse, self._entries, others, games)):
-            return own
+            return [own]
         best = found[0]
         other = next(
-            (n.partition("-")[2] for n, r in self._kept.records.items() if r.series == best.series),
+            (
+                n.partition("-")[2]
+                for n, r in self._kept.records.items()
+                if r.series[0] == best.series
+            ),
             "another table",
         )
+        spanned = [best.series, *(each.series for each in found[1:] if each.is_same_run)]
         if on_conflict == "replace":
-            if earlier and earlier.series == own != best.series:  # it was taken for another run
+            if earlier and earlier.series[0] == own != best.series:  # it was taken for another run
                 self._dropped = list(self._numbered.pop(own, {}).values())
-            return best.series
+            return spanned
         if not best.is_same_run:
             self._report.warnings.append(
                 f"{self._path} numbers {best.shared:,} games as {other} does, and "
@@ -169,24 +177,25 @@ class _OneTable:
                 "all its games count. If it is a corrected copy, import it again with "
                 "`--on-conflict replace`."
             )
-            return own
+            return [own]
         if not best.is_beyond_chance:
             self._report.warnings.append(
                 f"{self._path} has {best.shared:,} games with the numbers and results of {other}, "
                 "which were taken for the same games. If it is another run, import it again with "
                 "`--on-conflict keep-both`."
             )
-        return best.series
+        return spanned
 
     def _stored_ids(self, game: TableGame) -> list[str]:
         """The episodes that a game may be."""
-        if key := self._numbered[self._series].get(game.number):
-            return [key]
+        for series in self._spanned:
+            if key := self._numbered[series].get(game.number):
+                return [key]
         unclaimed = self._unclaimed.get(game.episode_id, [])
-        if not platform_id(game.episode_id):
-            return unclaimed
-        plain = [game.episode_id] if game.episode_id in self._entries else []
-        return [*dict.fromkeys([*plain, *self._aliases.get(game.episode_id, ())[:1], *unclaimed])]
+        names = [*filter(None, (global_id(game.episode_id), game.request_id))]
+        plain = [name for name in names if name in self._entries]
+        aliased = [key for name in names for key in self._aliases.get(name, ())[:1]]
+        return [*dict.fromkeys([*plain, *aliased, *unclaimed])]
 
     def _enter(self, game: TableGame, stored: dict[str, StoredGame], writer: PartWriter) -> None:
         found = {k: stored[k].difference(game, self._entries[k]) for k in self._stored_ids(game)}
@@ -194,7 +203,9 @@ class _OneTable:
             self._add_to(same[0], stored[same[0]], game, writer)
             return
         key = next(iter(found), None)
-        is_conflict = key and (platform_id(game.episode_id) or self._entries[key].series)
+        is_conflict = key and (
+            global_id(game.episode_id) or self._entries[key].series or game.request_id
+        )
         if not (key and is_conflict) or self._on_conflict == "keep-both":
             self._write(self._free_id(game, writer), game, writer)
         elif self._on_conflict == "replace" and self._entries[key].table_digest:
@@ -231,8 +242,11 @@ class _OneTable:
         return next(free, f"{game.episode_id}-{digest_of([self._series, game.number])[:12]}")
 
     def _write(self, key: str, game: TableGame, writer: PartWriter) -> None:
-        number = None if key == platform_id(game.episode_id) else game.number
-        entry = Entry(None, [], True, self._series, None, READER_VERSION, (), self._series, number)
+        number = None if key == global_id(game.episode_id) else game.number
+        old = self._entries.get(key)
+        series, number = (old.series, old.number) if old and old.series else (self._series, number)
+        names = {*(old.other_ids if old else ()), *filter(None, [game.request_id])} - {key}
+        entry = Entry(None, [], True, series, None, READER_VERSION, (*names,), series, number)
         writer.add_checked(key, entry, game.account)
         _write_columns(key, game.columns, writer)
         self.imported.add(key)

@@ -1,6 +1,6 @@
 """Whether a table that numbers its own games goes on with an earlier table, or is another run."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple, TypeVar
@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from filmroom.warehouse.parts import Entry
 from filmroom.warehouse.seat_tables import TableGame
 from filmroom.warehouse.store import Warehouse
-from filmroom.warehouse.stored_games import stored_games
+from filmroom.warehouse.stored_games import StoredGame, stored_games
 
 _T = TypeVar("_T")
 _GAMES_AT_ONCE = 2000
@@ -50,7 +50,7 @@ def overlaps(
     """
     from scipy.special import bdtrc
 
-    shared, equal, endings = Counter[str](), Counter[str](), Counter[int]()
+    equal, endings = Counter[str](), defaultdict[str, Counter[int]](Counter)
     for batch in in_batches(games):
         pairs = [
             (series, ids[game.number], game)
@@ -60,21 +60,20 @@ def overlaps(
         ]
         stored = stored_games(warehouse, [key for _, key, _ in pairs])
         for series, key, game in pairs:
-            shared[series] += 1
             equal[series] += stored[key].difference(game, entries[key]) is None
-        endings.update(map(_ending, batch))
-    # The chance that two games end alike. Two runs may well seat their games alike.
-    chance = sum((count / endings.total()) ** 2 for count in endings.values())
-    found = [
-        Overlap(s, n, equal[s], bool(bdtrc(equal[s] - 1, n, min(chance, 1)) < _BEYOND_CHANCE))
-        for s, n in shared.items()
-    ]
+            endings[series][_ending(game, stored[key])] += 1
+    found = []
+    for series, counts in endings.items():
+        shared = counts.total()
+        # The chance that two games end alike. Two runs may well seat their games alike.
+        chance = min(sum((count / shared) ** 2 for count in counts.values()), 1)
+        is_beyond = bool(bdtrc(equal[series] - 1, shared, chance) < _BEYOND_CHANCE)
+        found.append(Overlap(series, shared, equal[series], is_beyond))
     return sorted(found, key=lambda o: (not o.is_same_run, -o.equal, -o.equal / o.shared))
 
 
-def _ending(game: TableGame) -> int:
-    seats = game.account.seats
-    facts = (
-        [v for k, v in seat.items() if k != "slot" and not isinstance(v, str)] for seat in seats
-    )
+def _ending(game: TableGame, stored: StoredGame) -> int:
+    """A hash of a game's outcome, in the columns that the stored game has too."""
+    known = [key for key, value in stored.seats[0].items() if isinstance(value, int | float)]
+    facts = ([seat.get(key) for key in known if key != "slot"] for seat in game.account.seats)
     return hash((game.account.episode["winner"], *sorted(map(repr, facts))))

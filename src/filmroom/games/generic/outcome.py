@@ -11,6 +11,16 @@ from filmroom.games.streams import as_number, as_text
 
 Seat = dict[str, Any]
 _ROLE_KEYS, _WIN_KEYS = ("roles", "role", "team", "teams"), ("win", "won", "wins")
+_WINNER_KEYS, _NOBODY = ("winner", "winners"), {"", "-1", "draw", "tie", "none"}
+_TRUTH = {
+    "true": True,
+    "1": True,
+    "1.0": True,
+    "false": False,
+    "0": False,
+    "0.0": False,
+    "none": None,
+}
 
 
 def of_results(
@@ -19,7 +29,10 @@ def of_results(
     """The seats of a results file. `fixed_roles` stand in where it has no `roles`."""
     if not results:
         return Reconstruction({"invalid_reason": "no_results"}, [])
-    results, size = respelt(results, (*_ROLE_KEYS, *_WIN_KEYS, "winner")), len(results["scores"])
+    results, size = (
+        respelt(results, (*_ROLE_KEYS, *_WIN_KEYS, *_WINNER_KEYS)),
+        len(results["scores"]),
+    )
     scores = [as_number(score) for score in results["scores"]]
     for slot, given in enumerate(results["scores"]):
         if scores[slot] is None and given is not None and given == given:  # NaN is no score either
@@ -34,22 +47,42 @@ def of_results(
     if not isinstance(roles, list) or len(roles) != size:
         raise InputError(f"results.json has {size} scores, but not as many roles.")
     names = per_seat("names") or [None] * size
-    flags = (w for w in map(per_seat, _WIN_KEYS) if w and all(v in (0, 1, None) for v in w))
-    wins = next(flags, [None] * size)
-    if isinstance(winner := results.get("winner"), str) and not any(w is not None for w in wins):
-        sides = teams if winner in teams else names
-        wins = [side == winner for side in sides] if winner in sides else wins
-    return judged(
+    sides = [*filter(None, map(per_seat, (*_ROLE_KEYS, "names")))]
+    flags = (_flags(values) for values in map(per_seat, _WIN_KEYS) if values)
+    wins = next(filter(None, flags), None) or _named_winners(results, sides, size)
+    account = judged(
         [
-            {
-                "score": score,
-                "role": _role(role, role_named),
-                "name": as_text(name),
-                "win": None if win is None else bool(win),
-            }
-            for score, role, name, win in zip(scores, roles, names, wins, strict=True)
+            {"score": score, "role": _role(role, role_named), "name": as_text(name), "win": win}
+            for score, role, name, win in zip(
+                scores, roles, names, wins or [None] * size, strict=True
+            )
         ]
     )
+    stated = (key for key in (*_WIN_KEYS, *_WINNER_KEYS) if results.get(key) is not None)
+    if not wins and (key := next(stated, None)):
+        account.warnings.append(f"In results.json, `{key}` is unclear, so the top score wins.")
+    return account
+
+
+def _flags(values: list[Any]) -> list[bool | None] | None:
+    """True or false for each seat, if that is what they are."""
+    words = [str(value).lower() for value in values]
+    return [_TRUTH[word] for word in words] if {*words} <= _TRUTH.keys() else None
+
+
+def _named_winners(
+    results: Mapping[str, Any], sides: list[list[Any]], size: int
+) -> list[bool | None] | None:
+    """Who won, going by a `winner` or `winners` that names teams, players or else seats."""
+    if (
+        given := next((results[k] for k in _WINNER_KEYS if results.get(k) is not None), None)
+    ) is None:
+        return None
+    winners = {str(each).lower() for each in (given if isinstance(given, list) else [given])}
+    for side in (*sides, range(size)):
+        if winners - _NOBODY <= {*(labels := [str(each).lower() for each in side])}:
+            return [label in winners for label in labels]
+    return None
 
 
 def _role(role: Any, role_named: Callable[[str], str]) -> str | None:
@@ -78,7 +111,7 @@ def judged(seats: list[Seat]) -> Reconstruction:
         scores = [seat["score"] for seat in seats]
         sides = {seat["role"] for seat in seats if seat["score"] == max(scores)}
         one_team = len(sides) == 1 and None not in sides and min(scores) < max(scores)
-        decided = scores.count(max(scores)) == 1 or one_team
+        decided = len(seats) > 1 and (scores.count(max(scores)) == 1 or one_team)
         for seat in seats:
             seat["win"] = decided and seat["score"] == max(scores)
     for seat in seats:
