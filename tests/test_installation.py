@@ -68,6 +68,7 @@ def test_what_workers_log_reaches_the_user_once(pool, caplog):
 def test_metrics_have_a_brief_form(lab, cli):
     brief = cli("metrics", "--brief", "--json", "--lab", lab.root)
     assert len(brief.out) < 6000 and brief.json["crew"]["vote_precision"] == "share"
+    assert len(repr(lab.metrics())) < 5000
     assert "SELECT" in cli("metrics", "task_rate", "--lab", lab.root).out
 
 

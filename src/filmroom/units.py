@@ -1,6 +1,16 @@
 """Figures in words. A share is a percentage, and a difference of shares is in points."""
 
 MISSING = "-"
+_VERDICTS = {
+    "no_signal": "no signal",
+    "rerun": "re-run needed",
+    "did_not_fire": "did not fire",
+    "continue": "undecided",
+}
+
+
+def verdict(name: str) -> str:
+    return _VERDICTS.get(name, str(name))
 
 
 def percent(rate: float | None) -> str:
@@ -39,10 +49,9 @@ def effect(estimate: float | None, low: float | None, high: float | None, unit: 
     """An estimate with its interval."""
     if estimate is None:
         return "no estimate"
-    figure = f"{difference(estimate, unit)} {unit_of_difference(unit)}".strip()
     if unit == "share" and low is not None and high is not None:
         low, high = max(low, -1), min(high, 1)  # on a few games, the bound is wider than can be
-    return f"{figure} [{difference(low, unit)}, {difference(high, unit)}]"
+    return f"{signed(estimate, unit)} [{difference(low, unit)}, {difference(high, unit)}]"
 
 
 def counted(number: int, noun: str) -> str:
@@ -52,3 +61,8 @@ def counted(number: int, noun: str) -> str:
 def amount(value: float | None, unit: str) -> str:
     """A metric's value, with its unit."""
     return level(value, unit) if unit == "share" else f"{level(value, unit)} {unit}".strip()
+
+
+def signed(value: float | None, unit: str) -> str:
+    """A difference in a metric, with its unit."""
+    return f"{difference(value, unit)} {unit_of_difference(unit)}".strip()

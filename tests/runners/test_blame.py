@@ -4,8 +4,8 @@ import json
 import os
 import re
 import resource
+import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -63,16 +63,17 @@ def test_what_an_exception_says_is_only_in_its_owners_log(pool, tmp_path):
     assert "raised KeyError" in (folder / "logs/game.log").read_text()
 
 
-def test_an_eval_shows_the_first_traceback_and_a_command_that_repeats_it(lab, cli):
+def test_an_eval_shows_the_first_traceback_and_a_command_that_repeats_it(lab):
     source = policy(
         "def play(self, view):\n    print('at', view.tick)\n    return {}['door']"
     ).source
     (lab.root / "policies/broken.py").write_text(source)
     warning = lab.run_eval("policies/broken.py", episodes=2, seed=1).warnings[0]
     assert "return {}['door']" in warning and "KeyError: 'door'" in warning
-    ran = cli(*warning.rpartition("filmroom ")[2].split(), "--lab", lab.root)
-    assert (ran.code, ran.out[:3], "The game is over" in ran.out) == (0, "at ", True)
-    assert "KeyError: 'door'" in ran.err
+    command = [sys.executable, "-m", *warning.rpartition(": ")[2].split(), "--lab", lab.root]
+    ran = subprocess.run(command, capture_output=True, text=True)
+    assert (ran.returncode, ran.stdout[:3], "The game is over" in ran.stdout) == (0, "at ", True)
+    assert "KeyError: 'door'" in ran.stderr
 
 
 def hoard(megabytes):
@@ -96,6 +97,14 @@ def test_a_worker_that_a_job_has_filled_is_replaced():
     [
         ("Policy.board = [*getattr(Policy, 'board', ()), 1]", "keeps state in Policy.board"),
         ("helper.seen.append(1)", "keeps state in helper.seen"),
+        ("helper.grid[self.slot] += 1", "keeps state in helper.grid"),
+        ("sys.board = self.role", "keeps state in sys.board"),
+        ("from helper import seen", "helper.py, which is not part of its version"),
+        ("exec(open(FOLDER + '/helper.py').read())", "which is not part of its version"),
+        (
+            "return GoTo(luck.choice(self.ship.tasks)) if self.role == 'imposter' else None",
+            "played one seed in two ways",
+        ),
         ("open(FOLDER + '/weights.bin').read()", "weights.bin, which is not part of its version"),
         ("return GoTo(luck.choice(self.ship.tasks))", "played one seed in two ways"),
         ("return GoTo(self.rng.choice(self.ship.tasks))", None),
@@ -105,9 +114,11 @@ def test_play_that_depends_on_more_than_the_version_and_seed_is_noticed(
     open_lab, tmp_path, statement, warning
 ):
     (tmp_path / "weights.bin").write_text("1")
-    (tmp_path / "helper.py").write_text("seen = []")
+    (tmp_path / "helper.py").write_text("import numpy\nseen, grid = [], numpy.zeros(8)")
     top = f"FOLDER = {str(tmp_path)!r}\nimport numpy, random, sys\nluck = random.SystemRandom()\n"
-    top += "sys.path.append(FOLDER)\nimport helper\n" if "helper" in statement else ""
+    top += "sys.path.append(FOLDER)\n" + (
+        "import helper\n" if statement.startswith("helper") else ""
+    )
     lab = open_lab(tmp_path / "lab")
     lab._pool = ProcessPool(1)  # what these policies leave behind must not reach other tests
     (lab.root / "mine.py").write_text(
@@ -115,7 +126,7 @@ def test_play_that_depends_on_more_than_the_version_and_seed_is_noticed(
     )
     with lab:
         for _ in range(2):
-            said = " ".join(lab.run_eval("mine.py", episodes=1, seed=1).warnings)
+            said = " ".join(lab.run_eval("mine.py", episodes=3, seed=1).warnings)
             assert warning in said if warning else not re.search("state|version|two ways", said)
 
 
@@ -136,11 +147,12 @@ def test_anything_can_be_traced(lab, tmp_path, data, stored):
     assert json.loads(row["data"]) == {"x": stored}
 
 
-@pytest.mark.parametrize("on_another_thread", [False, True])
-def test_a_policy_whose_top_level_never_ends_is_refused(monkeypatch, on_another_thread):
+def test_a_policy_whose_top_level_never_ends_is_refused(monkeypatch):
     monkeypatch.setattr(loading, "LOADING_SECONDS", 0.2)
-    arguments = "import time\ntime.sleep(5)", "hang.py"
-    with pytest.raises(InputError, match="still running"), ThreadPoolExecutor() as threads:
-        threads.submit(GAME.knobs, *arguments).result() if on_another_thread else GAME.knobs(
-            *arguments
-        )
+    with pytest.raises(InputError, match="still running"):
+        GAME.knobs("import time\ntry: time.sleep(2)\nexcept BaseException: pass", "hang.py")
+
+
+def test_a_policy_may_still_set_a_signals_handler():
+    top = "import signal\nsignal.signal(signal.SIGWINCH, signal.SIG_DFL)\n"
+    assert GAME.knobs(top + policy("pass").source, "mine.py") == {}

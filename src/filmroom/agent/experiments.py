@@ -106,7 +106,9 @@ def optimize(
         done = lab.optimize(
             iterations=iterations, budget=budget, seed=seed, proposer=proposer, listener=listener
         )
-        turns = picked(done.iterations, "hypothesis change verdict estimate low high promoted")
+        turns = picked(
+            done.iterations, "hypothesis change metric unit role verdict estimate low high promoted"
+        )
         [campaign] = picked([done], "start champion episodes stopped report submit warnings")
         return campaign | {"iterations": turns}
 

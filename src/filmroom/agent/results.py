@@ -40,7 +40,9 @@ def picked(items: Iterable[object], keys: str) -> list[dict[str, Any]]:
 def verdict_of(finding: Finding) -> dict[str, Any]:
     """The figures, what they do and do not say, and only the checks that failed."""
     [figures] = picked([finding.decision], "verdict estimate low high blocks")
+    figures["low"], figures["high"] = finding.interval
     return figures | {
+        "result": wording.headline(finding),
         "candidate": finding.candidate,
         "metric": wording.subject(finding.metric, finding.role),
         "meaning": wording.explanation(finding),

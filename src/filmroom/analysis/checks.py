@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from scipy.special import bdtrc
 
+from filmroom import units
 from filmroom.analysis.appearances import Appearance
 from filmroom.analysis.in_memory import open_in_memory
 from filmroom.analysis.measures import Blocks, Measure, Stratum
@@ -17,7 +18,6 @@ from filmroom.stats.clustered import Summary, clustered_difference, clustered_me
 from filmroom.stats.discoveries import benjamini_hochberg
 from filmroom.stats.launches import Treatment
 from filmroom.stats.verdicts import Cause, Decision, Verdict
-from filmroom.units import amount, level
 from filmroom.warehouse.store import Tables, Warehouse
 
 _SHIFT_BLOCKS = 1000
@@ -74,7 +74,11 @@ def enough_episodes(decision: Decision, blocks_expected: int | None) -> Check:
     if decision.cause not in _TOO_FEW:
         return Check("enough_episodes", True, f"The rule decided after {decision.blocks} blocks.")
     needed = f" A test like this takes about {blocks_expected} blocks." if blocks_expected else ""
-    return Check("enough_episodes", False, f"{decision.blocks} blocks do not settle it.{needed}")
+    return Check(
+        "enough_episodes",
+        False,
+        f"It is not settled after {units.counted(decision.blocks, 'block')}.{needed}",
+    )
 
 
 def failure_rate(candidate: Record, baseline: Record, history: Record | None) -> Check:
@@ -104,9 +108,8 @@ def baseline_record(now: Record, history: Record | None, unit: str = "") -> Chec
             "baseline_record", None, "The baseline has no earlier record in this situation."
         )
     spread = ((now.se or 0) ** 2 + (history.se or 0) ** 2) ** 0.5
-    detail = (
-        f"The baseline has {amount(now.value, unit)} here, and had {level(history.value, unit)}."
-    )
+    here, before = units.amount(now.value, unit), units.level(history.value, unit)
+    detail = f"The baseline has {here} here, and had {before}."
     return Check("baseline_record", abs(now.value - history.value) <= _UNUSUAL_Z * spread, detail)
 
 
@@ -207,7 +210,7 @@ def _evidence_at_hand(tables: Tables) -> set[str]:
 def behaviour_explains(decision: Decision, shifts: Sequence[Shift]) -> Check:
     moved = "; ".join(
         f"{s.metric}{f' as {s.role}' if s.role else ''} "
-        f"{level(s.baseline, s.unit)} to {amount(s.candidate, s.unit)}"
+        f"{units.level(s.baseline, s.unit)} to {units.amount(s.candidate, s.unit)}"
         for s in shifts[:3]
     )
     if decision.verdict not in (Verdict.SIGNAL, Verdict.REGRESSION):

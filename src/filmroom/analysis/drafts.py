@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from filmroom import units
 from filmroom.errors import InputError
 
 
@@ -26,11 +27,12 @@ def draft_from(ranked: Mapping[str, Any], which: str) -> dict[str, Any]:
         example["episode_id"] + f" tick {example['tick']}" * (example["tick"] is not None)
         for example in found["examples"]
     )
+    unit = found["unit"]
+    gap = units.effect(found["estimate"], found["low"], found["high"], unit)
+    sides = (f"{units.amount(side['value'], unit)} in {side['label']}" for side in (ours, theirs))
     seen = (
-        f"{ranked['policy']}, {subject}: {ours['value']:.3g} in {ours['label']} against "
-        f"{theirs['value']:.3g} in {theirs['label']}, a gap of {found['estimate']:+.3g} "
-        f"[{found['low']:+.3g}, {found['high']:+.3g}] {found['unit']}, from a {found['view']} "
-        f"view. {found['suggestion']} Examples: {', '.join(moments)}."
+        f"{ranked['policy']}, {subject}: {' against '.join(sides)}, a gap of {gap}, from a "
+        f"{found['view']} view. {found['suggestion']} Examples: {', '.join(moments)}."
     )
     # Half of the gap: a change seldom closes all of it, and a mined gap is an overestimate.
     effect = float(f"{abs(found['estimate']) / 2:.2g}")

@@ -12,7 +12,7 @@ from filmroom.analysis.validity import Check, flatten
 from filmroom.display import Displayed, Summary
 from filmroom.stats.clipping import clip
 from filmroom.stats.verdicts import Cause, Decision
-from filmroom.units import effect, size, subject
+from filmroom.units import effect, size, subject, verdict
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Finding(Displayed):
             case Cause.HARM:
                 return f"{self.candidate} is worse than {self.baseline}."
             case Cause.FUTILE:
-                return f"No clear change, and a gain of {sought} has become unlikely."
+                return f"No clear change. It stopped as unlikely to show a gain of {sought}."
             case Cause.LIMIT_REACHED:
                 return f"No clear change, after as many games as a gain of {sought} should take."
         return self.decision.reason
@@ -85,7 +85,7 @@ class Finding(Displayed):
         figures = effect(self.decision.estimate, *self.interval, self.unit)
         title = (
             f"{self.candidate} against {self.baseline}: {figures} in "
-            f"{subject(self.metric, self.role)}: {self.decision.verdict}"
+            f"{subject(self.metric, self.role)}: {verdict(self.decision.verdict)}"
         )
         failed = [(check.name, check.detail) for check in self.checks if check.passed is False]
         others = [f"In the group {f.group}: {f.summary().title}" for f in self.other_groups]

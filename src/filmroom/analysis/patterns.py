@@ -52,6 +52,7 @@ class Pattern:
         follows_outcome: Whether it may merely follow from winning. None if that is unknown.
         direction: Which way a change should move the metric. Never up for a harmful one.
         is_lever: Whether the suggestion is to try that.
+        counted_over: What each side's denominator counts.
         group: The group of episodes that it was found in.
     """
 
@@ -76,6 +77,7 @@ class Pattern:
     suggestion: str
     examples: tuple[Example, ...]
     is_lever: bool = False
+    counted_over: str = ""
     group: str | None = None
 
 
@@ -311,6 +313,7 @@ def _pattern(seats: Seats, found: Discovery, opening: Summary | None) -> tuple[P
         direction="up" if rise and metric.higher_is_better else "down",
         suggestion="",
         examples=found.examples,
+        counted_over=metric.denominator,
         group=contrast.group,
     )
     return pattern, advice_on(found, standing, follows, rise)

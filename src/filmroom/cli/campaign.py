@@ -1,6 +1,9 @@
 """The commands that start a lab, run its loop, and keep its gate."""
 
 import os
+import signal
+import subprocess
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,6 +20,7 @@ from filmroom.cli.common import (
 )
 from filmroom.cli.narration import narrating, resumable
 from filmroom.cli.text import note, say, table
+from filmroom.errors import FilmroomError
 from filmroom.report import wording
 
 if TYPE_CHECKING:
@@ -194,6 +198,14 @@ def debug(
     lab: LabOption = None,
 ) -> None:
     """Play a game again in the foreground, where print and breakpoint() work."""
+    if sys.flags.hash_randomization:
+        # Games are played with sets of text in a fixed order, which only a new process can have.
+        command = [sys.executable, "-m", "filmroom", *sys.argv[1:]]
+        with subprocess.Popen(command, env=os.environ | {"PYTHONHASHSEED": "0"}) as child:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the debugger
+            if (code := child.wait()) not in (0, 1, 2, 130):
+                raise FilmroomError(f"A policy ended the game's process, with code {code}.")
+        raise typer.Exit(code)
     found = open_lab(context, lab).debug(episode, seat=seat)
     say(*(f"Seat {slot} failed with {fault}" for slot, fault in found.faults.items()))
     say(

@@ -89,7 +89,7 @@ def _pattern_lines(pattern: "Pattern") -> list[str]:
 
     def side(one: "Side") -> str:
         partly = f"; {one.covered:,} of {one.seats:,} seats read" * (one.covered < one.seats)
-        volume = f"{one.numerator:,.0f} / {one.denominator:,.0f}{partly}"
+        volume = f"over {one.denominator:,.0f}{partly}"
         return f"{one.label} {wording.level(one.value, unit)} ({volume})"
 
     def part(gap: "Gap | None") -> str:
@@ -109,7 +109,7 @@ def _pattern_lines(pattern: "Pattern") -> list[str]:
     )
     details = (
         pattern.about,
-        f"{side(pattern.ours)} against {side(pattern.theirs)}",
+        f"{side(pattern.ours)} against {side(pattern.theirs)}, counting {pattern.counted_over}",
         f"Before the first meeting: {part(pattern.before_first_meeting)}"
         + alike * (pattern.contrast != "wins"),
         pattern.suggestion,

@@ -70,8 +70,10 @@ class EvidenceFacet(Parts):
 
     def metrics(self, *names: str) -> list[Metric]:
         """The definitions of these metrics, or of all: built in, in `metrics/`, or from tables."""
+        from filmroom.analysis.metrics.catalog import Metrics
+
         catalog = self._catalog
-        return [catalog[name] for name in names or catalog]
+        return Metrics(catalog[name] for name in names or catalog)
 
     def survey(
         self, *, policies: Sequence[str] = (), metrics: Sequence[str] = (), **scope: Unpack[Scope]

@@ -202,7 +202,7 @@ def _iteration(record: Record, turn: Docket | Setback) -> Iteration | None:
         return None
     finding, decision = outcome.lead, outcome.lead.decision
     return Iteration(
-        reason=decision.reason,
+        reason=finding.meaning,
         hypothesis=registration.name,
         candidate=finding.candidate,
         change=registration.changes[finding.candidate],
@@ -211,8 +211,8 @@ def _iteration(record: Record, turn: Docket | Setback) -> Iteration | None:
         role=finding.role,
         verdict=decision.verdict.value,
         estimate=decision.estimate,
-        low=decision.low,
-        high=decision.high,
+        low=finding.interval[0],
+        high=finding.interval[1],
         promoted=any(link.test == registration.number for link in record.chain()),
         episodes=outcome.episodes,
     )

@@ -19,6 +19,7 @@ from filmroom.loop.settings import Goal
 from filmroom.stats.bound import campaign_alpha
 from filmroom.stats.evidence import MIN_BLOCKS, WIN_RATE_DELTA
 from filmroom.stats.planning import WIN_RATE_VARIANCE, Cost, expected_episodes, resolvable_effect
+from filmroom.units import size
 
 
 @dataclass(frozen=True)
@@ -104,8 +105,8 @@ def plan_eval(
             )
         )
     warnings = [
-        f"{episodes} episodes an arm resolve {f.resolvable:.2g} "
-        f"{f'as {f.role}' if f.role else 'overall'}, not {effect:g}."
+        f"{episodes} episodes an arm resolve {size(f.resolvable, metric.unit)} "
+        f"{f'as {f.role}' if f.role else 'overall'}, not {size(effect, metric.unit)}."
         for f in forecasts
         if f.resolvable and f.resolvable > effect
     ]

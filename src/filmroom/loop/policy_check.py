@@ -102,7 +102,7 @@ def _failure(report: SeatReport, build: PolicyBuild) -> Problem:
 
 
 def _habits(reports: list[SeatReport], build: PolicyBuild) -> Iterator[Problem]:
-    warnings = (text for report in reports for text in report.warnings if text != NO_REPEAT)
+    warnings = (text for report in reports for text in report.warnings if NO_REPEAT not in text)
     for text in dict.fromkeys(warnings):
         yield Problem("late_answers" if text == LATE_ANSWERS else "warning", f"It {text}")
     status = reports[1].status  # the first also pays for what is kept between games

@@ -2,36 +2,44 @@
 
 from typing import TYPE_CHECKING
 
-from filmroom.units import MISSING as MISSING
-from filmroom.units import amount as amount
-from filmroom.units import counted
-from filmroom.units import difference as difference
-from filmroom.units import effect as effect
-from filmroom.units import level as level
-from filmroom.units import percent as percent
-from filmroom.units import size as size
-from filmroom.units import subject as subject
-from filmroom.units import unit_of_difference as unit_of_difference
+from filmroom.units import (
+    MISSING,
+    amount,
+    counted,
+    difference,
+    effect,
+    level,
+    percent,
+    signed,
+    size,
+    subject,
+    unit_of_difference,
+    verdict,
+)
 
 if TYPE_CHECKING:
     from filmroom.analysis.findings import Finding
     from filmroom.stats.ratings import Rating
     from filmroom.stats.verdicts import GuardrailResult
 
+# Templates and commands take these from here too.
+__all__ = [
+    "MISSING",
+    "amount",
+    "difference",
+    "effect",
+    "level",
+    "percent",
+    "size",
+    "subject",
+    "unit_of_difference",
+    "verdict",
+]
+
 SCREEN_NOTICE = (
     "Results against house policies on the built-in engine are a screen, not a league result. "
     "The league has other opponents, and its inputs arrive late."
 )
-_VERDICTS = {
-    "no_signal": "no signal",
-    "rerun": "re-run needed",
-    "did_not_fire": "did not fire",
-    "continue": "undecided",
-}
-
-
-def verdict(name: str) -> str:
-    return _VERDICTS.get(name, str(name))
 
 
 def duration(seconds: float) -> str:
@@ -62,10 +70,13 @@ def explanation(finding: "Finding") -> list[str]:
     decision, unit = finding.decision, finding.unit
     lines = [finding.meaning]
     if decision.estimate is not None:
+        volume = f"{counted(decision.blocks, 'block')} of games"
+        if finding.claim == "exploratory":  # whose blocks include games that never began
+            volume = f"{counted(finding.coverage.covered, 'seat')} in all"
         lines.append(
             f"{finding.candidate} has {amount(decision.candidate_rate, unit)} and "
             f"{finding.baseline} {amount(decision.baseline_rate, unit)}, over "
-            f"{counted(decision.blocks, 'block')} of games. The interval is "
+            f"{volume}. The interval is "
             f"{1 - 2 * decision.alpha:.1%}, and valid at every look."
         )
     if finding.claim == "exploratory":
@@ -94,7 +105,7 @@ def guardrail(result: "GuardrailResult", finding: "Finding") -> str:
     if result.settled_at is None:
         now = effect(result.estimate, result.low, result.high, unit)
         return f"{now}. A loss of {margin} is not yet ruled out."
-    now = f"{difference(result.estimate, unit)} {unit_of_difference(unit)}".strip()
+    now = signed(result.estimate, unit)
     found = f"A loss of {margin} was ruled out" if result.state == "cleared" else "A loss was shown"
     return f"{now}. {found} after {counted(result.settled_at, 'block')}."
 

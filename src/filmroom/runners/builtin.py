@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -21,8 +22,10 @@ from filmroom.wire.layout import PLAYER_STATUS
 
 _MARK_FILE = ".call"
 _MOST_LOSSES = 3  # of a process, before a seat or else the machine is blamed
-# By source, what this worker has found wrong with each policy that it has looked at closely.
-_checked: dict[str, dict[str, None]] = {}
+_OR_ANOTHER = "or another in its game "
+# The sources that this worker has watched, each in a role, and what it has found wrong with them.
+_checked: set[tuple[str, str | int]] = set()
+_warnings = defaultdict[str, dict[str, None]](dict)
 _Statuses = Mapping[int, dict[str, Any]]
 
 
@@ -144,40 +147,39 @@ def _play(attempt: _Attempt) -> EpisodeOutcome:
 def _refereed(
     attempt: _Attempt, connections: Mapping[int, PlayerConnection]
 ) -> tuple[PlayedEpisode, SeatReferee]:
-    """Plays the game. With a policy that is new to this worker, it is watched, and played twice."""
-    builds = {slot: seat.build for slot, seat in enumerate(attempt.job.seats)}
-    own = {
-        slot: b.source for slot, b in builds.items() if b.source and "house" not in b.environment
-    }
-    new = {slot for slot, source in own.items() if source not in _checked}
+    """Plays the game. A policy's first in each role on a worker is watched and played twice."""
+    job = attempt.job
+    builds = (seat.build for seat in job.seats)
+    own = {n: b.source for n, b in enumerate(builds) if b.source and "house" not in b.environment}
+    roles = load_game(job.game).pinned_roles(job.config) if own else []
+    # Where roles are dealt, a few games must do for all of them.
+    cases = {n: (source, [*roles[n : n + 1], None][0] or job.seed % 4) for n, source in own.items()}
+    new = {slot: own[slot] for slot, case in cases.items() if case not in _checked}
     played, referee, watch = _watched(attempt, connections, new)
     if new and not referee.faults:
-        _checked.update({own[slot]: {} for slot in new})
+        _checked.update(cases.values())
         if not connections:
-            again, second, _ = _watched(attempt, connections, set())
-            for slot in new if again.replay != played.replay and not second.faults else ():
-                watch.warnings[slot][
-                    NO_REPEAT
-                    if len({own[n] for n in new}) == 1
-                    else f"or another in its game {NO_REPEAT}"
-                ] = None
-    for slot, warnings in watch.warnings.items():
-        if slot in own:
-            _checked.setdefault(own[slot], {}).update(warnings)
+            again, second, later = _watched(attempt, connections, new)
+            alone = len(set(own.values())) == 1
+            for slot in new:
+                watch.warnings[slot] |= later.warnings[slot]
+                if again.replay != played.replay and not second.faults:
+                    watch.warnings[slot][NO_REPEAT if alone else _OR_ANOTHER + NO_REPEAT] = None
     for slot, source in own.items():  # a worker lives on, and each later batch must hear too
-        for text in _checked.get(source, ()):
+        _warnings[source] |= watch.warnings[slot]
+        for text in _warnings[source]:
             referee.warn(slot, text)
     return played, referee
 
 
 def _watched(
-    attempt: _Attempt, connections: Mapping[int, PlayerConnection], closely: set[int]
+    attempt: _Attempt, connections: Mapping[int, PlayerConnection], sources: Mapping[int, str]
 ) -> tuple[PlayedEpisode, SeatReferee, Watch]:
     job, game = attempt.job, load_game(attempt.job.game)
     random.seed(str(job.seed))  # for policies that forget to use their own generator
     referee = SeatReferee(attempt.folder / _MARK_FILE, attempt.limit_seconds, attempt.fatal)
-    with referee, Watch(referee, closely) as watch:
-        seen = watch if closely else referee
+    with Watch(referee, sources) as watch, referee:
+        seen = watch if sources else referee
         if connections and isinstance(game, ProcessEngine):
             return game.play_connected(job, seen, connections), referee, watch
         return game.play(job, seen), referee, watch

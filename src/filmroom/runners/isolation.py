@@ -1,15 +1,20 @@
 """Noticing a built-in policy whose play depends on more than its version and its seed."""
 
+import ast
 import inspect
 import os
 import sys
+import zlib
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache
+from contextlib import suppress
+from functools import cache, lru_cache
 from itertools import islice
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Self, TypeVar
+
+import numpy as np
 
 from filmroom.runners.referee import SeatReferee
 
@@ -17,15 +22,15 @@ _T = TypeVar("_T")
 _PACKAGE = str(Path(__file__).parents[1])
 _INSTALLED = (_PACKAGE, sys.prefix, sys.base_prefix, "/dev", "/proc", "/sys", "/usr", "/etc")
 _COMPILED = (".pyc", ".nbi", ".nbc")
-_CONTAINERS = (list, set, dict, deque, bytearray)
-_POLICY_MODULE = "filmroom_policy"
-_MOST_ITEMS = 1000
+_LIBRARIES = sys.stdlib_module_names | {"numba", "numpy", "scipy"}
+_MOST_ITEMS, _MOST_WARNINGS = 1000, 3
 _watching: list["Watch"] = []
 
 NO_REPEAT = (
     "played one seed in two ways, so its games cannot be matched or played again, and its tests "
     "need many more episodes. Draw luck from `self.rng` alone, and do not read the clock."
 )
+_State = dict[str, object]
 
 
 class Watch:
@@ -35,119 +40,137 @@ class Watch:
         warnings: By slot, sentences without their subject.
     """
 
-    def __init__(self, referee: SeatReferee, slots: set[int]) -> None:
-        """Imports are watched only for `slots`, as that takes time."""
-        self._referee, self._unloaded = referee, set(slots)
-        self._before: dict[int, tuple[list[object], dict[str, object]]] = {}
+    def __init__(self, referee: SeatReferee, sources: Mapping[int, str]) -> None:
+        """Imports are watched only for the slots in `sources`, as that takes time."""
+        self._referee, self._sources, self._unloaded = referee, sources, set(sources)
+        self._before: dict[ModuleType, _State] = {}
         self.warnings = defaultdict[int, dict[str, None]](dict)
 
     def __enter__(self) -> Self:
         _hear_opened_files()
         _watching.append(self)
+        for slot in self._sources:
+            self._note_imports(slot)
         return self
 
     def __exit__(self, *_: object) -> None:
         _watching.remove(self)
-        for slot, (imports, before) in self._before.items():
-            after = _state_of(imports)
-            if changed := sorted(key for key in after if after[key] != before.get(key)):
-                self._warn(
-                    slot,
-                    f"keeps state in {changed[0]}, which it imports, so that it passes between "
-                    "seats and games as it cannot in a league. Keep it on `self`.",
-                )
+        after = {module: _state_of(module) for module in self._before}
+        for slot, source in self._sources.items():
+            for module in _modules_in(source):
+                self.note_file(slot, getattr(module, "__file__", None))
+                before, now = self._before.get(module, {}), after.get(module, {})
+                if changed := [key for key in now if now[key] != before.get(key)]:
+                    self._warn(
+                        slot,
+                        f"keeps state in {min(changed)}, which it imports, so that it passes "
+                        "between seats and games as it cannot in a league. Keep it on `self`.",
+                    )
 
     @property
     def faults(self) -> Mapping[int, str]:
         return self._referee.faults
 
+    @property
+    def slot(self) -> int | None:
+        return self._referee.slot
+
     def call(self, slot: int, action: Callable[..., _T], *arguments: Any) -> _T | None:
-        """See `Referee.call`. A seat's first call loads its policy."""
+        """See `Referee.call`. A seat's first call loads its policy, and so its imports."""
         answer = self._referee.call(slot, action, *arguments)
         if slot in self._unloaded:
             self._unloaded.remove(slot)
-            imports = [*_imports_of(sys.modules.get(_POLICY_MODULE))]
-            self._before[slot] = imports, _state_of(imports)
-            for module in imports:
-                self._note_file(slot, getattr(module, "__file__", None), "imports")
+            self._note_imports(slot)
         return answer
 
-    def opened(self, path: object, flags: int) -> None:
-        if (slot := self._referee.slot) is not None and not flags & (os.O_WRONLY | os.O_CREAT):
-            is_source = str(path).endswith((".py", *_COMPILED))
-            self._note_file(slot, None if is_source else path, "reads")
-
-    def _note_file(self, slot: int, path: object, verb: str) -> None:
+    def note_file(self, slot: int, path: object) -> None:
         if isinstance(path, str | bytes | os.PathLike):
             name = Path(os.fsdecode(path)).absolute()
-            if not any(map(name.is_relative_to, _INSTALLED)) and name.is_file():
-                self._warn(
-                    slot,
-                    f"{verb} {name}, which is not part of its version. If that file changes, one "
-                    "version will have played in two ways. Put its content in the policy's source.",
-                )
+            is_installed = name.suffix in _COMPILED or any(
+                name.is_relative_to(top) for top in _INSTALLED
+            )
+            with suppress(OSError):  # such as a name that is too long
+                if not is_installed and name.is_file():
+                    self._warn(
+                        slot,
+                        f"reads {name}, which is not part of its version. If that file changes, "
+                        "one version will have played in two ways. Put it in the policy's source.",
+                    )
+
+    def _note_imports(self, slot: int) -> None:
+        for module in _modules_in(self._sources[slot]):
+            if module not in self._before:
+                self._before[module] = _state_of(module)
 
     def _warn(self, slot: int, text: str) -> None:
-        if len(self.warnings[slot]) < 3:
+        if len(self.warnings[slot]) < _MOST_WARNINGS:
             self.warnings[slot][text] = None
 
 
 @cache
 def _hear_opened_files() -> None:
     def hear(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and _watching:
-            _watching[-1].opened(arguments[0], arguments[2])
+        if event in ("open", "sqlite3.connect") and _watching:
+            is_written = event == "open" and arguments[2] & (os.O_WRONLY | os.O_CREAT)
+            if (slot := _watching[-1].slot) is not None and not is_written:
+                _watching[-1].note_file(slot, arguments[0])
 
     sys.addaudithook(hear)
 
 
-def _imports_of(policy: ModuleType | None) -> Iterator[object]:
-    """The modules and classes that a policy's file names, and the modules that they come from."""
-    for value in vars(policy).values() if policy else ():
-        is_code = inspect.isclass(value) or inspect.isfunction(value)
-        home = sys.modules.get(value.__module__) if is_code else value
-        if inspect.isclass(value) and home is not policy and not _is_standard(home):
-            yield value
-        if inspect.ismodule(home) and home is not policy and not _is_standard(home):
-            yield home
-    # `from helper import board` names no module, so it is looked for among the user's own.
-    named = (
-        {id(value) for value in vars(policy).values() if isinstance(value, _CONTAINERS)}
-        if policy
-        else ()
-    )
-    for module in [*sys.modules.values()] if named else ():
-        if module is not policy and inspect.ismodule(module) and not _is_standard(module):
-            own = (v for key, v in [*vars(module).items()] if not key.startswith("__"))
-            if any(id(value) in named for value in own):
-                yield module
+def _modules_in(source: str) -> Iterator[ModuleType]:
+    """The loaded modules that a source imports, at its top or in a function."""
+    return filter(inspect.ismodule, map(sys.modules.get, _import_names(source)))
 
 
-def _is_standard(module: object) -> bool:
-    return getattr(module, "__name__", "").partition(".")[0] in sys.stdlib_module_names
+@lru_cache(maxsize=64)
+def _import_names(source: str) -> list[str]:
+    names = []
+    with suppress(SyntaxError, ValueError, RecursionError):  # which loading it reports
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.Import):
+                names += [alias.name for alias in node.names]
+            elif isinstance(node, ast.ImportFrom) and node.module:
+                names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+    return [*dict.fromkeys(names)]
 
 
-def _state_of(imports: list[object]) -> dict[str, object]:
-    """What would show a change in each attribute, by its dotted name. Code is not state."""
-    state: dict[str, object] = {}
-    for holder in imports:
-        prefix = getattr(holder, "__name__", "")
-        if inspect.ismodule(holder) and prefix.partition(".")[0] in ("filmroom", "numpy", "scipy"):
-            values = {k: v for k, v in vars(holder).items() if not k.startswith("_")}
-        else:
-            values = {k: v for k, v in vars(holder).items() if not k.startswith("__")}
-        for name, value in values.items():
-            if not (callable(value) or inspect.ismodule(value)):
-                state[f"{prefix}.{name}"] = _fingerprint(value, depth=2)
+def _state_of(module: ModuleType) -> _State:
+    """What would show a change in each attribute of a module or of its classes, by name.
+
+    A library changes its own attributes, so only a new public one counts there.
+    """
+    name, values = module.__name__, _attributes(module)
+    if name.partition(".")[0] in _LIBRARIES:
+        state: _State = {f"{name}.{key}": True for key in values if not key.startswith("_")}
+        return state | ({"os.environ": dict(os.environ)} if module is os else {})
+    state = {f"{name}.{key}": _fingerprint(value, 2) for key, value in values.items()}
+    for kind in filter(inspect.isclass, [*vars(module).values()]):
+        if kind.__module__.partition(".")[0] not in _LIBRARIES:
+            state |= {
+                f"{kind.__name__}.{k}": _fingerprint(v, 2) for k, v in _attributes(kind).items()
+            }
     return state
+
+
+def _attributes(holder: object) -> dict[str, object]:
+    """Those that are not code."""
+    return {
+        key: value
+        for key, value in vars(holder).items()
+        if not (key.startswith("__") or callable(value) or inspect.ismodule(value))
+    }
 
 
 def _fingerprint(value: object, depth: int) -> object:
     if isinstance(value, int | float | str | None):
-        return repr(value)
-    if depth and isinstance(value, _CONTAINERS):
+        return hash(value) if value == value else "nan"
+    if isinstance(value, np.ndarray):
+        return zlib.crc32(value.tobytes())
+    if depth and isinstance(value, list | set | dict | deque | bytearray):
         items = islice(value.values() if isinstance(value, dict) else value, _MOST_ITEMS)
         return len(value), [_fingerprint(item, depth - 1) for item in items]
-    if depth and isinstance(fields := getattr(value, "__dict__", None), dict):
+    is_own = type(value).__module__.partition(".")[0] not in sys.stdlib_module_names - {"types"}
+    if depth and is_own and isinstance(fields := getattr(value, "__dict__", None), dict):
         return id(value), _fingerprint(fields, depth)
     return id(value)

@@ -6,19 +6,31 @@ from pathlib import Path
 
 from filmroom.analysis.metrics.metric import Metric
 from filmroom.analysis.metrics.text import after_prelude, header_of
+from filmroom.display import Displayed, Summary
 from filmroom.errors import InputError, did_you_mean
 from filmroom.files import read_text
 from filmroom.games.protocol import Game
+from filmroom.units import counted
 
 _COLUMN = """\
 -- about: The column {column} of a seat table.
 -- numerator: {column}
 -- denominator: seats that have a value
--- unit: a seat
+-- unit: {column} a seat
 -- better: either
 SELECT episode_id, slot, value AS numerator
 FROM seats LEFT JOIN (FROM seat_results WHERE name = '{column}') USING (episode_id, slot)
 """
+
+
+class Metrics(Displayed, list[Metric]):
+    """A list of metrics that shows as a table."""
+
+    def summary(self) -> Summary:
+        rows = [(metric.name, metric.role or "any", metric.unit, metric.about) for metric in self]
+        return Summary(
+            f"{counted(len(self), 'metric')}.", ("Metric", "Role", "Unit", "About"), rows
+        )
 
 
 class Catalog(Mapping[str, Metric]):

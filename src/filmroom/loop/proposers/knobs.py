@@ -20,6 +20,7 @@ from filmroom.loop.proposers.screening import Screened, plays_dear_games, screen
 from filmroom.loop.studies import Setting
 from filmroom.stats.adjustment import fit_adjustment
 from filmroom.stats.evidence import WIN_RATE_DELTA
+from filmroom.units import signed
 from filmroom.wire.jobs import KnobValue
 
 _MOST_KNOBS_AT_ONCE = 3
@@ -208,7 +209,7 @@ def _written_up(turn: Turn, option: _Option, probed: Probed | None) -> Proposal:
             words.append(f"{lead.seen} In the screen, the change moved it {lead.direction}.")
             break
     effects = "; ".join(
-        f"{_moved(turn, name, value)} went with {sign * gains[name, value]:+.2f}"
+        f"{_moved(turn, name, value)} went with {signed(sign * gains[name, value], metric.unit)}"
         for name, value in change.items()
     )
     words.append(

@@ -1,11 +1,9 @@
 """Turning a policy's source into its class."""
 
 import linecache
-import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import redirect_stdout
 from functools import lru_cache
@@ -43,52 +41,38 @@ def load_policy(source: str, filename: str) -> type[Policy]:
     return defined[-1]
 
 
-class _StillLoading(BaseException):
-    """Not an Exception, so that the policy's own `except Exception` does not swallow it."""
+def _load_in_time(source: str, filename: str) -> type[Policy] | None:
+    """None if it is still loading after the limit. It is then left behind, on its own thread."""
+    loaded = Future[type[Policy]]()
 
+    def load() -> None:
+        try:
+            loaded.set_result(load_policy(source, filename))
+        except BaseException as error:
+            loaded.set_exception(error)
 
-def _within(seconds: float, load: Callable[[], type[Policy]]) -> type[Policy]:
-    """Interrupts `load` when its time is up. Off the main thread it can only be left behind."""
-    if threading.current_thread() is not threading.main_thread():
-        loaded = Future[type[Policy]]()
-
-        def run() -> None:
-            try:
-                loaded.set_result(load())
-            except BaseException as error:
-                loaded.set_exception(error)
-
-        threading.Thread(target=run, daemon=True).start()
-        if wait([loaded], seconds).not_done:
-            raise _StillLoading
-        return loaded.result()
-
-    def interrupt(*_: object) -> None:
-        raise _StillLoading
-
-    handler = signal.signal(signal.SIGALRM, interrupt)
-    timer = signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        return load()
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, *timer)
-        signal.signal(signal.SIGALRM, handler)
+    threading.Thread(target=load, daemon=True).start()
+    if wait([loaded], LOADING_SECONDS).not_done:
+        return None
+    if "main thread" in str(loaded.exception()):  # it sets a signal's handler, as it may in a game
+        return load_policy(source, filename)
+    return loaded.result()
 
 
 def declared_knobs(source: str, filename: str) -> dict[str, KnobSpec]:
     """The knobs of the policy in this source, inherited ones included."""
     try:
         with redirect_stdout(sys.stderr):  # a command's stdout holds only its result
-            policy = _within(LOADING_SECONDS, lambda: load_policy(source, filename))
-    except (Exception, SystemExit, _StillLoading) as error:
+            policy = _load_in_time(source, filename)
+    except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [f", line {frame.lineno}" for frame in frames if frame.filename == filename]
         cause = f"{type(error).__name__}: {error}"
-        if isinstance(error, _StillLoading):
-            cause = (
-                f"it is still running after {LOADING_SECONDS} s. The top level of a policy's file "
-                "must only define things."
-            )
         raise InputError(f"Cannot load {filename}{''.join(lines[-1:])}: {cause}") from None
+    if policy is None:
+        raise InputError(
+            f"Cannot load {filename}: it is still running after {LOADING_SECONDS} s. The top level "
+            "of a policy's file must only define things."
+        )
     members = {name: value for at in reversed(policy.__mro__) for name, value in vars(at).items()}
     return {name: value.spec for name, value in members.items() if isinstance(value, Knob)}
