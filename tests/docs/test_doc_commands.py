@@ -18,7 +18,7 @@ from filmroom.cli.app import app
 from filmroom.executors.pool import ProcessPool
 from filmroom.facets import parts
 from filmroom.server import Host, ServerSettings
-from tests.test_docs import DOCS, example
+from tests.docs.test_docs import DOCS, example
 
 ROOT = DOCS.parent
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md")), *sorted(ROOT.glob("src/**/SKILL.md"))]

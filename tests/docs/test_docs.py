@@ -9,7 +9,7 @@ from filmroom.analysis.metrics import Catalog
 from filmroom.warehouse.schemas import table_schemas
 from tests.support import GAME
 
-DOCS = Path(__file__).parents[1] / "docs"
+DOCS = Path(__file__).parents[2] / "docs"
 
 
 def example(page, language):
