@@ -8,9 +8,9 @@ import pytest
 from filmroom.facets import parts
 from filmroom.platform.local import working
 from filmroom.server import Host, ServerSettings
+from tests.docs.test_doc_commands import Borrowed
 from tests.executors.processes import until
 from tests.lockstep.support import SHORT, SOURCE, write_lab
-from tests.test_doc_commands import Borrowed
 
 # An imposter that strikes wins at once, and one that does not runs out of time.
 DECIDED_BY_STRIKES = SHORT | {
