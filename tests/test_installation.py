@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from filmroom import system
+from filmroom._util import system
 
 COMPILE = """
 import sys

@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 from numpy.random import Generator
 
 from benchmarks.acceptance.harness import Figure, Scenario, horizon, mean_episodes, percent, share
+from filmroom._util.files import read_text
 from filmroom.errors import InputError
-from filmroom.files import read_text
 from filmroom.stats.decision import decide
 from filmroom.stats.estimator import Arm, Comparison
 from filmroom.stats.evidence import Evidence, Rule

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.campaigns.games import Games, Knobs
-from filmroom.files import digest_of
+from filmroom._util.files import digest_of
 
 EPISODES, SEED = 600, 20_260_000
 METHODS = ("first", "longer", "optuna", "fixed")

@@ -13,7 +13,7 @@ from typing import Any
 import tomli_w
 
 from filmroom import Lab
-from filmroom.files import read_toml
+from filmroom._util.files import read_toml
 
 FIRST, LONGER = 4000, 6000
 INERT = """

@@ -5,8 +5,8 @@ from typing import Any
 
 import tomli_w
 
-from filmroom.discovery import SETTINGS_FILE
-from filmroom.files import read_toml, write_atomically
+from filmroom._util.discovery import SETTINGS_FILE
+from filmroom._util.files import read_toml, write_atomically
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _GAME_KEYS = ("game", "manifest", "variant", "map")

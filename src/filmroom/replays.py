@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from filmroom._util.files import read_bytes, write_atomically
 from filmroom.errors import InputError
-from filmroom.files import read_bytes, write_atomically
 from filmroom.games.protocol import ProcessEngine, ReplayReport
 from filmroom.games.registry import game_of_replay
 

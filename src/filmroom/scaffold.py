@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from filmroom.discovery import SETTINGS_FILE
+from filmroom._util.discovery import SETTINGS_FILE
+from filmroom._util.files import read_text, write_atomically
 from filmroom.errors import FilmroomError, InputError
-from filmroom.files import read_text, write_atomically
 from filmroom.games.options import GameOptions
 from filmroom.games.registry import game_with, load_game, plug_in_for
 from filmroom.wire.manifest import Manifest

@@ -7,9 +7,9 @@ from contextlib import closing
 
 import pytest
 
+from filmroom._util.extras import check_extra, require_extra
 from filmroom.errors import FilmroomError, InputError
 from filmroom.executors.protocol import Failure
-from filmroom.extras import check_extra, require_extra
 from filmroom.facets.machine_parts import open_executor
 from filmroom.loop.settings import Settings
 from tests.executors.fixtures import local_ray

@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from filmroom.files import digest_of
+from filmroom._util.files import digest_of
 from filmroom.warehouse.parts import read_index, seal
 from tests.support import results, write_episode
 from tests.warehouse.test_identity import column, league_record, numbered, table, winners

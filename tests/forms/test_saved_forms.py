@@ -6,7 +6,7 @@ import re
 import pytest
 
 from filmroom import InputError
-from filmroom.files import decode_text, read_json, read_text
+from filmroom._util.files import decode_text, read_json, read_text
 from filmroom.games.crewrift.config import playable_config
 from filmroom.games.policy_files import read_policy_file
 from filmroom.loop.hypothesis import Hypothesis

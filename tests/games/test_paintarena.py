@@ -5,7 +5,8 @@ from importlib.util import find_spec
 
 import pytest
 
-from filmroom import Lab, extras
+from filmroom import Lab
+from filmroom._util import extras
 from filmroom.games.options import GameOptions, ProcessSettings
 from filmroom.games.registry import game_with
 from filmroom.runners.process import ProcessRunner

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from filmroom.discovery import find_lab
+from filmroom._util.discovery import find_lab
 from filmroom.platform.remote import save_token
 from tests.conftest import Ran, require
 from tests.hosted.official import run_official

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
+from filmroom._util.files import read_toml
 from filmroom.errors import InputError
-from filmroom.files import read_toml
 from filmroom.games.policy_files import read_policy_file
 from filmroom.wire.snapshots import restore_snapshot
 from tests.league.players import made, switch_all_on, write

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from filmroom import InputError, expand_replay
-from filmroom.files import read_bytes, read_json, read_toml
+from filmroom._util.files import read_bytes, read_json, read_toml
 from filmroom.games.crewrift.artifacts.archive import read_artifact
 from filmroom.games.crewrift.artifacts.logs import read_log
 from filmroom.games.crewrift.maps.aseprite import parse_masks

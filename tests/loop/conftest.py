@@ -5,7 +5,7 @@ import random
 import pytest
 import tomli_w
 
-from filmroom import files
+from filmroom._util import files
 from filmroom.loop.arena import Played
 from tests.support import GAME, episode_row, results, write_episode
 

@@ -9,7 +9,7 @@ import pytest
 import tomli_w
 
 from filmroom import FilmroomError
-from filmroom.files import read_toml
+from filmroom._util.files import read_toml
 
 HUNT = "        return self.play_imposter(view) if view.alive else None\n"
 IDLE = "        return Wait(240)  # as an imposter\n"

@@ -10,7 +10,7 @@ import pytest
 import tomli_w
 
 from filmroom import FilmroomError, Lab
-from filmroom.files import read_toml
+from filmroom._util.files import read_toml
 from filmroom.loop.design import Arm
 from filmroom.loop.progress import Working
 from filmroom.platform.remote import RemotePlatform, save_token

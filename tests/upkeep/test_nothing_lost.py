@@ -10,7 +10,7 @@ import pytest
 import sqlalchemy
 
 from filmroom import FilmroomError, InputError
-from filmroom.files import remove
+from filmroom._util.files import remove
 from filmroom.loop.progress import Working
 from tests.support import episode_row, house_roster, play, results, write_episode
 

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from filmroom._util.units import percent
 from filmroom.analysis.mining import Discovery
-from filmroom.units import percent
 
 
 class Standing(NamedTuple):

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from filmroom._util.display import Displayed, Summary
+from filmroom._util.units import counted
 from filmroom.analysis.scope import Selection
 from filmroom.analysis.topics import game_topic
-from filmroom.display import Displayed, Summary
-from filmroom.units import counted
 from filmroom.warehouse.store import Warehouse
 
 _OF_ONE_GROUP = ("miscalibration",)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from scipy.special import bdtrc
 
-from filmroom import units
+from filmroom._util import units
 from filmroom.analysis.appearances import Appearance
 from filmroom.analysis.in_memory import open_in_memory
 from filmroom.analysis.measures import Blocks, Measure, Stratum

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from filmroom import units
+from filmroom._util import units
 from filmroom.errors import InputError
 
 

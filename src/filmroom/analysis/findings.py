@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from filmroom._util.display import Displayed, Summary
+from filmroom._util.units import effect, size, subject, verdict
 from filmroom.analysis.checks import Shift
 from filmroom.analysis.coverage import Coverage
 from filmroom.analysis.measures import Blocks, Measure
 from filmroom.analysis.metrics import SeatValues
 from filmroom.analysis.validity import Check, flatten
-from filmroom.display import Displayed, Summary
 from filmroom.stats.clipping import clip
 from filmroom.stats.verdicts import Cause, Decision
-from filmroom.units import effect, size, subject, verdict
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtrc, gammaln
 
-from filmroom.units import counted
+from filmroom._util.units import counted
 from filmroom.warehouse.store import Tables
 
 _NAMED_AT_P = 0.01

@@ -9,6 +9,9 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
+from filmroom._util.display import Displayed
+from filmroom._util.display import Summary as Shown
+from filmroom._util.units import counted, effect
 from filmroom.analysis.advice import Advice, Standing, advice_on
 from filmroom.analysis.contrasts import FEWEST_CLUSTERS, Contrast, Kind, Mask, Seats, contrasts
 from filmroom.analysis.excerpt import Excerpt
@@ -19,13 +22,10 @@ from filmroom.analysis.mining import Discovery, mine
 from filmroom.analysis.readings import Example, Reading, Side
 from filmroom.analysis.scope import Scope, Selection, select
 from filmroom.analysis.topics import game_topic, has_topic
-from filmroom.display import Displayed
-from filmroom.display import Summary as Shown
 from filmroom.errors import InputError
 from filmroom.games.protocol import Game
 from filmroom.stats.bound import FALSE_DISCOVERY_RATE
 from filmroom.stats.clustered import Summary, clustered_difference
-from filmroom.units import counted, effect
 from filmroom.warehouse.store import Tables, Warehouse
 
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple, TypedDict
 
+from filmroom._util.units import counted
 from filmroom.analysis.excerpt import Excerpt
 from filmroom.errors import InputError, did_you_mean
-from filmroom.units import counted
 from filmroom.warehouse.kept import older_rows_warnings
 from filmroom.warehouse.store import Tables, Warehouse
 

@@ -7,15 +7,15 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
+from filmroom._util.display import Displayed, Summary
+from filmroom._util.units import counted, percent
 from filmroom.analysis import health
 from filmroom.analysis.coverage import Coverage, CoveredSeat, coverage_of
 from filmroom.analysis.metrics import Metric, SeatValues
 from filmroom.analysis.scope import Group, Selection
-from filmroom.display import Displayed, Summary
 from filmroom.stats.clustered import clustered_mean
 from filmroom.stats.rates import clustered_rate
 from filmroom.stats.ratings import Rating, team_ratings
-from filmroom.units import counted, percent
 from filmroom.warehouse.store import Tables
 
 _Key = TypeVar("_Key", bound=Hashable)

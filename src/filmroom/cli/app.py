@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from filmroom import __version__
+from filmroom._util.system import require_posix
 from filmroom.cli import (
     agent,
     audit,
@@ -24,7 +25,6 @@ from filmroom.cli import (
 from filmroom.cli.common import LabOption
 from filmroom.cli.text import note
 from filmroom.errors import FilmroomError, InputError
-from filmroom.system import require_posix
 
 app = typer.Typer(
     no_args_is_help=True,

@@ -142,7 +142,7 @@ def plot(
 
     With no PICTURE, list the pictures and the options that each takes.
     """
-    from filmroom.files import write_atomically
+    from filmroom._util.files import write_atomically
 
     opened = open_lab(context, lab)
     if name is None:

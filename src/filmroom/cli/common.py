@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from filmroom.files import parse_json
+from filmroom._util.files import parse_json
 
 if TYPE_CHECKING:
     from filmroom.lab import Lab
@@ -36,7 +36,7 @@ def open_lab(context: typer.Context, folder: Path | None) -> "Lab":
 
 def open_or_init_lab(context: typer.Context, folder: Path | None) -> "Lab":
     """The same, but a new or empty folder is first made a starter lab."""
-    from filmroom.discovery import find_lab
+    from filmroom._util.discovery import find_lab
     from filmroom.lab import Lab
     from filmroom.scaffold import is_vacant
 

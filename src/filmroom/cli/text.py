@@ -2,9 +2,7 @@
 
 import sys
 
-from filmroom.display import safe as safe
-from filmroom.display import table as table
-from filmroom.units import counted as counted
+from filmroom._util.display import safe
 
 
 def say(*lines: object) -> None:

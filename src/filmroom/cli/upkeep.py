@@ -23,7 +23,7 @@ def doctor(
     as_json: JsonFlag = False,
 ) -> None:
     """Check this install and the lab, and repair what can be. Exits with 1 if a problem is left."""
-    from filmroom.discovery import find_lab
+    from filmroom._util.discovery import find_lab
     from filmroom.upkeep.findings import Diagnosis
     from filmroom.upkeep.install import examine_install
 

@@ -7,8 +7,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
+from filmroom._util.files import decode_text, read_bytes, write_atomically
 from filmroom.errors import InputError
-from filmroom.files import decode_text, read_bytes, write_atomically
 from filmroom.wire.artifacts import Category
 from filmroom.wire.episodes import EvidenceState, View
 

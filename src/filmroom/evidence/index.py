@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 from pydantic import BaseModel, ValidationError
 
+from filmroom._util.files import write_atomically
 from filmroom.evidence.download import DownloadedFile
-from filmroom.files import write_atomically
 from filmroom.wire.artifacts import CATEGORIES, Category
 from filmroom.wire.episodes import BulkEntry
 

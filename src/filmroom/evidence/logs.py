@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from filmroom._util.files import write_atomically
 from filmroom.errors import InputError
 from filmroom.evidence.download import Download, Downloader
 from filmroom.evidence.transfer import is_plain_name
-from filmroom.files import write_atomically
 from filmroom.platform.errors import NotFoundError
 from filmroom.platform.protocol import Platform
 from filmroom.wire.artifacts import Category

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from filmroom.files import write_atomically
+from filmroom._util.files import write_atomically
 from filmroom.wire.artifacts import Receipt, SelectorReceipt
 
 LOG_NAME = "manifest.jsonl"

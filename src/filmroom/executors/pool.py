@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from multiprocessing.connection import wait
 
+from filmroom._util.system import tell_once
 from filmroom.executors.child import Child
 from filmroom.executors.protocol import Failure, Job, Result
-from filmroom.system import tell_once
 
 _DYING_SECONDS = 1
 _TIDYING_SECONDS = 10  # for an idle worker to end the players that it keeps

@@ -11,12 +11,12 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 from typing import Any
 
+from filmroom._util.extras import check_extra
 from filmroom.errors import FilmroomError
 from filmroom.executors import parcels
 from filmroom.executors.child import Child
 from filmroom.executors.pool import usable_cores
 from filmroom.executors.protocol import ExecutorError, Failure, Job, Portable, Result
-from filmroom.extras import check_extra
 
 _START_SECONDS = 120
 _STOP_SECONDS = 30

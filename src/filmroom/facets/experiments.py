@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from filmroom._util.files import write_atomically
 from filmroom.errors import InputError
 from filmroom.facets.parts import Parts
-from filmroom.files import write_atomically
 from filmroom.loop.progress import Listener, ignore, keeping_warnings
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from filmroom._util.files.spelling import spelt_as
 from filmroom.errors import InputError
-from filmroom.files.spelling import spelt_as
 from filmroom.games.options import GameOptions, ProcessSettings
 from filmroom.games.protocol import VersionedEngine
 from filmroom.games.registry import game_with

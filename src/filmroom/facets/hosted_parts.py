@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Callable
 from pathlib import Path
 
-from filmroom.files import read_text, write_atomically
+from filmroom._util.files import read_text, write_atomically
 from filmroom.games.protocol import Game
 from filmroom.loop.commands import Commands
 from filmroom.loop.hosted.arena import RemoteArena

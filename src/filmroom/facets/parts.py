@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from filmroom import scaffold
-from filmroom.discovery import SETTINGS_FILE, find_lab
+from filmroom._util.discovery import SETTINGS_FILE, find_lab
+from filmroom._util.files import write_atomically
+from filmroom._util.system import require_posix
 from filmroom.errors import FilmroomError, InputError
 from filmroom.executors.pool import usable_cores
 from filmroom.facets.game_parts import hosted_game, open_engines, open_game, open_runner
 from filmroom.facets.machine_parts import open_executor, open_local_platform
-from filmroom.files import write_atomically
 from filmroom.games.protocol import VersionedEngine
 from filmroom.loop.settings import Settings
-from filmroom.system import require_posix
 
 if TYPE_CHECKING:
     from filmroom.analysis.metrics import Catalog

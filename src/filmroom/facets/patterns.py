@@ -11,9 +11,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, Unpack
 
+from filmroom._util.files import read_json, write_atomically
 from filmroom.errors import InputError
 from filmroom.facets.parts import Parts
-from filmroom.files import read_json, write_atomically
 
 if TYPE_CHECKING:
     from filmroom.analysis.patterns import Patterns

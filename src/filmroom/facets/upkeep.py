@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
+from filmroom._util.system import unsafe_store_warning
 from filmroom.errors import FilmroomError, InputError
 from filmroom.facets.parts import Parts
 from filmroom.loop.progress import Listener, Working, ignore
-from filmroom.system import unsafe_store_warning
 
 if TYPE_CHECKING:
     from filmroom.upkeep.findings import Diagnosis

@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
+from filmroom._util.files import write_atomically
 from filmroom.errors import InputError
 from filmroom.facets.parts import Parts
-from filmroom.files import write_atomically
 
 if TYPE_CHECKING:
     from filmroom.analysis.scope import Scope

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from filmroom.files import digest_of
+from filmroom._util.files import digest_of
 from filmroom.wire.documents import Document
 from filmroom.wire.jobs import PolicyBuild
 from filmroom.wire.manifest import Manifest, Player

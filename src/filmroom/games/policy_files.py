@@ -6,9 +6,9 @@ from typing import Annotated, Any, Self
 import tomli_w
 from pydantic import BeforeValidator, Field, model_validator
 
-from filmroom.discovery import SETTINGS_FILE
+from filmroom._util.discovery import SETTINGS_FILE
+from filmroom._util.files import remove, write_atomically
 from filmroom.errors import InputError
-from filmroom.files import remove, write_atomically
 from filmroom.games.protocol import KnobSpec
 from filmroom.wire.constants import PythonFile, is_same, value_of
 from filmroom.wire.jobs import PolicyBuild

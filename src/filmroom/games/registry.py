@@ -5,8 +5,8 @@ from contextlib import suppress
 from functools import cache
 from importlib.metadata import EntryPoints, entry_points
 
+from filmroom._util.files.spelling import spelt_as
 from filmroom.errors import InputError, describe
-from filmroom.files.spelling import spelt_as
 from filmroom.games.generic import GenericGame
 from filmroom.games.options import GameOptions, plain_name
 from filmroom.games.protocol import Game

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from filmroom._util.files.disk import MAX_FILE_BYTES, check_size
+from filmroom._util.files.lines import json_objects, lines_of
 from filmroom.errors import InputError
-from filmroom.files.disk import MAX_FILE_BYTES, check_size
-from filmroom.files.lines import json_objects, lines_of
 from filmroom.games.options import GameOptions
 
 Record = dict[str, Any]

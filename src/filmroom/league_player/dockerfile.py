@@ -13,8 +13,8 @@ from pathlib import Path, PurePosixPath
 from dockerfile_parse import DockerfileParser
 from dockerfile_parse.util import WordSplitter, extract_key_values
 
+from filmroom._util.files import read_text
 from filmroom.errors import InputError
-from filmroom.files import read_text
 
 _WITH_DEFAULT = re.compile(r"\$\{(\w+):([-+])([^}]*)\}")
 _HEREDOC = re.compile(r"^[ \t]*(?:RUN|COPY)\b[^\n]*<<-?[\"']?(\w+).*?^\s*\1$", re.M | re.S)

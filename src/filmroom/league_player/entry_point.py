@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
+from filmroom._util.files import read_bytes
 from filmroom.errors import InputError
-from filmroom.files import read_bytes
 from filmroom.league_player.commands import PythonCommand, python_command
 from filmroom.league_player.dockerfile import Image, read_dockerfile
 from filmroom.league_player.modules import Module, modules_of

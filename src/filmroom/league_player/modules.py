@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from filmroom.files import read_bytes
+from filmroom._util.files import read_bytes
 
 _IMPORT = re.compile(r"^[ \t]*((?:from +[\w.]+ +)?import +(?:\([^)]*\)|[\w., *]+))", re.M)
 

@@ -11,9 +11,9 @@ from typing import Any
 import tomli_w
 
 from filmroom import scaffold
-from filmroom.discovery import SETTINGS_FILE
+from filmroom._util.discovery import SETTINGS_FILE
+from filmroom._util.files import read_json, write_atomically
 from filmroom.errors import InputError
-from filmroom.files import read_json, write_atomically
 from filmroom.games.policy_files import read_policy_file
 from filmroom.league_player import topics
 from filmroom.league_player.entry_point import Player, find_player

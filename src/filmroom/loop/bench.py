@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from filmroom._util.files import digest_of
+from filmroom._util.files.spelling import spelt_as
 from filmroom.analysis.metrics import Catalog
 from filmroom.errors import InputError, did_you_mean
-from filmroom.files import digest_of
-from filmroom.files.spelling import spelt_as
 from filmroom.games.protocol import Game, ProcessEngine, VersionedEngine
 from filmroom.loop.arena import Arena
 from filmroom.loop.commands import Commands

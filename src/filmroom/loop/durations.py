@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from filmroom.files import read_json, write_atomically
+from filmroom._util.files import read_json, write_atomically
 from filmroom.loop.design import Design
 from filmroom.platform.local import PolicyVersion
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from filmroom._util.files import read_text, write_atomically
 from filmroom.errors import InputError, did_you_mean
-from filmroom.files import read_text, write_atomically
 from filmroom.games.protocol import VersionedEngine
 from filmroom.loop.settings import Settings
 

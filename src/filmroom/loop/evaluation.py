@@ -10,16 +10,16 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from filmroom._util.display import Displayed, Summary
+from filmroom._util.files import digest_of, read_json, write_atomically
+from filmroom._util.units import counted
 from filmroom.analysis.health import idle_players, nobody_won
 from filmroom.analysis.survey import RESULT_HEADER, Result, survey
-from filmroom.display import Displayed, Summary
 from filmroom.errors import FilmroomError, InputError
-from filmroom.files import digest_of, read_json, write_atomically
 from filmroom.loop.arena import AllFailedError
 from filmroom.loop.bench import Bench
 from filmroom.loop.design import Arm
 from filmroom.loop.progress import Listener, keeping_warnings
-from filmroom.units import counted
 
 _MOST_PER_BATCH = 1000
 

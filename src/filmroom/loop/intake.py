@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
-from filmroom.files import digest_of, remove
+from filmroom._util.files import digest_of, remove
 from filmroom.loop.progress import Listener, Working
 from filmroom.warehouse.import_report import ImportReport, OnConflict
 from filmroom.warehouse.importer import Importer

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from filmroom._util.units import amount, effect
 from filmroom.analysis.patterns import Pattern, find_patterns
 from filmroom.loop.bench import Bench
 from filmroom.loop.entries import Lead
-from filmroom.units import amount, effect
 
 _MOST_LEADS = 12
 

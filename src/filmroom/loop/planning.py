@@ -8,6 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
+from filmroom._util.units import size
 from filmroom.analysis.appearances import Appearance
 from filmroom.analysis.measures import Measure, Stratum
 from filmroom.analysis.metrics import Metric, SeatValues
@@ -19,7 +20,6 @@ from filmroom.loop.settings import Goal
 from filmroom.stats.bound import campaign_alpha
 from filmroom.stats.evidence import MIN_BLOCKS, WIN_RATE_DELTA
 from filmroom.stats.planning import WIN_RATE_VARIANCE, Cost, expected_episodes, resolvable_effect
-from filmroom.units import size
 
 
 @dataclass(frozen=True)

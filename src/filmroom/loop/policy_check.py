@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from filmroom._util.files import remove
 from filmroom.errors import FilmroomError
-from filmroom.files import remove
 from filmroom.games.protocol import ProcessEngine
 from filmroom.games.streams import filled, last_lines
 from filmroom.loop.progress import Listener, Working

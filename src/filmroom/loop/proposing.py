@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from filmroom._util.files import write_atomically
+from filmroom._util.units import effect
 from filmroom.errors import InputError
-from filmroom.files import write_atomically
 from filmroom.loop.bench import Bench
 from filmroom.loop.entries import Campaign, Setback, Study
 from filmroom.loop.hypothesis import Data, Hypothesis
@@ -12,7 +13,6 @@ from filmroom.loop.proposers.protocol import Attempt, Proposal, Proposer, Turn
 from filmroom.loop.record import Docket
 from filmroom.loop.registration import register
 from filmroom.loop.studies import Studies
-from filmroom.units import effect
 
 _LONGEST_NAME = 60
 

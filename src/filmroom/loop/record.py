@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 
+from filmroom._util.files import digest_of, read_json, write_atomically
 from filmroom.errors import FilmroomError, InputError, did_you_mean
-from filmroom.files import digest_of, read_json, write_atomically
 from filmroom.loop.entries import (
     Amendment,
     Campaign,

@@ -3,11 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
+from filmroom._util.files import digest_of
+from filmroom._util.units import size
 from filmroom.analysis.checks import record_of
 from filmroom.analysis.measures import Measure, labels
 from filmroom.analysis.metrics import Metric
 from filmroom.errors import InputError
-from filmroom.files import digest_of
 from filmroom.loop.bench import CHAMPION, Bench
 from filmroom.loop.candidates import candidates_of, describe_change, only_affects, repeat_warnings
 from filmroom.loop.design import Arm, Design
@@ -20,7 +21,6 @@ from filmroom.loop.policies import is_policy_file
 from filmroom.loop.record import Docket
 from filmroom.stats.adjustment import fit_adjustment
 from filmroom.stats.evidence import WIN_RATE_DELTA, Rule
-from filmroom.units import size
 
 _CONFINED_SHARE = 0.5
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filmroom.discovery import SETTINGS_FILE
+from filmroom._util.discovery import SETTINGS_FILE
+from filmroom._util.files import remove, write_atomically
 from filmroom.errors import FilmroomError, InputError
-from filmroom.files import remove, write_atomically
 
 _GUARDED = (SETTINGS_FILE, "metrics", "record")
 _MOST_NAMED = 4

@@ -4,14 +4,14 @@ from collections import Counter
 from dataclasses import dataclass
 from shlex import quote
 
+from filmroom._util.display import Displayed, Summary
+from filmroom._util.units import counted, percent
 from filmroom.analysis.scope import select
-from filmroom.display import Displayed, Summary
 from filmroom.loop.gate import obstacle
 from filmroom.loop.record import Docket, Record
 from filmroom.loop.settings import Settings
 from filmroom.report import wording
 from filmroom.stats.rates import clustered_rate
-from filmroom.units import counted, percent
 from filmroom.warehouse.store import Warehouse
 
 _MOST_TESTS = 3

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from filmroom.units import (
+from filmroom._util.units import (
     MISSING,
     amount,
     counted,

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from fastapi import APIRouter, Depends, Response
 
-from filmroom.files import digest_of
+from filmroom._util.files import digest_of
 from filmroom.platform.local import HostedGame
 from filmroom.server.context import Caller, MaybeUser, Origin, Server, answer, identify
 from filmroom.wire.catalog import Identity, PolicyVersionPage, PolicyVersionRow

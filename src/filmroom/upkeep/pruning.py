@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from filmroom.files import remove
+from filmroom._util.files import remove
 from filmroom.loop.record import Record
 from filmroom.warehouse.store import Warehouse
 

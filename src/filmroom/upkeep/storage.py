@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from filmroom.files import remove
+from filmroom._util.files import remove
 from filmroom.upkeep.findings import Diagnosis
 from filmroom.upkeep.pruning import BEING_PRUNED
 from filmroom.warehouse.importer import Importer

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from filmroom._util.files import parse_json, read_json, remove
+from filmroom._util.files.archives import MAX_ARCHIVE_BYTES
+from filmroom._util.files.compression import inflate_if_compressed
+from filmroom._util.files.disk import check_size
+from filmroom._util.files.text import MAX_TEXT_BYTES
 from filmroom.errors import InputError, describe
 from filmroom.executors.protocol import Failure, JobFiles
-from filmroom.files import parse_json, read_json, remove
-from filmroom.files.archives import MAX_ARCHIVE_BYTES
-from filmroom.files.compression import inflate_if_compressed
-from filmroom.files.disk import check_size
-from filmroom.files.text import MAX_TEXT_BYTES
 from filmroom.games.protocol import Game
 from filmroom.warehouse import sources
 from filmroom.warehouse.episode import kept_files, read_episode

@@ -6,12 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from filmroom._util.files import digest_of, parse_json
+from filmroom._util.files.archives import MAX_ARCHIVE_BYTES
+from filmroom._util.files.compression import inflate_if_compressed
+from filmroom._util.files.disk import check_size
+from filmroom._util.files.spelling import folded
 from filmroom.errors import InputError
-from filmroom.files import digest_of, parse_json
-from filmroom.files.archives import MAX_ARCHIVE_BYTES
-from filmroom.files.compression import inflate_if_compressed
-from filmroom.files.disk import check_size
-from filmroom.files.spelling import folded
 from filmroom.games.protocol import Game
 from filmroom.warehouse import sources
 from filmroom.warehouse.parts import Entry

@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from filmroom._util.files import remove
 from filmroom.errors import FilmroomError
 from filmroom.executors.protocol import Executor, Failure
-from filmroom.files import remove
 from filmroom.warehouse import identity, sources
 from filmroom.warehouse.chunks import Chunk, ChunkResult, Task, import_chunk
 from filmroom.warehouse.import_report import ImportReport, OnConflict

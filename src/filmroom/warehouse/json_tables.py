@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from filmroom._util.files import decode_text, parse_json
 from filmroom.errors import InputError
-from filmroom.files import decode_text, parse_json
 
 JSON_SUFFIXES = tuple(f"{end}{gz}" for end in (".json", ".jsonl", ".ndjson") for gz in ("", ".gz"))
 _TWO_LINES_OF_RECORDS = re.compile(r"\s*\{.*\}[ \t]*\n\s*\{")

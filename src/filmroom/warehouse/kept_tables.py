@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from filmroom.files import read_json, write_atomically
+from filmroom._util.files import read_json, write_atomically
 from filmroom.warehouse.import_report import OnConflict
 
 TABLES_FOLDER = "tables"

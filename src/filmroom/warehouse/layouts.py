@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from filmroom._util.files import parse_json
+from filmroom._util.files.archives import open_archive
+from filmroom._util.files.compression import inflate_if_compressed
 from filmroom.errors import InputError
-from filmroom.files import parse_json
-from filmroom.files.archives import open_archive
-from filmroom.files.compression import inflate_if_compressed
 from filmroom.warehouse import sources
 from filmroom.warehouse.json_tables import JSON_SUFFIXES
 from filmroom.warehouse.seat_tables import TABLE_SUFFIXES, looks_like_seat_table

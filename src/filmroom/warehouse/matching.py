@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from filmroom._util.files import digest_of, parse_json
 from filmroom.errors import InputError
-from filmroom.files import digest_of, parse_json
 from filmroom.warehouse import identity, sources
 from filmroom.warehouse.chunks import Task
 from filmroom.warehouse.identity import DERIVED

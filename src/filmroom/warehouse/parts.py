@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from filmroom.files import remove
+from filmroom._util.files import remove
 from filmroom.games.protocol import Reconstruction
 from filmroom.warehouse.schemas import LATER_COLUMNS
 

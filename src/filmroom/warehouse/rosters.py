@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from filmroom._util.files import parse_json, read_text
 from filmroom.errors import InputError
-from filmroom.files import parse_json, read_text
 from filmroom.warehouse.rows import (
     mapping_in,
     names_seats,

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from filmroom._util.files.spelling import spelt_as
 from filmroom.errors import InputError
-from filmroom.files.spelling import spelt_as
 from filmroom.warehouse.sources import platform_id
 
 _MOST_SEATS = 1024

@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from filmroom.columns import SEAT_RESULTS, schema
+from filmroom._util.columns import SEAT_RESULTS, schema
 from filmroom.games.protocol import Game
 
 _COMMON = {

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from filmroom._util.files.spelling import folded
 from filmroom.errors import InputError
-from filmroom.files.spelling import folded
 from filmroom.games.protocol import Game, Reconstruction
 from filmroom.warehouse.schemas import table_schemas
 from filmroom.warehouse.sources import platform_id

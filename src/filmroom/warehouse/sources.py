@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from filmroom._util.files.archives import open_archive, read_member
+from filmroom._util.files.compression import GZIP_MAGIC
+from filmroom._util.files.disk import MAX_FILE_BYTES, read_bytes, read_stream
 from filmroom.errors import InputError
-from filmroom.files.archives import open_archive, read_member
-from filmroom.files.compression import GZIP_MAGIC
-from filmroom.files.disk import MAX_FILE_BYTES, read_bytes, read_stream
 
 EPISODE_ID = r"ereq_[0-9A-Za-z][\w-]{0,79}"
 UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"

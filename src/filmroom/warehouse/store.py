@@ -13,8 +13,8 @@ import duckdb
 import pyarrow as pa
 from filelock import FileLock
 
+from filmroom._util.files import read_json, remove, write_atomically
 from filmroom.errors import FilmroomError, InputError
-from filmroom.files import read_json, remove, write_atomically
 from filmroom.games.protocol import Game
 from filmroom.warehouse.parts import (
     Entry,

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from filmroom._util.files import digest_of, remove
 from filmroom.errors import InputError
-from filmroom.files import digest_of, remove
 from filmroom.warehouse.import_report import SETTLE_A_CONFLICT, ImportReport, OnConflict
 from filmroom.warehouse.kept_tables import KeptTables, TableRecord
 from filmroom.warehouse.matching import ids_by_name

@@ -10,10 +10,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from filmroom._util.files import decode_text
+from filmroom._util.files.parquet import parquet_rows
+from filmroom._util.files.spelling import folded, with_decimal_point
 from filmroom.errors import InputError, did_you_mean
-from filmroom.files import decode_text
-from filmroom.files.parquet import parquet_rows
-from filmroom.files.spelling import folded, with_decimal_point
 from filmroom.warehouse.json_tables import JSON_SUFFIXES, json_records
 from filmroom.warehouse.sources import File
 

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, model_validator
 
+from filmroom._util.files import read_toml
+from filmroom._util.files.spelling import respelt, spelt_as, with_decimal_point, with_known_keys
 from filmroom.errors import InputError
-from filmroom.files import read_toml
-from filmroom.files.spelling import respelt, spelt_as, with_decimal_point, with_known_keys
 from filmroom.wire.base import first_problem
 
 Keyword = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from filmroom.files import digest_of
+from filmroom._util.files import digest_of
 from filmroom.wire.constants import PythonFile, is_same
 from filmroom.wire.programs import KnobValue as KnobValue
 from filmroom.wire.programs import Program, Snapshot, as_variable

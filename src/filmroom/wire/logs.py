@@ -4,7 +4,7 @@ import ast
 import re
 from contextlib import suppress
 
-from filmroom.files.compression import GZIP_MAGIC, inflate
+from filmroom._util.files.compression import GZIP_MAGIC, inflate
 
 # How the built-in engine begins what it adds to a seat's log, which only its owner may read.
 FAULT_HEADING, WARNING_HEADING = "Seat faulted:", "filmroom warning: this policy"

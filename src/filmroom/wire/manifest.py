@@ -5,8 +5,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, PositiveFloat, ValidationError, field_validator, model_validator
 
+from filmroom._util.files import read_json
 from filmroom.errors import InputError
-from filmroom.files import read_json
 from filmroom.wire.base import Shape, first_problem
 from filmroom.wire.programs import Command, Variables
 

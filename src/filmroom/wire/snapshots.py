@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
-from filmroom.discovery import SETTINGS_FILE
+from filmroom._util.discovery import SETTINGS_FILE
+from filmroom._util.files import read_bytes
 from filmroom.errors import InputError
-from filmroom.files import read_bytes
 from filmroom.wire.programs import Snapshot, SourceFile
 
 MOST_BYTES = 32 * 2**20

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from filmroom._util.display import Displayed, Summary
+from filmroom._util.files import read_text
+from filmroom._util.units import counted
 from filmroom.analysis.metrics.metric import Metric
 from filmroom.analysis.metrics.text import after_prelude, header_of
-from filmroom.display import Displayed, Summary
 from filmroom.errors import InputError, did_you_mean
-from filmroom.files import read_text
 from filmroom.games.protocol import Game
-from filmroom.units import counted
 
 _COLUMN = """\
 -- about: The column {column} of a seat table.

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from filmroom._util.files.spelling import with_decimal_point
 from filmroom.analysis.topics import game_topic
 from filmroom.errors import InputError, did_you_mean
-from filmroom.files.spelling import with_decimal_point
 from filmroom.games.protocol import Game
 
 _CHOICES = {

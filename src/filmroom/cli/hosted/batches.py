@@ -42,7 +42,7 @@ def create(
     The body has one roster entry for each seat of the game:
       {"num_episodes": 8, "roster": [{"player": {"policy_ref": "starter:v1"}}, ...]}
     """
-    from filmroom.files import parse_json, read_json
+    from filmroom._util.files import parse_json, read_json
     from filmroom.wire.documents import spelt_for
     from filmroom.wire.requests import BatchRequest
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
+from filmroom._util.discovery import find_lab
 from filmroom.cli.common import named_lab, open_lab
 from filmroom.cli.text import note
-from filmroom.discovery import find_lab
 
 if TYPE_CHECKING:
     from filmroom.platform.local import LocalPlatform

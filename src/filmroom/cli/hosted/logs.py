@@ -88,8 +88,8 @@ def _deliver(log: bytes, output: Path | None) -> None:
 
 
 def _save_artifact(platform: "Platform", episode_id: str, seat: int, output: Path | None) -> None:
+    from filmroom._util.files import write_atomically
     from filmroom.evidence.logs import copy_name
-    from filmroom.files import write_atomically
 
     content = platform.player_artifact(episode_id, seat)
     target = output or Path(copy_name(episode_id, "player_artifact", seat))

@@ -53,7 +53,7 @@ class Pages:
     def _saved(self, page: "ReplayPage") -> str:
         from tempfile import mkdtemp
 
-        from filmroom.files import write_atomically
+        from filmroom._util.files import write_atomically
 
         note(*(f"Warning: {warning}" for warning in page.warnings))
         name = f"{page.episode_id}.html"

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
+from filmroom._util.discovery import find_lab
 from filmroom.cli.common import LabOption, named_lab, open_lab
 from filmroom.cli.hosted.connection import (
     MineFlag,
@@ -17,7 +18,6 @@ from filmroom.cli.hosted.output import example, plain, print_lines
 from filmroom.cli.hosted.pages import Pages
 from filmroom.cli.hosted.serving import stopping_on_signals, wait_for_ever
 from filmroom.cli.text import note
-from filmroom.discovery import find_lab
 from filmroom.errors import FilmroomError, InputError
 from filmroom.platform.refs import EPISODE_PREFIX
 
@@ -143,8 +143,8 @@ def _split(replay_command: str | None, hosted: bool) -> list[str]:
 
 def _manifest(platform: "Platform", coworld_id: str) -> dict[str, Any]:
     """The copy that `coworld download` left in this folder, else the platform's."""
+    from filmroom._util.files import read_json
     from filmroom.evidence.transfer import is_plain_name
-    from filmroom.files import read_json
 
     copy = Path("coworld", coworld_id, "coworld_manifest.json")
     if is_plain_name(coworld_id) and copy.is_file() and isinstance(found := read_json(copy), dict):

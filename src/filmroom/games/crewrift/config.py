@@ -8,9 +8,9 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
+from filmroom._util.files import digest_of
+from filmroom._util.files.spelling import folded, respelt
 from filmroom.errors import InputError, did_you_mean
-from filmroom.files import digest_of
-from filmroom.files.spelling import folded, respelt
 from filmroom.games.crewrift.kernel.state import CREW, IMPOSTER, MAX_PLAYERS, NOBODY, ROLE_NAMES
 from filmroom.games.crewrift.roles import role_named
 from filmroom.wire.documents import spelt_for

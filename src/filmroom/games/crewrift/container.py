@@ -2,9 +2,9 @@
 
 import zlib
 
+from filmroom._util.files import compression
+from filmroom._util.files.disk import check_size
 from filmroom.errors import InputError
-from filmroom.files import compression
-from filmroom.files.disk import check_size
 
 MAGIC = b"CREWRIFT"
 MAX_BYTES = compression.MAX_INFLATED_BYTES

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from filmroom._util.files import parse_json
 from filmroom.errors import InputError
-from filmroom.files import parse_json
 from filmroom.games.crewrift.config import GameConfig
 from filmroom.games.crewrift.container import MAGIC, inflate
 from filmroom.games.crewrift.kernel import records

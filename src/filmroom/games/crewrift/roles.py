@@ -1,7 +1,7 @@
 """The two roles, as people spell them."""
 
+from filmroom._util.files.spelling import folded
 from filmroom.errors import InputError
-from filmroom.files.spelling import folded
 
 OTHER_GAME = "Another game needs its own lab: `filmroom init DIR --manifest FILE`."
 _SPELLINGS = {

@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from filmroom._util.files import digest_of, read_bytes
 from filmroom.errors import InputError
-from filmroom.files import digest_of, read_bytes
 from filmroom.games.crewrift.config import playable_config
 from filmroom.games.crewrift.engines import NEWEST, Engine
 from filmroom.games.crewrift.kernel import live, state, tape

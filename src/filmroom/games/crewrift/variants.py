@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from filmroom.files.spelling import spelt_as
+from filmroom._util.files.spelling import spelt_as
 
 _COMMON = {"closedRoster": True, "minPlayers": 8, "autoImposterCount": False, "maxGames": 1}
 _DRILL = {

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from filmroom._util.files import digest_of
 from filmroom.errors import InputError, did_you_mean
-from filmroom.files import digest_of
 from filmroom.games.configs import seated_config
 from filmroom.games.generic import outcome, repeats
 from filmroom.games.options import GameLaunch, GameOptions, plain_name

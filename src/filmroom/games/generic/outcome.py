@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from filmroom._util.files.spelling import respelt
 from filmroom.errors import InputError
-from filmroom.files.spelling import respelt
 from filmroom.games.protocol import Reconstruction
 from filmroom.games.streams import as_number, as_text
 

@@ -4,9 +4,9 @@ import hashlib
 import re
 from contextlib import suppress
 
+from filmroom._util.files import digest_of
+from filmroom._util.files.compression import inflate
 from filmroom.errors import InputError
-from filmroom.files import digest_of
-from filmroom.files.compression import inflate
 from filmroom.games.configs import TOKEN_PREFIX
 from filmroom.games.protocol import Evidence
 

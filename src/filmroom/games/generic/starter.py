@@ -7,8 +7,8 @@ from typing import Any
 
 import tomli_w
 
-from filmroom.discovery import SETTINGS_FILE
-from filmroom.files import read_text
+from filmroom._util.discovery import SETTINGS_FILE
+from filmroom._util.files import read_text
 from filmroom.games.options import with_our_python
 from filmroom.games.protocol import Game
 

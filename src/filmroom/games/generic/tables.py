@@ -6,10 +6,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from filmroom.columns import SEAT_RESULTS, schema
+from filmroom._util.columns import SEAT_RESULTS, schema
+from filmroom._util.files import decode_text, parse_json
+from filmroom._util.files.lines import Malformed, json_objects, lines_of
 from filmroom.errors import InputError
-from filmroom.files import decode_text, parse_json
-from filmroom.files.lines import Malformed, json_objects, lines_of
 from filmroom.games.generic.repeats import inflated
 from filmroom.games.generic.traces import trace_rows
 from filmroom.games.options import GameOptions

@@ -5,9 +5,9 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
+from filmroom._util.extras import check_extra
+from filmroom._util.files import parse_json
 from filmroom.errors import InputError
-from filmroom.extras import check_extra
-from filmroom.files import parse_json
 from filmroom.games.generic import GenericGame
 from filmroom.games.generic.repeats import inflated
 from filmroom.games.policy_files import read_policy_file

@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from filmroom._util.files import digest_of, read_json, remove, write_atomically
 from filmroom.evidence.collect import collect
-from filmroom.files import digest_of, read_json, remove, write_atomically
 from filmroom.loop.arena import Played
 from filmroom.loop.design import Design
 from filmroom.loop.hosted.register import HostedRegister

@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from uuid import UUID
 
+from filmroom._util.files import read_json, write_atomically
 from filmroom.errors import FilmroomError, InputError
-from filmroom.files import read_json, write_atomically
 from filmroom.games.protocol import Game, KnobSpec
 from filmroom.loop.commands import Commands
 from filmroom.loop.policies import Policies

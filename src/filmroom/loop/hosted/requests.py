@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from filmroom.files import digest_of
+from filmroom._util.files import digest_of
 from filmroom.games.protocol import Game
 from filmroom.loop.design import Design
 from filmroom.loop.hosted.register import HostedRegister

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import jinja2
 
+from filmroom._util.files import write_atomically
 from filmroom.analysis.pictures import Subject, named_picture, plots_of
 from filmroom.analysis.topics import has_topic
 from filmroom.analysis.turning_points import TurningPoints, turning_points
 from filmroom.analysis.win_model import models_of
 from filmroom.errors import FilmroomError
-from filmroom.files import write_atomically
 from filmroom.loop.hypothesis import Hypothesis
 from filmroom.loop.proposers.protocol import Turn
 

@@ -4,8 +4,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from filmroom._util.files import remove
 from filmroom.errors import FilmroomError, InputError
-from filmroom.files import remove
 from filmroom.loop.bench import Bench
 from filmroom.loop.candidates import with_earned_knobs
 from filmroom.loop.hypothesis import Hypothesis, Variant

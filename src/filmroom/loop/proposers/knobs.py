@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from filmroom._util.units import signed
 from filmroom.games.protocol import KnobSpec
 from filmroom.loop.hypothesis import Change, Data, Hypothesis, Prediction, Variant
 from filmroom.loop.progress import Warned
@@ -20,7 +21,6 @@ from filmroom.loop.proposers.screening import Screened, plays_dear_games, screen
 from filmroom.loop.studies import Setting
 from filmroom.stats.adjustment import fit_adjustment
 from filmroom.stats.evidence import WIN_RATE_DELTA
-from filmroom.units import signed
 from filmroom.wire.jobs import KnobValue
 
 _MOST_KNOBS_AT_ONCE = 3

@@ -10,9 +10,9 @@ from datetime import timedelta
 from pathlib import Path
 from typing import TypeVar
 
+from filmroom._util.extras import require_extra
+from filmroom._util.files import remove
 from filmroom.errors import InputError
-from filmroom.extras import require_extra
-from filmroom.files import remove
 from filmroom.platform.errors import NotFoundError, PlatformError
 from filmroom.platform.local.objects import CHUNK_BYTES, DiskObjects, Published
 

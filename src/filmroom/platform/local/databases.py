@@ -12,9 +12,9 @@ import sqlalchemy as sa
 from filelock import FileLock
 from pydantic_core import from_json
 
+from filmroom._util.extras import require_extra
+from filmroom._util.system import tell_once, unsafe_store_warning
 from filmroom.errors import InputError
-from filmroom.extras import require_extra
-from filmroom.system import tell_once, unsafe_store_warning
 
 _BUSY_SECONDS = 60
 _CONNECT_SECONDS = 10

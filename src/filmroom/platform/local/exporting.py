@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from filmroom.files import remove
+from filmroom._util.files import remove
 from filmroom.platform.errors import NotFoundError
 from filmroom.platform.local.episode import StoredEpisode
 from filmroom.platform.local.objects import Objects

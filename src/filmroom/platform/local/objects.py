@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from filmroom.files import remove
+from filmroom._util.files import remove
 from filmroom.platform.errors import NotFoundError
 
 CHUNK_BYTES = 1 << 18

@@ -2,8 +2,8 @@
 
 import sqlalchemy as sa
 
+from filmroom._util.files import write_atomically
 from filmroom.errors import InputError
-from filmroom.files import write_atomically
 from filmroom.platform.errors import NotFoundError
 from filmroom.platform.local.objects import Objects
 from filmroom.platform.local.store import Store

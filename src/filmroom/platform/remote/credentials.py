@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 
 import yaml
 
+from filmroom._util.files import read_text, write_atomically
 from filmroom.errors import FilmroomError, InputError
-from filmroom.files import read_text, write_atomically
 from filmroom.platform.errors import UnauthorizedError
 
 DEFAULT_SERVER = "https://softmax.com/api"

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
 
-from filmroom.files import digest_of
+from filmroom._util.files import digest_of
 from filmroom.runners.lockstep.player import KeptFolder, PlayerProcess
 from filmroom.runners.lockstep.settings import PlayerSettings
 from filmroom.wire.jobs import SeatJob

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from filmroom._util.files import read_json
 from filmroom.errors import InputError
-from filmroom.files import read_json
 from filmroom.games.configs import schema_problem
 from filmroom.games.streams import as_number
 from filmroom.wire.base import first_problem

@@ -13,8 +13,8 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+from filmroom._util.files import digest_of
 from filmroom.errors import InputError
-from filmroom.files import digest_of
 from filmroom.games.configs import TOKEN_PREFIX, seated_config
 from filmroom.games.options import GameLaunch
 from filmroom.games.streams import filled, tail_of

@@ -4,10 +4,10 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 
+from filmroom._util.files import parse_json
+from filmroom._util.files.archives import open_archive, read_member
+from filmroom._util.files.lines import Malformed
 from filmroom.errors import InputError
-from filmroom.files import parse_json
-from filmroom.files.archives import open_archive, read_member
-from filmroom.files.lines import Malformed
 from filmroom.games.crewrift.artifacts.database import read_database
 from filmroom.games.crewrift.artifacts.telemetry import SUFFIXES, records_in, trace_of
 from filmroom.games.crewrift.artifacts.trace import Trace

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from filmroom.files.lines import json_objects
+from filmroom._util.files.lines import json_objects
 from filmroom.games.crewrift.artifacts.trace import Trace
 from filmroom.games.crewrift.kernel.state import Array
 

@@ -4,7 +4,7 @@ import re
 from collections import deque
 from typing import TYPE_CHECKING
 
-from filmroom.files.lines import Malformed, json_objects, lines_of
+from filmroom._util.files.lines import Malformed, json_objects, lines_of
 from filmroom.wire.logs import as_log
 
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from filmroom._util.files import parse_json
+from filmroom._util.files.lines import Malformed, json_objects, lines_of
 from filmroom.errors import InputError
-from filmroom.files import parse_json
-from filmroom.files.lines import Malformed, json_objects, lines_of
 from filmroom.games.crewrift.artifacts.trace import (
     EVENTS,
     MAX_ROWS,
@@ -35,7 +35,7 @@ def records_in(name: str, content: bytes, malformed: Malformed | None = None) ->
             raise InputError(f"{name} has no list of records.")
         return (record for record in records if isinstance(record, dict))
     if name.endswith(".parquet"):
-        from filmroom.files.parquet import parquet_rows
+        from filmroom._util.files.parquet import parquet_rows
 
         return map(_unflatten, parquet_rows(content, name, MAX_ROWS, lambda _: _FLAT_KEYS))
     if name.endswith(".csv"):

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from filmroom.files.lines import Malformed
+from filmroom._util.files.lines import Malformed
 
 MAX_ROWS = 3_000_000  # twice where the SQLite lineage stops
 MAX_VALUE_BYTES = 16 * 2**20

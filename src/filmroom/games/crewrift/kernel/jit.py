@@ -13,7 +13,7 @@ import numba
 from numba.core import event
 from numba.extending import register_jitable
 
-from filmroom.system import tell_once
+from filmroom._util.system import tell_once
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _HERE = Path(__file__).parent

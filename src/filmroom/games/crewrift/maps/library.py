@@ -6,8 +6,8 @@ import time
 from functools import cache
 from pathlib import Path
 
+from filmroom._util.files import read_bytes, read_text, write_atomically
 from filmroom.errors import FilmroomError, InputError
-from filmroom.files import read_bytes, read_text, write_atomically
 from filmroom.games.crewrift.config import LEAGUE_MAP
 from filmroom.games.crewrift.maps.aseprite import parse_masks
 from filmroom.games.crewrift.maps.blueprint import parse_blueprint

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable
 from typing import Any
 
-from filmroom.files import digest_of
+from filmroom._util.files import digest_of
 from filmroom.games.crewrift.kernel import pilot, state
 from filmroom.games.crewrift.kernel.state import PHASE_NAMES, ROLE_NAMES
 from filmroom.games.crewrift.play import intents, orders

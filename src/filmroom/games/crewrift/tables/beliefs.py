@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from filmroom._util.files import read_bytes
+from filmroom._util.files.text import MAX_TEXT_BYTES
 from filmroom.errors import InputError
-from filmroom.files import read_bytes
-from filmroom.files.text import MAX_TEXT_BYTES
 from filmroom.games.crewrift.artifacts.archive import read_artifact
 from filmroom.games.crewrift.artifacts.clock import Clock
 from filmroom.games.crewrift.artifacts.logs import read_log

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from filmroom._util.files.spelling import folded, respelt
 from filmroom.errors import InputError
-from filmroom.files.spelling import folded, respelt
 from filmroom.games.crewrift.kernel.state import ROLE_NAMES
 from filmroom.games.crewrift.results import TIMEOUT_COUNTERS, VOTE_COUNTERS
 from filmroom.games.crewrift.roles import OTHER_GAME, role_named

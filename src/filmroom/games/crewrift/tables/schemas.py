@@ -1,6 +1,6 @@
 """Crewrift's tables. docs/warehouse.md explains each column."""
 
-from filmroom.columns import schema
+from filmroom._util.columns import schema
 
 SCHEMAS = {
     "episodes": schema(text="end_reason map rules", integer="ticks play_ticks diverged_at"),

@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+from filmroom._util.files.text import decode_text, read_text
 from filmroom.errors import InputError
-from filmroom.files.text import decode_text, read_text
 
 MAX_JSON_DEPTH = 100
 MAX_JSON_VALUES = 10_000_000

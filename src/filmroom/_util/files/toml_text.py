@@ -5,9 +5,9 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from filmroom._util.files.spelling import with_decimal_point
+from filmroom._util.files.text import read_text
 from filmroom.errors import InputError
-from filmroom.files.spelling import with_decimal_point
-from filmroom.files.text import read_text
 
 MAX_TOML_BYTES = 2**20
 

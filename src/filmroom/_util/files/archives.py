@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from filmroom._util.files.disk import MAX_FILE_BYTES, check_size, read_stream
 from filmroom.errors import InputError
-from filmroom.files.disk import MAX_FILE_BYTES, check_size, read_stream
 
 MAX_MEMBERS = 2_000
 MAX_ARCHIVE_BYTES = 2 * 2**30

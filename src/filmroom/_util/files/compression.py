@@ -2,8 +2,8 @@
 
 import zlib
 
+from filmroom._util.files.disk import check_size
 from filmroom.errors import InputError
-from filmroom.files.disk import check_size
 
 GZIP_OR_ZLIB = 47
 GZIP_MAGIC = b"\x1f\x8b"

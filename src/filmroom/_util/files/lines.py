@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from filmroom._util.files.disk import check_size
+from filmroom._util.files.json_text import parse_json
 from filmroom.errors import InputError
-from filmroom.files.disk import check_size
-from filmroom.files.json_text import parse_json
 
 MAX_LINES = 3_000_000
 MAX_LINE_BYTES = 16 * 2**20

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from filmroom._util.files.disk import MAX_FILE_BYTES, check_size
 from filmroom.errors import InputError
-from filmroom.files.disk import MAX_FILE_BYTES, check_size
 
 _ROWS_AT_ONCE, _BYTES_AT_ONCE = 4096, 128 * 2**20
 

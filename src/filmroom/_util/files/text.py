@@ -4,8 +4,8 @@ import codecs
 import re
 from pathlib import Path
 
+from filmroom._util.files.disk import check_size, read_bytes
 from filmroom.errors import InputError
-from filmroom.files.disk import check_size, read_bytes
 
 MAX_TEXT_BYTES = 256 * 2**20
 
