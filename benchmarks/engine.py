@@ -17,7 +17,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from filmroom import verify_replay
-from filmroom.games.registry import load_game
+from filmroom.plugin.registry import load_game
 from filmroom.runners.builtin import BuiltinRunner
 from filmroom.warehouse.importer import Importer
 from filmroom.warehouse.store import Warehouse

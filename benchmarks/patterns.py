@@ -28,7 +28,7 @@ from filmroom.analysis.contrasts import Contrast, Seats
 from filmroom.analysis.metrics import Catalog
 from filmroom.analysis.mining import mine
 from filmroom.analysis.readings import Reading
-from filmroom.games.registry import load_game
+from filmroom.plugin.registry import load_game
 from filmroom.warehouse.parts import seal
 from filmroom.warehouse.store import Warehouse
 

@@ -6,7 +6,7 @@ import textwrap
 import uuid
 from types import MappingProxyType
 
-from filmroom.games.registry import load_game
+from filmroom.plugin.registry import load_game
 from filmroom.wire.jobs import EpisodeJob, PolicyBuild, SeatJob
 
 GAME = load_game("crewrift")

@@ -8,8 +8,8 @@ import numpy as np
 
 from filmroom import Lab
 from filmroom.executors.pool import ProcessPool
-from filmroom.games.registry import load_game
 from filmroom.loop.design import Arm
+from filmroom.plugin.registry import load_game
 from filmroom.wire.jobs import EpisodeJob, KnobValue, SeatJob
 
 Knobs = Mapping[str, KnobValue]

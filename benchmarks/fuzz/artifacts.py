@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from benchmarks.fuzz.mutations import any_value, mutated_bytes, mutated_value, some
 from filmroom.games.crewrift.tables.beliefs import belief_tables
-from filmroom.games.protocol import Evidence
+from filmroom.plugin.protocol import Evidence
 from tests.support import house_roster, play
 
 _TABLES = ("traces", "metrics", "positions")

@@ -23,7 +23,7 @@ from filmroom.games.crewrift.kernel.state import GAME_OVER, LOBBY
 from filmroom.games.crewrift.replay import decode
 from filmroom.games.crewrift.setup import ERAS, Setup
 from filmroom.games.crewrift.verification import tape_of
-from filmroom.games.protocol import Evidence
+from filmroom.plugin.protocol import Evidence
 from tests.crewrift.oracle import state_hash
 from tests.support import GAME, PRIME, house_roster, play
 

@@ -9,11 +9,11 @@ from filmroom.errors import FilmroomError, InputError
 
 if TYPE_CHECKING:
     from filmroom.lab import Lab
-    from filmroom.replays import expand_replay, verify_replay
+    from filmroom.plugin.replays import expand_replay, verify_replay
 
 __version__ = "0.1.0"
 __all__ = ["FilmroomError", "InputError", "Lab", "expand_replay", "verify_replay"]
-_MODULES = {"Lab": "lab", "expand_replay": "replays", "verify_replay": "replays"}
+_MODULES = {"Lab": "lab", "expand_replay": "plugin.replays", "verify_replay": "plugin.replays"}
 
 
 def __getattr__(name: str) -> Any:

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from filmroom.analysis.validity import Check
 from filmroom.errors import InputError, describe
-from filmroom.games.protocol import Evidence, Game
-from filmroom.games.registry import load_game
 from filmroom.lab import Lab
+from filmroom.plugin.protocol import Evidence, Game
+from filmroom.plugin.registry import load_game
 from filmroom.warehouse.schemas import table_schemas
 
 __all__ = ["Check", "check_game"]
@@ -74,7 +74,7 @@ def _loads(name: str) -> str:
 
 def _opens_cheaply(game: Game) -> str:
     script = (
-        "import sys; from filmroom.games.registry import load_game; load_game(sys.argv[1]); "
+        "import sys; from filmroom.plugin.registry import load_game; load_game(sys.argv[1]); "
         "print(*(name for name in sys.argv[2:] if name in sys.modules))"
     )
     argv = [sys.executable, "-c", script, game.name, *_HEAVY]

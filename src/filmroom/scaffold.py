@@ -6,8 +6,8 @@ from pathlib import Path
 from filmroom._util.discovery import SETTINGS_FILE
 from filmroom._util.files import read_text, write_atomically
 from filmroom.errors import FilmroomError, InputError
-from filmroom.games.options import GameOptions
-from filmroom.games.registry import game_with, load_game, plug_in_for
+from filmroom.plugin.options import GameOptions
+from filmroom.plugin.registry import game_with, load_game, plug_in_for
 from filmroom.wire.manifest import Manifest
 
 FORMAT_VERSION = 1
@@ -29,7 +29,7 @@ def require_no_lab(folder: Path) -> None:
 
 def write_lab(folder: Path, game: str | None, manifest: Path | None) -> None:
     """Writes a starter lab for an installed game, or for a Coworld manifest."""
-    from filmroom.games.generic.starter import starter_files
+    from filmroom.plugin.generic.starter import starter_files
 
     require_no_lab(folder)
     if game and manifest:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from scipy.stats import mannwhitneyu
 
-from filmroom.games.protocol import Evidence
+from filmroom.plugin.protocol import Evidence
 from tests.support import GAME, play
 
 COLOUR = re.compile(r"\b(red|blue|green|pink|orange|yellow|purple|cyan)\b")

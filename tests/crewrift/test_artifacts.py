@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from filmroom.games.protocol import Evidence
+from filmroom.plugin.protocol import Evidence
 from tests.support import GAME
 
 RECORDS = [

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from filmroom import InputError
-from filmroom.games.protocol import Evidence
+from filmroom.plugin.protocol import Evidence
 from tests.support import GAME, HOUSE, NoReferee, house_roster, job, play, policy
 
 MAPS = ["lantern", "croatoan"]

@@ -19,7 +19,7 @@ from filmroom.games.crewrift.kernel.generator import seed_generator
 from filmroom.games.crewrift.kernel.state import GAME_OVER, PLAYING
 from filmroom.games.crewrift.setup import ERAS, Setup
 from filmroom.games.crewrift.verification import tape_of, verify
-from filmroom.games.protocol import Evidence
+from filmroom.plugin.protocol import Evidence
 from tests.crewrift.oracle import state_hash
 from tests.support import GAME, house_roster, play, policy
 

@@ -6,7 +6,7 @@ import re
 import time
 from pathlib import Path
 
-from filmroom.games.options import GameOptions, ProcessSettings
+from filmroom.plugin.options import GameOptions, ProcessSettings
 from filmroom.wire.jobs import EpisodeJob, PolicyBuild, SeatJob
 from filmroom.wire.manifest import Manifest
 from filmroom.wire.programs import Program

@@ -9,8 +9,8 @@ import pytest
 
 from filmroom import InputError, Lab
 from filmroom.facets import parts
-from filmroom.games.generic import Manifest
-from filmroom.games.options import GameOptions
+from filmroom.plugin.generic import Manifest
+from filmroom.plugin.options import GameOptions
 from filmroom.wire.jobs import EpisodeOutcome, EpisodePlan
 from tests.games.support import DARTS, MANIFEST
 from tests.support import episode_row, write_episode

@@ -7,8 +7,8 @@ import pytest
 
 from filmroom import Lab
 from filmroom._util import extras
-from filmroom.games.options import GameOptions, ProcessSettings
-from filmroom.games.registry import game_with
+from filmroom.plugin.options import GameOptions, ProcessSettings
+from filmroom.plugin.registry import game_with
 from filmroom.runners.process import ProcessRunner
 from filmroom.wire.jobs import EpisodeJob, PolicyBuild, SeatJob
 from filmroom.wire.programs import Program

@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from filmroom import contract
-from filmroom.games import registry
+from filmroom.plugin import registry
 from tests.games.support import DARTS
 
 PLUGINS = """

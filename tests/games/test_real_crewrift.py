@@ -6,9 +6,9 @@ import pytest
 
 from filmroom import InputError
 from filmroom.games.crewrift.container import inflate
-from filmroom.games.options import GameOptions, ProcessSettings
-from filmroom.games.protocol import Evidence
-from filmroom.games.registry import game_with
+from filmroom.plugin.options import GameOptions, ProcessSettings
+from filmroom.plugin.protocol import Evidence
+from filmroom.plugin.registry import game_with
 from tests.support import GAME
 
 EPISODE = "crewrift/episodes/real-07-hunt-crewborg"

@@ -15,7 +15,7 @@ from filmroom.games.crewrift.kernel.state import EVENT, MEETING_CALL, PLAYING, B
 from filmroom.games.crewrift.setup import Setup
 from filmroom.games.crewrift.tables.truth import truth_tables
 from filmroom.games.crewrift.timeline import Timeline
-from filmroom.games.protocol import Reconstruction
+from filmroom.plugin.protocol import Reconstruction
 from filmroom.warehouse.parts import Entry, PartWriter
 from filmroom.warehouse.schemas import table_schemas
 from filmroom.warehouse.store import Warehouse

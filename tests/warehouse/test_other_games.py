@@ -5,7 +5,7 @@ import json
 import pytest
 
 from filmroom import Lab
-from filmroom.games.generic.outcome import of_results
+from filmroom.plugin.generic.outcome import of_results
 from tests.support import episode_row, results, write_episode
 
 TEAMS = ["red", "blue"] * 2

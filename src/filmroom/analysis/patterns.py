@@ -23,7 +23,7 @@ from filmroom.analysis.readings import Example, Reading, Side
 from filmroom.analysis.scope import Scope, Selection, select
 from filmroom.analysis.topics import game_topic, has_topic
 from filmroom.errors import InputError
-from filmroom.games.protocol import Game
+from filmroom.plugin.protocol import Game
 from filmroom.stats.bound import FALSE_DISCOVERY_RATE
 from filmroom.stats.clustered import Summary, clustered_difference
 from filmroom.warehouse.store import Tables, Warehouse

@@ -12,8 +12,8 @@ from filmroom.analysis.topics import game_topic
 from filmroom.analysis.win_model import Course, Models, Unfitted, WinModel
 from filmroom.errors import InputError
 from filmroom.executors.protocol import Job, Result
-from filmroom.games.protocol import Game
-from filmroom.games.registry import game_of_replay
+from filmroom.plugin.protocol import Game
+from filmroom.plugin.registry import game_of_replay
 from filmroom.warehouse import sources
 from filmroom.warehouse.importer import Importer
 from filmroom.warehouse.layouts import find

@@ -6,7 +6,7 @@ from pathlib import Path
 from types import ModuleType
 
 from filmroom.errors import InputError
-from filmroom.games.protocol import Game
+from filmroom.plugin.protocol import Game
 
 _HERE = Path(__file__).parent
 

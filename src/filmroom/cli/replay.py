@@ -18,7 +18,7 @@ Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Raw, gzip 
 @app.command(epilog="Example: filmroom replay verify game.bitreplay --json")
 def verify(files: Files, as_json: JsonFlag = False) -> None:
     """Match every recorded hash, and recompute results.json. Exits with 2 unless all verify."""
-    from filmroom.replays import verify_replay
+    from filmroom.plugin.replays import verify_replay
 
     reports = [(path, verify_replay(path)) for path in files]
     if as_json:
@@ -47,7 +47,7 @@ def expand(
 ) -> None:
     """Write the game's event stream as JSON lines. Exits with 2 if only a part verifies."""
     from filmroom.errors import InputError
-    from filmroom.replays import expand_replay
+    from filmroom.plugin.replays import expand_replay
 
     whole = True
     for path in files:
@@ -72,7 +72,7 @@ def frames(
     as_json: JsonFlag = False,
 ) -> None:
     """Rebuild the frames that a seat was sent. Exits with 2 if only a part verifies."""
-    from filmroom.replays import save_frames
+    from filmroom.plugin.replays import save_frames
 
     report, count = save_frames(file, slot, out)
     if as_json:

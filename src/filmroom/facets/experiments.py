@@ -14,7 +14,6 @@ from filmroom.facets.parts import Parts
 from filmroom.loop.progress import Listener, ignore, keeping_warnings
 
 if TYPE_CHECKING:
-    from filmroom.games.protocol import KnobSpec
     from filmroom.loop.entries import Outcome, Promotion, Registration
     from filmroom.loop.evaluation import EvalRun
     from filmroom.loop.planning import Plan
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
     from filmroom.loop.record import Docket
     from filmroom.loop.settings import Goal
     from filmroom.platform.local import PolicyVersion
+    from filmroom.plugin.protocol import KnobSpec
     from filmroom.runners.foreground import Replayed
     from filmroom.stats.verdicts import Decision
     from filmroom.wire.jobs import KnobValue
@@ -70,9 +70,9 @@ class ExperimentsFacet(Parts):
         """
         from filmroom.executors.pool import ProcessPool
         from filmroom.facets.game_parts import hosted_game, player_settings
-        from filmroom.games.protocol import ProcessEngine
         from filmroom.loop.policies import is_policy_file, policy_file
         from filmroom.loop.policy_check import check_policy
+        from filmroom.plugin.protocol import ProcessEngine
         from filmroom.runners.builtin import BuiltinRunner
         from filmroom.wire.jobs import SeatJob
 

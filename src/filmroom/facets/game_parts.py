@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING
 
 from filmroom._util.files.spelling import spelt_as
 from filmroom.errors import InputError
-from filmroom.games.options import GameOptions, ProcessSettings
-from filmroom.games.protocol import VersionedEngine
-from filmroom.games.registry import game_with
 from filmroom.loop.engine_record import EngineRecord
+from filmroom.plugin.options import GameOptions, ProcessSettings
+from filmroom.plugin.protocol import VersionedEngine
+from filmroom.plugin.registry import game_with
 from filmroom.runners.lockstep.settings import PlayerSettings
 from filmroom.wire.manifest import Manifest
 
 if TYPE_CHECKING:
     from filmroom.executors.protocol import Executor
-    from filmroom.games.protocol import Game
     from filmroom.loop.settings import Settings
     from filmroom.platform.local import HostedGame
+    from filmroom.plugin.protocol import Game
     from filmroom.runners.protocol import Runner
 
 

@@ -7,13 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from filmroom._util.files import read_text, write_atomically
-from filmroom.games.protocol import Game
 from filmroom.loop.commands import Commands
 from filmroom.loop.hosted.arena import RemoteArena
 from filmroom.loop.hosted.register import HostedPolicies, HostedRegister
 from filmroom.loop.hosted.requests import Requests
 from filmroom.loop.settings import Settings
 from filmroom.platform.remote import RemotePlatform
+from filmroom.plugin.protocol import Game
 from filmroom.warehouse.importer import Importer
 
 

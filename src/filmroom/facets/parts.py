@@ -17,8 +17,8 @@ from filmroom.errors import FilmroomError, InputError
 from filmroom.executors.pool import usable_cores
 from filmroom.facets.game_parts import hosted_game, open_engines, open_game, open_runner
 from filmroom.facets.machine_parts import open_executor, open_local_platform
-from filmroom.games.protocol import VersionedEngine
 from filmroom.loop.settings import Settings
+from filmroom.plugin.protocol import VersionedEngine
 
 if TYPE_CHECKING:
     from filmroom.analysis.metrics import Catalog

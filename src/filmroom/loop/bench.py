@@ -7,7 +7,6 @@ from filmroom._util.files import digest_of
 from filmroom._util.files.spelling import spelt_as
 from filmroom.analysis.metrics import Catalog
 from filmroom.errors import InputError, did_you_mean
-from filmroom.games.protocol import Game, ProcessEngine, VersionedEngine
 from filmroom.loop.arena import Arena
 from filmroom.loop.commands import Commands
 from filmroom.loop.design import Design, Lineup
@@ -18,6 +17,7 @@ from filmroom.loop.policies import Policies, is_policy_file, policy_file
 from filmroom.loop.record import Record
 from filmroom.loop.settings import Goal, Settings
 from filmroom.platform.local import PolicyVersion
+from filmroom.plugin.protocol import Game, ProcessEngine, VersionedEngine
 from filmroom.warehouse.store import Warehouse
 
 CHAMPION = "champion"

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from pydantic import Field, PositiveInt
 
 from filmroom._util.files import digest_of
-from filmroom.games.protocol import Game
+from filmroom.plugin.protocol import Game
 from filmroom.wire.documents import Document
 from filmroom.wire.jobs import EpisodePlan
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from filmroom._util.files import read_text, write_atomically
 from filmroom.errors import InputError, did_you_mean
-from filmroom.games.protocol import VersionedEngine
 from filmroom.loop.settings import Settings
+from filmroom.plugin.protocol import VersionedEngine
 
 
 class EngineRecord:

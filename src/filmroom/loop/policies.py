@@ -13,8 +13,8 @@ from pydantic import Field
 from filmroom._util.files import digest_of, read_json, read_text, write_atomically
 from filmroom.errors import InputError, did_you_mean
 from filmroom.games.policy_files import declared_knobs, read_policy_file, write_policy_file
-from filmroom.games.protocol import Game, KnobSpec, VersionedEngine
 from filmroom.platform.local import HOUSE, LocalPlatform, PolicyVersion
+from filmroom.plugin.protocol import Game, KnobSpec, VersionedEngine
 from filmroom.wire.documents import Document
 from filmroom.wire.jobs import KnobValue, PolicyBuild
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from filmroom._util.files import read_json
 from filmroom.errors import InputError
-from filmroom.games.streams import last_lines, tail_of
+from filmroom.plugin.streams import last_lines, tail_of
 from filmroom.wire.layout import PLAYER_STATUS, file_name
 from filmroom.wire.logs import FAULT_HEADING, WARNING_HEADING
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from filmroom._util.files.spelling import spelt_as
-from filmroom.games.options import ProcessSettings
+from filmroom.plugin.options import ProcessSettings
 from filmroom.wire.documents import Document, Keyword
 from filmroom.wire.programs import Command
 

@@ -9,8 +9,8 @@ from filmroom.analysis.scenes import Scene, scene_of_files
 from filmroom.analysis.win_model import Models
 from filmroom.errors import InputError
 from filmroom.evidence.logs import own_seats
-from filmroom.games.registry import game_of_replay
 from filmroom.platform.protocol import Platform
+from filmroom.plugin.registry import game_of_replay
 from filmroom.viewer import folder_of, single_page
 from filmroom.wire.episodes import EpisodeRow
 from filmroom.wire.layout import EPISODE_FILE, file_name

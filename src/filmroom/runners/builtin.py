@@ -11,8 +11,8 @@ from typing import Any
 
 from filmroom.errors import InputError
 from filmroom.executors.protocol import Executor, Failure, JobFiles
-from filmroom.games.protocol import Game, PlayedEpisode, PlayerConnection, ProcessEngine
-from filmroom.games.registry import load_game
+from filmroom.plugin.protocol import Game, PlayedEpisode, PlayerConnection, ProcessEngine
+from filmroom.plugin.registry import load_game
 from filmroom.runners.failures import keep_traceback, record_failure, stop_if_out_of_space
 from filmroom.runners.isolation import NO_REPEAT, Watch
 from filmroom.runners.lockstep.settings import PlayerSettings

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from filmroom.errors import InputError
-from filmroom.games.protocol import Game
+from filmroom.plugin.protocol import Game
 from filmroom.wire.jobs import EpisodeJob
 
 _T = TypeVar("_T")

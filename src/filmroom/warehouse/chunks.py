@@ -14,7 +14,7 @@ from filmroom._util.files.disk import check_size
 from filmroom._util.files.text import MAX_TEXT_BYTES
 from filmroom.errors import InputError, describe
 from filmroom.executors.protocol import Failure, JobFiles
-from filmroom.games.protocol import Game
+from filmroom.plugin.protocol import Game
 from filmroom.warehouse import sources
 from filmroom.warehouse.episode import kept_files, read_episode
 from filmroom.warehouse.kept import checksum_of, replay_digest_in

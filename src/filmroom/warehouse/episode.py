@@ -7,7 +7,7 @@ from typing import Any
 from filmroom._util.files import digest_of, read_bytes, read_json
 from filmroom._util.files.spelling import folded, respelt
 from filmroom.errors import InputError
-from filmroom.games.protocol import Evidence, Game, Reconstruction
+from filmroom.plugin.protocol import Evidence, Game, Reconstruction
 from filmroom.warehouse import sources
 from filmroom.warehouse.rows import (
     build_of,

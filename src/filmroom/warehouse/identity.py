@@ -12,7 +12,7 @@ from filmroom._util.files.compression import inflate_if_compressed
 from filmroom._util.files.disk import check_size
 from filmroom._util.files.spelling import folded
 from filmroom.errors import InputError
-from filmroom.games.protocol import Game
+from filmroom.plugin.protocol import Game
 from filmroom.warehouse import sources
 from filmroom.warehouse.parts import Entry
 from filmroom.warehouse.rows import (

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from filmroom.errors import InputError
-from filmroom.games.protocol import Game, VersionedEngine
+from filmroom.plugin.protocol import Game, VersionedEngine
 from filmroom.warehouse import sources
 from filmroom.warehouse.parts import READER_VERSION, Entry
 

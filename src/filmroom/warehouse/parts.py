@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from filmroom._util.files import remove
-from filmroom.games.protocol import Reconstruction
+from filmroom.plugin.protocol import Reconstruction
 from filmroom.warehouse.schemas import LATER_COLUMNS
 
 _INDEX, _CHECKSUMS, _REPLACED = "index.json", "checksums.json", "replaced"

@@ -3,7 +3,7 @@
 import pyarrow as pa
 
 from filmroom._util.columns import SEAT_RESULTS, schema
-from filmroom.games.protocol import Game
+from filmroom.plugin.protocol import Game
 
 _COMMON = {
     "episodes": schema(

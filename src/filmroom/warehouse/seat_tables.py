@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from filmroom._util.files.spelling import folded
 from filmroom.errors import InputError
-from filmroom.games.protocol import Game, Reconstruction
+from filmroom.plugin.protocol import Game, Reconstruction
 from filmroom.warehouse.schemas import table_schemas
 from filmroom.warehouse.sources import platform_id
 from filmroom.warehouse.tabular import NotThatTableError, Row, Table, is_blank, open_table

@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from filmroom._util.files import read_json, remove, write_atomically
 from filmroom.errors import FilmroomError, InputError
-from filmroom.games.protocol import Game
+from filmroom.plugin.protocol import Game
 from filmroom.warehouse.parts import (
     Entry,
     PartWriter,

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
-from filmroom.games.protocol import Reconstruction
+from filmroom.plugin.protocol import Reconstruction
 from filmroom.warehouse.parts import Entry
 from filmroom.warehouse.seat_tables import TableGame
 from filmroom.warehouse.store import Warehouse

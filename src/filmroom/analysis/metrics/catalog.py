@@ -10,7 +10,7 @@ from filmroom._util.units import counted
 from filmroom.analysis.metrics.metric import Metric
 from filmroom.analysis.metrics.text import after_prelude, header_of
 from filmroom.errors import InputError, did_you_mean
-from filmroom.games.protocol import Game
+from filmroom.plugin.protocol import Game
 
 _COLUMN = """\
 -- about: The column {column} of a seat table.

@@ -19,7 +19,7 @@ from filmroom.analysis.metrics.text import (
 )
 from filmroom.analysis.metrics.totals import Needs, at_covered_seats, for_one_value, need_of, summed
 from filmroom.errors import InputError
-from filmroom.games.protocol import Game
+from filmroom.plugin.protocol import Game
 from filmroom.warehouse.schemas import table_schemas
 from filmroom.warehouse.store import Tables
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from filmroom._util.files.spelling import with_decimal_point
 from filmroom.analysis.topics import game_topic
 from filmroom.errors import InputError, did_you_mean
-from filmroom.games.protocol import Game
+from filmroom.plugin.protocol import Game
 
 _CHOICES = {
     "better": ("higher", "lower", "either"),

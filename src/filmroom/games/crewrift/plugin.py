@@ -11,8 +11,8 @@ from filmroom.errors import InputError
 from filmroom.games.crewrift.engines import ENGINES, NEWEST, engine_of
 from filmroom.games.crewrift.roles import role_named
 from filmroom.games.crewrift.variants import variants
-from filmroom.games.options import GameLaunch, GameOptions
-from filmroom.games.protocol import (
+from filmroom.plugin.options import GameLaunch, GameOptions
+from filmroom.plugin.protocol import (
     Evidence,
     KnobSpec,
     PlayedEpisode,

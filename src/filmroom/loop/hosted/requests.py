@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from filmroom._util.files import digest_of
-from filmroom.games.protocol import Game
 from filmroom.loop.design import Design
 from filmroom.loop.hosted.register import HostedRegister
 from filmroom.loop.settings import Settings
+from filmroom.plugin.protocol import Game
 from filmroom.wire.jobs import EpisodePlan
 
 _MOST_PER_BATCH = 100

@@ -12,13 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from filmroom._util.units import signed
-from filmroom.games.protocol import KnobSpec
 from filmroom.loop.hypothesis import Change, Data, Hypothesis, Prediction, Variant
 from filmroom.loop.progress import Warned
 from filmroom.loop.proposers.probing import Probed, probe
 from filmroom.loop.proposers.protocol import Attempt, Proposal, Turn
 from filmroom.loop.proposers.screening import Screened, plays_dear_games, screen
 from filmroom.loop.studies import Setting
+from filmroom.plugin.protocol import KnobSpec
 from filmroom.stats.adjustment import fit_adjustment
 from filmroom.stats.evidence import WIN_RATE_DELTA
 from filmroom.wire.jobs import KnobValue

@@ -8,10 +8,10 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from filmroom.games.protocol import KnobSpec
 from filmroom.loop.entries import Study
 from filmroom.loop.proposers.protocol import Turn
 from filmroom.loop.studies import Setting
+from filmroom.plugin.protocol import KnobSpec
 from filmroom.wire.jobs import KnobValue
 
 _MOST_DEALS, _PARTS = 6, 4

@@ -6,12 +6,12 @@ from typing import Protocol
 
 from filmroom.analysis.survey import Result
 from filmroom.errors import InputError, did_you_mean
-from filmroom.games.protocol import KnobSpec
 from filmroom.loop.entries import Lead
 from filmroom.loop.hypothesis import Hypothesis
 from filmroom.loop.settings import Goal
 from filmroom.loop.studies import Studies
 from filmroom.platform.local import PolicyVersion
+from filmroom.plugin.protocol import KnobSpec
 from filmroom.wire.jobs import KnobValue
 
 

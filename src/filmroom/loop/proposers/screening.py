@@ -17,10 +17,10 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 
 from filmroom.analysis.appearances import Appearance, appearances
 from filmroom.analysis.metrics import SeatValues
-from filmroom.games.protocol import KnobSpec, ProcessEngine
 from filmroom.loop.entries import Lead, Study
 from filmroom.loop.proposers.protocol import Turn
 from filmroom.loop.studies import Setting
+from filmroom.plugin.protocol import KnobSpec, ProcessEngine
 from filmroom.stats.launches import Treatment
 from filmroom.wire.jobs import KnobValue
 

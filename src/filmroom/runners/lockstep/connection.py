@@ -12,7 +12,7 @@ from websockets.exceptions import PayloadTooBig
 from websockets.frames import CloseCode, Frame, Opcode
 from websockets.protocol import State
 
-from filmroom.games.protocol import ProcessEngine
+from filmroom.plugin.protocol import ProcessEngine
 from filmroom.runners.lockstep.player import PlayerProcess
 from filmroom.runners.lockstep.reuse import Habits
 from filmroom.runners.lockstep.settings import PlayerSettings

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import parse_qs, urlsplit
 
-from filmroom.games.protocol import ProcessEngine
+from filmroom.plugin.protocol import ProcessEngine
 from filmroom.runners.lockstep.connection import Connection
 from filmroom.runners.lockstep.reuse import started_players
 from filmroom.runners.lockstep.settings import LATE_ANSWERS, PlayerSettings

@@ -13,7 +13,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from filmroom.games.streams import filled
+from filmroom.plugin.streams import filled
 from filmroom.runners.lockstep.settings import PlayerSettings
 from filmroom.runners.process.network import reserved_port
 from filmroom.runners.process.processes import keeper_command

@@ -11,8 +11,8 @@ from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from filmroom.games.options import GameLaunch
-from filmroom.games.streams import as_number, last_words
+from filmroom.plugin.options import GameLaunch
+from filmroom.plugin.streams import as_number, last_words
 from filmroom.runners.failures import record_failure
 from filmroom.runners.process.network import Relay, is_healthy, reserved_port
 from filmroom.runners.process.outputs import EpisodeError, declared_fault, ending, read_scores

@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from filmroom._util.files import read_json
 from filmroom.errors import InputError
-from filmroom.games.configs import schema_problem
-from filmroom.games.streams import as_number
+from filmroom.plugin.configs import schema_problem
+from filmroom.plugin.streams import as_number
 from filmroom.wire.base import first_problem
 
 _MOST_RESULTS_BYTES = 64 * 2**20

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filmroom.errors import InputError
 from filmroom.executors.protocol import Executor, Failure, JobFiles
-from filmroom.games.options import GameLaunch
+from filmroom.plugin.options import GameLaunch
 from filmroom.runners.failures import record_failure, stop_if_out_of_space
 from filmroom.wire.jobs import EpisodeJob, EpisodeOutcome, PolicyBuild
 

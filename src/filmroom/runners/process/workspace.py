@@ -15,9 +15,9 @@ from typing import Any
 
 from filmroom._util.files import digest_of
 from filmroom.errors import InputError
-from filmroom.games.configs import TOKEN_PREFIX, seated_config
-from filmroom.games.options import GameLaunch
-from filmroom.games.streams import filled, tail_of
+from filmroom.plugin.configs import TOKEN_PREFIX, seated_config
+from filmroom.plugin.options import GameLaunch
+from filmroom.plugin.streams import filled, tail_of
 from filmroom.runners.process.network import HOST
 from filmroom.runners.process.processes import Invocation
 from filmroom.wire.jobs import EpisodeJob

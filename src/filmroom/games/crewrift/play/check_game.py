@@ -7,7 +7,7 @@ from filmroom.games.crewrift.kernel.state import PLAYING
 from filmroom.games.crewrift.replay import decode
 from filmroom.games.crewrift.simulation import Simulation
 from filmroom.games.crewrift.verification import verify
-from filmroom.games.protocol import Game
+from filmroom.plugin.protocol import Game
 from filmroom.wire.jobs import EpisodeJob, PolicyBuild, SeatJob
 
 # It calls a meeting before any kill is possible, so the seat under test is alive to vote.

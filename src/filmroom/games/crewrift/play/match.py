@@ -12,7 +12,7 @@ from filmroom.games.crewrift.play.policy_seat import PolicySeat
 from filmroom.games.crewrift.play.seats import Seat, play_out
 from filmroom.games.crewrift.play.ship import world_of
 from filmroom.games.crewrift.simulation import Simulation
-from filmroom.games.protocol import PlayedEpisode, PlayerConnection, Referee
+from filmroom.plugin.protocol import PlayedEpisode, PlayerConnection, Referee
 from filmroom.wire.jobs import EpisodeJob
 
 

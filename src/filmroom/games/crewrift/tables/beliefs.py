@@ -15,7 +15,7 @@ from filmroom.games.crewrift.artifacts.clock import Clock
 from filmroom.games.crewrift.artifacts.logs import read_log
 from filmroom.games.crewrift.artifacts.trace import Trace
 from filmroom.games.crewrift.tables.schemas import SCHEMAS
-from filmroom.games.protocol import Evidence
+from filmroom.plugin.protocol import Evidence
 
 _LARGEST = 2**31 - 1
 

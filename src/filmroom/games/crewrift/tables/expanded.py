@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from filmroom.games.crewrift.container import inflate, is_replay
 from filmroom.games.crewrift.tables.schemas import SCHEMAS
-from filmroom.games.options import GameOptions
-from filmroom.games.streams import Event, Record, as_slot, as_text, as_whole, expanded_events
+from filmroom.plugin.options import GameOptions
+from filmroom.plugin.streams import Event, Record, as_slot, as_text, as_whole, expanded_events
 
 _KINDS = {
     "phase": "phase",

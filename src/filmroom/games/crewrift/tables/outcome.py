@@ -8,7 +8,7 @@ from filmroom.errors import InputError
 from filmroom.games.crewrift.kernel.state import ROLE_NAMES
 from filmroom.games.crewrift.results import TIMEOUT_COUNTERS, VOTE_COUNTERS
 from filmroom.games.crewrift.roles import OTHER_GAME, role_named
-from filmroom.games.protocol import Reconstruction
+from filmroom.plugin.protocol import Reconstruction
 
 _COUNTERS = ("tasks", "kills", *VOTE_COUNTERS, *TIMEOUT_COUNTERS)
 _OTHER_NAMES = {"crewmate": "crew", "impostor": "imposter"}

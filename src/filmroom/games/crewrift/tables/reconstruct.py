@@ -19,8 +19,8 @@ from filmroom.games.crewrift.tables.outcome import Seat
 from filmroom.games.crewrift.tables.truth import truth_tables
 from filmroom.games.crewrift.timeline import Timeline
 from filmroom.games.crewrift.verification import Verification, verify
-from filmroom.games.options import GameOptions
-from filmroom.games.protocol import Evidence, Reconstruction
+from filmroom.plugin.options import GameOptions
+from filmroom.plugin.protocol import Evidence, Reconstruction
 
 
 def reconstruct(evidence: Evidence, options: GameOptions) -> Reconstruction:

@@ -7,8 +7,8 @@ from typing import Any
 
 from filmroom._util.files import read_bytes, write_atomically
 from filmroom.errors import InputError
-from filmroom.games.protocol import ProcessEngine, ReplayReport
-from filmroom.games.registry import game_of_replay
+from filmroom.plugin.protocol import ProcessEngine, ReplayReport
+from filmroom.plugin.registry import game_of_replay
 
 
 def verify_replay(path: Path | str) -> ReplayReport:

@@ -7,9 +7,9 @@ from importlib.metadata import EntryPoints, entry_points
 
 from filmroom._util.files.spelling import spelt_as
 from filmroom.errors import InputError, describe
-from filmroom.games.generic import GenericGame
-from filmroom.games.options import GameOptions, plain_name
-from filmroom.games.protocol import Game
+from filmroom.plugin.generic.game import GenericGame
+from filmroom.plugin.options import GameOptions, plain_name
+from filmroom.plugin.protocol import Game
 from filmroom.wire.manifest import Manifest
 
 

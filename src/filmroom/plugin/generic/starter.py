@@ -9,8 +9,8 @@ import tomli_w
 
 from filmroom._util.discovery import SETTINGS_FILE
 from filmroom._util.files import read_text
-from filmroom.games.options import with_our_python
-from filmroom.games.protocol import Game
+from filmroom.plugin.options import with_our_python
+from filmroom.plugin.protocol import Game
 
 _MANIFEST = "game-manifest.json"
 _SETTINGS = """\

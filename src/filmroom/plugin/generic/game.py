@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from filmroom._util.files import digest_of
 from filmroom.errors import InputError, did_you_mean
-from filmroom.games.configs import seated_config
-from filmroom.games.generic import outcome, repeats
-from filmroom.games.options import GameLaunch, GameOptions, plain_name
-from filmroom.games.protocol import (
+from filmroom.plugin.configs import seated_config
+from filmroom.plugin.generic import outcome, repeats
+from filmroom.plugin.options import GameLaunch, GameOptions, plain_name
+from filmroom.plugin.protocol import (
     Evidence,
     KnobSpec,
     PlayedEpisode,
@@ -20,7 +20,7 @@ from filmroom.games.protocol import (
     Referee,
     ReplayReport,
 )
-from filmroom.games.streams import Event
+from filmroom.plugin.streams import Event
 from filmroom.wire.jobs import EpisodeJob, PolicyBuild
 from filmroom.wire.manifest import Manifest
 
@@ -116,12 +116,12 @@ class GenericGame:
         return self.verify(replay), iter(())
 
     def schemas(self) -> Mapping[str, "pa.Schema"]:
-        from filmroom.games.generic.tables import SCHEMAS
+        from filmroom.plugin.generic.tables import SCHEMAS
 
         return SCHEMAS
 
     def reconstruct(self, evidence: Evidence) -> Reconstruction:
-        from filmroom.games.generic.tables import add_tables
+        from filmroom.plugin.generic.tables import add_tables
 
         if evidence.replay is not None and not evidence.results and evidence.config is None:
             raise InputError(f"A replay of {self.name} needs its results.json beside it.")

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from filmroom._util.files.disk import MAX_FILE_BYTES, check_size
 from filmroom._util.files.lines import json_objects, lines_of
 from filmroom.errors import InputError
-from filmroom.games.options import GameOptions
+from filmroom.plugin.options import GameOptions
 
 Record = dict[str, Any]
 EXPANDER_SECONDS = 600

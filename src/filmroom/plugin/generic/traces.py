@@ -7,8 +7,8 @@ from filmroom._util.files import read_bytes
 from filmroom._util.files.archives import open_archive, read_member
 from filmroom._util.files.lines import Malformed, json_objects, lines_of
 from filmroom.errors import InputError
-from filmroom.games.protocol import Evidence
-from filmroom.games.streams import Record, as_number, as_text, as_whole
+from filmroom.plugin.protocol import Evidence
+from filmroom.plugin.streams import Record, as_number, as_text, as_whole
 from filmroom.wire.logs import as_log
 
 _TELEMETRY = "telemetry.jsonl"

@@ -10,11 +10,11 @@ from filmroom._util.columns import SEAT_RESULTS, schema
 from filmroom._util.files import decode_text, parse_json
 from filmroom._util.files.lines import Malformed, json_objects, lines_of
 from filmroom.errors import InputError
-from filmroom.games.generic.repeats import inflated
-from filmroom.games.generic.traces import trace_rows
-from filmroom.games.options import GameOptions
-from filmroom.games.protocol import Evidence, Reconstruction
-from filmroom.games.streams import (
+from filmroom.plugin.generic.repeats import inflated
+from filmroom.plugin.generic.traces import trace_rows
+from filmroom.plugin.options import GameOptions
+from filmroom.plugin.protocol import Evidence, Reconstruction
+from filmroom.plugin.streams import (
     Event,
     Record,
     as_number,

@@ -7,8 +7,8 @@ from contextlib import suppress
 from filmroom._util.files import digest_of
 from filmroom._util.files.compression import inflate
 from filmroom.errors import InputError
-from filmroom.games.configs import TOKEN_PREFIX
-from filmroom.games.protocol import Evidence
+from filmroom.plugin.configs import TOKEN_PREFIX
+from filmroom.plugin.protocol import Evidence
 
 _TOKENS = re.compile(rb'"tokens":\s*\[[^\]]{0,65536}\]|' + TOKEN_PREFIX.encode() + rb"[0-9a-f]{32}")
 

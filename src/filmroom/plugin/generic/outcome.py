@@ -6,8 +6,8 @@ from typing import Any
 
 from filmroom._util.files.spelling import respelt
 from filmroom.errors import InputError
-from filmroom.games.protocol import Reconstruction
-from filmroom.games.streams import as_number, as_text
+from filmroom.plugin.protocol import Reconstruction
+from filmroom.plugin.streams import as_number, as_text
 
 Seat = dict[str, Any]
 _ROLE_KEYS, _WIN_KEYS = ("roles", "role", "team", "teams"), ("win", "won", "wins")

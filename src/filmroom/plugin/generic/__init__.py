@@ -1,0 +1,1 @@
+"""Any Coworld game, known only by its manifest and the files that it writes."""
