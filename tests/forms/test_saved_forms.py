@@ -8,9 +8,9 @@ import pytest
 from filmroom import InputError
 from filmroom._util.files import decode_text, read_json, read_text
 from filmroom.games.crewrift.config import playable_config
-from filmroom.games.policy_files import read_policy_file
 from filmroom.loop.hypothesis import Hypothesis
 from filmroom.loop.settings import Settings
+from filmroom.policies.files import read_policy_file
 from filmroom.warehouse.episode import read_episode
 from filmroom.warehouse.rosters import read_roster
 from filmroom.warehouse.rows import participants

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from filmroom.errors import InputError
-from filmroom.games.policy_files import read_policy_file
 from filmroom.loop.settings import Settings
+from filmroom.policies.files import read_policy_file
 from filmroom.wire import snapshots
 
 BOT = """

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 from filmroom import Lab
 from filmroom.errors import InputError
-from filmroom.games.policy_files import read_policy_file
 from filmroom.loop.hypothesis import Hypothesis, Variant
 from filmroom.loop.proposers.command import _versioned
 from filmroom.plugin.options import GameLaunch, ProcessSettings
+from filmroom.policies.files import read_policy_file
 from filmroom.runners.process.workspace import Workspace
 from filmroom.wire.constants import PythonFile
 from filmroom.wire.jobs import EpisodeJob, SeatJob

@@ -9,7 +9,7 @@ import pytest
 
 from filmroom._util.files import read_toml
 from filmroom.errors import InputError
-from filmroom.games.policy_files import read_policy_file
+from filmroom.policies.files import read_policy_file
 from filmroom.wire.snapshots import restore_snapshot
 from tests.league.players import made, switch_all_on, write
 

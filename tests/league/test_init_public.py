@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from filmroom.errors import InputError
-from filmroom.games.policy_files import read_policy_file
 from filmroom.league_player.entry_point import find_player
+from filmroom.policies.files import read_policy_file
 from filmroom.wire.snapshots import restore_snapshot
 from tests.league.players import AALN, CREWBORG, LAB, made, setting, switch_all_on
 

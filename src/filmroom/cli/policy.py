@@ -13,7 +13,7 @@ from filmroom.cli.narration import narrating
 from filmroom.cli.text import counted, note, say, table
 
 if TYPE_CHECKING:
-    from filmroom.platform.local import PolicyVersion
+    from filmroom.policies.version import PolicyVersion
 
 app = typer.Typer(no_args_is_help=True, help="Make and inspect policy versions.")
 
@@ -107,8 +107,8 @@ def show(
 ) -> None:
     """Show a version's knobs, its source, or its tuned constants as a patch."""
     from filmroom.errors import InputError
-    from filmroom.games.patches import patch_of
-    from filmroom.games.policy_files import description_of
+    from filmroom.policies.files import description_of
+    from filmroom.policies.patches import patch_of
 
     if source and patch:
         raise InputError("Give --source or --patch, not both.")
@@ -142,7 +142,7 @@ def show(
 
 def _print_patch(version: "PolicyVersion") -> None:
     from filmroom.errors import InputError
-    from filmroom.games.patches import patch_of, tuned_variables
+    from filmroom.policies.patches import patch_of, tuned_variables
 
     if version.build.program is None:
         raise InputError(

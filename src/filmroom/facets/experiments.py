@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from filmroom.loop.policy_check import PolicyCheck
     from filmroom.loop.record import Docket
     from filmroom.loop.settings import Goal
-    from filmroom.platform.local import PolicyVersion
     from filmroom.plugin.protocol import KnobSpec
+    from filmroom.policies.version import PolicyVersion
     from filmroom.runners.foreground import Replayed
     from filmroom.stats.verdicts import Decision
     from filmroom.wire.jobs import KnobValue
@@ -43,7 +43,7 @@ class ExperimentsFacet(Parts):
         owner: str = "me",
     ) -> PolicyVersion:
         """Makes a version from a file, or from another version with some knobs set."""
-        from filmroom.loop.policies import is_policy_file
+        from filmroom.policies.library import is_policy_file
 
         bench = self._spending_bench
         if is_policy_file(str(source)) or Path(source).is_file():
@@ -70,9 +70,9 @@ class ExperimentsFacet(Parts):
         """
         from filmroom.executors.pool import ProcessPool
         from filmroom.facets.game_parts import hosted_game, player_settings
-        from filmroom.loop.policies import is_policy_file, policy_file
         from filmroom.loop.policy_check import check_policy
         from filmroom.plugin.protocol import ProcessEngine
+        from filmroom.policies.library import is_policy_file, policy_file
         from filmroom.runners.builtin import BuiltinRunner
         from filmroom.wire.jobs import SeatJob
 

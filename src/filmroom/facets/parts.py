@@ -28,11 +28,11 @@ if TYPE_CHECKING:
     from filmroom.loop.bench import Bench
     from filmroom.loop.commands import Commands
     from filmroom.loop.durations import Durations
-    from filmroom.loop.policies import Policies
     from filmroom.loop.record import Record
     from filmroom.platform.local import LocalPlatform
     from filmroom.platform.protocol import Platform
     from filmroom.platform.remote import RemotePlatform
+    from filmroom.policies.library import Policies
     from filmroom.warehouse.importer import Importer
     from filmroom.warehouse.store import Tables, Warehouse
 
@@ -169,7 +169,7 @@ class Parts:
 
     @cached_property
     def _local_policies(self) -> Policies:
-        from filmroom.loop.policies import Policies
+        from filmroom.policies.library import Policies
 
         policies = Policies(self._game, self._local, self.root / "record" / "policies")
         policies.restore(self._engines.first if self._engines else None)

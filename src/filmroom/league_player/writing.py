@@ -14,13 +14,13 @@ from filmroom import scaffold
 from filmroom._util.discovery import SETTINGS_FILE
 from filmroom._util.files import read_json, write_atomically
 from filmroom.errors import InputError
-from filmroom.games.policy_files import read_policy_file
 from filmroom.league_player import topics
 from filmroom.league_player.entry_point import Player, find_player
 from filmroom.league_player.launch import interpreter, launch_of
 from filmroom.league_player.settings import Setting, constant_settings, variable_settings
 from filmroom.league_player.sources import needed_files
 from filmroom.league_player.variables import find_variables
+from filmroom.policies.files import read_policy_file
 
 _HOUSE = ["grinder", "prowler", "shepherd", "sleuth"]
 _PLAIN_FOLDERS = ("app", "coworld", "crewrift", "player", "players", "src")

@@ -13,11 +13,11 @@ from filmroom.loop.design import Design, Lineup
 from filmroom.loop.durations import Durations, Estimate
 from filmroom.loop.engine_record import EngineRecord
 from filmroom.loop.entries import Campaign
-from filmroom.loop.policies import Policies, is_policy_file, policy_file
 from filmroom.loop.record import Record
 from filmroom.loop.settings import Goal, Settings
-from filmroom.platform.local import PolicyVersion
 from filmroom.plugin.protocol import Game, ProcessEngine, VersionedEngine
+from filmroom.policies.library import Policies, is_policy_file, policy_file
+from filmroom.policies.version import PolicyVersion
 from filmroom.warehouse.store import Warehouse
 
 CHAMPION = "champion"

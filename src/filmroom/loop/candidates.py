@@ -6,8 +6,8 @@ from collections.abc import Container
 from filmroom.errors import InputError
 from filmroom.loop.bench import Bench
 from filmroom.loop.hypothesis import Hypothesis
-from filmroom.loop.policies import Policies, is_policy_file
-from filmroom.platform.local import PolicyVersion
+from filmroom.policies.library import Policies, is_policy_file
+from filmroom.policies.version import PolicyVersion
 from filmroom.stats.verdicts import Verdict
 from filmroom.wire.jobs import PolicyBuild
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from filmroom._util.files import read_json, write_atomically
 from filmroom.loop.design import Design
-from filmroom.platform.local import PolicyVersion
+from filmroom.policies.version import PolicyVersion
 
 SCREEN_SUFFIX = "-screen"
 _EPISODE = ""  # the key of an episode's own cost. The others are names of process policies

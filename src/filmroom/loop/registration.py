@@ -17,8 +17,8 @@ from filmroom.loop.history import History
 from filmroom.loop.hypothesis import Hypothesis, Prediction
 from filmroom.loop.objective import Objective
 from filmroom.loop.planning import forecast, next_alpha
-from filmroom.loop.policies import is_policy_file
 from filmroom.loop.record import Docket
+from filmroom.policies.library import is_policy_file
 from filmroom.stats.adjustment import fit_adjustment
 from filmroom.stats.evidence import WIN_RATE_DELTA, Rule
 

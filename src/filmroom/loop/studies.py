@@ -13,7 +13,7 @@ from filmroom.loop.entries import Campaign, Study
 from filmroom.loop.leads import leads_in
 from filmroom.loop.progress import Listener, Working
 from filmroom.loop.registration import fresh_seed
-from filmroom.platform.local import PolicyVersion
+from filmroom.policies.version import PolicyVersion
 from filmroom.wire.jobs import EpisodePlan, KnobValue
 
 Setting = dict[str, KnobValue]

@@ -10,8 +10,9 @@ from typing import Any
 from fastapi import APIRouter
 
 from filmroom.platform.errors import NotFoundError
-from filmroom.platform.local import LocalPlatform, PolicyVersion
+from filmroom.platform.local import LocalPlatform
 from filmroom.platform.local.planning import DIVISION_ID, LEAGUE_ID
+from filmroom.policies.version import PolicyVersion
 from filmroom.server.context import Caller, Origin
 
 router = APIRouter(prefix="/v2", tags=["league"])

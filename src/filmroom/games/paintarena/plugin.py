@@ -8,11 +8,11 @@ from pathlib import Path
 from filmroom._util.extras import check_extra
 from filmroom._util.files import parse_json
 from filmroom.errors import InputError
-from filmroom.games.policy_files import read_policy_file
 from filmroom.plugin.generic.game import GenericGame
 from filmroom.plugin.generic.repeats import inflated
 from filmroom.plugin.protocol import Evidence, Reconstruction
 from filmroom.plugin.streams import Event
+from filmroom.policies.files import read_policy_file
 from filmroom.wire.jobs import PolicyBuild
 from filmroom.wire.manifest import Manifest
 

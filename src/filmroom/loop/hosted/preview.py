@@ -14,8 +14,8 @@ from filmroom.loop.progress import ignore
 from filmroom.loop.registration import fresh_seed
 from filmroom.loop.studies import Studies
 from filmroom.loop.trial import WAVE_BLOCKS
-from filmroom.platform.local import PolicyVersion
 from filmroom.platform.refs import split_policy_ref
+from filmroom.policies.version import PolicyVersion
 from filmroom.wire.jobs import EpisodePlan, PolicyBuild
 from filmroom.wire.league import Division, League, LeagueGame
 

@@ -11,11 +11,11 @@ from uuid import UUID
 from filmroom._util.files import read_json, write_atomically
 from filmroom.errors import FilmroomError, InputError
 from filmroom.loop.commands import Commands
-from filmroom.loop.policies import Policies
 from filmroom.loop.settings import Hosted
-from filmroom.platform.local import PolicyVersion
 from filmroom.platform.remote import RemotePlatform
 from filmroom.plugin.protocol import Game, KnobSpec
+from filmroom.policies.library import Policies
+from filmroom.policies.version import PolicyVersion
 from filmroom.wire.catalog import PolicyVersionRow
 from filmroom.wire.documents import Document
 from filmroom.wire.jobs import KnobValue, PolicyBuild

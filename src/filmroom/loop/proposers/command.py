@@ -9,11 +9,11 @@ from filmroom.errors import FilmroomError, InputError
 from filmroom.loop.bench import Bench
 from filmroom.loop.candidates import with_earned_knobs
 from filmroom.loop.hypothesis import Hypothesis, Variant
-from filmroom.loop.policies import is_policy_file
 from filmroom.loop.proposers.brief import BRIEF, HYPOTHESIS, write_brief
 from filmroom.loop.proposers.protocol import Proposal, Turn
 from filmroom.loop.safeguard import Safeguard
-from filmroom.platform.local import HOUSE
+from filmroom.policies.library import is_policy_file
+from filmroom.policies.version import HOUSE
 
 _LOADING_SECONDS = 60
 _LOAD = """

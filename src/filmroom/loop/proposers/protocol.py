@@ -10,8 +10,8 @@ from filmroom.loop.entries import Lead
 from filmroom.loop.hypothesis import Hypothesis
 from filmroom.loop.settings import Goal
 from filmroom.loop.studies import Studies
-from filmroom.platform.local import PolicyVersion
 from filmroom.plugin.protocol import KnobSpec
+from filmroom.policies.version import PolicyVersion
 from filmroom.wire.jobs import KnobValue
 
 

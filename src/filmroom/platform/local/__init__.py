@@ -2,7 +2,6 @@
 
 from filmroom.platform.local.game import HostedGame
 from filmroom.platform.local.platform import Deployment, LocalPlatform
-from filmroom.platform.local.policies import HOUSE, PolicyVersion
 from filmroom.platform.local.worker import working
 
-__all__ = ["HOUSE", "Deployment", "HostedGame", "LocalPlatform", "PolicyVersion", "working"]
+__all__ = ["Deployment", "HostedGame", "LocalPlatform", "working"]

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from filmroom.platform.local.policies import PolicyVersion
 from filmroom.platform.local.store import Record
 from filmroom.platform.refs import EPISODE_PREFIX
+from filmroom.policies.version import PolicyVersion
 from filmroom.wire.artifacts import Category, ManifestEntry, SeatEvidence
 from filmroom.wire.base import FINAL_STATUSES
 from filmroom.wire.episodes import BulkEntry, EpisodeRow, EpisodeSummary, View

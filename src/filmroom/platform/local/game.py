@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from filmroom.errors import InputError
-from filmroom.platform.local.ids import derive_id
+from filmroom.wire.ids import derive_id
 from filmroom.wire.jobs import PolicyBuild
 
 

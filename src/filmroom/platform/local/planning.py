@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 from filmroom.errors import InputError
 from filmroom.platform.local.game import HostedGame
-from filmroom.platform.local.ids import derive_id
-from filmroom.platform.local.policies import HOUSE, PolicyVersion
+from filmroom.policies.version import HOUSE, PolicyVersion
+from filmroom.wire.ids import derive_id
 from filmroom.wire.jobs import EpisodePlan
 from filmroom.wire.requests import BatchRequest, RosterEntry, Target
 

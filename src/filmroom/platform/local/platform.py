@@ -21,12 +21,10 @@ from filmroom.platform.local.dispatch import Dispatcher
 from filmroom.platform.local.episode import FileRef, Link
 from filmroom.platform.local.exporting import export_episodes
 from filmroom.platform.local.game import HostedGame
-from filmroom.platform.local.ids import derive_id
 from filmroom.platform.local.leases import LEASE_SECONDS, Leases
 from filmroom.platform.local.objects import DiskObjects, Objects
 from filmroom.platform.local.pairing import check_pairing
 from filmroom.platform.local.planning import plan_episodes, requested_variant
-from filmroom.platform.local.policies import PolicyVersion
 from filmroom.platform.local.queue import NewBatch, WorkQueue
 from filmroom.platform.local.reader import Reader
 from filmroom.platform.local.records import Condition
@@ -34,10 +32,12 @@ from filmroom.platform.local.store import Store
 from filmroom.platform.local.tables import episodes
 from filmroom.platform.local.tokens import Tokens
 from filmroom.platform.refs import BATCH_PREFIX
+from filmroom.policies.version import PolicyVersion
 from filmroom.runners.protocol import Runner
 from filmroom.wire.base import first_problem
 from filmroom.wire.batches import BatchDetail, BatchRow
 from filmroom.wire.episodes import EpisodeRow
+from filmroom.wire.ids import derive_id
 from filmroom.wire.jobs import EpisodePlan, PolicyBuild
 from filmroom.wire.requests import BatchRequest
 

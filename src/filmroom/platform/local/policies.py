@@ -1,62 +1,18 @@
 """The register of policy versions. A version that has played never changes."""
 
 import time
-from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cached_property
 from uuid import UUID
 
 import sqlalchemy as sa
 
 from filmroom.errors import InputError
-from filmroom.platform.local.ids import check_name, derive_id
 from filmroom.platform.local.store import Record, Store
 from filmroom.platform.local.tables import appearances, policy_versions
 from filmroom.platform.refs import as_uuid, split_policy_ref
-from filmroom.wire.episodes import PolicyParticipant
+from filmroom.policies.version import PolicyVersion
+from filmroom.wire.ids import check_name, derive_id
 from filmroom.wire.jobs import PolicyBuild
-
-HOUSE = "house"
-"""The user who owns the policies that come with a game."""
-
-
-@dataclass(frozen=True)
-class PolicyVersion:
-    """One immutable version of a policy."""
-
-    id: UUID
-    name: str
-    version: int
-    owner: str
-    build: PolicyBuild
-
-    @property
-    def label(self) -> str:
-        """`name:vN`."""
-        return f"{self.name}:v{self.version}"
-
-    def in_seat(self, seat: int) -> PolicyParticipant:
-        """The version as a row lists it. Rows share the answer: a page would need 1,600."""
-        if seat not in self._in_seat:
-            self._in_seat[seat] = PolicyParticipant(
-                kind="policy",
-                position=seat,
-                policy_version_id=self.id,
-                policy_id=self.policy_id,
-                policy_name=self.name,
-                version=self.version,
-                player_name=self.owner,
-            )
-        return self._in_seat[seat]
-
-    @cached_property
-    def _in_seat(self) -> dict[int, PolicyParticipant]:
-        return {}
-
-    @cached_property
-    def policy_id(self) -> UUID:
-        """The id that all versions of this name share."""
-        return derive_id("policy", self.name)
 
 
 class PolicyRegister:

@@ -10,11 +10,11 @@ import sqlalchemy as sa
 from filmroom.errors import InputError
 from filmroom.platform.errors import ConflictError
 from filmroom.platform.local.game import HostedGame
-from filmroom.platform.local.ids import derive_id
 from filmroom.platform.local.policies import PolicyRegister
 from filmroom.platform.local.store import Store
 from filmroom.platform.local.tables import appearances, batches, episodes
 from filmroom.platform.refs import EPISODE_PREFIX
+from filmroom.wire.ids import derive_id
 from filmroom.wire.jobs import EpisodePlan
 
 UNFINISHED = episodes.c.status.in_(("pending", "running"))

@@ -10,9 +10,9 @@ import sqlalchemy as sa
 
 from filmroom.errors import InputError
 from filmroom.platform.local.episode import as_time
-from filmroom.platform.local.ids import check_name
 from filmroom.platform.local.store import Store
 from filmroom.platform.local.tables import tokens
+from filmroom.wire.ids import check_name
 
 _LIVE = tokens.c.revoked_at.is_(None)
 

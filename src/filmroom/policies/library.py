@@ -12,9 +12,10 @@ from pydantic import Field
 
 from filmroom._util.files import digest_of, read_json, read_text, write_atomically
 from filmroom.errors import InputError, did_you_mean
-from filmroom.games.policy_files import declared_knobs, read_policy_file, write_policy_file
-from filmroom.platform.local import HOUSE, LocalPlatform, PolicyVersion
+from filmroom.platform.local import LocalPlatform
 from filmroom.plugin.protocol import Game, KnobSpec, VersionedEngine
+from filmroom.policies.files import declared_knobs, read_policy_file, write_policy_file
+from filmroom.policies.version import HOUSE, PolicyVersion
 from filmroom.wire.documents import Document
 from filmroom.wire.jobs import KnobValue, PolicyBuild
 

@@ -1,0 +1,1 @@
+"""Policy versions: their source files, their knobs and their numbers."""
