@@ -12,10 +12,10 @@ import time
 from pathlib import Path
 
 from filmroom import Lab
-from filmroom.games.crewrift.replay import decode
+from filmroom.games.crewrift.replays.format import decode
+from filmroom.games.crewrift.replays.verification import verify
 from filmroom.games.crewrift.simulation import Simulation
 from filmroom.games.crewrift.sprite.frames import FrameStream
-from filmroom.games.crewrift.verification import verify
 from filmroom.loop.settings import Evaluation
 
 

@@ -20,9 +20,9 @@ from benchmarks.fuzz.mutations import NUMBERS, TEXTS, mutated_bytes, mutated_val
 from filmroom.games.crewrift.config import GameConfig
 from filmroom.games.crewrift.kernel import playback, tape
 from filmroom.games.crewrift.kernel.state import GAME_OVER, LOBBY
-from filmroom.games.crewrift.replay import decode
+from filmroom.games.crewrift.replays.format import decode
+from filmroom.games.crewrift.replays.verification import tape_of
 from filmroom.games.crewrift.setup import ERAS, Setup
-from filmroom.games.crewrift.verification import tape_of
 from filmroom.plugin.protocol import Evidence
 from tests.crewrift.oracle import state_hash
 from tests.support import GAME, PRIME, house_roster, play

@@ -7,9 +7,9 @@ from random import Random
 
 from benchmarks.fuzz.mutations import NUMBERS, TEXTS, mutated_pieces
 from filmroom import Lab
-from filmroom.analysis.crewrift.grammar import PHRASES, parse
-from filmroom.analysis.crewrift.sequences import checked_query, find_matches
 from filmroom.errors import InputError
+from filmroom.games.crewrift.analysis.grammar import PHRASES, parse
+from filmroom.games.crewrift.analysis.sequences import checked_query, find_matches
 
 _WORDS = [word for phrase in PHRASES for word in phrase.words.split()]
 _WORDS += [",", "then", "they are alone", "in", "for", "within", "ticks", "crew", "Impostor", "."]

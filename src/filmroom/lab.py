@@ -54,7 +54,7 @@ class Lab(EvidenceFacet, PatternsFacet, AuditFacet, ExperimentsFacet, Optimizing
             raise InputError(f"{server!r} is no server's address. Start it with https://.")
         root = Path(folder).expanduser()
         if player is not None:
-            from filmroom.league_player import write_player_lab
+            from filmroom.games.crewrift.league_player import write_player_lab
 
             if manifest or server or (game or "crewrift").strip().lower() != "crewrift":
                 raise InputError(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from filmroom.analysis.contrasts import Seats, contrasts
-from filmroom.analysis.crewrift.course import courses
+from filmroom.games.crewrift.analysis.course import courses
 from filmroom.stats.decision import decide
 from filmroom.stats.estimator import Arm, Comparison
 from filmroom.stats.evidence import Evidence, Guardrail, Rule

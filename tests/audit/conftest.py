@@ -2,7 +2,7 @@
 
 import pytest
 
-from filmroom.games.crewrift.container import inflate
+from filmroom.games.crewrift.replays.container import inflate
 from tests.audit.script import (
     BLUE,
     BLUE_DIES,

@@ -10,8 +10,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.image import imread
 from matplotlib.text import Text
 
-from filmroom.analysis.crewrift.plots import canvas
 from filmroom.analysis.pictures import map_pictures, png_of
+from filmroom.games.crewrift.analysis.plots import canvas
 from tests.audit.script import BLUE, BLUE_DIES, PURPLE, RED_DIES, VOTING
 
 

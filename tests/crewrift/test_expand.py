@@ -4,7 +4,7 @@ import json
 from collections import Counter
 
 from filmroom import expand_replay
-from filmroom.games.crewrift.replay import decode
+from filmroom.games.crewrift.replays.format import decode
 from tests.support import house_roster, json_lines, play
 
 

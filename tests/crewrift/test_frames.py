@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from filmroom.games.crewrift.replay import decode
+from filmroom.games.crewrift.replays.format import decode
 from filmroom.games.crewrift.sprite.messages import echo_of, read_answer
 from tests.crewrift.wire import messages, records
 from tests.support import GAME, house_roster, play

@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from filmroom.games.crewrift.colours import OLD, PRESENT
-from filmroom.games.crewrift.film import film
 from filmroom.games.crewrift.house.v2.reading import Stance, read
 from filmroom.games.crewrift.house.v2.wording import word
 from filmroom.games.crewrift.kernel.state import Kind
-from filmroom.games.crewrift.replay import decode
+from filmroom.games.crewrift.replays.film import film
+from filmroom.games.crewrift.replays.format import decode
+from filmroom.games.crewrift.replays.timeline import Timeline
+from filmroom.games.crewrift.replays.verification import verify
 from filmroom.games.crewrift.tables.accusations import accusations
-from filmroom.games.crewrift.timeline import Timeline
-from filmroom.games.crewrift.verification import verify
 from tests.crewrift.house_v2 import MEANINGS, house_lines, roster
 from tests.support import play, policy
 

@@ -12,9 +12,9 @@ from filmroom.games.crewrift.kernel.state import KEY_A, LEFT, MEETING_CALL, PLAY
 from filmroom.games.crewrift.play.policy_seat import PolicySeat
 from filmroom.games.crewrift.play.seats import RecordedSeat, play_out
 from filmroom.games.crewrift.policy import Meeting
-from filmroom.games.crewrift.replay import decode
+from filmroom.games.crewrift.replays.format import decode
+from filmroom.games.crewrift.replays.verification import verify
 from filmroom.games.crewrift.simulation import Simulation
-from filmroom.games.crewrift.verification import verify
 from tests.support import GAME, PRIME, NoReferee, house_roster, job, play, policy
 
 AT_ONCE = PRIME | {"startWaitTicks": 0, "roleRevealTicks": 0}

@@ -12,13 +12,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from filmroom import InputError, verify_replay
-from filmroom.games.crewrift import replay as codec
-from filmroom.games.crewrift.film import film
 from filmroom.games.crewrift.kernel import playback, tape
 from filmroom.games.crewrift.kernel.generator import seed_generator
 from filmroom.games.crewrift.kernel.state import GAME_OVER, PLAYING
+from filmroom.games.crewrift.replays import format as codec
+from filmroom.games.crewrift.replays.film import film
+from filmroom.games.crewrift.replays.verification import tape_of, verify
 from filmroom.games.crewrift.setup import ERAS, Setup
-from filmroom.games.crewrift.verification import tape_of, verify
 from filmroom.plugin.protocol import Evidence
 from tests.crewrift.oracle import state_hash
 from tests.support import GAME, house_roster, play, policy

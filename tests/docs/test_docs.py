@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from filmroom.analysis.crewrift.grammar import PHRASES, parse
-from filmroom.analysis.crewrift.plots import PLOTS
 from filmroom.analysis.metrics import Catalog
+from filmroom.games.crewrift.analysis.grammar import PHRASES, parse
+from filmroom.games.crewrift.analysis.plots import PLOTS
 from filmroom.warehouse.schemas import table_schemas
 from tests.support import GAME
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from filmroom import InputError
-from filmroom.games.crewrift.container import inflate
+from filmroom.games.crewrift.replays.container import inflate
 from filmroom.plugin.options import GameOptions, ProcessSettings
 from filmroom.plugin.protocol import Evidence
 from filmroom.plugin.registry import game_with

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from filmroom.errors import InputError
-from filmroom.league_player.entry_point import find_player
+from filmroom.games.crewrift.league_player.entry_point import find_player
 from filmroom.policies.files import read_policy_file
 from filmroom.wire.snapshots import restore_snapshot
 from tests.league.players import AALN, CREWBORG, LAB, made, setting, switch_all_on

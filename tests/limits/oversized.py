@@ -15,9 +15,9 @@ import pyarrow.parquet as pq
 from benchmarks.fuzz.artifacts import zipped
 from benchmarks.fuzz.replays import Script, join, written
 from filmroom.games.crewrift.kernel import playback, tape
-from filmroom.games.crewrift.replay import decode
+from filmroom.games.crewrift.replays.format import decode
+from filmroom.games.crewrift.replays.verification import tape_of
 from filmroom.games.crewrift.setup import Setup
-from filmroom.games.crewrift.verification import tape_of
 from tests.crewrift.oracle import state_hash
 
 MIB = 2**20

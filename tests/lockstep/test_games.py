@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from filmroom.executors.pool import ProcessPool
-from filmroom.games.crewrift.replay import decode
+from filmroom.games.crewrift.replays.format import decode
 from filmroom.runners.lockstep.settings import LATE_ANSWERS
 from tests.crewrift.test_engine import traced_events
 from tests.executors.processes import is_alive

@@ -9,12 +9,12 @@ from types import SimpleNamespace
 import numpy as np
 
 from filmroom.games.crewrift.config import playable_config
-from filmroom.games.crewrift.film import Film
 from filmroom.games.crewrift.kernel.camera import ABSENT, FRAME, SIGHTING
 from filmroom.games.crewrift.kernel.state import EVENT, MEETING_CALL, PLAYING, Ballot, Kind
+from filmroom.games.crewrift.replays.film import Film
+from filmroom.games.crewrift.replays.timeline import Timeline
 from filmroom.games.crewrift.setup import Setup
 from filmroom.games.crewrift.tables.truth import truth_tables
-from filmroom.games.crewrift.timeline import Timeline
 from filmroom.plugin.protocol import Reconstruction
 from filmroom.warehouse.parts import Entry, PartWriter
 from filmroom.warehouse.schemas import table_schemas

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from filmroom.games.crewrift.film import film, states_at
-from filmroom.games.crewrift.replay import decode
+from filmroom.games.crewrift.replays.film import film, states_at
+from filmroom.games.crewrift.replays.format import decode
+from filmroom.games.crewrift.replays.timeline import Timeline
+from filmroom.games.crewrift.replays.verification import verify
 from filmroom.games.crewrift.tables.hunting import Hunt
 from filmroom.games.crewrift.tables.stage import Stage
-from filmroom.games.crewrift.timeline import Timeline
-from filmroom.games.crewrift.verification import verify
 from tests.support import episode_row, play, policy, write_episode
 
 ROLES = ["imposter", *["crew"] * 7]

@@ -5,9 +5,9 @@ import re
 import pytest
 
 from filmroom.analysis import in_memory
-from filmroom.analysis.crewrift.opening import before_first_meeting
 from filmroom.analysis.metrics import Catalog, Metric
 from filmroom.errors import InputError
+from filmroom.games.crewrift.analysis.opening import before_first_meeting
 from tests.patterns.choreography import staged
 from tests.patterns.games import GAMES
 from tests.support import GAME

@@ -4,11 +4,11 @@ import random
 
 import pytest
 
-from filmroom.analysis.crewrift.grammar import PHRASES, parse
-from filmroom.analysis.crewrift.sequences import find_matches, matches_sql
 from filmroom.analysis.drafts import sequence_metric
 from filmroom.analysis.metrics import Metric
 from filmroom.errors import InputError
+from filmroom.games.crewrift.analysis.grammar import PHRASES, parse
+from filmroom.games.crewrift.analysis.sequences import find_matches, matches_sql
 from tests.support import GAME
 
 # Each match is the slots of its letters, then the ticks of its steps.

@@ -2,9 +2,9 @@
 
 import pytest
 
-from filmroom.analysis.crewrift.pursuit import intercepts, lead_and_lag
-from filmroom.analysis.crewrift.windows import aligned_windows
 from filmroom.errors import InputError
+from filmroom.games.crewrift.analysis.pursuit import intercepts, lead_and_lag
+from filmroom.games.crewrift.analysis.windows import aligned_windows
 from tests.patterns.choreography import Script, staged
 
 

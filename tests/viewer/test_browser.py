@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from filmroom.analysis.scenes import scene_of_files
 from filmroom.report.replay import page_of
-from filmroom.viewer import single_page
+from filmroom.report.viewer_page import single_page
 from tests.viewer.staged import HOSTILE, staged_game, watching
 
 RED = [240, 68, 60]

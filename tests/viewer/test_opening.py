@@ -10,10 +10,10 @@ import httpx2
 import pytest
 from playwright.sync_api import expect
 
-from filmroom.games.crewrift.container import inflate
+from filmroom.games.crewrift.replays.container import inflate
 from filmroom.platform.remote import RemotePlatform, save_token
+from filmroom.report.viewer_page import single_page
 from filmroom.server import Host, ServerSettings
-from filmroom.viewer import single_page
 from filmroom.wire.jobs import EpisodePlan
 from tests.viewer.staged import staged_game, watching
 

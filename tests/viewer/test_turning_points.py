@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from filmroom.analysis.crewrift import course
 from filmroom.analysis.turning_points import turning_points
 from filmroom.analysis.win_model import Course, Unfitted, WinModel, fit_on_courses
 from filmroom.errors import InputError
+from filmroom.games.crewrift.analysis import course
 from filmroom.stats import forecasts
 from tests.viewer.staged import write_staged
 

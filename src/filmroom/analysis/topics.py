@@ -8,14 +8,16 @@ from types import ModuleType
 from filmroom.errors import InputError
 from filmroom.plugin.protocol import Game
 
-_HERE = Path(__file__).parent
+_GAMES = Path(__file__).parents[1] / "games"
 
 
 def has_topic(game: Game, topic: str) -> bool:
     """Whether there is a module `analysis.<game>.<topic>`."""
     # A manifest's game may have any name, such as that of a module here, or one with a dot.
-    is_known = game.name.isidentifier() and (_HERE / game.name / "__init__.py").is_file()
-    return is_known and find_spec(f"{__package__}.{game.name}.{topic}") is not None
+    is_known = (
+        game.name.isidentifier() and (_GAMES / game.name / "analysis" / "__init__.py").is_file()
+    )
+    return is_known and find_spec(f"filmroom.games.{game.name}.analysis.{topic}") is not None
 
 
 def game_topic(game: Game, topic: str) -> ModuleType:
@@ -25,4 +27,4 @@ def game_topic(game: Game, topic: str) -> ModuleType:
             f"filmroom has no {topic} for the game {game.name}, whose rules it does not know. "
             "`filmroom survey`, `compare`, `patterns`, `sql` and `report` work in any game."
         )
-    return import_module(f"{__package__}.{game.name}.{topic}")
+    return import_module(f"filmroom.games.{game.name}.analysis.{topic}")

@@ -67,7 +67,7 @@ class ViewingFacet(Parts):
 
     def has_replay(self, episode_id: str) -> bool:
         """Whether `replay_page` can show this imported episode."""
-        from filmroom.viewer import folder_of
+        from filmroom.report.viewer_page import folder_of
 
         entry = self._warehouse.entries().get(episode_id)
         return bool(entry and entry.replay_digest and folder_of(self._game.name))
@@ -96,8 +96,8 @@ class ViewingFacet(Parts):
     @property
     def viewer(self) -> OwnViewer | None:
         """What a server needs to show this game in filmroom's viewer, if there is one."""
+        from filmroom.report.viewer_page import folder_of
         from filmroom.server import OwnViewer
-        from filmroom.viewer import folder_of
 
         def data(files: Mapping[str, bytes]) -> bytes:
             from filmroom.analysis.scenes import scene_of_files

@@ -9,7 +9,7 @@ from filmroom.analysis.topics import game_topic
 from filmroom.analysis.turning_points import TurningPoints
 from filmroom.analysis.win_model import Models
 from filmroom.errors import FilmroomError
-from filmroom.viewer import single_page
+from filmroom.report.viewer_page import single_page
 from filmroom.warehouse.store import Warehouse
 
 _MOST_CLIPS = 3

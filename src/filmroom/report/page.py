@@ -14,7 +14,7 @@ from filmroom.loop.record import Record
 from filmroom.report import wording
 from filmroom.report.charts import Scale
 from filmroom.report.study import study_of
-from filmroom.viewer import content_policy
+from filmroom.report.viewer_page import content_policy
 from filmroom.warehouse.store import Tables, Warehouse
 
 _MOST_CHARTED, _MOST_CHARTED_GROUPS = 16, 3

@@ -11,7 +11,7 @@ from filmroom.errors import InputError
 from filmroom.evidence.logs import own_seats
 from filmroom.platform.protocol import Platform
 from filmroom.plugin.registry import game_of_replay
-from filmroom.viewer import folder_of, single_page
+from filmroom.report.viewer_page import folder_of, single_page
 from filmroom.wire.episodes import EpisodeRow
 from filmroom.wire.layout import EPISODE_FILE, file_name
 from filmroom.wire.logs import as_log

@@ -78,27 +78,27 @@ class Crewrift:
         return role_named(word)
 
     def is_replay(self, start: bytes) -> bool:
-        from filmroom.games.crewrift.container import is_replay
+        from filmroom.games.crewrift.replays.container import is_replay
 
         return is_replay(start)
 
     def replay_digest(self, replay: bytes) -> str:
-        from filmroom.games.crewrift.container import inflate
+        from filmroom.games.crewrift.replays.container import inflate
 
         return hashlib.sha256(inflate(replay)[0]).hexdigest()
 
     def verify(self, replay: bytes) -> ReplayReport:
-        from filmroom.games.crewrift.replay import decode
-        from filmroom.games.crewrift.verification import verify
+        from filmroom.games.crewrift.replays.format import decode
+        from filmroom.games.crewrift.replays.verification import verify
 
         return verify(decode(replay)).report()
 
     def expand(
         self, replay: bytes, snapshot_every: int, extra_rows: bool
     ) -> tuple[ReplayReport, Iterator[dict[str, Any]]]:
-        from filmroom.games.crewrift.expander.stream import expand
-        from filmroom.games.crewrift.replay import decode
-        from filmroom.games.crewrift.verification import verify
+        from filmroom.games.crewrift.replays.expander.stream import expand
+        from filmroom.games.crewrift.replays.format import decode
+        from filmroom.games.crewrift.replays.verification import verify
 
         verified = verify(decode(replay))
         return verified.report(), expand(verified, snapshot_every, extra_rows)
@@ -201,9 +201,9 @@ class Crewrift:
         FrameStream(warm_up(config), 0).next_frame()
 
     def frames(self, replay: bytes, slot: int) -> tuple[ReplayReport, Iterator[bytes]]:
-        from filmroom.games.crewrift.replay import decode
+        from filmroom.games.crewrift.replays.format import decode
+        from filmroom.games.crewrift.replays.verification import verify
         from filmroom.games.crewrift.sprite.frames import frames_of
-        from filmroom.games.crewrift.verification import verify
 
         verified = verify(decode(replay, with_drawings=True))
         return verified.report(), frames_of(verified, slot)

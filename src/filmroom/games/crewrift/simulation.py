@@ -21,7 +21,7 @@ from filmroom.games.crewrift.play.meeting import MeetingState
 from filmroom.games.crewrift.play.recorder import Recorder
 from filmroom.games.crewrift.play.ship import world_of
 from filmroom.games.crewrift.play.views import Meeting, View
-from filmroom.games.crewrift.replay import (
+from filmroom.games.crewrift.replays.format import (
     MAX_TICKS,
     Chat,
     Drawing,
@@ -31,9 +31,9 @@ from filmroom.games.crewrift.replay import (
     decode,
     encode,
 )
+from filmroom.games.crewrift.replays.verification import Verification, verify
 from filmroom.games.crewrift.results import results_of
 from filmroom.games.crewrift.setup import Setup
-from filmroom.games.crewrift.verification import Verification, verify
 
 _SLOT_BITS = (1 << MAX_PLAYERS) - 1
 

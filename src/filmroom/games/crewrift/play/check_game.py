@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from filmroom.games.crewrift.kernel.state import PLAYING
-from filmroom.games.crewrift.replay import decode
+from filmroom.games.crewrift.replays.format import decode
+from filmroom.games.crewrift.replays.verification import verify
 from filmroom.games.crewrift.simulation import Simulation
-from filmroom.games.crewrift.verification import verify
 from filmroom.plugin.protocol import Game
 from filmroom.wire.jobs import EpisodeJob, PolicyBuild, SeatJob
 

@@ -9,7 +9,7 @@ from filmroom.games.crewrift.config import GameConfig
 from filmroom.games.crewrift.kernel.playback import HASH
 from filmroom.games.crewrift.kernel.state import Record
 from filmroom.games.crewrift.kernel.tape import CUE
-from filmroom.games.crewrift.replay import Chat, Drawing, Join, Leave, Replay
+from filmroom.games.crewrift.replays.format import Chat, Drawing, Join, Leave, Replay
 
 
 @dataclass

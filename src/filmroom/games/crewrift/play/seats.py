@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
+from filmroom.games.crewrift.replays.verification import Verification
 from filmroom.games.crewrift.simulation import Simulation
-from filmroom.games.crewrift.verification import Verification
 
 
 class Seat(Protocol):

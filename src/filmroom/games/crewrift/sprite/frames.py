@@ -8,6 +8,7 @@ from filmroom.errors import InputError
 from filmroom.games.crewrift.kernel.jit import entry
 from filmroom.games.crewrift.kernel.state import PLAYING, VOTING, Array, Record
 from filmroom.games.crewrift.play.views import Line
+from filmroom.games.crewrift.replays.verification import Verification
 from filmroom.games.crewrift.simulation import Simulation
 from filmroom.games.crewrift.sprite import ids
 from filmroom.games.crewrift.sprite.labels import Phrase, set_label
@@ -25,7 +26,6 @@ from filmroom.games.crewrift.sprite.writer import (
     place,
     remove_the_rest,
 )
-from filmroom.games.crewrift.verification import Verification
 
 _NOTHING_DRAWN = np.zeros(0, np.int64)
 

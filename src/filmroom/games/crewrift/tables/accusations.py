@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from filmroom.games.crewrift.kernel.state import Kind
-from filmroom.games.crewrift.timeline import Timeline
-from filmroom.games.crewrift.verification import Verification
+from filmroom.games.crewrift.replays.timeline import Timeline
+from filmroom.games.crewrift.replays.verification import Verification
 
 _DEFENDS = re.compile(r"\b(clear|safe|innocent|vouch\w*|not sus\w*)\b")
 

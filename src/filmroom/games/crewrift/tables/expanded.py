@@ -8,7 +8,7 @@ from bisect import bisect_right
 
 import pyarrow as pa
 
-from filmroom.games.crewrift.container import inflate, is_replay
+from filmroom.games.crewrift.replays.container import inflate, is_replay
 from filmroom.games.crewrift.tables.schemas import SCHEMAS
 from filmroom.plugin.options import GameOptions
 from filmroom.plugin.streams import Event, Record, as_slot, as_text, as_whole, expanded_events

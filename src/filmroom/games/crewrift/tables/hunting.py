@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from filmroom.games.crewrift.config import GameConfig
 from filmroom.games.crewrift.kernel.state import NOBODY, Array, Kind
+from filmroom.games.crewrift.replays.timeline import Event, Timeline
 from filmroom.games.crewrift.tables.stage import Stage, fitted
-from filmroom.games.crewrift.timeline import Event, Timeline
 
 _LOOK_BACKS = (50, 200, 800)
 _LOOK_AHEADS = (10, 60, 200)

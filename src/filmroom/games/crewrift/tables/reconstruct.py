@@ -6,10 +6,12 @@ from typing import Any
 
 from filmroom.errors import InputError
 from filmroom.games.crewrift.config import GameConfig
-from filmroom.games.crewrift.container import is_replay
-from filmroom.games.crewrift.film import film
 from filmroom.games.crewrift.kernel.state import IMPOSTER, PHASE_NAMES, PLAYING, ROLE_NAMES, Kind
-from filmroom.games.crewrift.replay import decode
+from filmroom.games.crewrift.replays.container import is_replay
+from filmroom.games.crewrift.replays.film import film
+from filmroom.games.crewrift.replays.format import decode
+from filmroom.games.crewrift.replays.timeline import Timeline
+from filmroom.games.crewrift.replays.verification import Verification, verify
 from filmroom.games.crewrift.results import results_of
 from filmroom.games.crewrift.roles import OTHER_GAME
 from filmroom.games.crewrift.tables import outcome
@@ -17,8 +19,6 @@ from filmroom.games.crewrift.tables.beliefs import belief_tables
 from filmroom.games.crewrift.tables.expanded import expanded_tables
 from filmroom.games.crewrift.tables.outcome import Seat
 from filmroom.games.crewrift.tables.truth import truth_tables
-from filmroom.games.crewrift.timeline import Timeline
-from filmroom.games.crewrift.verification import Verification, verify
 from filmroom.plugin.options import GameOptions
 from filmroom.plugin.protocol import Evidence, Reconstruction
 

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from filmroom.games.crewrift.film import Film
 from filmroom.games.crewrift.kernel.camera import ABSENT
 from filmroom.games.crewrift.kernel.state import IMPOSTER, Array, Kind
+from filmroom.games.crewrift.replays.film import Film
 from filmroom.games.crewrift.tables.schemas import SCHEMAS
 
 

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from filmroom.games.crewrift.film import Film
 from filmroom.games.crewrift.kernel.camera import ABSENT, ENDINGS
 from filmroom.games.crewrift.kernel.state import (
     MEETING_CALL,
@@ -18,14 +17,15 @@ from filmroom.games.crewrift.kernel.state import (
     Kind,
 )
 from filmroom.games.crewrift.maps.model import GameMap
+from filmroom.games.crewrift.replays.film import Film
+from filmroom.games.crewrift.replays.timeline import Timeline
+from filmroom.games.crewrift.replays.verification import Verification
 from filmroom.games.crewrift.tables.accusations import accusations
 from filmroom.games.crewrift.tables.hunting import Hunt, kills_table
 from filmroom.games.crewrift.tables.schemas import SCHEMAS
 from filmroom.games.crewrift.tables.spells import spells_table
 from filmroom.games.crewrift.tables.stage import Stage
 from filmroom.games.crewrift.tables.stints import rounds_table, stints_table
-from filmroom.games.crewrift.timeline import Timeline
-from filmroom.games.crewrift.verification import Verification
 
 _KIND_NAMES = [kind.name.lower() for kind in Kind]
 _IN_OTHER_TABLES = [Kind.BALLOT, Kind.ROLE_DEALT, Kind.WIN]

@@ -1,0 +1,218 @@
+"""Finding ordered episodes of behaviour. A query becomes one SQL statement."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from filmroom.errors import InputError, did_you_mean
+from filmroom.games.crewrift.analysis.grammar import Query, Step, parse
+from filmroom.stats.clustered import clustered_mean
+from filmroom.warehouse.store import Tables
+
+# The seats that every question about space and time is asked of. It takes $policy and $role.
+STUDIED_SEATS = """
+    SELECT episode_id, slot, policy, role, coalesce(replay_digest, episode_id) AS cluster
+    FROM seats JOIN episodes USING (episode_id)
+    WHERE valid AND replay_status = 'verified'
+        AND ($policy IS NULL OR policy = $policy) AND ($role IS NULL OR role = $role)
+"""
+
+
+@dataclass(frozen=True)
+class Match:
+    """One occurrence: the slot behind each letter, and the tick at which each step holds."""
+
+    episode_id: str
+    tick: int
+    policy: str | None
+    players: dict[str, int]
+    ticks: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Frequency:
+    """Matches a seat, with a 95% interval clustered by episode."""
+
+    policy: str | None
+    role: str | None
+    seats: int
+    matches: int
+    per_seat: float | None
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True)
+class Matches:
+    """What a query found. `total` counts every match, and `matches` lists the first of them."""
+
+    steps: tuple[str, ...]
+    roles: dict[str, str | None]
+    episodes: int
+    total: int
+    frequencies: list[Frequency]
+    matches: list[Match]
+
+
+def find_matches(
+    tables: Tables, text: str, policy: str | None = None, limit: int | None = None
+) -> Matches:
+    """Runs a query over the valid episodes that have a verified replay.
+
+    Args:
+        tables: The episodes to search.
+        text: The query, as docs/patterns.md describes it.
+        policy: Only matches whose first player is this policy.
+        limit: How many matches to list. All are counted.
+    """
+    query = checked_query(tables, text)
+    ticks = ", ".join(f"at_{number}" for number in range(len(query.steps)))
+    slots = ", ".join(f"{letter}_slot" for letter in query.players)
+    seats = tables.query(
+        f"""
+        SELECT episode_id, cluster, policy, role, coalesce(len(found), 0) AS matches, found
+        FROM ({STUDIED_SEATS}) LEFT JOIN (
+            SELECT episode_id, {query.subject}_slot AS slot,
+                list([[{ticks}], [{slots}]] ORDER BY {ticks}, {slots}) AS found
+            FROM ({matches_sql(query)}) GROUP BY ALL
+        ) USING (episode_id, slot)
+        ORDER BY episode_id, slot
+        """,
+        {"policy": policy, "role": query.players[query.subject]},
+    )
+    rows, matches = seats.drop_columns("found").to_pylist(), list[Match]()
+    for seat, found in zip(rows, seats["found"], strict=True):
+        if limit is not None and len(matches) >= limit:
+            break
+        for at, who in found.as_py() or ():
+            players = dict(zip(query.players, who, strict=True))
+            matches.append(Match(seat["episode_id"], at[0], seat["policy"], players, tuple(at)))
+    return Matches(
+        steps=tuple(map(str, query.steps)),
+        roles=query.players,
+        episodes=len({seat["episode_id"] for seat in rows}),
+        total=sum(seat["matches"] for seat in rows),
+        frequencies=_frequencies(rows),
+        matches=matches[:limit],
+    )
+
+
+def _frequencies(seats: list[dict[str, Any]]) -> list[Frequency]:
+    groups = defaultdict(list)
+    for seat in seats:
+        groups[seat["policy"], seat["role"]].append(seat)
+    found = []
+    for (policy, role), group in sorted(groups.items(), key=lambda item: str(item[0])):
+        counts = [seat["matches"] for seat in group]
+        mean = clustered_mean(counts, [seat["cluster"] for seat in group])
+        figures = (mean.estimate, mean.low and max(mean.low, 0), mean.high) if mean else [None] * 3
+        found.append(Frequency(policy, role, len(group), sum(counts), *figures))
+    return found
+
+
+def checked_query(tables: Tables, text: str) -> Query:
+    """Parses a query, and refuses a room in which nothing has ever happened."""
+    query = parse(text)
+    if named := [step.room for step in query.steps if step.room]:
+        visited = tables.query("SELECT DISTINCT room FROM events WHERE room IS NOT NULL ORDER BY 1")
+        rooms = visited["room"].to_pylist()
+        for room in named:
+            if rooms and room.lower() not in map(str.lower, rooms):
+                raise InputError(f"No episode has a room {room!r}. {did_you_mean(room, rooms)}")
+    return query
+
+
+def subject_role(text: str) -> str | None:
+    """The role that a query asks of its first player."""
+    query = parse(text)
+    return query.players[query.subject]
+
+
+def metric_sql(text: str, per: str | None = None) -> str:
+    """A metric's query: matches by first player, over the matches of `per` if that is given."""
+
+    def rows(query: Query, values: str) -> str:
+        seat = f"episode_id, {query.subject}_slot AS slot, at_0 AS tick"
+        return f"SELECT {seat}, {values} FROM ({matches_sql(query)})"
+
+    if per is None:
+        return rows(parse(text), "1 AS numerator")
+    counted = rows(parse(text), "1 AS numerator, 0 AS denominator")
+    return f"{counted} UNION ALL {rows(parse(per), '0, 1')}"
+
+
+def matches_sql(query: Query) -> str:
+    """One row per match: `episode_id`, `<letter>_slot` for each player, `at_<n>` for each step.
+
+    However many ways lead up to it, one occurrence of the last step is one match for a subject.
+    """
+    sql, known = "", list[str]()
+    for number, step in enumerate(query.steps):
+        new = [letter for letter in step.players if letter not in known]
+        slots = dict(zip(step.players, ("n.one", "n.other"), strict=False))
+        added = [f"{slots[letter]} AS {letter}_slot" for letter in new]
+        added += [f"n.tick_start AS start_{number}", f"n.tick_end AS end_{number}"]
+        tests = _own_tests(step)
+        for letter, slot in slots.items():
+            if letter in known:
+                tests.append(f"{slot} = p.{letter}_slot")
+                continue
+            tests += [f"{slot} != p.{other}_slot" for other in known]
+            if role := query.players[letter]:
+                in_role = f"SELECT (episode_id, slot) FROM seats WHERE role = '{role}'"
+                tests.append(f"(n.episode_id, {slot}) IN ({in_role})")
+        known += new
+
+        rows = f"({step.phrase.rows}) n(episode_id, one, other, tick_start, tick_end, room)"
+        if number == 0:
+            sql = f"""
+                SELECT n.episode_id, r.tick_end AS horizon, n.tick_start AS at_0, {", ".join(added)}
+                FROM {rows} JOIN rounds r USING (episode_id)
+                WHERE {" AND ".join(["n.tick_start BETWEEN r.tick_start AND r.tick_end", *tests])}
+            """
+        else:
+            sql = f"""
+                SELECT p.*, greatest(n.tick_start, p.at_{number - 1}) AS at_{number},
+                    {", ".join(added)}
+                FROM ({sql}) p JOIN {rows} USING (episode_id)
+                WHERE {" AND ".join([*tests, *_order_tests(query, number)])}
+            """
+            sql = _one_way_each(sql, query, number, known)
+    return sql
+
+
+def _own_tests(step: Step) -> list[str]:
+    tests = []
+    if step.room is not None:
+        # A metric's query takes no parameters, so the name is quoted.
+        quoted = step.room.replace("'", "''")
+        tests.append(f"lower(n.room) = lower('{quoted}')")
+    if step.least_ticks is not None:
+        tests.append(f"n.tick_end - n.tick_start >= {step.least_ticks}")
+    return tests
+
+
+def _order_tests(query: Query, number: int) -> list[str]:
+    """A step holds at or after the one before, in the same round, and is no repeat of itself."""
+    step = query.steps[number]
+    tests = [f"n.tick_end > p.at_{number - 1}", "n.tick_start <= p.horizon"]
+    if step.within_ticks is not None:
+        tests.append(f"n.tick_start < p.end_{number - 1} + {step.within_ticks}")
+    for place, earlier in enumerate(query.steps[:number]):
+        if (earlier.phrase, earlier.players) == (step.phrase, step.players):
+            tests.append(f"n.tick_start > p.start_{place}")
+    return tests
+
+
+def _one_way_each(sql: str, query: Query, number: int, known: list[str]) -> str:
+    """Keeps one way to each occurrence of a step, so that rows cannot multiply along a chain."""
+    is_last = number == len(query.steps) - 1
+    players = dict.fromkeys([query.subject, *query.steps[number].players] if is_last else known)
+    # Midway, the earliest way leaves the most open. At the end, the latest is the one to watch.
+    order = [f"at_{number}"] * (not is_last) + [f"at_{n} DESC" for n in range(number)]
+    return f"""
+        FROM ({sql}) QUALIFY row_number() OVER (
+            PARTITION BY episode_id, start_{number}, {", ".join(f"{p}_slot" for p in players)}
+            ORDER BY {", ".join([*order, *(f"{letter}_slot" for letter in known)])}
+        ) = 1
+    """

@@ -1,0 +1,1 @@
+"""Reading, writing and re-simulating Crewrift's replay files."""

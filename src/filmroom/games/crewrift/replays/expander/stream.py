@@ -1,0 +1,59 @@
+"""The whole stream of rows for one replay."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby
+
+import numpy as np
+
+from filmroom.games.crewrift.kernel.state import Kind
+from filmroom.games.crewrift.replays.expander import context
+from filmroom.games.crewrift.replays.expander.events import event_rows
+from filmroom.games.crewrift.replays.expander.rows import Names, Row, row
+from filmroom.games.crewrift.replays.film import Film, film, states_at
+from filmroom.games.crewrift.replays.timeline import Timeline
+from filmroom.games.crewrift.replays.verification import Verification
+
+
+def expand(verified: Verification, snapshot_every: int = 0, extra: bool = False) -> Iterator[Row]:
+    """Rows for every confirmed tick, and none for any other."""
+    return _rows(verified, film(verified), snapshot_every, extra)
+
+
+def _rows(verified: Verification, footage: Film, snapshot_every: int, extra: bool) -> Iterator[Row]:
+    timeline = Timeline(footage.events, verified.setup)
+    names = Names(verified.setup, timeline)
+    events = {tick: [*group] for tick, group in groupby(timeline.events, lambda event: event.tick)}
+    deals = {event.tick for event in timeline.of_kind(Kind.ROLE_DEALT)}
+    snapshots: set[int] = set()
+    intervals = defaultdict(list)
+    if snapshot_every:
+        snapshots.update(range(snapshot_every, verified.last_tick + 1, snapshot_every))
+        for sighting in np.sort(footage.sightings, order=["tick_end", "rank"]):
+            intervals[int(sighting["tick_start"])].append(sighting)
+
+    yield from context.opening_rows(verified.setup, snapshot_every)
+    ticks = sorted({*events, *snapshots, *intervals})
+    for tick, game in zip(ticks, states_at(verified, ticks), strict=True):
+        rows = (
+            event_rows(events[tick], names, verified.replay.chats, extra) if tick in events else []
+        )
+        if tick in deals:
+            yield from context.manifest_rows(game, names)
+        if tick in snapshots or (snapshot_every and rows):
+            yield from context.state_rows(game, names)
+        yield from (context.interval_row(sighting, names) for sighting in intervals[tick])
+        yield from rows
+    yield from _closing_rows(verified)
+
+
+def _closing_rows(verified: Verification) -> Iterator[Row]:
+    if (tick := verified.diverged_at) is not None:
+        yield row(tick, -1, "trace_warning", message="hash failed", fail_tick=tick)
+        yield row(tick, -1, "trace_complete", complete=False, fail_tick=tick, outcome="unknown")
+        return
+    tick, complete = verified.last_tick + 1, verified.status == "verified"
+    if not complete:
+        yield row(tick, -1, "trace_warning", message="replay truncated", fail_tick=tick)
+    outcome = verified.outcome or "unknown"
+    yield row(tick, -1, "trace_complete", complete=complete, tick_count=tick, outcome=outcome)

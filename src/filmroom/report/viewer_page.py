@@ -1,0 +1,67 @@
+"""A game's viewer as a folder to serve, or folded with one scene into a single page."""
+
+import base64
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+_HERE = Path(__file__).parents[1] / "games"
+_IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+\.js)";\n', re.MULTILINE)
+_STYLE_TAG = '<link rel="stylesheet" href="viewer.css">'
+_SCRIPT_TAG = '<script type="module" src="main.js"></script>'
+
+
+def folder_of(game: str) -> Path | None:
+    """The static files of a game's viewer, if there is one. They fetch `./episode-data`."""
+    is_known = game.isidentifier() and (_HERE / game / "viewer" / "index.html").is_file()
+    return _HERE / game / "viewer" if is_known else None
+
+
+def single_page(scene: Mapping[str, Any], tick: int | None = None, seat: int | None = None) -> str:
+    """One HTML file that plays a scene. It opens at that tick, from that seat's point of view."""
+    folder = _HERE / scene["game"] / "viewer"
+    start = {"start": {"tick": tick, "seat": seat}}
+    # With no "<" in it, nothing in the data can end its element.
+    data = json.dumps({**scene, **start}, separators=(",", ":")).replace("<", "\\u003c")
+    head = (
+        f'<meta http-equiv="Content-Security-Policy" content="{content_policy(scene["game"])}">\n'
+        f"<style>{_read(folder / 'viewer.css')}</style>"
+    )
+    body = (
+        f'<script type="application/json" id="episode-data">{data}</script>\n'
+        f'<script type="module">{_script(folder)}</script>'
+    )
+    return _read(folder / "index.html").replace(_STYLE_TAG, head).replace(_SCRIPT_TAG, body)
+
+
+def content_policy(game: str) -> str:
+    """A Content-Security-Policy that allows no request, and no script but the game's viewer."""
+    scripts = "'none'"
+    if folder := folder_of(game):
+        digest = hashlib.sha256(_script(folder).encode()).digest()
+        scripts = f"'sha256-{base64.b64encode(digest).decode()}'"
+    return f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src {scripts}"
+
+
+@cache
+def _script(folder: Path) -> str:
+    """The modules as one, each after those it imports. Their top-level names must all differ."""
+    sources: dict[str, str] = {}
+
+    def add(name: str) -> None:
+        if name not in sources:
+            source = _read(folder / name)
+            for needed in _IMPORT.findall(source):
+                add(needed)
+            sources[name] = _IMPORT.sub("", source)
+
+    add("main.js")
+    return "\n".join(sources.values())
+
+
+def _read(path: Path) -> str:
+    return path.read_text(encoding="utf-8")
