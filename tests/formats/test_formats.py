@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from filmroom.scaffold import FORMAT_VERSION
+from filmroom.lab.scaffold import FORMAT_VERSION
 from tests.formats.make import contents
 
 

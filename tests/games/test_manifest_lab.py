@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from filmroom import InputError, Lab
-from filmroom.facets import parts
+from filmroom.lab.facets import parts
 from filmroom.plugin.generic import Manifest
 from filmroom.plugin.options import GameOptions
 from filmroom.wire.jobs import EpisodeOutcome, EpisodePlan

@@ -109,7 +109,9 @@ def test_each_mishap_ends_as_the_right_failure(
 
 def test_without_the_extra_init_names_it_and_writes_nothing(tmp_path, cli, monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda package: None)
-    monkeypatch.setattr("filmroom.scaffold.load_game", lambda name: game_with(name, GameOptions()))
+    monkeypatch.setattr(
+        "filmroom.lab.scaffold.load_game", lambda name: game_with(name, GameOptions())
+    )
     ran = cli("init", tmp_path / "lab", "--game", "paintarena")
     assert ran.code == 1 and ".[paintarena]" in ran.err
     assert not (tmp_path / "lab").exists()

@@ -5,7 +5,7 @@ import json
 import httpx2
 import pytest
 
-from filmroom.facets import parts
+from filmroom.lab.facets import parts
 from filmroom.platform.local import working
 from filmroom.server import Host, ServerSettings
 from tests.docs.test_doc_commands import Borrowed

@@ -24,8 +24,8 @@ def doctor(
 ) -> None:
     """Check this install and the lab, and repair what can be. Exits with 1 if a problem is left."""
     from filmroom._util.discovery import find_lab
-    from filmroom.upkeep.findings import Diagnosis
-    from filmroom.upkeep.install import examine_install
+    from filmroom.lab.upkeep.findings import Diagnosis
+    from filmroom.lab.upkeep.install import examine_install
 
     found = list(examine_install())
     if find_lab(named_lab(context, lab)):

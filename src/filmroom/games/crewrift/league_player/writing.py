@@ -10,7 +10,6 @@ from typing import Any
 
 import tomli_w
 
-from filmroom import scaffold
 from filmroom._util.discovery import SETTINGS_FILE
 from filmroom._util.files import read_json, write_atomically
 from filmroom.errors import InputError
@@ -24,6 +23,7 @@ from filmroom.games.crewrift.league_player.settings import (
 )
 from filmroom.games.crewrift.league_player.sources import needed_files
 from filmroom.games.crewrift.league_player.variables import find_variables
+from filmroom.lab import scaffold
 from filmroom.policies.files import read_policy_file
 
 _HOUSE = ["grinder", "prowler", "shepherd", "sleuth"]

@@ -6,14 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
-from filmroom import furnishing, scaffold
 from filmroom.errors import InputError
-from filmroom.facets.audit import AuditFacet
-from filmroom.facets.evidence import EvidenceFacet
-from filmroom.facets.experiments import ExperimentsFacet
-from filmroom.facets.optimizing import OptimizingFacet
-from filmroom.facets.patterns import PatternsFacet
-from filmroom.facets.upkeep import UpkeepFacet
+from filmroom.lab.facets.audit import AuditFacet
+from filmroom.lab.facets.evidence import EvidenceFacet
+from filmroom.lab.facets.experiments import ExperimentsFacet
+from filmroom.lab.facets.optimizing import OptimizingFacet
+from filmroom.lab.facets.patterns import PatternsFacet
+from filmroom.lab.facets.upkeep import UpkeepFacet
 
 
 class Lab(EvidenceFacet, PatternsFacet, AuditFacet, ExperimentsFacet, OptimizingFacet, UpkeepFacet):

@@ -8,8 +8,8 @@ from contextlib import closing
 from pathlib import Path
 
 from filmroom._util.files import remove
-from filmroom.upkeep.findings import Diagnosis
-from filmroom.upkeep.pruning import BEING_PRUNED
+from filmroom.lab.upkeep.findings import Diagnosis
+from filmroom.lab.upkeep.pruning import BEING_PRUNED
 from filmroom.warehouse.importer import Importer
 from filmroom.warehouse.kept import older_rows_warnings
 from filmroom.warehouse.kept_tables import TABLES_FOLDER, KeptTables

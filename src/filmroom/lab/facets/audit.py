@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Unpack
 
 from filmroom.errors import InputError
-from filmroom.facets.parts import Parts
+from filmroom.lab.facets.parts import Parts
 
 if TYPE_CHECKING:
     from filmroom.analysis.audit import Audit

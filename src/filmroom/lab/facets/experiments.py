@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from filmroom._util.files import write_atomically
 from filmroom.errors import InputError
-from filmroom.facets.parts import Parts
+from filmroom.lab.facets.parts import Parts
 from filmroom.loop.progress import Listener, ignore, keeping_warnings
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class ExperimentsFacet(Parts):
         are not imported.
         """
         from filmroom.executors.pool import ProcessPool
-        from filmroom.facets.game_parts import hosted_game, player_settings
+        from filmroom.lab.facets.game_parts import hosted_game, player_settings
         from filmroom.loop.policy_check import check_policy
         from filmroom.plugin.protocol import ProcessEngine
         from filmroom.policies.library import is_policy_file, policy_file

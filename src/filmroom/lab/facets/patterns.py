@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from filmroom._util.files import read_json, write_atomically
 from filmroom.errors import InputError
-from filmroom.facets.parts import Parts
+from filmroom.lab.facets.parts import Parts
 
 if TYPE_CHECKING:
     from filmroom.analysis.patterns import Patterns

@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from filmroom.errors import InputError
-from filmroom.facets.viewing import ViewingFacet
+from filmroom.lab.facets.viewing import ViewingFacet
 from filmroom.loop.progress import Listener, Working, ignore, keeping_warnings
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class OptimizingFacet(ViewingFacet):
 
         With no token for the platform, the leaders and the division are stand-ins.
         """
-        from filmroom.facets.hosted_parts import HostedParts
+        from filmroom.lab.facets.hosted_parts import HostedParts
         from filmroom.loop.hosted.preview import SignedOutRegister, next_requests
         from filmroom.platform.errors import UnauthorizedError
 

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 from filmroom import __version__
 from filmroom.errors import describe
-from filmroom.upkeep.findings import Diagnosis
+from filmroom.lab.upkeep.findings import Diagnosis
 
 _EXTRAS = {
     "mcp": "mcp",

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from filmroom._util.files import write_atomically
 from filmroom.errors import InputError
-from filmroom.facets.parts import Parts
+from filmroom.lab.facets.parts import Parts
 
 if TYPE_CHECKING:
     from filmroom.analysis.scope import Scope

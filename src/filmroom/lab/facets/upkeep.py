@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from filmroom._util.system import unsafe_store_warning
 from filmroom.errors import FilmroomError, InputError
-from filmroom.facets.parts import Parts
+from filmroom.lab.facets.parts import Parts
 from filmroom.loop.progress import Listener, Working, ignore
 
 if TYPE_CHECKING:
-    from filmroom.upkeep.findings import Diagnosis
-    from filmroom.upkeep.pruning import Pruning
+    from filmroom.lab.upkeep.findings import Diagnosis
+    from filmroom.lab.upkeep.pruning import Pruning
 
 _MOST_DAYS = 100_000
 
@@ -28,9 +28,9 @@ class UpkeepFacet(Parts):
             rebuild: Reads the whole warehouse again from the evidence, even if it is sound.
             listener: Hears the progress.
         """
-        from filmroom.upkeep import storage
-        from filmroom.upkeep.findings import Diagnosis, examined
-        from filmroom.upkeep.record import check_record
+        from filmroom.lab.upkeep import storage
+        from filmroom.lab.upkeep.findings import Diagnosis, examined
+        from filmroom.lab.upkeep.record import check_record
 
         def progress(done: int, total: int) -> None:
             listener(Working("Reading the evidence", done, total))
@@ -49,8 +49,8 @@ class UpkeepFacet(Parts):
         return found
 
     def _examine_store(self) -> Iterator[Diagnosis]:
-        from filmroom.upkeep.findings import Diagnosis, examined
-        from filmroom.upkeep.storage import set_aside_damaged_store
+        from filmroom.lab.upkeep.findings import Diagnosis, examined
+        from filmroom.lab.upkeep.storage import set_aside_damaged_store
 
         if repair := set_aside_damaged_store(self._state / "store" / "store.db"):
             for part in ("_local", "_local_policies", "_arena"):
@@ -73,7 +73,7 @@ class UpkeepFacet(Parts):
 
         Every verdict can still be recomputed. What the loop has yet to read stays.
         """
-        from filmroom.upkeep.pruning import prune
+        from filmroom.lab.upkeep.pruning import prune
 
         def forget(episode_ids: Sequence[str]) -> None:
             # A store that is shared belongs to the team, and keeps its files.

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from filmroom.errors import InputError
-from filmroom.facets.parts import Parts
+from filmroom.lab.facets.parts import Parts
 from filmroom.loop.progress import Listener, ignore
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class EvidenceFacet(Parts):
                 `keep-both`, or `replace` the lab's.
             listener: Hears the progress.
         """
-        from filmroom.loop.intake import Intake, split_sources
+        from filmroom.lab.importing import Intake, split_sources
 
         if on_conflict not in ("skip", "keep-both", "replace"):
             raise InputError(f"--on-conflict is skip, keep-both or replace, not {on_conflict!r}.")

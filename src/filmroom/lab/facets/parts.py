@@ -9,21 +9,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from filmroom import scaffold
 from filmroom._util.discovery import SETTINGS_FILE, find_lab
 from filmroom._util.files import write_atomically
 from filmroom._util.system import require_posix
 from filmroom.errors import FilmroomError, InputError
 from filmroom.executors.pool import usable_cores
-from filmroom.facets.game_parts import hosted_game, open_engines, open_game, open_runner
-from filmroom.facets.machine_parts import open_executor, open_local_platform
+from filmroom.lab import scaffold
+from filmroom.lab.facets.game_parts import hosted_game, open_engines, open_game, open_runner
+from filmroom.lab.facets.machine_parts import open_executor, open_local_platform
 from filmroom.loop.settings import Settings
 from filmroom.plugin.protocol import VersionedEngine
 
 if TYPE_CHECKING:
     from filmroom.analysis.metrics import Catalog
     from filmroom.analysis.scope import Scope, Selection
-    from filmroom.facets.hosted_parts import HostedParts
+    from filmroom.lab.facets.hosted_parts import HostedParts
     from filmroom.loop.arena import Arena
     from filmroom.loop.bench import Bench
     from filmroom.loop.commands import Commands
@@ -179,7 +179,7 @@ class Parts:
     def _hosted(self) -> HostedParts | None:
         if (address := self.server_url) is None:
             return None
-        from filmroom.facets.hosted_parts import HostedParts
+        from filmroom.lab.facets.hosted_parts import HostedParts
 
         return HostedParts(self.root, self._settings, self._game, lambda: self._remote(address))
 
