@@ -127,7 +127,7 @@ def test_policy_check_says_what_is_wrong(filmroom, tmp_path, options, kinds, rep
 
 
 def test_policy_check_names_a_slow_start_and_its_advice_mends_it(filmroom, tmp_path, monkeypatch):
-    monkeypatch.setattr("filmroom.loop.policy_check._SLOW_START_SECONDS", 2)
+    monkeypatch.setattr("filmroom.loop.play.policy_check._SLOW_START_SECONDS", 2)
     write_lab(tmp_path, policy_keys={"environment": {"SLOW": "2.5"}})
     [finding] = filmroom("policy", "check", "wanderer", "--json").json["findings"]
     assert finding["kind"] == "slow_start" and "s on start-up in every game" in finding["detail"]

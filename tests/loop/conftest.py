@@ -6,7 +6,7 @@ import pytest
 import tomli_w
 
 from filmroom._util import files
-from filmroom.loop.arena import Played
+from filmroom.loop.play.batches import Played
 from tests.support import GAME, episode_row, results, write_episode
 
 POLICY = """

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from filmroom import InputError
-from filmroom.loop.entries import Outcome, Promotion, Registration, Study
 from filmroom.loop.progress import Started
+from filmroom.loop.record.entries import Outcome, Promotion, Registration, Study
 from tests.loop.conftest import checks, stealthy, tried
 
 SLY = """

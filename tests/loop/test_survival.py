@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from filmroom.loop import record
+from filmroom.loop.record import folder as record
 from tests.loop.conftest import stealthy
 
 

@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from filmroom.loop.ledger import Ledger
+from filmroom.loop.experiment.ledger import Ledger
 from tests.support import GAME
 
 EXAMPLE = "A follows B, they are alone, B dies within 144 ticks"

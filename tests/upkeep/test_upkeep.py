@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from filmroom import InputError
-from filmroom.loop import record
+from filmroom.loop.record import folder as record
 from tests.loop.conftest import casino, draft, skilful, tried  # noqa: F401
 
 EVERYTHING = (

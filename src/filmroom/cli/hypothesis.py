@@ -12,7 +12,7 @@ from filmroom.cli.verdicts import GateFlag, leave, print_finding
 from filmroom.report import wording
 
 if TYPE_CHECKING:
-    from filmroom.loop.entries import Outcome, Registration
+    from filmroom.loop.record.entries import Outcome, Registration
 
 app = typer.Typer(no_args_is_help=True, help="Write a claim down, freeze it, and test it.")
 Name = Annotated[str, typer.Argument(help="The hypothesis: hypotheses/NAME.toml.")]

@@ -13,7 +13,7 @@ from filmroom.loop.progress import Listener, Looked, Started, Warned, Working
 from filmroom.report import wording
 
 if TYPE_CHECKING:
-    from filmroom.loop.entries import Study
+    from filmroom.loop.record.entries import Study
 
 
 @contextmanager
@@ -85,7 +85,7 @@ def resumable() -> Iterator[None]:
 
 
 def _told(event: object) -> list[str]:
-    from filmroom.loop.entries import Outcome, Promotion, Registration, Setback, Smoke, Study
+    from filmroom.loop.record.entries import Outcome, Promotion, Registration, Setback, Smoke, Study
 
     match event:
         case Started(campaign, champion, spent, plan):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from filmroom.errors import InputError
+from filmroom.lab import extra_files, scaffold
 from filmroom.lab.facets.audit import AuditFacet
 from filmroom.lab.facets.evidence import EvidenceFacet
 from filmroom.lab.facets.experiments import ExperimentsFacet
@@ -66,11 +67,11 @@ class Lab(EvidenceFacet, PatternsFacet, AuditFacet, ExperimentsFacet, Optimizing
             raise InputError("--python is the interpreter of a player. Give --player too.")
         else:
             scaffold.write_lab(root, game, Path(manifest) if manifest else None)
-        furnishing.add_skills(root)
+        extra_files.add_skills(root)
         lab = cls(root)
         if server:
             league_keys = lab._game.metric_folder().with_name("league.toml")
-            furnishing.make_hosted(root, server.rstrip("/"), league_keys)
+            extra_files.make_hosted(root, server.rstrip("/"), league_keys)
             return cls(root)
         lab.policy("champion")  # makes the first version of the goal's policy
         return lab

@@ -16,9 +16,9 @@ from filmroom._util.units import counted
 from filmroom.analysis.health import idle_players, nobody_won
 from filmroom.analysis.survey import RESULT_HEADER, Result, survey
 from filmroom.errors import FilmroomError, InputError
-from filmroom.loop.arena import AllFailedError
-from filmroom.loop.bench import Bench
+from filmroom.loop.context import Bench
 from filmroom.loop.design import Arm
+from filmroom.loop.play.batches import AllFailedError
 from filmroom.loop.progress import Listener, keeping_warnings
 
 _MOST_PER_BATCH = 1000

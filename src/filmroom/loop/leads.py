@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from filmroom._util.units import amount, effect
 from filmroom.analysis.patterns import Pattern, find_patterns
-from filmroom.loop.bench import Bench
-from filmroom.loop.entries import Lead
+from filmroom.loop.context import Bench
+from filmroom.loop.record.entries import Lead
 
 _MOST_LEADS = 12
 

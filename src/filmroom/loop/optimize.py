@@ -3,16 +3,16 @@
 import time
 from dataclasses import dataclass, field
 
-from filmroom.loop import gate
-from filmroom.loop.bench import Bench
-from filmroom.loop.entries import Campaign, Setback
-from filmroom.loop.planning import episodes_within, plan_eval
+from filmroom.loop.context import Bench
+from filmroom.loop.experiment import gate
+from filmroom.loop.experiment.planning import episodes_within, plan_eval
+from filmroom.loop.experiment.trial import run_test
 from filmroom.loop.progress import Listener, Started
 from filmroom.loop.proposers.protocol import Proposer
-from filmroom.loop.proposing import take_turn
-from filmroom.loop.record import Docket, Record
+from filmroom.loop.proposers.turns import take_turn
+from filmroom.loop.record.entries import Campaign, Setback
+from filmroom.loop.record.folder import Docket, Record
 from filmroom.loop.studies import Studies
-from filmroom.loop.trial import run_test
 from filmroom.stats.evidence import MIN_BLOCKS
 
 # Of what is left of the budget, so that a small one still leaves most for the test.

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from filmroom.loop.entries import (
+    from filmroom.loop.plan import Plan
+    from filmroom.loop.record.entries import (
         Campaign,
         Outcome,
         Promotion,
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
         Smoke,
         Study,
     )
-    from filmroom.loop.planning import Plan
     from filmroom.stats.verdicts import Decision
 
 

@@ -6,13 +6,13 @@ from itertools import count
 from typing import Any
 
 from filmroom.analysis.survey import survey
-from filmroom.loop.bench import Bench
+from filmroom.loop.context import Bench
 from filmroom.loop.design import Arm, Design
-from filmroom.loop.durations import SCREEN_SUFFIX
-from filmroom.loop.entries import Campaign, Study
+from filmroom.loop.experiment.registration import fresh_seed
 from filmroom.loop.leads import leads_in
+from filmroom.loop.play.durations import SCREEN_SUFFIX
 from filmroom.loop.progress import Listener, Working
-from filmroom.loop.registration import fresh_seed
+from filmroom.loop.record.entries import Campaign, Study
 from filmroom.policies.version import PolicyVersion
 from filmroom.wire.jobs import EpisodePlan, KnobValue
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from filmroom.loop.entries import Campaign
-from filmroom.loop.record import Docket, Record
+from filmroom.loop.record.entries import Campaign
+from filmroom.loop.record.folder import Docket, Record
 from filmroom.report import wording
 
 

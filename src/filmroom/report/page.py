@@ -10,7 +10,7 @@ from filmroom.analysis.metrics import Catalog
 from filmroom.analysis.scope import Scope, select
 from filmroom.analysis.survey import Result, survey_groups
 from filmroom.analysis.win_model import Models
-from filmroom.loop.record import Record
+from filmroom.loop.record.folder import Record
 from filmroom.report import wording
 from filmroom.report.charts import Scale
 from filmroom.report.study import study_of

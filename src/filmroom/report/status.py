@@ -7,8 +7,8 @@ from shlex import quote
 from filmroom._util.display import Displayed, Summary
 from filmroom._util.units import counted, percent
 from filmroom.analysis.scope import select
-from filmroom.loop.gate import obstacle
-from filmroom.loop.record import Docket, Record
+from filmroom.loop.experiment.gate import obstacle
+from filmroom.loop.record.folder import Docket, Record
 from filmroom.loop.settings import Settings
 from filmroom.report import wording
 from filmroom.stats.rates import clustered_rate

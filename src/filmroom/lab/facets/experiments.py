@@ -14,11 +14,11 @@ from filmroom.lab.facets.parts import Parts
 from filmroom.loop.progress import Listener, ignore, keeping_warnings
 
 if TYPE_CHECKING:
-    from filmroom.loop.entries import Outcome, Promotion, Registration
     from filmroom.loop.evaluation import EvalRun
-    from filmroom.loop.planning import Plan
-    from filmroom.loop.policy_check import PolicyCheck
-    from filmroom.loop.record import Docket
+    from filmroom.loop.plan import Plan
+    from filmroom.loop.play.policy_check import PolicyCheck
+    from filmroom.loop.record.entries import Outcome, Promotion, Registration
+    from filmroom.loop.record.folder import Docket
     from filmroom.loop.settings import Goal
     from filmroom.plugin.protocol import KnobSpec
     from filmroom.policies.version import PolicyVersion
@@ -70,7 +70,7 @@ class ExperimentsFacet(Parts):
         """
         from filmroom.executors.pool import ProcessPool
         from filmroom.lab.facets.game_parts import hosted_game, player_settings
-        from filmroom.loop.policy_check import check_policy
+        from filmroom.loop.play.policy_check import check_policy
         from filmroom.plugin.protocol import ProcessEngine
         from filmroom.policies.library import is_policy_file, policy_file
         from filmroom.runners.builtin import BuiltinRunner
@@ -131,7 +131,7 @@ class ExperimentsFacet(Parts):
 
         The test has `episodes` an arm, or as many as fit into `hours`, whichever is fewer.
         """
-        from filmroom.loop.planning import checked_hours, episodes_within, plan_eval
+        from filmroom.loop.experiment.planning import checked_hours, episodes_within, plan_eval
 
         bench, goal = self._bench, self._bench.goal()
         if hours is not None:
@@ -173,8 +173,8 @@ class ExperimentsFacet(Parts):
         self, name: str, *, amend: str | None = None, new_campaign: bool = False
     ) -> Registration:
         """Freezes a drafted hypothesis. Changing a registered one takes a reason to `amend`."""
+        from filmroom.loop.experiment.registration import register
         from filmroom.loop.hypothesis import Hypothesis
-        from filmroom.loop.registration import register
 
         path = self._hypothesis_path(name)
         hypothesis = Hypothesis.read(path)
@@ -186,7 +186,7 @@ class ExperimentsFacet(Parts):
 
     def test(self, name: str, *, extend: int = 0, listener: Listener = ignore) -> Outcome:
         """Launches blocks until the registered rule decides. Stopped, it resumes where it was."""
-        from filmroom.loop import trial
+        from filmroom.loop.experiment import trial
 
         with self._changing_record():
             docket = self.hypothesis(name)
@@ -204,32 +204,32 @@ class ExperimentsFacet(Parts):
 
     def edits_since_registration(self, name: str) -> list[str]:
         """What differs on disk from the registration, which is what a test goes by."""
-        from filmroom.loop.registration import edits_on_disk
+        from filmroom.loop.experiment.registration import edits_on_disk
 
         return edits_on_disk(self._bench, self.hypothesis(name), self._hypothesis_path(name))
 
     def recompute(self, name: str) -> dict[str, Decision]:
         """Each candidate's decision, computed again from the verdict's stored inputs alone."""
-        from filmroom.loop.trial import recompute
+        from filmroom.loop.experiment.trial import recompute
 
         return recompute(self.hypothesis(name))
 
     def why_not_promoted(self, name: str) -> str | None:
         """What keeps a test's winner from becoming the champion now. None if nothing does."""
-        from filmroom.loop.gate import obstacle
+        from filmroom.loop.experiment.gate import obstacle
 
         return obstacle(self._record, self.hypothesis(name))
 
     def promote(self, name: str | None = None) -> Promotion:
         """Makes the winner of that hypothesis, or of the latest, the champion."""
-        from filmroom.loop import gate
+        from filmroom.loop.experiment import gate
 
         with self._changing_record():
             return gate.promote(self._record, gate.test_named(self._record, name))
 
     def rollback(self, reason: str = "no reason given") -> Promotion:
         """Undoes the latest promotion."""
-        from filmroom.loop import gate
+        from filmroom.loop.experiment import gate
 
         with self._changing_record():
             return gate.rollback(self._record, reason)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from filmroom._util.files.spelling import spelt_as
 from filmroom.errors import InputError
-from filmroom.loop.engine_record import EngineRecord
+from filmroom.loop.record.engines import EngineRecord
 from filmroom.plugin.options import GameOptions, ProcessSettings
 from filmroom.plugin.protocol import VersionedEngine
 from filmroom.plugin.registry import game_with

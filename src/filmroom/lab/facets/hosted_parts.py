@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filmroom._util.files import read_text, write_atomically
 from filmroom.loop.commands import Commands
-from filmroom.loop.hosted.arena import RemoteArena
+from filmroom.loop.hosted.batches import RemoteArena
 from filmroom.loop.hosted.register import HostedPolicies, HostedRegister
 from filmroom.loop.hosted.requests import Requests
 from filmroom.loop.settings import Settings

@@ -41,11 +41,11 @@ class OptimizingFacet(ViewingFacet):
             hours: The time that this run may take. Alone, it replaces the lab's budget.
             listener: Hears each step.
         """
+        from filmroom.loop.experiment.planning import checked_hours
+        from filmroom.loop.experiment.trial import UNLIMITED
         from filmroom.loop.optimize import Loop
-        from filmroom.loop.planning import checked_hours
         from filmroom.loop.proposers.protocol import load_proposer
         from filmroom.loop.studies import Studies
-        from filmroom.loop.trial import UNLIMITED
 
         configured = self._settings.proposer
         name = proposer or configured.name or ("command" if configured.command else "knobs")

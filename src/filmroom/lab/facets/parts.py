@@ -24,11 +24,11 @@ if TYPE_CHECKING:
     from filmroom.analysis.metrics import Catalog
     from filmroom.analysis.scope import Scope, Selection
     from filmroom.lab.facets.hosted_parts import HostedParts
-    from filmroom.loop.arena import Arena
-    from filmroom.loop.bench import Bench
     from filmroom.loop.commands import Commands
-    from filmroom.loop.durations import Durations
-    from filmroom.loop.record import Record
+    from filmroom.loop.context import Bench
+    from filmroom.loop.play.batches import Arena
+    from filmroom.loop.play.durations import Durations
+    from filmroom.loop.record.folder import Record
     from filmroom.platform.local import LocalPlatform
     from filmroom.platform.protocol import Platform
     from filmroom.platform.remote import RemotePlatform
@@ -118,7 +118,7 @@ class Parts:
 
     @contextmanager
     def _changing_record(self) -> Iterator[None]:
-        from filmroom.loop.safeguard import Safeguard
+        from filmroom.loop.record.safeguard import Safeguard
 
         with self._record.exclusive():
             Safeguard(self.root, self._commands.scratch).recover()
@@ -134,7 +134,7 @@ class Parts:
 
     @cached_property
     def _record(self) -> Record:
-        from filmroom.loop.record import Record
+        from filmroom.loop.record.folder import Record
 
         return Record(self.root / "record", self._state / "record.lock")
 
@@ -195,7 +195,7 @@ class Parts:
 
     @cached_property
     def _arena(self) -> Arena:
-        from filmroom.loop.arena import LocalArena
+        from filmroom.loop.play.batches import LocalArena
 
         if self._hosted:
             return self._hosted.arena(self._importer, self._state / "batches")
@@ -206,7 +206,7 @@ class Parts:
 
     @property
     def _durations(self) -> Durations:
-        from filmroom.loop.durations import Durations
+        from filmroom.loop.play.durations import Durations
 
         workers = self._settings.workers or usable_cores()
         return Durations(self._state / "durations.json", workers, self._game.launch() is None)
@@ -214,7 +214,7 @@ class Parts:
     @property
     def _bench(self) -> Bench:
         """For looking. In a hosted lab, it uploads nothing."""
-        from filmroom.loop.bench import Bench
+        from filmroom.loop.context import Bench
 
         return Bench(
             self.root,

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from filmroom._util.files import remove
-from filmroom.loop.record import Record
+from filmroom.loop.record.folder import Record
 from filmroom.warehouse.store import Warehouse
 
 BEING_PRUNED = ".pruned-"

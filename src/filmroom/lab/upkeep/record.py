@@ -1,8 +1,8 @@
 """Checking that the record is whole, and says what it said. Only git can repair it."""
 
 from filmroom.errors import InputError
-from filmroom.loop.record import Record
-from filmroom.loop.trial import recompute
+from filmroom.loop.experiment.trial import recompute
+from filmroom.loop.record.folder import Record
 
 
 def check_record(record: Record) -> str:

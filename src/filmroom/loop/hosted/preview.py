@@ -4,16 +4,16 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
-from filmroom.loop.bench import Bench
+from filmroom.loop.context import Bench
 from filmroom.loop.design import Arm, Design
-from filmroom.loop.entries import BASELINE
+from filmroom.loop.experiment.registration import fresh_seed
+from filmroom.loop.experiment.trial import WAVE_BLOCKS
 from filmroom.loop.hosted.register import RIVAL, HostedRegister
 from filmroom.loop.hosted.requests import Requests
 from filmroom.loop.optimize import baseline_size
 from filmroom.loop.progress import ignore
-from filmroom.loop.registration import fresh_seed
+from filmroom.loop.record.entries import BASELINE
 from filmroom.loop.studies import Studies
-from filmroom.loop.trial import WAVE_BLOCKS
 from filmroom.platform.refs import split_policy_ref
 from filmroom.policies.version import PolicyVersion
 from filmroom.wire.jobs import EpisodePlan, PolicyBuild

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from filmroom._util.files import remove
 from filmroom.errors import FilmroomError, InputError
-from filmroom.loop.bench import Bench
-from filmroom.loop.candidates import with_earned_knobs
+from filmroom.loop.context import Bench
+from filmroom.loop.experiment.candidates import with_earned_knobs
 from filmroom.loop.hypothesis import Hypothesis, Variant
 from filmroom.loop.proposers.brief import BRIEF, HYPOTHESIS, write_brief
 from filmroom.loop.proposers.protocol import Proposal, Turn
-from filmroom.loop.safeguard import Safeguard
+from filmroom.loop.record.safeguard import Safeguard
 from filmroom.policies.library import is_policy_file
 from filmroom.policies.version import HOUSE
 

@@ -8,8 +8,8 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from filmroom.loop.entries import Study
 from filmroom.loop.proposers.protocol import Turn
+from filmroom.loop.record.entries import Study
 from filmroom.loop.studies import Setting
 from filmroom.plugin.protocol import KnobSpec
 from filmroom.wire.jobs import KnobValue

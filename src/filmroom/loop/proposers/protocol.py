@@ -6,8 +6,8 @@ from typing import Protocol
 
 from filmroom.analysis.survey import Result
 from filmroom.errors import InputError, did_you_mean
-from filmroom.loop.entries import Lead
 from filmroom.loop.hypothesis import Hypothesis
+from filmroom.loop.record.entries import Lead
 from filmroom.loop.settings import Goal
 from filmroom.loop.studies import Studies
 from filmroom.plugin.protocol import KnobSpec

@@ -17,8 +17,8 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 
 from filmroom.analysis.appearances import Appearance, appearances
 from filmroom.analysis.metrics import SeatValues
-from filmroom.loop.entries import Lead, Study
 from filmroom.loop.proposers.protocol import Turn
+from filmroom.loop.record.entries import Lead, Study
 from filmroom.loop.studies import Setting
 from filmroom.plugin.protocol import KnobSpec, ProcessEngine
 from filmroom.stats.launches import Treatment

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from filmroom._util.files import write_atomically
 from filmroom._util.units import effect
 from filmroom.errors import InputError
-from filmroom.loop.bench import Bench
-from filmroom.loop.entries import Campaign, Setback, Study
+from filmroom.loop.context import Bench
+from filmroom.loop.experiment.registration import register
 from filmroom.loop.hypothesis import Data, Hypothesis
 from filmroom.loop.proposers.protocol import Attempt, Proposal, Proposer, Turn
-from filmroom.loop.record import Docket
-from filmroom.loop.registration import register
+from filmroom.loop.record.entries import Campaign, Setback, Study
+from filmroom.loop.record.folder import Docket
 from filmroom.loop.studies import Studies
 
 _LONGEST_NAME = 60

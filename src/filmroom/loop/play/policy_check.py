@@ -8,8 +8,8 @@ from pathlib import Path
 
 from filmroom._util.files import remove
 from filmroom.errors import FilmroomError
+from filmroom.loop.play.seat_reports import SeatReport, seat_reports
 from filmroom.loop.progress import Listener, Working
-from filmroom.loop.seat_reports import SeatReport, seat_reports
 from filmroom.plugin.protocol import ProcessEngine
 from filmroom.plugin.streams import filled, last_lines
 from filmroom.runners.isolation import NO_REPEAT

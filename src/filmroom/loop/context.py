@@ -7,13 +7,13 @@ from filmroom._util.files import digest_of
 from filmroom._util.files.spelling import spelt_as
 from filmroom.analysis.metrics import Catalog
 from filmroom.errors import InputError, did_you_mean
-from filmroom.loop.arena import Arena
 from filmroom.loop.commands import Commands
 from filmroom.loop.design import Design, Lineup
-from filmroom.loop.durations import Durations, Estimate
-from filmroom.loop.engine_record import EngineRecord
-from filmroom.loop.entries import Campaign
-from filmroom.loop.record import Record
+from filmroom.loop.play.batches import Arena
+from filmroom.loop.play.durations import Durations, Estimate
+from filmroom.loop.record.engines import EngineRecord
+from filmroom.loop.record.entries import Campaign
+from filmroom.loop.record.folder import Record
 from filmroom.loop.settings import Goal, Settings
 from filmroom.plugin.protocol import Game, ProcessEngine, VersionedEngine
 from filmroom.policies.library import Policies, is_policy_file, policy_file

@@ -4,7 +4,7 @@ import json
 from collections.abc import Container
 
 from filmroom.errors import InputError
-from filmroom.loop.bench import Bench
+from filmroom.loop.context import Bench
 from filmroom.loop.hypothesis import Hypothesis
 from filmroom.policies.library import Policies, is_policy_file
 from filmroom.policies.version import PolicyVersion

@@ -10,7 +10,7 @@ from filmroom.analysis.measures import Blocks
 from filmroom.analysis.metrics import Metric, SeatValues
 from filmroom.analysis.repeats import distinct_games, fresh_blocks
 from filmroom.analysis.validity import Check
-from filmroom.loop.entries import BASELINE, Launch, Registration
+from filmroom.loop.record.entries import BASELINE, Launch, Registration
 from filmroom.plugin.protocol import Game
 from filmroom.stats.evidence import MIN_BLOCKS, Evidence, Guardrail
 from filmroom.stats.launches import Treatment, resolved_prefix, void_rates

@@ -1,9 +1,9 @@
 """The gate: only a registered signal changes the champion, and any change can be undone."""
 
 from filmroom.errors import InputError
-from filmroom.loop.entries import Promotion
-from filmroom.loop.record import Docket, Record
-from filmroom.loop.trial import recompute
+from filmroom.loop.experiment.trial import recompute
+from filmroom.loop.record.entries import Promotion
+from filmroom.loop.record.folder import Docket, Record
 from filmroom.stats.verdicts import GuardrailState, Verdict
 
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 
 from filmroom.analysis.appearances import appearances
-from filmroom.loop.bench import Bench
+from filmroom.loop.context import Bench
 from filmroom.loop.design import Design
-from filmroom.loop.entries import BASELINE, Registration, Smoke, SmokeResult
+from filmroom.loop.experiment.registration import fresh_seed
 from filmroom.loop.progress import Listener
-from filmroom.loop.record import Docket
-from filmroom.loop.registration import fresh_seed
+from filmroom.loop.record.entries import BASELINE, Registration, Smoke, SmokeResult
+from filmroom.loop.record.folder import Docket
 from filmroom.stats.launches import Treatment
 from filmroom.stats.verdicts import Verdict
 from filmroom.warehouse.store import Tables

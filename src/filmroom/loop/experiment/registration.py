@@ -9,15 +9,27 @@ from filmroom.analysis.checks import record_of
 from filmroom.analysis.measures import Measure, labels
 from filmroom.analysis.metrics import Metric
 from filmroom.errors import InputError
-from filmroom.loop.bench import CHAMPION, Bench
-from filmroom.loop.candidates import candidates_of, describe_change, only_affects, repeat_warnings
+from filmroom.loop.context import CHAMPION, Bench
 from filmroom.loop.design import Arm, Design
-from filmroom.loop.entries import BASELINE, START, Amendment, Campaign, Registration, Tripwire
-from filmroom.loop.history import History
+from filmroom.loop.experiment.candidates import (
+    candidates_of,
+    describe_change,
+    only_affects,
+    repeat_warnings,
+)
+from filmroom.loop.experiment.history import History
+from filmroom.loop.experiment.objective import Objective
+from filmroom.loop.experiment.planning import forecast, next_alpha
 from filmroom.loop.hypothesis import Hypothesis, Prediction
-from filmroom.loop.objective import Objective
-from filmroom.loop.planning import forecast, next_alpha
-from filmroom.loop.record import Docket
+from filmroom.loop.record.entries import (
+    BASELINE,
+    START,
+    Amendment,
+    Campaign,
+    Registration,
+    Tripwire,
+)
+from filmroom.loop.record.folder import Docket
 from filmroom.policies.library import is_policy_file
 from filmroom.stats.adjustment import fit_adjustment
 from filmroom.stats.evidence import WIN_RATE_DELTA, Rule

@@ -9,9 +9,9 @@ from typing import NamedTuple, Protocol
 
 from filmroom.errors import FilmroomError
 from filmroom.loop.design import Design
-from filmroom.loop.durations import Durations
+from filmroom.loop.play.durations import Durations
+from filmroom.loop.play.seat_reports import log_ending, seat_reports, seconds_by_policy, warnings_in
 from filmroom.loop.progress import Listener, Warned, Working
-from filmroom.loop.seat_reports import log_ending, seat_reports, seconds_by_policy, warnings_in
 from filmroom.platform.local import LocalPlatform
 from filmroom.platform.local.exporting import LostFilesError
 from filmroom.warehouse.importer import Importer

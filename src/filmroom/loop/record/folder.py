@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from filmroom._util.files import digest_of, read_json, write_atomically
 from filmroom.errors import FilmroomError, InputError, did_you_mean
-from filmroom.loop.entries import (
+from filmroom.loop.record.entries import (
     Amendment,
     Campaign,
     Launch,

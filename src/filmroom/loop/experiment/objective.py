@@ -6,10 +6,10 @@ from filmroom.analysis.checks import record_of
 from filmroom.analysis.measures import Stratum
 from filmroom.analysis.metrics import Catalog
 from filmroom.errors import InputError
-from filmroom.loop.bench import RIVAL_FIELD
+from filmroom.loop.context import RIVAL_FIELD
 from filmroom.loop.design import Design
-from filmroom.loop.entries import BASELINE, Tripwire
-from filmroom.loop.history import History
+from filmroom.loop.experiment.history import History
+from filmroom.loop.record.entries import BASELINE, Tripwire
 from filmroom.loop.settings import Goal, Guard
 from filmroom.plugin.protocol import Game
 from filmroom.stats.evidence import WIN_RATE_DELTA

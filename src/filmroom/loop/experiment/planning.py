@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -13,54 +13,14 @@ from filmroom.analysis.appearances import Appearance
 from filmroom.analysis.measures import Measure, Stratum
 from filmroom.analysis.metrics import Metric, SeatValues
 from filmroom.errors import InputError
-from filmroom.loop.bench import Bench
+from filmroom.loop.context import Bench
 from filmroom.loop.design import Design
-from filmroom.loop.history import History
+from filmroom.loop.experiment.history import History
+from filmroom.loop.plan import Forecast, Plan
 from filmroom.loop.settings import Goal
 from filmroom.stats.bound import campaign_alpha
 from filmroom.stats.evidence import MIN_BLOCKS, WIN_RATE_DELTA
-from filmroom.stats.planning import WIN_RATE_VARIANCE, Cost, expected_episodes, resolvable_effect
-
-
-@dataclass(frozen=True)
-class Forecast:
-    """What a test in one role, or over all (None), is likely to take.
-
-    Attributes:
-        variance: Per block. None if there is no history, and nothing that could be assumed.
-        basis: `history`, or `assumed`.
-        correlation: Between the arms of a block. None until measured, and then taken as 0.
-        resolvable: The effect that the budget suits.
-        cost: The episodes, over both arms, to find the effect that was asked for.
-    """
-
-    role: str | None
-    variance: float | None
-    basis: str
-    correlation: float | None
-    resolvable: float | None
-    cost: Cost | None
-
-
-@dataclass(frozen=True)
-class Plan:
-    """An eval set's power. `episodes` is per arm.
-
-    Attributes:
-        seconds: About how long both arms would take on this machine. None if that is not known.
-        time_basis: Whether that is `measured`, or `assumed` until a game has been played.
-    """
-
-    metric: str
-    unit: str
-    policy: str
-    episodes: int
-    effect: float
-    alpha: float
-    roles: list[Forecast]
-    warnings: list[str]
-    seconds: float | None = None
-    time_basis: str | None = None
+from filmroom.stats.planning import WIN_RATE_VARIANCE, expected_episodes, resolvable_effect
 
 
 def next_alpha(bench: Bench) -> float:

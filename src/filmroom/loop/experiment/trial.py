@@ -10,14 +10,14 @@ from filmroom.analysis.findings import Finding, clipping_of
 from filmroom.analysis.measures import in_natural_units
 from filmroom.analysis.validity import Check, flatten
 from filmroom.errors import InputError
-from filmroom.loop.bench import Bench
+from filmroom.loop.context import Bench
 from filmroom.loop.design import Arm
-from filmroom.loop.entries import BASELINE, Amendment, Launch, Outcome, Registration, Smoke
-from filmroom.loop.inputs import dump_inputs, load_inputs
-from filmroom.loop.ledger import Ledger
+from filmroom.loop.experiment.ledger import Ledger
+from filmroom.loop.experiment.smoke import run_smoke
 from filmroom.loop.progress import Listener, Looked
-from filmroom.loop.record import Docket
-from filmroom.loop.smoke import run_smoke
+from filmroom.loop.record.entries import BASELINE, Amendment, Launch, Outcome, Registration, Smoke
+from filmroom.loop.record.folder import Docket
+from filmroom.loop.record.inputs import dump_inputs, load_inputs
 from filmroom.stats.decision import decide
 from filmroom.stats.evidence import Evidence, Rule
 from filmroom.stats.variants import Race, decide_variants

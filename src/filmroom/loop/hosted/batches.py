@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 
 from filmroom._util.files import digest_of, read_json, remove, write_atomically
 from filmroom.evidence.collect import collect
-from filmroom.loop.arena import Played
 from filmroom.loop.design import Design
 from filmroom.loop.hosted.register import HostedRegister
 from filmroom.loop.hosted.requests import Request, Requests
+from filmroom.loop.play.batches import Played
 from filmroom.loop.progress import Listener, Working
 from filmroom.loop.settings import Hosted
 from filmroom.platform.errors import ConflictError, DeadlineError, UnreachableError

@@ -1,0 +1,1 @@
+"""One registered test: its plan, registration, smoke run, verdict and promotion."""

@@ -1,0 +1,1 @@
+"""Playing the episodes that the loop asks for, and importing them."""

@@ -1,0 +1,1 @@
+"""The lab's `record/` folder: every campaign, registration, verdict and promotion."""
