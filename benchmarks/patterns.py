@@ -27,7 +27,7 @@ from filmroom import Lab
 from filmroom.analysis.contrasts import Contrast, Seats
 from filmroom.analysis.metrics import Catalog
 from filmroom.analysis.mining import mine
-from filmroom.analysis.readings import Reading
+from filmroom.analysis.readings import MetricBySeat
 from filmroom.plugin.registry import load_game
 from filmroom.warehouse.parts import seal
 from filmroom.warehouse.store import Warehouse
@@ -89,7 +89,9 @@ def measure(folder: Path) -> None:
 def false_alarms(folder: Path, runs: int) -> None:
     with Warehouse(folder / ".filmroom" / "warehouse", _GAME).open() as tables:
         seats = Seats(tables)
-        readings = [Reading(m, tables, seats) for m in Catalog(_GAME).values() if not m.outcome]
+        readings = [
+            MetricBySeat(m, tables, seats) for m in Catalog(_GAME).values() if not m.outcome
+        ]
     own, rng = seats.of("starter:v1"), np.random.default_rng(0)
     games = np.unique(seats.cluster[own])
     print("\n games a side  runs that report nothing")

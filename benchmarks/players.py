@@ -16,7 +16,7 @@ from filmroom.games.crewrift.replays.format import decode
 from filmroom.games.crewrift.replays.verification import verify
 from filmroom.games.crewrift.simulation import Simulation
 from filmroom.games.crewrift.sprite.frames import FrameStream
-from filmroom.loop.settings import Evaluation
+from filmroom.loop.settings import EvalSettings
 
 
 def own_cpu_seconds() -> float:
@@ -49,7 +49,7 @@ def main() -> None:
         lab.run_eval(options.policy, episodes=lab._pool.workers, seed=options.seed + 1)
         began, own, batch_ids = time.monotonic(), own_cpu_seconds(), []
         for role in ("crew", "imposter"):
-            lab._settings = lab._settings.model_copy(update={"eval": Evaluation(roles=role)})
+            lab._settings = lab._settings.model_copy(update={"eval": EvalSettings(roles=role)})
             done = lab.run_eval(options.policy, episodes=options.episodes, seed=options.seed)
             [row], batch_ids = done.results, batch_ids + done.batch_ids
             print(f"{role}: won {row.wins} of {row.seats}, {row.low:.0%} to {row.high:.0%}")

@@ -14,7 +14,7 @@ HOUSE = GAME.house_policies()
 PRIME = GAME.variants(None)["crewrift-prime"]
 
 
-class NoReferee:
+class PlainCaller:
     """Lets a policy's exception through to the test."""
 
     faults = MappingProxyType({})
@@ -39,7 +39,7 @@ def job(builds, seed=1, roles=None, traced=False, **config):
 
 def play(builds, **options):
     """Plays `job(...)` in this process."""
-    return GAME.play(job(builds, **options), NoReferee())
+    return GAME.play(job(builds, **options), PlainCaller())
 
 
 def house_roster(seats=8):

@@ -8,7 +8,7 @@ import numpy as np
 
 from filmroom import Lab
 from filmroom.executors.pool import ProcessPool
-from filmroom.loop.design import Arm
+from filmroom.loop.design import PlannedArm
 from filmroom.plugin.registry import load_game
 from filmroom.wire.jobs import EpisodeJob, KnobValue, SeatJob
 
@@ -17,7 +17,7 @@ _CHUNK = 10
 
 
 class _Trusting:
-    """A referee for policies that are known not to fail."""
+    """A caller for policies that are known not to fail."""
 
     faults: ClassVar[dict[int, str]] = {}
 
@@ -34,7 +34,7 @@ class Games:
     def __init__(self, folder: Path) -> None:
         root = folder / "starter"
         with Lab(root) if root.exists() else Lab.init(root) as lab:
-            self._design, self._game = lab._bench.design(), load_game("crewrift")
+            self._design, self._game = lab._context.design(), load_game("crewrift")
             self.builds = {policy.label: policy.build for policy in lab.policies()}
             self.specs = lab.knobs("starter:v1")
         self.start = self.builds["starter:v1"].knobs
@@ -58,7 +58,9 @@ class Games:
         builds = self.builds | {"tested": tested}
         design = self._design.with_cells({"house": 1}, {role: 1})
         jobs = []
-        for plan in design.plans(self._game, seed, range(episodes), [Arm("arm", "tested")], ""):
+        for plan in design.plans(
+            self._game, seed, range(episodes), [PlannedArm("arm", "tested")], ""
+        ):
             seats = [SeatJob(policy=label, build=builds[label]) for label in plan.roster]
             job = EpisodeJob(game="crewrift", config=plan.config, seed=plan.seed, seats=seats)
             jobs.append((job, plan.roster.index("tested")))

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from benchmarks.fuzz.mutations import any_value, mutated_bytes, mutated_value, some
 from filmroom.games.crewrift.tables.beliefs import belief_tables
-from filmroom.plugin.protocol import Evidence
+from filmroom.plugin.protocol import EpisodeEvidence
 from tests.support import house_roster, play
 
 _TABLES = ("traces", "metrics", "positions")
@@ -135,7 +135,7 @@ def target(scratch: Path, episodes: Path | None):
     databases = [members for members in seeds if "trace.db" in members]
     telemetry.append({"telemetry.jsonl": b"{}"})
     log = "\n".join([*map(json.dumps, _RECORDS), played.log_endings[0]]).encode()
-    evidence = Evidence(artifacts={0: scratch / "artifact.zip"}, logs={0: scratch / "log"})
+    evidence = EpisodeEvidence(artifacts={0: scratch / "artifact.zip"}, logs={0: scratch / "log"})
 
     def run_case(rng: Random) -> str:
         members = rng.choice(rng.choice([telemetry, databases]))

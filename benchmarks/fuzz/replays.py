@@ -23,7 +23,7 @@ from filmroom.games.crewrift.kernel.state import GAME_OVER, LOBBY
 from filmroom.games.crewrift.replays.format import decode
 from filmroom.games.crewrift.replays.verification import tape_of
 from filmroom.games.crewrift.setup import ERAS, Setup
-from filmroom.plugin.protocol import Evidence
+from filmroom.plugin.protocol import EpisodeEvidence
 from tests.crewrift.oracle import state_hash
 from tests.support import GAME, PRIME, house_roster, play
 
@@ -127,7 +127,7 @@ def forged(rng: Random, script: Script) -> bytes:
 
 def check(data: bytes, rng: Random) -> str:
     """Reads a replay in each way that filmroom does."""
-    account = GAME.reconstruct(Evidence(replay=data))
+    account = GAME.reconstruct(EpisodeEvidence(replay=data))
     for table in account.tables.values():
         table.validate(full=True)
     status = account.episode["replay_status"]

@@ -13,7 +13,7 @@ from pathlib import Path
 from filmroom.analysis.validity import Check
 from filmroom.errors import InputError, describe
 from filmroom.lab import Lab
-from filmroom.plugin.protocol import Evidence, Game
+from filmroom.plugin.protocol import EpisodeEvidence, Game
 from filmroom.plugin.registry import load_game
 from filmroom.warehouse.schemas import table_schemas
 
@@ -109,7 +109,7 @@ def _configs(game: Game) -> str:
 
 def _bad_input(game: Game) -> str:
     def reconstruct(replay: bytes) -> object:
-        return game.reconstruct(Evidence(replay=replay, results={"scores": [1, 0]}))
+        return game.reconstruct(EpisodeEvidence(replay=replay, results={"scores": [1, 0]}))
 
     for junk in _JUNK:
         _require(not game.is_replay(junk), f"`is_replay` takes {junk[:20]!r} for a replay.")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from scipy.stats import mannwhitneyu
 
-from filmroom.plugin.protocol import Evidence
+from filmroom.plugin.protocol import EpisodeEvidence
 from tests.support import GAME, play
 
 COLOUR = re.compile(r"\b(red|blue|green|pink|orange|yellow|purple|cyan)\b")
@@ -26,7 +26,7 @@ def meetings_of(builds, seeds):
     turns, crew_wins = [], 0
     for seed in seeds:
         played = play(random.Random(seed).sample(builds, len(builds)), seed=seed)
-        account = GAME.reconstruct(Evidence(played.replay))
+        account = GAME.reconstruct(EpisodeEvidence(played.replay))
         crew_wins += account.episode["winner"] == "crew"
         opened = {m["meeting"]: m["voting_tick"] for m in account.tables["meetings"].to_pylist()}
         lines = [e for e in account.tables["events"].to_pylist() if e["kind"] == "chat"]

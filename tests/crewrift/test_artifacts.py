@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from filmroom.plugin.protocol import Evidence
+from filmroom.plugin.protocol import EpisodeEvidence
 from tests.support import GAME
 
 RECORDS = [
@@ -58,7 +58,7 @@ def read(tmp_path, members=None, log=None, replay=None):
     if log is not None:
         logs[0] = tmp_path / "log"
         logs[0].write_bytes(log)
-    account = GAME.reconstruct(Evidence(replay=replay, artifacts=artifacts, logs=logs))
+    account = GAME.reconstruct(EpisodeEvidence(replay=replay, artifacts=artifacts, logs=logs))
     return {
         name: table.to_pylist()
         for name, table in account.tables.items()

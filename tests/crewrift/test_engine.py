@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from filmroom import InputError
-from filmroom.plugin.protocol import Evidence
-from tests.support import GAME, HOUSE, NoReferee, house_roster, job, play, policy
+from filmroom.plugin.protocol import EpisodeEvidence
+from tests.support import GAME, HOUSE, PlainCaller, house_roster, job, play, policy
 
 MAPS = ["lantern", "croatoan"]
 CONFIGS = st.fixed_dictionaries(
@@ -74,13 +74,15 @@ def test_the_same_seed_gives_the_same_bytes_and_a_salt_changes_only_the_play():
     plain = job(house_roster(), seed=5)
     salted = GAME.play(
         plain.model_copy(update={"seats": [s.model_copy(update={"salt": 1}) for s in plain.seats]}),
-        NoReferee(),
+        PlainCaller(),
     )
     assert (salted.results["imposter"], salted.replay == first.replay) == (
         first.results["imposter"],
         False,
     )
-    assert GAME.play(plain, NoReferee()).replay == first.replay, "tracing must not change the game"
+    assert GAME.play(plain, PlainCaller()).replay == first.replay, (
+        "tracing must not change the game"
+    )
 
 
 @pytest.mark.parametrize("name", MAPS)
@@ -107,7 +109,9 @@ def test_house_policies_play_the_whole_game_and_it_is_balanced(name, request):
         played = play([HOUSE[n] for n in seated], seed=seed, mapPath=on_map(name, request))
         crew_wins += played.results["win"][played.results["crew"].index(1)]
         if seed < 50:
-            events = GAME.reconstruct(Evidence(replay=played.replay)).tables["events"].to_pylist()
+            events = (
+                GAME.reconstruct(EpisodeEvidence(replay=played.replay)).tables["events"].to_pylist()
+            )
             kinds.update((seated[e["slot"]], e["kind"]) for e in events if e["slot"] is not None)
     assert 0.25 <= crew_wins / 120 <= 0.65
     for kind in ("task_completed", "kill", "meeting_called", "chat", "vote"):

@@ -12,7 +12,7 @@ import pytest
 
 from filmroom.games.crewrift.engines import ENGINES
 from filmroom.wire.jobs import EpisodeJob, SeatJob
-from tests.support import GAME, NoReferee
+from tests.support import GAME, PlainCaller
 
 # By version, and then by map, variant and seed: the start of the replay's SHA-256.
 GOLDEN = json.loads(Path(__file__).with_name("golden.json").read_text())
@@ -24,7 +24,7 @@ def replay_of(version, game):
     seats = [SeatJob(policy=name, build=build) for name, build in house * 2]
     config = GAME.variants(map_name)[variant]
     job = EpisodeJob(game="crewrift", config=config, seed=int(seed), seats=seats, version=version)
-    return GAME.play(job, NoReferee()).replay
+    return GAME.play(job, PlainCaller()).replay
 
 
 def digest(data):

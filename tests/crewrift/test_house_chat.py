@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from filmroom.games.crewrift.colours import OLD, PRESENT
 from filmroom.games.crewrift.house.v2.reading import Stance, read
 from filmroom.games.crewrift.house.v2.wording import word
-from filmroom.games.crewrift.kernel.state import Kind
+from filmroom.games.crewrift.kernel.state import EventKind
 from filmroom.games.crewrift.replays.film import film
 from filmroom.games.crewrift.replays.format import decode
 from filmroom.games.crewrift.replays.timeline import Timeline
@@ -109,13 +109,15 @@ def filmed(replay):
 
 def spoken(verified, timeline):
     """Each accepted line as (event, text, claims, the speaker's vote). A skip or no vote is -1."""
-    seated = max(event.slot for event in timeline.of_kind(Kind.JOIN)) + 1
+    seated = max(event.slot for event in timeline.of_kind(EventKind.JOIN)) + 1
     colours = tuple(colour.name for colour in verified.setup.colours[:seated])
-    for event in timeline.of_kind(Kind.MEETING_CALLED):
-        ends = (other.tick for other in timeline.of_kind(Kind.TALLY) if other.tick > event.tick)
+    for event in timeline.of_kind(EventKind.MEETING_CALLED):
+        ends = (
+            other.tick for other in timeline.of_kind(EventKind.TALLY) if other.tick > event.tick
+        )
         during = range(event.tick, next(ends, verified.last_tick) + 1)
-        votes = {v.slot: v.target for v in timeline.of_kind(Kind.VOTE) if v.tick in during}
-        for line in timeline.of_kind(Kind.CHAT):
+        votes = {v.slot: v.target for v in timeline.of_kind(EventKind.VOTE) if v.tick in during}
+        for line in timeline.of_kind(EventKind.CHAT):
             if line.tick in during:
                 text = verified.replay.chats[line.value].text
                 yield line, text, read(text, line.slot, colours), votes.get(line.slot, -1)
@@ -132,7 +134,7 @@ def test_real_accusations_name_the_player_whom_the_speaker_votes_for(shared):
     for replay in real_replays(shared):
         verified, timeline = filmed(replay)
         stored = {(r["tick"], r["slot"]): r["target_slot"] for r in accusations(verified, timeline)}
-        killers = {kill.slot for kill in timeline.of_kind(Kind.KILL)}
+        killers = {kill.slot for kill in timeline.of_kind(EventKind.KILL)}
         for line, text, claims, vote in spoken(verified, timeline):
             accused = [claim.slot for claim in claims]
             assert bool(accused) == ("sus" in text)
@@ -163,7 +165,7 @@ def votes_after(lines, version=2):
         maxTicks=400,
         messageCooldownTicks=10,
     )
-    votes = filmed(played.replay)[1].of_kind(Kind.VOTE)
+    votes = filmed(played.replay)[1].of_kind(EventKind.VOTE)
     return [COLOURS[v.target] if v.target >= 0 else None for v in votes if v.slot >= 3][:5]
 
 

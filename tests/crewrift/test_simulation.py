@@ -15,7 +15,7 @@ from filmroom.games.crewrift.policy import Meeting
 from filmroom.games.crewrift.replays.format import decode
 from filmroom.games.crewrift.replays.verification import verify
 from filmroom.games.crewrift.simulation import Simulation
-from tests.support import GAME, PRIME, NoReferee, house_roster, job, play, policy
+from tests.support import GAME, PRIME, PlainCaller, house_roster, job, play, policy
 
 AT_ONCE = PRIME | {"startWaitTicks": 0, "roleRevealTicks": 0}
 
@@ -29,7 +29,7 @@ def recorded(tmp_path_factory):
 
 
 def house_seats(slots):
-    return [PolicySeat(slot, job(house_roster()).seats[slot], NoReferee()) for slot in slots]
+    return [PolicySeat(slot, job(house_roster()).seats[slot], PlainCaller()) for slot in slots]
 
 
 def test_a_game_taken_up_at_any_tick_by_its_recordings_ends_as_it_did(recorded):

@@ -19,7 +19,7 @@ from filmroom.games.crewrift.replays import format as codec
 from filmroom.games.crewrift.replays.film import film
 from filmroom.games.crewrift.replays.verification import tape_of, verify
 from filmroom.games.crewrift.setup import ERAS, Setup
-from filmroom.plugin.protocol import Evidence
+from filmroom.plugin.protocol import EpisodeEvidence
 from tests.crewrift.oracle import state_hash
 from tests.support import GAME, house_roster, play, policy
 
@@ -55,7 +55,7 @@ def test_unrecorded_connection_changes_are_found_exactly(episodes):
     assert len(lost) == 4
     for episode in lost:
         events = GAME.reconstruct(
-            Evidence(replay=(episode["folder"] / "replay").read_bytes())
+            EpisodeEvidence(replay=(episode["folder"] / "replay").read_bytes())
         ).tables["events"]
         found = [
             {"after_tick": e["tick"] - 1, "slot": e["slot"], "connected": e["kind"] == "reconnect"}
@@ -189,7 +189,7 @@ def test_damaged_bytes_never_give_a_different_truth(played, changes):
     for at, value in changes:
         data[at % len(data)] = value
     try:
-        account = GAME.reconstruct(Evidence(replay=bytes(data)))
+        account = GAME.reconstruct(EpisodeEvidence(replay=bytes(data)))
     except InputError:
         return
     wins = [seat.get("win") for seat in account.seats]

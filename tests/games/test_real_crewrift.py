@@ -7,7 +7,7 @@ import pytest
 from filmroom import InputError
 from filmroom.games.crewrift.replays.container import inflate
 from filmroom.plugin.options import GameOptions, ProcessSettings
-from filmroom.plugin.protocol import Evidence
+from filmroom.plugin.protocol import EpisodeEvidence
 from filmroom.plugin.registry import game_with
 from tests.support import GAME
 
@@ -62,7 +62,7 @@ def evidence(shared):
     results = json.loads((shared / EPISODE / "results.json").read_text())
     other = replay.replace(b'"accel":76', b'"accel":75')
     assert other != replay
-    return Evidence(replay, results), Evidence(other, results)
+    return EpisodeEvidence(replay, results), EpisodeEvidence(other, results)
 
 
 def with_expander(*command):

@@ -157,7 +157,7 @@ def test_a_proposer_that_edits_a_tuned_constant_gets_the_value_that_it_wrote(lab
     champion = lab.add_policy("policies/bot.toml", knobs=TUNED | {"caution": 0.75})
     path = lab._policies.check_out("bot", champion.build, tmp_path / "out")
     (tmp_path / "out/bot" / PATH).write_bytes(TUNED_SOURCE.replace(b"= 7", b"= 9"))
-    turn = SimpleNamespace(champion=champion, studies=SimpleNamespace(bench=lab._bench))
+    turn = SimpleNamespace(champion=champion, studies=SimpleNamespace(context=lab._context))
     edit = Hypothesis().with_variants([Variant(policy=str(path))])
     [variant] = _versioned(turn, edit).change.variants
     assert lab.policy(variant.policy).build.knobs == champion.build.knobs | {"lead": 9}

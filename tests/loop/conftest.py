@@ -87,7 +87,7 @@ def casino(open_lab, tmp_path, no_report):
         lab = open_lab(tmp_path / name)
         lab.add_policy("policies/dial.py")
         made = Casino(lab, tmp_path / f"{name}-episodes")
-        lab._arena = made
+        lab._batch_runner = made
         return made
 
     return make

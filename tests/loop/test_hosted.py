@@ -11,7 +11,7 @@ import tomli_w
 
 from filmroom import FilmroomError, Lab
 from filmroom._util.files import read_toml
-from filmroom.loop.design import Arm
+from filmroom.loop.design import PlannedArm
 from filmroom.loop.progress import Working
 from filmroom.platform.remote import RemotePlatform, save_token
 
@@ -137,9 +137,9 @@ def test_a_dry_run_prints_bodies_within_the_limits_and_changes_nothing(
     body = json.loads(json.dumps(test[0]).replace("mine:v0", "starter:v1"))
     assert RemotePlatform(idle.url).create_batch(body).episode_count == 40
 
-    bench, arms = lab._bench, [Arm("a", "sleuth:v1"), Arm("b", "grinder:v1")]
-    design = bench.design().model_copy(update={"stint": 20})
-    plans = design.plans(bench.game, 1, range(130), arms, "test")
+    context, arms = lab._context, [PlannedArm("a", "sleuth:v1"), PlannedArm("b", "grinder:v1")]
+    design = context.design().model_copy(update={"stint": 20})
+    plans = design.plans(context.game, 1, range(130), arms, "test")
     waves = list(lab._hosted.requests().waves(plans, design, "Test", "key"))
     for wave in waves:
         order = [plans[request.places[0]].tags["arm"] for request in wave]

@@ -10,7 +10,7 @@ import numpy as np
 
 from filmroom.games.crewrift.config import playable_config
 from filmroom.games.crewrift.kernel.camera import ABSENT, FRAME, SIGHTING
-from filmroom.games.crewrift.kernel.state import EVENT, MEETING_CALL, PLAYING, Ballot, Kind
+from filmroom.games.crewrift.kernel.state import EVENT, MEETING_CALL, PLAYING, Ballot, EventKind
 from filmroom.games.crewrift.replays.film import Film
 from filmroom.games.crewrift.replays.timeline import Timeline
 from filmroom.games.crewrift.setup import Setup
@@ -33,8 +33,8 @@ class Script:
         self.place = np.array([[(50 + 200 * slot, 650)] * ticks for slot in range(players)])
         self.events, self.bodies = [], []
         for slot in range(players):
-            self.event(0, Kind.JOIN, slot, value=0)
-            self.event(0, Kind.ROLE_DEALT, slot, value=int(slot in imposters))
+            self.event(0, EventKind.JOIN, slot, value=0)
+            self.event(0, EventKind.ROLE_DEALT, slot, value=int(slot in imposters))
 
     def path(self, slot, *waypoints):
         """Straight runs between `(tick, x, y)` points, standing before the first and after."""
@@ -49,21 +49,21 @@ class Script:
         self.events.append((tick, kind, slot, target, value))
 
     def kill(self, tick, killer, victim):
-        self.event(tick, Kind.KILL, killer, victim)
+        self.event(tick, EventKind.KILL, killer, victim)
         self.alive[victim, tick:] = False
         self.bodies.append((tick, victim))
 
     def meeting(self, tick, until, caller, body=-1, votes=None, ejected=None):
         self.playing[tick:until] = False
-        self.event(tick, Kind.MEETING_CALLED, caller, body)
-        self.event(tick, Kind.PHASE, value=MEETING_CALL)
+        self.event(tick, EventKind.MEETING_CALLED, caller, body)
+        self.event(tick, EventKind.PHASE, value=MEETING_CALL)
         for voter, choice in (votes or {}).items():
-            self.event(until - 1, Kind.BALLOT, voter, choice, Ballot.PLAYER)
-        self.event(until - 1, Kind.TALLY)
+            self.event(until - 1, EventKind.BALLOT, voter, choice, Ballot.PLAYER)
+        self.event(until - 1, EventKind.TALLY)
         if ejected is not None:
-            self.event(until, Kind.EJECTION, ejected)
+            self.event(until, EventKind.EJECTION, ejected)
             self.alive[ejected, until:] = False
-        self.event(until, Kind.PHASE, value=PLAYING)
+        self.event(until, EventKind.PHASE, value=PLAYING)
 
     def account(self):
         footage = Film(self._events(), self._frames(), self._sightings())
@@ -75,7 +75,7 @@ class Script:
                 "policy": self.policy if slot == 0 and self.policy else f"seat{slot}:v1",
                 "role": role,
                 "win": role == self.winner,
-                "kills": sum(e[1:3] == (Kind.KILL, slot) for e in self.events),
+                "kills": sum(e[1:3] == (EventKind.KILL, slot) for e in self.events),
             }
             for slot, role in enumerate(self.roles)
         ]

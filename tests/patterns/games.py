@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from filmroom.games.crewrift.kernel.state import Kind
+from filmroom.games.crewrift.kernel.state import EventKind
 from filmroom.games.crewrift.tables.schemas import SCHEMAS
 from tests.patterns.choreography import Script
 
@@ -50,10 +50,10 @@ def chores():
     game.path(1, (100, 105, 270), (110, 125, 270))  # at a station, and finishes nothing
     game.path(2, (100, 105, 330), (110, 125, 330))
     game.path(3, (0, 200, 330), (100, 400, 330), (200, 200, 330))  # Bridge, Greenhouse, Bridge
-    game.event(72, Kind.TASK_COMPLETED, 2, value=1)
-    game.event(850, Kind.VENT, 0)
+    game.event(72, EventKind.TASK_COMPLETED, 2, value=1)
+    game.event(850, EventKind.VENT, 0)
     for tick, slot in ((300, 4), (780, 4), (600, 2)):
-        game.event(tick, Kind.IDLE_PENALTY, slot)
+        game.event(tick, EventKind.IDLE_PENALTY, slot)
     game.meeting(900, 1000, caller=1, votes={0: 4, 1: 4, 2: 0, 5: 4}, ejected=4)
     game.meeting(1050, 1100, caller=2, votes={0: 5, 1: 5, 2: 5, 3: 0}, ejected=5)
     modes = {0: "idle", 100: "search", 150: "search", 700: "hunt", 905: "talk", 1000: "idle"}

@@ -9,8 +9,8 @@ from filmroom.analysis.contrasts import Contrast, Seats
 from filmroom.analysis.metrics import Catalog, Metric
 from filmroom.analysis.mining import mine
 from filmroom.analysis.patterns import find_patterns
-from filmroom.analysis.readings import Reading
-from filmroom.games.crewrift.kernel.state import Kind
+from filmroom.analysis.readings import MetricBySeat
+from filmroom.games.crewrift.kernel.state import EventKind
 from tests.patterns.choreography import Script, staged
 from tests.support import GAME, episode_row, results, write_episode
 
@@ -36,7 +36,7 @@ def test_between_identical_policies_nothing_is_reported(planted, catalog):
     """One version's games are dealt at random to two names, and all of the metrics are tried."""
     with planted._warehouse.open() as tables:
         seats = Seats(tables)
-        readings = [Reading(m, tables, seats) for m in catalog.values() if not m.outcome]
+        readings = [MetricBySeat(m, tables, seats) for m in catalog.values() if not m.outcome]
     own, rng, runs = seats.of("starter:v1"), np.random.default_rng(0), []
     for _ in range(60):
         first = rng.random(seats.cluster.max() + 1)[seats.cluster] < 0.5
@@ -59,7 +59,7 @@ def _outcome_games(policy, wins, losses, rng):
         script = Script(end, winner="imposter" if won else "crew", policy=policy)
         script.meeting(call, call + 10, caller=0 if won and rng.random() < 0.9 else 1)
         if won and rng.random() < 0.7:
-            script.event(50, Kind.VENT, 0)
+            script.event(50, EventKind.VENT, 0)
         yield script
 
 
@@ -104,7 +104,7 @@ def test_a_rare_event_that_a_small_side_lacks_is_no_pattern(tmp_path):
     """0 of 12 is to be expected at 1 in 8, though the 12 show no spread at all."""
     games = {f"e{n}": Script(5, policy="big:v1" if n < 160 else "small:v1") for n in range(172)}
     for n in range(20):
-        games[f"e{n}"].event(2, Kind.VENT, 0)
+        games[f"e{n}"].event(2, EventKind.VENT, 0)
     found = find_patterns(staged(tmp_path, games), Few(GAME), "small", ["big"])
     assert (found.tried, found.patterns) == (1, [])
 
@@ -112,7 +112,7 @@ def test_a_rare_event_that_a_small_side_lacks_is_no_pattern(tmp_path):
 def test_a_stark_gap_shows_in_a_dozen_games_a_side(tmp_path):
     games = {f"e{n}": Script(9, policy="vents:v1" if n % 2 else "walks:v1") for n in range(24)}
     for n in range(1, 24, 2):
-        games[f"e{n}"].event(2, Kind.VENT, 0)
+        games[f"e{n}"].event(2, EventKind.VENT, 0)
     [pattern] = find_patterns(staged(tmp_path, games), Few(GAME), "vents", ["walks"]).patterns
     assert (pattern.metric, pattern.estimate) == ("vent_hops", 1)
     assert pattern.p_value < 0.001
@@ -133,7 +133,7 @@ def test_teammates_count_as_one_game(lab, tmp_path):
     with lab._warehouse.open() as tables:
         seats = Seats(tables)
         source = "SELECT episode_id, slot, tasks = 8 AS numerator FROM seats"
-        reading = Reading(Metric.parse("busy", source, GAME), tables, seats)
+        reading = MetricBySeat(Metric.parse("busy", source, GAME), tables, seats)
     gap = reading.gap(Contrast("version", "crew", "a", "b", seats.of("a:v1"), seats.of("b:v1")))
     assert (gap.estimate, gap.clusters) == (pytest.approx(0.2), 40)
     assert gap.se == pytest.approx((40 / 39 * 2 * 0.24 / 20) ** 0.5)

@@ -6,7 +6,7 @@ from filmroom._util.units import percent
 from filmroom.analysis.mining import Discovery
 
 
-class Standing(NamedTuple):
+class WinComparison(NamedTuple):
     """How often each side of a contrast wins. `ahead` is 1 or -1 if ours or theirs clearly does."""
 
     ours: float
@@ -29,7 +29,9 @@ class Advice(NamedTuple):
         return Advice(self.seen, "Another comparison points the other way, so this is no lead.")
 
 
-def advice_on(found: Discovery, standing: Standing, follows: bool | None, rise: bool) -> Advice:
+def advice_on(
+    found: Discovery, standing: WinComparison, follows: bool | None, rise: bool
+) -> Advice:
     """`follows` is whether the gap may follow from winning; `rise`, whether winners have more."""
     metric, seen = found.metric, _seen(found, standing)
     if follows:
@@ -47,7 +49,7 @@ def advice_on(found: Discovery, standing: Standing, follows: bool | None, rise: 
     return Advice(seen, f"Try {'raising' if rise else 'lowering'} it{where}.", 1 if rise else -1)
 
 
-def _seen(found: Discovery, standing: Standing) -> str:
+def _seen(found: Discovery, standing: WinComparison) -> str:
     contrast, more = found.contrast, "higher" if found.gap.estimate < 0 else "lower"
     if contrast.kind == "wins":
         return f"It is {more} in wins."

@@ -35,7 +35,7 @@ _ABORTED = (
 _NOT_YET_KNOWN = ("unfinished", "no_results", "partial_replay")
 
 
-class Seat(NamedTuple):
+class SeatRow(NamedTuple):
     """One row of `seats`."""
 
     slot: int
@@ -52,8 +52,8 @@ class Appearance:
     """One policy in one episode. `own` are its seats under test, and `others` all the rest."""
 
     policy: str
-    own: tuple[Seat, ...]
-    others: tuple[Seat, ...]
+    own: tuple[SeatRow, ...]
+    others: tuple[SeatRow, ...]
     episode_id: str
     invalid_reason: str | None
     began: bool | None
@@ -98,7 +98,7 @@ class Appearance:
             failed_before_play=void, own_failure=self.own_failure, has_result=has_result
         )
 
-    def role_of(self, seat: Seat) -> str | None:
+    def role_of(self, seat: SeatRow) -> str | None:
         """The role that a seat had, or was meant to have in an episode that left no record."""
         return seat.role or self.planned_role
 
@@ -114,7 +114,7 @@ def appearances(tables: Tables, policies: Collection[str]) -> list[Appearance]:
     rows = tables.tuples(
         f"""
         SELECT {", ".join(f"any_value(e.{column})" for column in _EPISODE_COLUMNS)},
-            {", ".join(f"list(s.{column} ORDER BY s.slot)" for column in Seat._fields)}
+            {", ".join(f"list(s.{column} ORDER BY s.slot)" for column in SeatRow._fields)}
         FROM episodes e JOIN seats s USING (episode_id)
         WHERE episode_id IN (
             SELECT episode_id FROM seats WHERE list_contains($1, policy) AND subject IS NOT false
@@ -123,7 +123,7 @@ def appearances(tables: Tables, policies: Collection[str]) -> list[Appearance]:
         """,
         [list(policies)],
     )
-    found, seat_of = [], cache(Seat)  # most seats are like many others, and share one tuple
+    found, seat_of = [], cache(SeatRow)  # most seats are like many others, and share one tuple
     for row in rows:
         episode, columns = row[: len(_EPISODE_COLUMNS)], row[len(_EPISODE_COLUMNS) :]
         seats = [seat_of(*values) for values in zip(*columns, strict=True)]

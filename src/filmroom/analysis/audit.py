@@ -13,7 +13,7 @@ _OF_ONE_GROUP = ("miscalibration",)
 
 
 @dataclass(frozen=True)
-class Example:
+class AuditExample:
     """A seat and a server tick at which to open the replay."""
 
     episode_id: str
@@ -42,7 +42,7 @@ class Discrepancy:
     episode_count: int
     count: int
     checked: int
-    examples: tuple[Example, ...]
+    examples: tuple[AuditExample, ...]
     metric: str | None = None
     figures: dict[str, float] = field(default_factory=dict)
     group: str | None = None
@@ -105,7 +105,7 @@ class ModeAtEvent:
     mode: str | None
     count: int
     share: float
-    example: Example
+    example: AuditExample
     group: str | None = None
 
 

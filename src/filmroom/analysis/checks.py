@@ -14,7 +14,7 @@ from filmroom.analysis.metrics import Metric, SeatValues
 from filmroom.analysis.validity import Check, counted, flatten
 from filmroom.errors import InputError
 from filmroom.stats.bound import FALSE_DISCOVERY_RATE
-from filmroom.stats.clustered import Summary, clustered_difference, clustered_mean
+from filmroom.stats.clustered import ClusteredEstimate, clustered_difference, clustered_mean
 from filmroom.stats.discoveries import benjamini_hochberg
 from filmroom.stats.launches import Treatment
 from filmroom.stats.verdicts import Cause, Decision, Verdict
@@ -33,7 +33,7 @@ _TOO_FEW = (
 
 
 @dataclass(frozen=True)
-class Record:
+class PastPerformance:
     """How a policy has done: its value of a measure, and how often it failed."""
 
     episodes: int
@@ -53,7 +53,9 @@ class Shift(NamedTuple):
     unit: str = ""
 
 
-def record_of(appearances: Sequence[Appearance], measure: Measure, values: SeatValues) -> Record:
+def record_of(
+    appearances: Sequence[Appearance], measure: Measure, values: SeatValues
+) -> PastPerformance:
     """A policy's record in these episodes, weighted over the measure's strata."""
     ended = [a for a in appearances if a.treatment is not None]
     rows = [
@@ -67,7 +69,9 @@ def record_of(appearances: Sequence[Appearance], measure: Measure, values: SeatV
         weights = {str(place): stratum.weight for place, stratum in enumerate(measure.strata)}
         mean = clustered_mean(totals, clusters, denominators=counts, strata=strata, weights=weights)
     failures = sum(a.own_failure for a in ended)
-    return Record(len(ended), failures, mean.estimate if mean else None, mean.se if mean else None)
+    return PastPerformance(
+        len(ended), failures, mean.estimate if mean else None, mean.se if mean else None
+    )
 
 
 def enough_episodes(decision: Decision, blocks_expected: int | None) -> Check:
@@ -81,7 +85,9 @@ def enough_episodes(decision: Decision, blocks_expected: int | None) -> Check:
     )
 
 
-def failure_rate(candidate: Record, baseline: Record, history: Record | None) -> Check:
+def failure_rate(
+    candidate: PastPerformance, baseline: PastPerformance, history: PastPerformance | None
+) -> Check:
     """The candidate's own failures against the baseline's, past and present."""
     episodes = baseline.episodes + (history.episodes if history else 0)
     failures = baseline.failures + (history.failures if history else 0)
@@ -101,7 +107,7 @@ def failure_rate(candidate: Record, baseline: Record, history: Record | None) ->
     return Check("failure_rate", bool(chance >= _UNUSUAL_P), detail)
 
 
-def baseline_record(now: Record, history: Record | None, unit: str = "") -> Check:
+def baseline_record(now: PastPerformance, history: PastPerformance | None, unit: str = "") -> Check:
     """Whether the baseline did as it has before, under the same config, fields and roles."""
     if history is None or history.value is None or now.value is None or not (now.se or history.se):
         return Check(
@@ -167,7 +173,7 @@ def _shifts(
     baseline: Blocks,
     roles: Sequence[str | None],
 ) -> list[Shift]:
-    tried: list[tuple[Metric, str | None, Summary]] = []
+    tried: list[tuple[Metric, str | None, ClusteredEstimate]] = []
     at_hand = _evidence_at_hand(tables)
     for metric in (m for m in metrics if not m.outcome and at_hand.issuperset(m.needs)):
         try:
@@ -227,7 +233,7 @@ def five_checks(
     measure: Measure,
     values: SeatValues,
     shifts: Sequence[Shift],
-    history: Record | None,
+    history: PastPerformance | None,
     blocks_expected: int | None,
     unit: str,
 ) -> list[Check]:

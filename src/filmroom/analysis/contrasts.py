@@ -13,7 +13,7 @@ from filmroom.analysis.survey import natural_order
 from filmroom.errors import InputError, did_you_mean
 from filmroom.warehouse.store import Tables
 
-Kind = Literal["version", "leaders", "wins"]
+ContrastKind = Literal["version", "leaders", "wins"]
 Mask = NDArray[np.bool_]
 
 FEWEST_CLUSTERS = 10
@@ -116,7 +116,7 @@ class Seats:
 class Contrast:
     """Two sets of seats in one role. `ours` are the policy's: against its wins, its losses."""
 
-    kind: Kind
+    kind: ContrastKind
     role: str | None
     our_label: str
     their_label: str

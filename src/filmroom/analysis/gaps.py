@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from filmroom.stats.clustered import Summary, clustered_difference
+from filmroom.stats.clustered import ClusteredEstimate, clustered_difference
 from filmroom.stats.estimator import FLOOR_BLOCKS
 
 Floats = NDArray[np.float64]
@@ -19,7 +19,7 @@ def guarded_gap(
     ours: NDArray[np.bool_],
     strata: NDArray[np.bool_] | None = None,
     weights: Mapping[str, float] | None = None,
-) -> Summary | None:
+) -> ClusteredEstimate | None:
     """`clustered_difference` of the ratio `y / m`, which must vary, with a floor under its error.
 
     A small side that happens to have none of a rare event shows no spread, and so looks certain

@@ -6,12 +6,12 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from filmroom.analysis.appearances import Appearance, Seat
+from filmroom.analysis.appearances import Appearance, SeatRow
 from filmroom.analysis.metrics import SeatValues
 from filmroom.stats.adjustment import Adjustment
 from filmroom.stats.estimator import Arm, Comparison
 from filmroom.stats.launches import Treatment
-from filmroom.stats.verdicts import Decision, GuardrailResult, History
+from filmroom.stats.verdicts import Decision, GuardrailResult, LookHistory
 
 Blocks = Sequence[Sequence[Appearance]]
 _Figures = TypeVar("_Figures", Decision, GuardrailResult)
@@ -24,7 +24,7 @@ class Stratum(NamedTuple):
     role: str | None
     weight: float = 1.0
 
-    def holds(self, appearance: Appearance, seat: Seat) -> bool:
+    def holds(self, appearance: Appearance, seat: SeatRow) -> bool:
         role = appearance.role_of(seat)
         # A crash that left no record of the role is charged to every role, lest it vanish.
         unknown = role is None and appearance.treatment is Treatment.WORST
@@ -50,7 +50,7 @@ class Measure:
     def sign(self) -> int:
         return 1 if self.higher_is_better else -1
 
-    def seats(self, appearances: Iterable[Appearance]) -> Iterator[tuple[Appearance, Seat, int]]:
+    def seats(self, appearances: Iterable[Appearance]) -> Iterator[tuple[Appearance, SeatRow, int]]:
         """Each counted seat, with the place of its stratum."""
         for appearance in appearances:
             if appearance.treatment in (Treatment.KEEP, Treatment.WORST):
@@ -89,7 +89,7 @@ class Measure:
         return [total / count for total, count in pairs if count]
 
 
-def labels(appearance: Appearance, seat: Seat) -> list[str]:
+def labels(appearance: Appearance, seat: SeatRow) -> list[str]:
     """What is settled about a seat before play: its role, and who is on which side."""
     role = appearance.role_of(seat)
     sides = (
@@ -111,7 +111,7 @@ def in_natural_units(decision: Decision, sign: int, guardrail_signs: Sequence[in
     return replace(
         _turned(decision),
         guardrails=guardrails,
-        history=History(past.blocks, *columns),
+        history=LookHistory(past.blocks, *columns),
         forecast=_minus(decision.forecast),
         best_low=_minus(decision.best_low),
     )

@@ -7,9 +7,9 @@ import numpy as np
 
 from filmroom.analysis.contrasts import Contrast
 from filmroom.analysis.metrics import Metric
-from filmroom.analysis.readings import Example, Reading, Side
+from filmroom.analysis.readings import Example, MetricBySeat, Side
 from filmroom.stats.bound import FALSE_DISCOVERY_RATE
-from filmroom.stats.clustered import Summary
+from filmroom.stats.clustered import ClusteredEstimate
 from filmroom.stats.discoveries import benjamini_hochberg
 
 
@@ -19,9 +19,9 @@ class Discovery:
 
     metric: Metric
     contrast: Contrast
-    gap: Summary
+    gap: ClusteredEstimate
     sides: tuple[Side, Side]
-    same_outcome: Summary | None
+    same_outcome: ClusteredEstimate | None
     examples: tuple[Example, ...]
     q_value: float = 1.0
 
@@ -36,7 +36,7 @@ class Mined:
     unmeasured: list[str] = field(default_factory=list)
 
 
-def mine(readings: Iterable[Reading], contrasts: Sequence[Contrast]) -> Mined:
+def mine(readings: Iterable[MetricBySeat], contrasts: Sequence[Contrast]) -> Mined:
     """Tests with clustered errors, then applies Benjamini-Hochberg to all of the tests at once."""
     mined, p_values, candidates = Mined(), list[float](), dict[int, Discovery]()
     for reading in readings:
@@ -58,7 +58,7 @@ def mine(readings: Iterable[Reading], contrasts: Sequence[Contrast]) -> Mined:
     return replace(mined, tried=len(p_values), discoveries=discoveries)
 
 
-def _note_gaps_in_the_data(reading: Reading, contrasts: list[Contrast], mined: Mined) -> None:
+def _note_gaps_in_the_data(reading: MetricBySeat, contrasts: list[Contrast], mined: Mined) -> None:
     name = reading.metric.name
     if contrasts and not any((reading.measured & (c.ours | c.theirs)).any() for c in contrasts):
         mined.unmeasured.append(name)
@@ -69,7 +69,7 @@ def _note_gaps_in_the_data(reading: Reading, contrasts: list[Contrast], mined: M
             mined.constant.setdefault(role or "any", []).append(name)
 
 
-def _described(reading: Reading, contrast: Contrast, gap: Summary) -> Discovery:
+def _described(reading: MetricBySeat, contrast: Contrast, gap: ClusteredEstimate) -> Discovery:
     ours = reading.side(contrast.our_label, contrast.ours)
     theirs = reading.side(contrast.their_label, contrast.theirs)
     alike, examples = reading.gap(contrast, same_outcome=True), reading.examples(contrast, gap)

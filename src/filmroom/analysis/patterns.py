@@ -9,23 +9,29 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from filmroom._util.display import Displayed
-from filmroom._util.display import Summary as Shown
+from filmroom._util.display import Displayed, Summary
 from filmroom._util.units import counted, effect
-from filmroom.analysis.advice import Advice, Standing, advice_on
-from filmroom.analysis.contrasts import FEWEST_CLUSTERS, Contrast, Kind, Mask, Seats, contrasts
+from filmroom.analysis.advice import Advice, WinComparison, advice_on
+from filmroom.analysis.contrasts import (
+    FEWEST_CLUSTERS,
+    Contrast,
+    ContrastKind,
+    Mask,
+    Seats,
+    contrasts,
+)
 from filmroom.analysis.excerpt import Excerpt
 from filmroom.analysis.health import episode_counts, nobody_won
 from filmroom.analysis.in_memory import open_in_memory
 from filmroom.analysis.metrics import Catalog, Metric
 from filmroom.analysis.mining import Discovery, mine
-from filmroom.analysis.readings import Example, Reading, Side
+from filmroom.analysis.readings import Example, MetricBySeat, Side
 from filmroom.analysis.scope import Scope, Selection, select
 from filmroom.analysis.topics import game_topic, has_topic
 from filmroom.errors import InputError
 from filmroom.plugin.protocol import Game
 from filmroom.stats.bound import FALSE_DISCOVERY_RATE
-from filmroom.stats.clustered import Summary, clustered_difference
+from filmroom.stats.clustered import ClusteredEstimate, clustered_difference
 from filmroom.warehouse.store import Tables, Warehouse
 
 
@@ -61,7 +67,7 @@ class Pattern:
     about: str
     unit: str
     role: str | None
-    contrast: Kind
+    contrast: ContrastKind
     ours: Side
     theirs: Side
     estimate: float
@@ -104,7 +110,7 @@ class Patterns(Displayed):
     warnings: list[str]
     groups: Sequence[str] = ()
 
-    def summary(self) -> Shown:
+    def summary(self) -> Summary:
         rows = [
             (
                 p.rank,
@@ -118,7 +124,7 @@ class Patterns(Displayed):
         ]
         episodes = counted(self.episodes, "episode")
         title = f"{self.policy}: {counted(len(rows), 'pattern')} in {episodes}."
-        return Shown(
+        return Summary(
             title, ("Rank", "Metric", "Role", "Against", "Gap", "Note"), rows, self.warnings
         )
 
@@ -221,7 +227,7 @@ def _usable(
 
 def _readings(
     tables: Tables, catalog: Catalog, seats: Seats, usable: list[Contrast], warnings: list[str]
-) -> Iterator[Reading]:
+) -> Iterator[MetricBySeat]:
     """One at a time, so that memory does not grow with the number of metrics."""
     for name in catalog:
         try:
@@ -229,7 +235,7 @@ def _readings(
             if metric.outcome or not any(metric.role in (None, c.role) for c in usable):
                 continue
             for variant in (metric.each and metric.variant_names(tables)) or [name]:
-                yield Reading(catalog[variant], tables, seats)
+                yield MetricBySeat(catalog[variant], tables, seats)
                 pa.default_memory_pool().release_unused()
         except InputError as error:
             warnings.append(f"Left out {name}. {error}")
@@ -252,37 +258,39 @@ def _cued(game: Game, tables: Tables, discoveries: list[Discovery]) -> list[Disc
 
 def _opening_gaps(
     game: Game, tables: Tables, seats: Seats, discoveries: list[Discovery]
-) -> list[Summary | None]:
+) -> list[ClusteredEstimate | None]:
     """Each gap again in the play before the first meeting, if the game has such a thing."""
     if not has_topic(game, "opening"):
         return [None] * len(discoveries)
-    opening, gaps = game_topic(game, "opening"), list[Summary | None]()
+    opening, gaps = game_topic(game, "opening"), list[ClusteredEstimate | None]()
     met = seats.in_episodes(tables.query(opening.EPISODES)["episode_id"])
     for metric, group in groupby(discoveries, lambda discovery: discovery.metric):
         early = opening.before_first_meeting(metric)
-        reading = Reading(early, tables, seats) if early else None
+        reading = MetricBySeat(early, tables, seats) if early else None
         pa.default_memory_pool().release_unused()
         gaps += [reading.gap(d.contrast.within(met)) if reading else None for d in group]
     return gaps
 
 
-def _part(found: Summary | None, whole: Summary) -> Gap | None:
+def _part(found: ClusteredEstimate | None, whole: ClusteredEstimate) -> Gap | None:
     if found is None or found.low is None or found.high is None:
         return None
     holds = found.low > 0 if whole.estimate > 0 else found.high < 0
     return Gap(found.estimate, found.low, found.high, holds)
 
 
-def _standing(seats: Seats, contrast: Contrast) -> Standing:
+def _standing(seats: Seats, contrast: Contrast) -> WinComparison:
     ours, theirs = (float(seats.win[side].mean()) for side in (contrast.ours, contrast.theirs))
     rows = contrast.ours | contrast.theirs
     gap = clustered_difference(seats.win[rows], seats.cluster[rows], contrast.ours[rows], span=1)
     if gap is None or gap.low is None or gap.high is None:
-        return Standing(ours, theirs, 0)
-    return Standing(ours, theirs, (gap.low > 0) - (gap.high < 0))
+        return WinComparison(ours, theirs, 0)
+    return WinComparison(ours, theirs, (gap.low > 0) - (gap.high < 0))
 
 
-def _pattern(seats: Seats, found: Discovery, opening: Summary | None) -> tuple[Pattern, Advice]:
+def _pattern(
+    seats: Seats, found: Discovery, opening: ClusteredEstimate | None
+) -> tuple[Pattern, Advice]:
     metric, contrast, gap = found.metric, found.contrast, found.gap
     assert gap.low is not None and gap.high is not None and gap.p_value is not None
     early, alike = _part(opening, gap), _part(found.same_outcome, gap)

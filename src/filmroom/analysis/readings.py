@@ -7,7 +7,7 @@ import numpy as np
 from filmroom.analysis.contrasts import FEWEST_CLUSTERS, Contrast, Mask, Seats
 from filmroom.analysis.gaps import guarded_gap
 from filmroom.analysis.metrics import Metric
-from filmroom.stats.clustered import Summary
+from filmroom.stats.clustered import ClusteredEstimate
 from filmroom.warehouse.store import Tables
 
 _MOST_EXAMPLES = 3
@@ -38,7 +38,7 @@ class Example:
     has_replay: bool = True
 
 
-class Reading:
+class MetricBySeat:
     """A metric's numerators and denominators, in the order of `seats`."""
 
     def __init__(self, metric: Metric, tables: Tables, seats: Seats) -> None:
@@ -54,7 +54,7 @@ class Reading:
         known = chosen & self.measured
         return bool(known.any() and np.ptp(self._y[known] / self._m[known]) == 0)
 
-    def gap(self, contrast: Contrast, *, same_outcome: bool = False) -> Summary | None:
+    def gap(self, contrast: Contrast, *, same_outcome: bool = False) -> ClusteredEstimate | None:
         """Ours minus theirs. None if a side has too few episodes, or nothing varies.
 
         With `same_outcome`, wins are held against wins and losses against losses.
@@ -81,7 +81,7 @@ class Reading:
         episodes = len(np.unique(self._seats.episode[known]))
         return Side(label, y / m, y, m, int(chosen.sum()), covered, episodes)
 
-    def examples(self, contrast: Contrast, gap: Summary) -> tuple[Example, ...]:
+    def examples(self, contrast: Contrast, gap: ClusteredEstimate) -> tuple[Example, ...]:
         """The seats that add most to the gap: ours, unless only theirs have a moment to show."""
         sign, (our_mean, their_mean) = np.sign(gap.estimate), gap.means
         ours = self._extremes(contrast.ours, sign, their_mean)

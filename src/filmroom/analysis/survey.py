@@ -39,7 +39,7 @@ class _Seat(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Result:
+class WinRate:
     """Wins with a 95% interval that allows for seats which share a game. None stands for all."""
 
     policy: str | None
@@ -83,7 +83,7 @@ class GroupRating(Rating):
 
 
 @dataclass(frozen=True)
-class Reading:
+class MetricResult:
     """A metric for one policy and role. It is `constant` if every seat in the lab has one value."""
 
     metric: str
@@ -108,13 +108,13 @@ class Survey(Displayed):
     """
 
     episodes: health.EpisodeCounts
-    rows: list[Result]
-    policies: list[Result]
-    field: list[Result]
-    by_seat: list[Result]
+    rows: list[WinRate]
+    policies: list[WinRate]
+    field: list[WinRate]
+    by_seat: list[WinRate]
     reliability: list[Reliability]
     ratings: list[GroupRating]
-    metrics: list[Reading]
+    metrics: list[MetricResult]
     suspects: list[health.Suspect]
     warnings: list[str]
     groups: Sequence[Group] = ()
@@ -239,7 +239,7 @@ def natural_order(key: object) -> list[Any]:
 
 def _results(
     seats: list[_Seat], key: Callable[[_Seat], tuple[str | None, str | None, int | None]]
-) -> list[Result]:
+) -> list[WinRate]:
     results = []
     for split, group in _grouped(seats, key):
         wins, scores = [bool(s.win) for s in group], [s.score for s in group if s.score is not None]
@@ -247,7 +247,7 @@ def _results(
         assert rate is not None  # a group has a seat
         figures = rate.rate, rate.low, rate.high
         results.append(
-            Result(
+            WinRate(
                 *split,
                 len(group),
                 sum(wins),
@@ -300,7 +300,7 @@ def _ratings(played: list[_Seat]) -> list[GroupRating]:
     return [GroupRating(**vars(r)) for r in ratings if r.policy and r.seats >= _FEWEST_RATED_SEATS]
 
 
-def _readings(metric: Metric, values: SeatValues, seats: list[_Seat]) -> list[Reading]:
+def _readings(metric: Metric, values: SeatValues, seats: list[_Seat]) -> list[MetricResult]:
     seats = [
         s
         for s in seats
@@ -330,7 +330,7 @@ def _readings(metric: Metric, values: SeatValues, seats: list[_Seat]) -> list[Re
             for s in group
         )
         readings.append(
-            Reading(
+            MetricResult(
                 metric.name,
                 metric.unit,
                 policy,

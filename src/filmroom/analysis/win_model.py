@@ -27,7 +27,7 @@ _TICKS_BETWEEN_STATES = 240
 State = tuple[float, ...]
 
 
-class Turn(NamedTuple):
+class StateChange(NamedTuple):
     """Something that changed a game's state at a stroke.
 
     Attributes:
@@ -57,7 +57,7 @@ class Course:
     won: bool | None
     ticks: list[int] = field(default_factory=list)
     states: list[State | None] = field(default_factory=list)
-    turns: list[Turn] = field(default_factory=list)
+    turns: list[StateChange] = field(default_factory=list)
 
 
 class CourseReader(Protocol):

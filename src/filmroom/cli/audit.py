@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from filmroom._util.display import table
+from filmroom._util.units import counted
 from filmroom.cli.common import JsonFlag, LabOption, open_lab, print_json
-from filmroom.cli.scope import Batch, Pool, Since, Source, Where, scope_of
-from filmroom.cli.text import counted, note, say, table
+from filmroom.cli.scope import Batch, Pool, Since, SourceOption, Where, scope_of
+from filmroom.cli.text import note, say
 from filmroom.errors import InputError
 from filmroom.report import wording
 
@@ -31,7 +33,7 @@ def audit(
     policy: Annotated[list[str] | None, typer.Option(help="Only this policy. Repeatable.")] = None,
     episode: EpisodeOption = None,
     batch: Batch = None,
-    source: Source = None,
+    source: SourceOption = None,
     since: Since = None,
     where: Where = None,
     pool: Pool = False,

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from filmroom._util.display import table
 from filmroom.cli.common import (
     JsonFlag,
     LabOption,
@@ -19,7 +20,7 @@ from filmroom.cli.common import (
     print_json,
 )
 from filmroom.cli.narration import narrating, resumable
-from filmroom.cli.text import note, say, table
+from filmroom.cli.text import note, say
 from filmroom.errors import FilmroomError
 from filmroom.report import wording
 

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from filmroom._util.display import table
 from filmroom.cli.common import JsonFlag, KnobsOption, LabOption, open_lab, parse_knobs, print_json
 from filmroom.cli.narration import narrating, resumable
-from filmroom.cli.text import note, say, table
+from filmroom.cli.text import note, say
 from filmroom.cli.verdicts import GateFlag, leave, print_finding
 from filmroom.report import wording
 
@@ -192,9 +193,7 @@ def test(
 @app.command("list", epilog="Example: filmroom hypothesis list")
 def list_(context: typer.Context, lab: LabOption = None, as_json: JsonFlag = False) -> None:
     """List every registered test and its result."""
-    tests = [
-        (docket.registration, docket.outcome) for docket in open_lab(context, lab).hypotheses()
-    ]
+    tests = [(test.registration, test.outcome) for test in open_lab(context, lab).hypotheses()]
     if as_json:
         untested = dict.fromkeys(("verdict", "estimate", "low", "high"))
         figures = (
@@ -227,23 +226,21 @@ def show(
 ) -> None:
     """Show a test's rule, amendments and verdict."""
     opened = open_lab(context, lab)
-    docket = opened.hypothesis(name)
-    outcome, again = docket.outcome, opened.recompute(name) if recompute else {}
+    test = opened.hypothesis(name)
+    outcome, again = test.outcome, opened.recompute(name) if recompute else {}
     if as_json:
         print_json(
             {
-                "registration": docket.registration.model_dump(mode="json"),
-                "amendments": [
-                    amendment.model_dump(mode="json") for amendment in docket.amendments
-                ],
+                "registration": test.registration.model_dump(mode="json"),
+                "amendments": [amendment.model_dump(mode="json") for amendment in test.amendments],
                 "outcome": outcome and _outcome_json(outcome),
                 "recomputed": {label: asdict(decision) for label, decision in again.items()}
                 or None,
             }
         )
         return
-    _print_rule(docket.registration)
-    say(*(f"  Amended {a.at}: {a.reason}" for a in docket.amendments), "")
+    _print_rule(test.registration)
+    say(*(f"  Amended {a.at}: {a.reason}" for a in test.amendments), "")
     if outcome:
         _print_outcome(outcome)
     for label, d in again.items():

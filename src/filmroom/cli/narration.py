@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from filmroom.cli.text import note, safe
+from filmroom._util.display import safe
+from filmroom.cli.text import note
 from filmroom.loop.progress import Listener, Looked, Started, Warned, Working
 from filmroom.report import wording
 

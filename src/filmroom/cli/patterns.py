@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from filmroom._util.units import counted
 from filmroom.cli.common import JsonFlag, LabOption, open_lab, print_json
-from filmroom.cli.scope import Batch, Pool, Since, Source, Where, scope_of
-from filmroom.cli.text import counted, say
+from filmroom.cli.scope import Batch, Pool, Since, SourceOption, Where, scope_of
+from filmroom.cli.text import say
 from filmroom.report import wording
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def patterns(
     role: Annotated[str | None, typer.Option(help="Only seats in this role.")] = None,
     top: Annotated[int, typer.Option(min=1, help="How many to print. JSON has them all.")] = 10,
     batch: Batch = None,
-    source: Source = None,
+    source: SourceOption = None,
     since: Since = None,
     where: Where = None,
     pool: Pool = False,

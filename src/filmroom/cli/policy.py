@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from filmroom._util.display import table
+from filmroom._util.units import counted
 from filmroom.cli.common import JsonFlag, KnobsOption, LabOption, open_lab, parse_knobs, print_json
 from filmroom.cli.narration import narrating
-from filmroom.cli.text import counted, note, say, table
+from filmroom.cli.text import note, say
 
 if TYPE_CHECKING:
     from filmroom.policies.version import PolicyVersion

@@ -8,8 +8,10 @@ from typing import Annotated
 
 import typer
 
+from filmroom._util.display import table
+from filmroom._util.units import counted
 from filmroom.cli.common import JsonFlag, print_json
-from filmroom.cli.text import counted, note, say, table
+from filmroom.cli.text import note, say
 
 app = typer.Typer(no_args_is_help=True, help="Re-simulate replay files. Needs no lab.")
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Raw, gzip or zlib replays.")]

@@ -11,7 +11,7 @@ Batch = Annotated[
     list[str] | None,
     typer.Option(metavar="ID", help="Only this batch, by its id or the start of it. Repeatable."),
 ]
-Source = Annotated[
+SourceOption = Annotated[
     str | None,
     typer.Option(metavar="local|downloaded|table", help="Only episodes from this source."),
 ]

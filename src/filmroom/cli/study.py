@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
+from filmroom._util.display import table
+from filmroom._util.units import counted
 from filmroom.cli.common import JsonFlag, LabOption, open_lab, open_or_init_lab, print_json
 from filmroom.cli.narration import narrating
-from filmroom.cli.scope import Batch, Pool, Since, Source, Where, scope_of
+from filmroom.cli.scope import Batch, Pool, Since, SourceOption, Where, scope_of
 from filmroom.cli.survey_text import print_survey
-from filmroom.cli.text import counted, note, say, table
+from filmroom.cli.text import note, say
 from filmroom.cli.verdicts import GateFlag, leave, print_finding
 
 if TYPE_CHECKING:
@@ -126,7 +128,7 @@ def survey(
         bool, typer.Option("--by-seat", help="Add the results in each seat.")
     ] = False,
     batch: Batch = None,
-    source: Source = None,
+    source: SourceOption = None,
     since: Since = None,
     where: Where = None,
     pool: Pool = False,
@@ -183,7 +185,7 @@ def compare(
         typer.Option(help="The effect worth finding. Default: 5% of the metric's range."),
     ] = None,
     batch: Batch = None,
-    source: Source = None,
+    source: SourceOption = None,
     since: Since = None,
     where: Where = None,
     pool: Pool = False,
@@ -206,7 +208,7 @@ def compare(
 def report(
     context: typer.Context,
     batch: Batch = None,
-    source: Source = None,
+    source: SourceOption = None,
     since: Since = None,
     where: Where = None,
     pool: Pool = False,

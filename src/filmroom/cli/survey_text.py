@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from filmroom.cli.text import counted, say, table
+from filmroom._util.display import table
+from filmroom._util.units import counted
+from filmroom.cli.text import say
 from filmroom.report import wording
 
 if TYPE_CHECKING:
-    from filmroom.analysis.survey import Result, Survey
+    from filmroom.analysis.survey import Survey, WinRate
 
 _MOST_GROUPS = 6
 _WINS = ("Seats", "Wins", "Win rate", "95% interval", "Points")
@@ -89,7 +91,7 @@ def _print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
         say("", *table(header, listed))
 
 
-def _wins(result: "Result") -> tuple[object, ...]:
+def _wins(result: "WinRate") -> tuple[object, ...]:
     interval = f"{wording.percent(result.low)} to {wording.percent(result.high)}"
     rate, points = wording.percent(result.win_rate), wording.level(result.points, "")
     return result.seats, result.wins, rate, interval, points

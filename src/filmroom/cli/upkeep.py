@@ -5,9 +5,11 @@ from typing import Annotated
 
 import typer
 
+from filmroom._util.display import table
+from filmroom._util.units import counted
 from filmroom.cli.common import JsonFlag, LabOption, named_lab, open_lab, print_json
 from filmroom.cli.narration import narrating
-from filmroom.cli.text import counted, say, table
+from filmroom.cli.text import say
 from filmroom.errors import FilmroomError
 
 app = typer.Typer()

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from filmroom.cli.text import say, table
+from filmroom._util.display import table
+from filmroom.cli.text import say
 from filmroom.report import wording
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from filmroom._util.files import decode_text, read_bytes, write_atomically
 from filmroom.errors import InputError
 from filmroom.wire.artifacts import Category
-from filmroom.wire.episodes import EvidenceState, View
+from filmroom.wire.episodes import EpisodeView, EvidenceState
 
 Until = Literal["execution", "evidence"]
 
@@ -38,7 +38,7 @@ class WatchState(BaseModel):
 
     server: str
     ids: list[str]
-    view: View
+    view: EpisodeView
     until: Until
     include: list[Category]
     cursor: str | None = None

@@ -9,7 +9,7 @@ from filmroom.platform.protocol import Platform
 from filmroom.platform.refs import BATCH_PREFIX, common_prefix
 from filmroom.wire.artifacts import Category, ManifestPage
 from filmroom.wire.base import MAX_IDS, MAX_PAGE
-from filmroom.wire.episodes import BulkPage, EpisodeSummary, SummaryPage, View
+from filmroom.wire.episodes import BulkPage, EpisodeSummary, EpisodeView, SummaryPage
 
 
 def select(ids: Iterable[str], *, batches_only: bool = False) -> list[str]:
@@ -32,7 +32,7 @@ def episode_pages(
     platform: Platform,
     ids: Iterable[str],
     *,
-    view: View = "progress",
+    view: EpisodeView = "progress",
     statuses: Sequence[str] = (),
     limit: int = MAX_PAGE,
     cursor: str | None = None,

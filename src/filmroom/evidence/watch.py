@@ -22,7 +22,7 @@ from filmroom.platform.errors import (
 from filmroom.platform.protocol import Platform
 from filmroom.wire.artifacts import Category
 from filmroom.wire.base import FINAL_STATUSES, MAX_WAIT_SECONDS
-from filmroom.wire.episodes import Change, ChangePage, View
+from filmroom.wire.episodes import ChangePage, EpisodeChange, EpisodeView
 
 _ENDED = FINAL_STATUSES | {"removed"}
 _FIRST_PAUSE_SECONDS = 0.25
@@ -60,7 +60,7 @@ def watch(
     batch_ids: Iterable[str],
     on_page: Callable[[ChangePage], None] = lambda page: None,
     *,
-    view: View = "progress",
+    view: EpisodeView = "progress",
     until: Until = "execution",
     include: Sequence[Category] = (),
     checkpoint: Path | None = None,
@@ -213,7 +213,7 @@ class _Watch:
             self._renewals = 0
         return page
 
-    def _apply(self, change: Change) -> bool:
+    def _apply(self, change: EpisodeChange) -> bool:
         """Takes in one entry, and says whether it was news."""
         known = self.state.episodes.get(change.id)
         if known and change.revision < known.revision:

@@ -2,20 +2,20 @@
 
 from filmroom.plugin.options import GameLaunch, GameOptions
 from filmroom.plugin.protocol import (
-    Evidence,
+    EpisodeEvidence,
     Game,
     KnobSpec,
     PlayedEpisode,
+    PolicyCaller,
     Reconstruction,
-    Referee,
     ReplayReport,
     ReplayStatus,
 )
 from filmroom.wire.jobs import EpisodeJob, KnobValue, PolicyBuild
 
 __all__ = [
+    "EpisodeEvidence",
     "EpisodeJob",
-    "Evidence",
     "Game",
     "GameLaunch",
     "GameOptions",
@@ -23,8 +23,11 @@ __all__ = [
     "KnobValue",
     "PlayedEpisode",
     "PolicyBuild",
+    "PolicyCaller",
     "Reconstruction",
-    "Referee",
     "ReplayReport",
     "ReplayStatus",
 ]
+
+# The names under which the first release had these.
+Evidence, Referee = EpisodeEvidence, PolicyCaller

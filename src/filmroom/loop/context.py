@@ -9,8 +9,8 @@ from filmroom.analysis.metrics import Catalog
 from filmroom.errors import InputError, did_you_mean
 from filmroom.loop.commands import Commands
 from filmroom.loop.design import Design, Lineup
-from filmroom.loop.play.batches import Arena
-from filmroom.loop.play.durations import Durations, Estimate
+from filmroom.loop.play.batches import BatchRunner
+from filmroom.loop.play.durations import Durations, TimeEstimate
 from filmroom.loop.record.engines import EngineRecord
 from filmroom.loop.record.entries import Campaign
 from filmroom.loop.record.folder import Record
@@ -44,7 +44,7 @@ _WORTH_MATCHING = 0.2
 
 
 @dataclass(frozen=True)
-class Bench:
+class LoopContext:
     """A lab as the loop sees it."""
 
     root: Path
@@ -53,7 +53,7 @@ class Bench:
     catalog: Catalog
     policies: Policies
     record: Record
-    arena: Arena
+    batch_runner: BatchRunner
     warehouse: Warehouse
     commands: Commands
     state: Path
@@ -70,7 +70,7 @@ class Bench:
         has_process = on_engine and any(self.policies.find(n).build.program for n in labels)
         return has_process and isinstance(self.game, ProcessEngine)
 
-    def time_of_an_episode(self, design: Design, policy: str) -> Estimate | None:
+    def time_of_an_episode(self, design: Design, policy: str) -> TimeEstimate | None:
         if self.is_hosted:
             return None
         return self.durations.estimate(design, policy, self.policies.find)
@@ -166,7 +166,7 @@ class Bench:
         That is how a player that could not start is put right.
         """
         has_results = any(study.results for study in self.record.studies(campaign))
-        if self.engines is None or has_results or self.record.dockets(campaign):
+        if self.engines is None or has_results or self.record.tests(campaign):
             return False
         path = policy_file(self.root / "policies", campaign.goal.policy)
         start = self.policies.find(campaign.start).build

@@ -30,7 +30,7 @@ class Cell(Document):
     share: float
 
 
-class Arm(NamedTuple):
+class PlannedArm(NamedTuple):
     """One episode of each block. With no policy, the field fills those seats too."""
 
     name: str
@@ -87,7 +87,7 @@ class Design(Document):
         return seats
 
     def plans(
-        self, game: Game, seed: int, blocks: range, arms: Sequence[Arm], purpose: str
+        self, game: Game, seed: int, blocks: range, arms: Sequence[PlannedArm], purpose: str
     ) -> list[EpisodePlan]:
         """The episodes of these blocks, arm by arm within each.
 

@@ -14,10 +14,10 @@ from filmroom._util.display import Displayed, Summary
 from filmroom._util.files import digest_of, read_json, write_atomically
 from filmroom._util.units import counted
 from filmroom.analysis.health import idle_players, nobody_won
-from filmroom.analysis.survey import RESULT_HEADER, Result, survey
+from filmroom.analysis.survey import RESULT_HEADER, WinRate, survey
 from filmroom.errors import FilmroomError, InputError
-from filmroom.loop.context import Bench
-from filmroom.loop.design import Arm
+from filmroom.loop.context import LoopContext
+from filmroom.loop.design import PlannedArm
 from filmroom.loop.play.batches import AllFailedError
 from filmroom.loop.progress import Listener, keeping_warnings
 
@@ -32,7 +32,7 @@ class EvalRun(Displayed):
     episodes: int
     seed: int
     policies: list[str]
-    results: list[Result]
+    results: list[WinRate]
     warnings: list[str]
 
     def summary(self) -> Summary:
@@ -41,7 +41,7 @@ class EvalRun(Displayed):
 
 
 def run_eval(
-    bench: Bench,
+    context: LoopContext,
     refs: Sequence[str],
     episodes: int,
     seed: int | None,
@@ -51,13 +51,13 @@ def run_eval(
     """Plays `episodes` matched blocks, one episode for each policy. A repeated policy is salted."""
     if episodes < 1:
         raise InputError("An eval needs at least one episode.")
-    labels = [bench.policy(ref).label for ref in refs]
+    labels = [context.policy(ref).label for ref in refs]
     salts = [labels[:place].count(label) for place, label in enumerate(labels)]
     arms = [
-        Arm("salted" if salt else label, label, salt)
+        PlannedArm("salted" if salt else label, label, salt)
         for label, salt in zip(labels, salts, strict=True)
     ]
-    design = bench.design().model_copy(update={"stint": bench.stint()})
+    design = context.design().model_copy(update={"stint": context.stint()})
     design = design if trace is None else design.model_copy(update={"trace": trace})
     step = max(_MOST_PER_BATCH // len(arms), 1)
     batch_ids: list[str] = []
@@ -65,17 +65,19 @@ def run_eval(
     warnings: list[str] = []
     listener = keeping_warnings(listener, warnings)
     request = digest_of([design.model_dump(), labels, episodes, seed])
-    with _resumable(bench.state / "evals" / request[:24], seed) as (run, seed):
+    with _resumable(context.state / "evals" / request[:24], seed) as (run, seed):
         for start in range(0, episodes, step):
             blocks, title = (
                 range(start, min(start + step, episodes)),
                 f"Eval of {', '.join(labels)}",
             )
-            plans = design.plans(bench.game, seed, blocks, arms, "eval")
-            played = bench.arena.play(plans, design, title, f"eval {run} from {start}", listener)
+            plans = design.plans(context.game, seed, blocks, arms, "eval")
+            played = context.batch_runner.play(
+                plans, design, title, f"eval {run} from {start}", listener
+            )
             batch_ids += played.batch_ids
             episode_ids += filter(None, played.episode_ids)
-    with bench.warehouse.open(episode_ids) as tables:
+    with context.warehouse.open(episode_ids) as tables:
         found = survey(tables, policies=labels, rated=False, under_test=True)
         rivals = tables.rows(
             "SELECT policy, count(failure) AS failures, count(*) AS seats FROM seats "

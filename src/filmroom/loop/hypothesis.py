@@ -8,7 +8,7 @@ import tomli_w
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from filmroom.errors import InputError
-from filmroom.loop.settings import Guard
+from filmroom.loop.settings import GuardrailSetting
 from filmroom.stats.evidence import MIN_BLOCKS
 from filmroom.wire.documents import Document
 from filmroom.wire.jobs import KnobValue
@@ -39,7 +39,7 @@ class Change(Document):
 
 
 class Prediction(Document):
-    """The primary metric, its null, and tripwires beyond those that the goal sets."""
+    """The primary metric, its null, and guardrails beyond those that the goal sets."""
 
     metric: str | None = None
     role: str | None = None
@@ -47,7 +47,7 @@ class Prediction(Document):
     effect: PositiveFloat | None = None
     range: tuple[float, float] | None = None
     null: str = ""
-    guardrails: list[Guard] = []
+    guardrails: list[GuardrailSetting] = []
 
 
 class Data(Document):

@@ -4,16 +4,18 @@ from collections.abc import Sequence
 
 from filmroom._util.units import amount, effect
 from filmroom.analysis.patterns import Pattern, find_patterns
-from filmroom.loop.context import Bench
+from filmroom.loop.context import LoopContext
 from filmroom.loop.record.entries import Lead
 
 _MOST_LEADS = 12
 
 
-def leads_in(bench: Bench, policy: str, episode_ids: Sequence[str], role: str | None) -> list[Lead]:
+def leads_in(
+    context: LoopContext, policy: str, episode_ids: Sequence[str], role: str | None
+) -> list[Lead]:
     """Mines these episodes alone, so that a resumed loop finds the same."""
     found = find_patterns(
-        bench.warehouse, bench.catalog, policy, ("leaders", "wins"), role, episode_ids
+        context.warehouse, context.catalog, policy, ("leaders", "wins"), role, episode_ids
     )
     return [_lead(pattern) for pattern in found.patterns[:_MOST_LEADS]]
 

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
-from filmroom.loop.context import Bench
+from filmroom.loop.context import LoopContext
 from filmroom.loop.experiment import gate
 from filmroom.loop.experiment.planning import episodes_within, plan_eval
 from filmroom.loop.experiment.trial import run_test
@@ -11,7 +11,7 @@ from filmroom.loop.progress import Listener, Started
 from filmroom.loop.proposers.protocol import Proposer
 from filmroom.loop.proposers.turns import take_turn
 from filmroom.loop.record.entries import Campaign, Setback
-from filmroom.loop.record.folder import Docket, Record
+from filmroom.loop.record.folder import Record, RegisteredTest
 from filmroom.loop.studies import Studies
 from filmroom.stats.evidence import MIN_BLOCKS
 
@@ -83,7 +83,7 @@ class Loop:
 
     @property
     def _record(self) -> Record:
-        return self.studies.bench.record
+        return self.studies.context.record
 
     @property
     def _left(self) -> int:
@@ -93,11 +93,11 @@ class Loop:
             return left
         seconds = self.deadline - time.monotonic() - _ANALYSIS_SECONDS
         champion = self._record.champion(campaign)
-        return min(left, episodes_within(self.studies.bench, campaign.design, champion, seconds))
+        return min(left, episodes_within(self.studies.context, campaign.design, champion, seconds))
 
     def run(self) -> Optimization:
         campaign = self.studies.campaign
-        _announce(self.studies.bench, campaign, self._left, self.studies.listener)
+        _announce(self.studies.context, campaign, self._left, self.studies.listener)
         stopped = None
         while not stopped:
             stopped = self._finish_last_turn() or self._reason_to_stop() or self._begin_turn()
@@ -114,19 +114,19 @@ class Loop:
     def _finish_last_turn(self) -> str | None:
         """Tests the latest hypothesis, and takes a winner through the gate. Says why, if stuck."""
         campaign, record = self.studies.campaign, self._record
-        docket = next(reversed(record.turns(campaign)), None)
-        if not isinstance(docket, Docket) or docket.latest("successor", None):
+        test = next(reversed(record.turns(campaign)), None)
+        if not isinstance(test, RegisteredTest) or test.latest("successor", None):
             return None
         outcome = run_test(
-            self.studies.bench,
-            docket,
+            self.studies.context,
+            test,
             self.studies.listener,
-            lambda: max(max(self._left, 0) + docket.episodes, 1),
+            lambda: max(max(self._left, 0) + test.episodes, 1),
         )
-        number, baseline = docket.registration.number, docket.registration.baseline
+        number, baseline = test.registration.number, test.registration.baseline
         been_through = any(link.test == number for link in record.chain(campaign))
         if outcome.winner and not been_through and baseline == record.champion(campaign):
-            self.studies.listener(gate.promote(record, docket))
+            self.studies.listener(gate.promote(record, test))
         failed = {check.name for check in outcome.lead.checks if check.passed is False}
         if "counts_agree" in failed:
             return f"episodes of {outcome.name} keep failing or are missing; `survey` shows why"
@@ -144,7 +144,7 @@ class Loop:
             if turns:
                 return f"the budget of {self.budget:,} episodes is spent"
             return f"a turn needs {_FEWEST_FOR_A_TURN} episodes, and {max(self._left, 0)} are left"
-        plateau = self.studies.bench.settings.budget.plateau
+        plateau = self.studies.context.settings.budget.plateau
         recent = turns[-plateau:]
         if len(recent) < plateau or not all(map(self._is_own_miss, recent)):
             return None
@@ -152,7 +152,7 @@ class Loop:
             return f"{plateau} proposals in a row could not be used"
         return f"it reached a plateau: {plateau} hypotheses in a row showed no gain"
 
-    def _is_own_miss(self, turn: Docket | Setback) -> bool:
+    def _is_own_miss(self, turn: RegisteredTest | Setback) -> bool:
         """Another proposer's plateau says nothing of this one."""
         if isinstance(turn, Setback):
             return turn.proposer == self.proposer_name
@@ -166,9 +166,9 @@ class Loop:
 
     def _begin_turn(self) -> str | None:
         """Studies the champion, and registers the next hypothesis. Says why, if there is none."""
-        sizes = self.studies.bench.settings.budget
+        sizes = self.studies.context.settings.budget
         champion = self._record.champion(self.studies.campaign)
-        baseline = self.studies.baseline(champion, baseline_size(self.studies.bench, self._left))
+        baseline = self.studies.baseline(champion, baseline_size(self.studies.context, self._left))
         if not baseline.results:
             return f"no baseline episode of {champion} was valid; `filmroom survey` shows why"
         share = int(_SCREEN_SHARE * (self._left + self._spent_this_turn("screen")))
@@ -181,20 +181,20 @@ class Loop:
         return None
 
 
-def baseline_size(bench: Bench, episodes_left: int) -> int:
-    return min(bench.settings.budget.baseline, int(_BASELINE_SHARE * episodes_left))
+def baseline_size(context: LoopContext, episodes_left: int) -> int:
+    return min(context.settings.budget.baseline, int(_BASELINE_SHARE * episodes_left))
 
 
-def _announce(bench: Bench, campaign: Campaign, left: int, listener: Listener) -> None:
-    champion, metric = bench.record.champion(campaign), bench.catalog[campaign.goal.objective]
-    per_arm = max(min(left, bench.settings.budget.test) // 2, 1)
-    plan = plan_eval(bench, campaign.goal, campaign.design, champion, per_arm, metric, None)
-    each, left = bench.time_of_an_episode(campaign.design, champion), max(left, 0)
+def _announce(context: LoopContext, campaign: Campaign, left: int, listener: Listener) -> None:
+    champion, metric = context.record.champion(campaign), context.catalog[campaign.goal.objective]
+    per_arm = max(min(left, context.settings.budget.test) // 2, 1)
+    plan = plan_eval(context, campaign.goal, campaign.design, champion, per_arm, metric, None)
+    each, left = context.time_of_an_episode(campaign.design, champion), max(left, 0)
     seconds = each and left * each.seconds + _ANALYSIS_SECONDS
-    listener(Started(campaign, champion, bench.record.spent(campaign), plan, left, seconds))
+    listener(Started(campaign, champion, context.record.spent(campaign), plan, left, seconds))
 
 
-def _iteration(record: Record, turn: Docket | Setback) -> Iteration | None:
+def _iteration(record: Record, turn: RegisteredTest | Setback) -> Iteration | None:
     if isinstance(turn, Setback):
         return Iteration(turn.reason)
     registration, outcome = turn.registration, turn.outcome

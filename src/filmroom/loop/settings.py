@@ -24,7 +24,7 @@ Weights = Annotated[dict[str, PositiveFloat], BeforeValidator(_equal_weights)]
 _Platform = Annotated[str, BeforeValidator(lambda given: spelt_as(str(given), ["local"]))]
 
 
-class Guard(Document):
+class GuardrailSetting(Document):
     """A metric that must be shown to worsen by less than `margin`."""
 
     metric: str
@@ -45,7 +45,7 @@ class Goal(Document):
     range: tuple[float, float] | None = None
     fields: Weights = {}
     rival: str | None = None
-    keep: list[Guard] = []
+    keep: list[GuardrailSetting] = []
     margin: PositiveFloat = 0.10
 
     @property
@@ -77,7 +77,7 @@ class Opposition(Document):
         return self
 
 
-class Evaluation(Document):
+class EvalSettings(Document):
     """How the policy under test is seated."""
 
     seats: PositiveInt = 1
@@ -117,7 +117,7 @@ class Proposing(Document):
     seconds: PositiveFloat = 1800
 
 
-class Hosted(Document):
+class HostedSettings(Document):
     """A campaign on a remote platform. See docs/campaigns.md."""
 
     league: str | None = None
@@ -150,10 +150,10 @@ class Settings(Document):
     config: dict[str, Any] = {}
     goal: Goal | None = None
     fields: dict[str, Opposition] = {}
-    eval: Evaluation = Evaluation()
+    eval: EvalSettings = EvalSettings()
     budget: Budget = Budget()
     proposer: Proposing = Proposing()
-    hosted: Hosted = Hosted()
+    hosted: HostedSettings = HostedSettings()
 
     @model_validator(mode="after")
     def _goal_names_fields(self) -> Self:

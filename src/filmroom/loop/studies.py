@@ -6,8 +6,8 @@ from itertools import count
 from typing import Any
 
 from filmroom.analysis.survey import survey
-from filmroom.loop.context import Bench
-from filmroom.loop.design import Arm, Design
+from filmroom.loop.context import LoopContext
+from filmroom.loop.design import Design, PlannedArm
 from filmroom.loop.experiment.registration import fresh_seed
 from filmroom.loop.leads import leads_in
 from filmroom.loop.play.durations import SCREEN_SUFFIX
@@ -16,7 +16,7 @@ from filmroom.loop.record.entries import Campaign, Study
 from filmroom.policies.version import PolicyVersion
 from filmroom.wire.jobs import EpisodePlan, KnobValue
 
-Setting = dict[str, KnobValue]
+KnobValues = dict[str, KnobValue]
 
 # The field's arm has no seats under test, so its wins are read from the same slots.
 _CORRELATION = """
@@ -38,28 +38,28 @@ _CORRELATION = """
 class Studies:
     """A study is written down before it is played, so one that is stopped can be finished."""
 
-    bench: Bench
+    context: LoopContext
     campaign: Campaign
     seed: int
     listener: Listener
 
     def all(self) -> list[Study]:
-        return self.bench.record.studies(self.campaign)
+        return self.context.record.studies(self.campaign)
 
     @property
     def turn(self) -> int:
         """The number of the turn under way."""
-        return len(self.bench.record.turns(self.campaign)) + 1
+        return len(self.context.record.turns(self.campaign)) + 1
 
     def baseline(self, policy: str, episodes: int) -> Study:
         """The policy's results and patterns, beside those of the field in the very same seats."""
         earlier = (s for s in self.all() if s.kind == "baseline" and s.policy == policy)
         if (study := next(earlier, None)) is None:
             study = self.draft_baseline(policy, episodes)
-            self.bench.record.save_study(study)
+            self.context.record.save_study(study)
         if not study.results:
             study = self._summed_up(study, self.play(study))
-            self.bench.record.save_study(study)
+            self.context.record.save_study(study)
             self.listener(study)
         return study
 
@@ -69,12 +69,12 @@ class Studies:
         return self._draft(kind="baseline", policy=policy, blocks=blocks, episodes=2 * blocks)
 
     def begin_screen(
-        self, champion: PolicyVersion, role: str | None, heats: list[list[Setting]], blocks: int
+        self, champion: PolicyVersion, role: str | None, heats: list[list[KnobValues]], blocks: int
     ) -> Study:
         """Writes down a screen in which each heat's settings play the same `blocks`."""
         settings = [setting for heat in heats for setting in heat]
-        policies, name = self.bench.policies, champion.name + SCREEN_SUFFIX
-        if self.bench.is_hosted:  # a hosted version is fixed when it is uploaded
+        policies, name = self.context.policies, champion.name + SCREEN_SUFFIX
+        if self.context.is_hosted:  # a hosted version is fixed when it is uploaded
             players = [policies.with_knobs(champion, each, name) for each in settings]
         else:
             players = [policies.add(name, champion.build.model_copy(update={"explore": settings}))]
@@ -87,14 +87,14 @@ class Studies:
             blocks=blocks,
             episodes=blocks * len(settings),
         )
-        self.bench.record.save_study(study)
+        self.context.record.save_study(study)
         return study
 
     def begin_probes(
-        self, baseline: Study, role: str | None, deal: int, changes: list[Setting]
+        self, baseline: Study, role: str | None, deal: int, changes: list[KnobValues]
     ) -> Study:
         """Writes down a screen in which each change of knobs plays one block of a baseline."""
-        policy = self.bench.policies.find(baseline.policy)
+        policy = self.context.policies.find(baseline.policy)
         build = policy.build.model_copy(update={"explore": changes})
         study = self._draft(
             kind="screen",
@@ -103,17 +103,17 @@ class Studies:
             seed=baseline.seed,
             heats=[[change] for change in changes],
             deals=[deal] * len(changes),
-            players=[self.bench.policies.add(policy.name + SCREEN_SUFFIX, build).label],
+            players=[self.context.policies.add(policy.name + SCREEN_SUFFIX, build).label],
             blocks=1,
             episodes=len(changes),
         )
-        self.bench.record.save_study(study)
+        self.context.record.save_study(study)
         return study
 
     def _draft(self, **keys: Any) -> Study:
-        number = len(self.bench.record.studies()) + 1
+        number = len(self.context.record.studies()) + 1
         seed = fresh_seed(self.seed, "study", number)
-        keys = {"seed": seed, "stint": self.bench.stint(measuring=True)} | keys
+        keys = {"seed": seed, "stint": self.context.stint(measuring=True)} | keys
         return Study(number=number, campaign=self.campaign.number, turn=self.turn, **keys)
 
     def design(self, study: Study) -> Design:
@@ -128,12 +128,14 @@ class Studies:
     def plans(self, study: Study) -> list[EpisodePlan]:
         """A study's episodes: heat by heat, then block by block, then arm by arm."""
         design, purpose = self.design(study), f"{study.kind} {study.number}"
-        heats = _screening_arms(study) or [[Arm("baseline", study.policy), Arm("field", None)]]
+        heats = _screening_arms(study) or [
+            [PlannedArm("baseline", study.policy), PlannedArm("field", None)]
+        ]
         return [
             plan
             for place, arms in zip(study.deals or count(), heats, strict=False)
             for plan in design.plans(
-                self.bench.game,
+                self.context.game,
                 study.seed,
                 range(place * study.blocks, (place + 1) * study.blocks),
                 arms,
@@ -149,13 +151,15 @@ class Studies:
         if study.deals:
             title = f"Probe of knobs{f' as {study.role}' * bool(study.role)}"
         key, design = f"study {study.number} of seed {study.seed}", self.design(study)
-        played = self.bench.arena.play(self.plans(study), design, title, key, self.listener)
+        played = self.context.batch_runner.play(
+            self.plans(study), design, title, key, self.listener
+        )
         return played.episode_ids
 
     def _summed_up(self, study: Study, episode_ids: Sequence[str | None]) -> Study:
         self.listener(Working(f"Studying {study.policy}", 0, 1))
         ours, theirs = ([*filter(None, episode_ids[arm::2])] for arm in (0, 1))
-        warehouse = self.bench.warehouse
+        warehouse = self.context.warehouse
         with warehouse.open(ours) as tables:
             own = survey(tables, policies=[study.policy], rated=False).rows
         if not own:
@@ -164,16 +168,19 @@ class Studies:
             field = survey(tables, rated=False).field
         with warehouse.open([*ours, *theirs]) as tables:
             [matched] = tables.rows(_CORRELATION)
-        leads = leads_in(self.bench, study.policy, [*ours, *theirs], self.campaign.goal.role)
+        leads = leads_in(self.context, study.policy, [*ours, *theirs], self.campaign.goal.role)
         return study.model_copy(update={"results": [*own, *field], "leads": leads, **matched})
 
 
-def _screening_arms(study: Study) -> list[list[Arm]]:
+def _screening_arms(study: Study) -> list[list[PlannedArm]]:
     """An arm for each setting. Where one version holds them all, the arm's salt picks its own."""
     shared, heats, place = len(study.players) == 1, [], 0
     for heat in study.heats:
         places = range(place, place := place + len(heat))
         heats.append(
-            [Arm(f"setting-{n}", study.players[0 if shared else n], n * shared) for n in places]
+            [
+                PlannedArm(f"setting-{n}", study.players[0 if shared else n], n * shared)
+                for n in places
+            ]
         )
     return heats

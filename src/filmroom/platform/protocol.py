@@ -14,7 +14,7 @@ from filmroom.wire.artifacts import (
 from filmroom.wire.base import MAX_PAGE
 from filmroom.wire.batches import BatchDetail, BatchPage
 from filmroom.wire.catalog import Coworld
-from filmroom.wire.episodes import BulkPage, ChangePage, EpisodeRow, SummaryPage, View
+from filmroom.wire.episodes import BulkPage, ChangePage, EpisodeRow, EpisodeView, SummaryPage
 
 
 class Platform(Protocol):
@@ -67,7 +67,7 @@ class Platform(Protocol):
         self,
         ids: Sequence[str],
         *,
-        view: View = "progress",
+        view: EpisodeView = "progress",
         statuses: Sequence[str] = (),
         limit: int = MAX_PAGE,
         cursor: str | None = None,
@@ -79,7 +79,7 @@ class Platform(Protocol):
         self,
         batch_ids: Sequence[str],
         *,
-        view: View = "progress",
+        view: EpisodeView = "progress",
         cursor: str | None = None,
         wait_seconds: float = 0,
         deadline: float | None = None,

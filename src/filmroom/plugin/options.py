@@ -11,7 +11,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from filmroom._util.files import digest_of
 from filmroom.wire.documents import Document
 from filmroom.wire.jobs import PolicyBuild
-from filmroom.wire.manifest import Manifest, Player
+from filmroom.wire.manifest import Manifest, ManifestPlayer
 from filmroom.wire.programs import Command, Program, Startup, Variables
 from filmroom.wire.snapshots import take_snapshot
 
@@ -87,11 +87,11 @@ class GameOptions:
         listed = {plain_name(p.id): p for p in (self.manifest.player if self.manifest else ())}
         commands = {plain_name(name): run for name, run in self.process.players.items()}
         return {
-            name: self._build(listed.get(name) or Player(id=name), commands.get(name))
+            name: self._build(listed.get(name) or ManifestPlayer(id=name), commands.get(name))
             for name in listed | commands
         }
 
-    def _build(self, player: Player, command: list[str] | None) -> PolicyBuild:
+    def _build(self, player: ManifestPlayer, command: list[str] | None) -> PolicyBuild:
         if player.file and not command and (path := self.folder / player.file).exists():
             snapshot = take_snapshot(path.parent, [path.name])
             return PolicyBuild(program=Program(file=path.name, snapshot=snapshot))

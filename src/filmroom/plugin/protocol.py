@@ -38,7 +38,7 @@ class ReplayReport:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class EpisodeEvidence:
     """What is known about one episode. Any part may be missing. Logs and artifacts are by slot."""
 
     replay: bytes | None = None
@@ -114,7 +114,7 @@ class PlayedEpisode:
     artifacts: dict[int, bytes]
 
 
-class Referee(Protocol):
+class PolicyCaller(Protocol):
     """Keeps one policy's failure from spreading. An engine makes every call into one through it."""
 
     @property
@@ -202,7 +202,7 @@ class ProcessEngine(Protocol):
         ...
 
     def play_connected(
-        self, job: EpisodeJob, referee: Referee, connections: Mapping[int, PlayerConnection]
+        self, job: EpisodeJob, caller: PolicyCaller, connections: Mapping[int, PlayerConnection]
     ) -> PlayedEpisode:
         """Like `play`, with a connection for each seat whose policy is a process."""
         ...
@@ -264,7 +264,7 @@ class Game(Protocol):
         """The game's tables, and the columns that it adds to `episodes` and `seats`."""
         ...
 
-    def reconstruct(self, evidence: Evidence) -> Reconstruction:
+    def reconstruct(self, evidence: EpisodeEvidence) -> Reconstruction:
         """Works out what happened in an episode, and what its policies believed."""
         ...
 
@@ -312,6 +312,6 @@ class Game(Protocol):
         """Does any slow preparation for playing under this config, so that `play` need not."""
         ...
 
-    def play(self, job: EpisodeJob, referee: Referee) -> PlayedEpisode:
+    def play(self, job: EpisodeJob, caller: PolicyCaller) -> PlayedEpisode:
         """Plays an episode on the built-in engine. Equal jobs give equal bytes."""
         ...

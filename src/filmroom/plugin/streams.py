@@ -13,7 +13,7 @@ from filmroom._util.files.lines import json_objects, lines_of
 from filmroom.errors import InputError
 from filmroom.plugin.options import GameOptions
 
-Record = dict[str, Any]
+EventRecord = dict[str, Any]
 EXPANDER_SECONDS = 600
 
 
@@ -23,7 +23,7 @@ class Event(NamedTuple):
     tick: int
     kind: str
     slot: int | None
-    details: Record
+    details: EventRecord
 
 
 def events_of(records: Iterable[Any]) -> Iterator[Event]:

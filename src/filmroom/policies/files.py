@@ -16,7 +16,7 @@ from filmroom.wire.programs import (
     DeclaredKnob,
     InnerPath,
     KnobValue,
-    Launch,
+    LaunchSettings,
     Program,
     Snapshot,
     VariableName,
@@ -55,7 +55,7 @@ class _Knob(DeclaredKnob):
         return self
 
 
-class _Description(Launch):
+class _Description(LaunchSettings):
     knobs: dict[VariableName, _Knob] = Field(default_factory=dict)  # type: ignore[assignment]
     source: str | None = None
     files: _Patterns = Field(default_factory=list)
@@ -90,7 +90,7 @@ def read_policy_file(path: Path) -> PolicyBuild:
             knobs[name], values[name] = _read_knob(knob, snapshot)
         except InputError as error:
             raise InputError(f"{path}: knobs.{name}: {error}") from None
-    keys = {key: getattr(described, key) for key in Launch.model_fields}
+    keys = {key: getattr(described, key) for key in LaunchSettings.model_fields}
     program = Program(**keys | {"knobs": knobs}, snapshot=snapshot)
     return PolicyBuild(program=program, knobs=values, environment=described.environment)
 
@@ -159,7 +159,7 @@ def description_of(name: str, build: PolicyBuild) -> str:
     return tomli_w.dumps(keys)
 
 
-def declared_knobs(program: Launch) -> dict[str, KnobSpec]:
+def declared_knobs(program: LaunchSettings) -> dict[str, KnobSpec]:
     return {name: _spec(knob) for name, knob in program.knobs.items()}
 
 

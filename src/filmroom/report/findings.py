@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from filmroom.loop.record.entries import Campaign
-from filmroom.loop.record.folder import Docket, Record
+from filmroom.loop.record.folder import Record, RegisteredTest
 from filmroom.report import wording
 
 
@@ -27,7 +27,7 @@ def _text(words: str) -> str:
 
 
 def _campaign(record: Record, campaign: Campaign) -> Iterator[str]:
-    dockets = record.dockets(campaign)
+    tests = record.tests(campaign)
     yield from ("", f"## Campaign {campaign.number}: {_text(campaign.goal.sentence)}", "")
     champion = record.champion(campaign)
     yield f"The champion is **{champion}**, after {record.spent(campaign)} episodes."
@@ -39,7 +39,7 @@ def _campaign(record: Record, campaign: Campaign) -> Iterator[str]:
             else f"restored by rolling back {link.previous}:"
         )
         yield f"{step}. {link.champion}, {how} {_text(link.reason)} ({link.at[:10]})"
-    if dockets:
+    if tests:
         yield from (
             "",
             "### Results",
@@ -47,22 +47,22 @@ def _campaign(record: Record, campaign: Campaign) -> Iterator[str]:
             "| Test | Candidate | Change | Result |",
             "|---|---|---|---|",
         )
-    for docket in dockets:
-        registration, outcome = docket.registration, docket.outcome
+    for test in tests:
+        registration, outcome = test.registration, test.outcome
         results = {f.candidate: wording.headline(f) for f in outcome.findings} if outcome else {}
         for candidate, change in registration.changes.items():
             result = results.get(candidate, "not tested yet")
             yield f"| {' | '.join(map(_text, (registration.name, candidate, change, result)))} |"
-    for docket in dockets:
-        yield from _test(docket)
+    for test in tests:
+        yield from _test(test)
     if setbacks := record.setbacks(campaign):
         yield from ("", "### Proposals that could not be registered", "")
         yield from (f"- Turn {s.turn}, {_text(s.proposer)}: {_text(s.reason)}" for s in setbacks)
 
 
-def _test(docket: Docket) -> Iterator[str]:
-    registration, outcome = docket.registration, docket.outcome
-    hypothesis = docket.latest("hypothesis", registration.hypothesis)
+def _test(test: RegisteredTest) -> Iterator[str]:
+    registration, outcome = test.registration, test.outcome
+    hypothesis = test.latest("hypothesis", registration.hypothesis)
     yield from ("", f"### Test {registration.number}: {_text(registration.name)}", "")
     parts = {
         "Pattern": hypothesis.pattern,
@@ -70,13 +70,13 @@ def _test(docket: Docket) -> Iterator[str]:
         "Change": hypothesis.change.summary or "; ".join(registration.changes.values()),
         "Null": hypothesis.prediction.null,
         "Data": (
-            f"{docket.episodes} fresh episodes against {registration.baseline}, registered "
-            f"{registration.registered_at} as {docket.digest[:12]}."
+            f"{test.episodes} fresh episodes against {registration.baseline}, registered "
+            f"{registration.registered_at} as {test.digest[:12]}."
         ),
     }
     yield from (f"- **{part}:** {_text(words)}" for part, words in parts.items())
     yield from (f"- **Warning:** {_text(warning)}" for warning in registration.warnings)
-    for amendment in docket.amendments:
+    for amendment in test.amendments:
         replaced = f" Replaced by test {amendment.successor}." * bool(amendment.successor)
         parts_changed = _text(", ".join(amendment.changed) or "nothing")
         yield f"- **Amended {amendment.at}** ({parts_changed}): {_text(amendment.reason)}{replaced}"

@@ -8,7 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from filmroom.analysis.metrics import Catalog
 from filmroom.analysis.scope import Scope, select
-from filmroom.analysis.survey import Result, survey_groups
+from filmroom.analysis.survey import WinRate, survey_groups
 from filmroom.analysis.win_model import Models
 from filmroom.loop.record.folder import Record
 from filmroom.report import wording
@@ -32,8 +32,8 @@ def report_html(
 ) -> str:
     """The latest campaign's verdicts, the lab's results and health, and a study of one policy."""
     campaign = next(reversed(record.campaigns()), None)
-    dockets = record.dockets(campaign) if campaign else []
-    outcomes = [outcome for docket in dockets if (outcome := docket.outcome)]
+    tests = record.tests(campaign) if campaign else []
+    outcomes = [outcome for test in tests if (outcome := test.outcome)]
     standing = record.standing(campaign) if campaign else []
     promoted = [o for o in outcomes if o.number in {link.test for link in standing}]
     champion = record.champion(campaign) if campaign else None
@@ -63,9 +63,9 @@ def report_html(
         spent=record.spent(campaign) if campaign else 0,
         promoted=promoted,
         lead=next(reversed(promoted or outcomes), None),
-        dockets=dockets,
+        tests=tests,
         setbacks=record.setbacks(campaign) if campaign else [],
-        changes={d.registration.number: d.registration.changes for d in dockets},
+        changes={d.registration.number: d.registration.changes for d in tests},
         findings=[(outcome, finding) for outcome in outcomes for finding in outcome.findings],
         survey=surveyed,
         rows=rows,
@@ -95,7 +95,7 @@ def _environment() -> Environment:
     return environment
 
 
-def _focus(tables: Tables, rows: list[Result], champion: str | None) -> str | None:
+def _focus(tables: Tables, rows: list[WinRate], champion: str | None) -> str | None:
     """The champion, or else the policy that is most likely the reader's own.
 
     Seats under test are the reader's, and so are traced ones, as only an owner gets a trace.
@@ -115,7 +115,7 @@ def _focus(tables: Tables, rows: list[Result], champion: str | None) -> str | No
     return next((policy for policy in candidates if policy in played), None)
 
 
-def _most_played(rows: list[Result], focus: str | None) -> list[Result]:
+def _most_played(rows: list[WinRate], focus: str | None) -> list[WinRate]:
     """The rows of the busiest policies and of the focus, the surest winner first."""
     seats: Counter[str | None] = Counter()
     for row in rows:

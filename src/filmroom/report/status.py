@@ -8,7 +8,7 @@ from filmroom._util.display import Displayed, Summary
 from filmroom._util.units import counted, percent
 from filmroom.analysis.scope import select
 from filmroom.loop.experiment.gate import obstacle
-from filmroom.loop.record.folder import Docket, Record
+from filmroom.loop.record.folder import Record, RegisteredTest
 from filmroom.loop.settings import Settings
 from filmroom.report import wording
 from filmroom.stats.rates import clustered_rate
@@ -82,7 +82,7 @@ class Status(Displayed):
 
 def status_of(settings: Settings, record: Record, warehouse: Warehouse) -> Status:
     campaign = next(reversed(record.campaigns()), None)
-    dockets = record.dockets(campaign) if campaign else []
+    tests = record.tests(campaign) if campaign else []
     champion = record.champion(campaign) if campaign else None
     selection = select(warehouse)
     with warehouse.open() as tables:
@@ -119,29 +119,29 @@ def status_of(settings: Settings, record: Record, warehouse: Warehouse) -> Statu
         results=results,
         spent=spent,
         budget=settings.budget.episodes,
-        tests=[_test_line(docket) for docket in dockets[-_MOST_TESTS:]],
+        tests=[_test_line(test) for test in tests[-_MOST_TESTS:]],
         warnings=selection.warnings,
-        next=_next_step(settings, record, dockets, policy if results else None, spent),
+        next=_next_step(settings, record, tests, policy if results else None, spent),
     )
 
 
-def _test_line(docket: Docket) -> str:
-    result = wording.headline(docket.outcome.lead) if docket.outcome else "no verdict yet"
-    return f"Test {docket.registration.name}: {result}."
+def _test_line(test: RegisteredTest) -> str:
+    result = wording.headline(test.outcome.lead) if test.outcome else "no verdict yet"
+    return f"Test {test.registration.name}: {result}."
 
 
 def _next_step(
-    settings: Settings, record: Record, dockets: list[Docket], played: str | None, spent: int
+    settings: Settings, record: Record, tests: list[RegisteredTest], played: str | None, spent: int
 ) -> str:
-    for docket in reversed(dockets):
-        name, outcome = quote(docket.registration.name), docket.outcome
-        is_undone = any(link.test == docket.registration.number for link in record.chain())
-        if outcome and outcome.winner and not is_undone and not obstacle(record, docket):
+    for test in reversed(tests):
+        name, outcome = quote(test.registration.name), test.outcome
+        is_undone = any(link.test == test.registration.number for link in record.chain())
+        if outcome and outcome.winner and not is_undone and not obstacle(record, test):
             return f"filmroom promote {name}"
-        if not (docket.registration.proposer or docket.latest("successor", None)):
+        if not (test.registration.proposer or test.latest("successor", None)):
             if outcome is None:
                 return f"filmroom hypothesis test {name}"
-            if outcome.wants_more and docket is dockets[-1]:
+            if outcome.wants_more and test is tests[-1]:
                 return f"filmroom hypothesis test {name} --extend {max(outcome.episodes, 40)}"
     if played and not record.campaigns():
         return f"filmroom patterns {quote(played)}"

@@ -32,7 +32,7 @@ class Theme:
 
 
 @dataclass(frozen=True)
-class Study:
+class PolicyAnalysis:
     """What the report says about one policy. What the game or the evidence lacks is None or empty.
 
     Attributes:
@@ -48,7 +48,7 @@ class Study:
     maps: list[Picture]
 
 
-def study_of(warehouse: Warehouse, catalog: Catalog, models: Models, policy: str) -> Study:
+def study_of(warehouse: Warehouse, catalog: Catalog, models: Models, policy: str) -> PolicyAnalysis:
     """Studies a policy that has valid episodes, over the ones that were imported last."""
     latest = latest_episodes(warehouse, policy)
     recent, mapped = (
@@ -60,7 +60,7 @@ def study_of(warehouse: Warehouse, catalog: Catalog, models: Models, policy: str
     if has_topic(warehouse.game, "course"):
         turns = turning_points(recent, models, [policy])
         clips = costliest(turns) if turns.calibration else last_in_losses(recent, policy)
-    return Study(
+    return PolicyAnalysis(
         policy,
         patterns,
         list(_themes(warehouse, catalog, patterns.patterns)),

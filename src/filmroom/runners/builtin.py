@@ -16,7 +16,7 @@ from filmroom.plugin.registry import load_game
 from filmroom.runners.failures import keep_traceback, record_failure, stop_if_out_of_space
 from filmroom.runners.isolation import NO_REPEAT, Watch
 from filmroom.runners.lockstep.settings import PlayerSettings
-from filmroom.runners.referee import Fatal, SeatReferee, last_call
+from filmroom.runners.policy_caller import Fatal, TimedPolicyCaller, last_call
 from filmroom.wire.jobs import EpisodeJob, EpisodeOutcome, PolicyBuild
 from filmroom.wire.layout import PLAYER_STATUS
 
@@ -128,7 +128,7 @@ def _play(attempt: _Attempt) -> EpisodeOutcome:
     _warm_up(job.game, json.dumps(job.config), has_processes)
     (folder / "logs").mkdir(parents=True, exist_ok=True)
     if not (has_processes and isinstance(game, ProcessEngine)):
-        return _save(folder, *_refereed(attempt, {}), {})
+        return _save(folder, *_with_caller(attempt, {}), {})
 
     from filmroom.runners.lockstep.episode import ProcessPlayers
     from filmroom.runners.process.outputs import EpisodeError
@@ -139,14 +139,14 @@ def _play(attempt: _Attempt) -> EpisodeOutcome:
         except EpisodeError as error:
             (folder / PLAYER_STATUS).write_text(_status_file(players.collect(folder)))
             return record_failure(folder, error.kind, str(error), error.seat)
-        played, referee = _refereed(attempt, players.connections)
+        played, caller = _with_caller(attempt, players.connections)
         players.say_goodbye()
-        return _save(folder, played, referee, players.collect(folder))
+        return _save(folder, played, caller, players.collect(folder))
 
 
-def _refereed(
+def _with_caller(
     attempt: _Attempt, connections: Mapping[int, PlayerConnection]
-) -> tuple[PlayedEpisode, SeatReferee]:
+) -> tuple[PlayedEpisode, TimedPolicyCaller]:
     """Plays the game. A policy's first in each role on a worker is watched and played twice."""
     job = attempt.job
     builds = (seat.build for seat in job.seats)
@@ -155,8 +155,8 @@ def _refereed(
     # Where roles are dealt, a few games must do for all of them.
     cases = {n: (source, [*roles[n : n + 1], None][0] or job.seed % 4) for n, source in own.items()}
     new = {slot: own[slot] for slot, case in cases.items() if case not in _checked}
-    played, referee, watch = _watched(attempt, connections, new)
-    if new and not referee.faults:
+    played, caller, watch = _watched(attempt, connections, new)
+    if new and not caller.faults:
         _checked.update(cases.values())
         if not connections:
             again, second, later = _watched(attempt, connections, new)
@@ -168,28 +168,28 @@ def _refereed(
     for slot, source in own.items():  # a worker lives on, and each later batch must hear too
         _warnings[source] |= watch.warnings[slot]
         for text in _warnings[source]:
-            referee.warn(slot, text)
-    return played, referee
+            caller.warn(slot, text)
+    return played, caller
 
 
 def _watched(
     attempt: _Attempt, connections: Mapping[int, PlayerConnection], sources: Mapping[int, str]
-) -> tuple[PlayedEpisode, SeatReferee, Watch]:
+) -> tuple[PlayedEpisode, TimedPolicyCaller, Watch]:
     job, game = attempt.job, load_game(attempt.job.game)
     random.seed(str(job.seed))  # for policies that forget to use their own generator
-    referee = SeatReferee(attempt.folder / _MARK_FILE, attempt.limit_seconds, attempt.fatal)
-    with Watch(referee, sources) as watch, referee:
-        seen = watch if sources else referee
+    caller = TimedPolicyCaller(attempt.folder / _MARK_FILE, attempt.limit_seconds, attempt.fatal)
+    with Watch(caller, sources) as watch, caller:
+        seen = watch if sources else caller
         if connections and isinstance(game, ProcessEngine):
-            return game.play_connected(job, seen, connections), referee, watch
-        return game.play(job, seen), referee, watch
+            return game.play_connected(job, seen, connections), caller, watch
+        return game.play(job, seen), caller, watch
 
 
 def _save(
-    folder: Path, played: PlayedEpisode, referee: SeatReferee, processes: _Statuses
+    folder: Path, played: PlayedEpisode, caller: TimedPolicyCaller, processes: _Statuses
 ) -> EpisodeOutcome:
     """Writes the evidence. The logs and artifacts of the `processes` are there already."""
-    for name, content in _files(played, referee, processes):
+    for name, content in _files(played, caller, processes):
         (folder / name).write_bytes(
             content.encode(errors="replace") if isinstance(content, str) else content
         )
@@ -197,16 +197,16 @@ def _save(
 
 
 def _files(
-    played: PlayedEpisode, referee: SeatReferee, processes: _Statuses
+    played: PlayedEpisode, caller: TimedPolicyCaller, processes: _Statuses
 ) -> Iterator[tuple[str, str | bytes]]:
     statuses = dict(processes)
     for slot in range(len(played.results["scores"])):
         if slot in processes:
             continue
-        fault, log = referee.faults.get(slot), referee.logs[slot]
+        fault, log = caller.faults.get(slot), caller.logs[slot]
         code = int(bool(fault))
         statuses[slot] = {"slot": slot, "state": "exited", "exit_code": code, "reason": fault}
-        if slot in referee.warned:
+        if slot in caller.warned:
             statuses[slot]["log_has_warnings"] = True
         printed = "" if log.closed else log.getvalue()
         ending = played.log_endings.get(slot, "")

@@ -30,7 +30,7 @@ class Replayed:
 
 
 class _Foreground:
-    """A `Referee` with no time limit, which prints the tracebacks of the seats in view."""
+    """A `PolicyCaller` with no time limit, which prints the tracebacks of the seats in view."""
 
     def __init__(self, seat: int | None) -> None:
         self.faults: dict[int, str] = {}
@@ -64,7 +64,7 @@ def play_in_foreground(
             f"{process} runs as a process of its own. `filmroom policy check {process}` plays it, "
             "and keeps its whole log."
         )
-    referee = _Foreground(seat)
+    caller = _Foreground(seat)
     random.seed(str(job.seed))  # as the runner does
-    replay = game.play(job, referee).replay
-    return Replayed(referee.faults, None if recorded is None else replay == recorded)
+    replay = game.play(job, caller).replay
+    return Replayed(caller.faults, None if recorded is None else replay == recorded)

@@ -16,7 +16,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from filmroom.runners.referee import SeatReferee
+from filmroom.runners.policy_caller import TimedPolicyCaller
 
 _T = TypeVar("_T")
 _PACKAGE = str(Path(__file__).parents[1])
@@ -34,15 +34,15 @@ _State = dict[str, object]
 
 
 class Watch:
-    """A `Referee` that also notes the files that each seat reads, and what it leaves in imports.
+    """A `PolicyCaller` that also notes the files each seat reads, and the modules it changes.
 
     Attributes:
         warnings: By slot, sentences without their subject.
     """
 
-    def __init__(self, referee: SeatReferee, sources: Mapping[int, str]) -> None:
+    def __init__(self, caller: TimedPolicyCaller, sources: Mapping[int, str]) -> None:
         """Imports are watched only for the slots in `sources`, as that takes time."""
-        self._referee, self._sources, self._unloaded = referee, sources, set(sources)
+        self._caller, self._sources, self._unloaded = caller, sources, set(sources)
         self._before: dict[ModuleType, _State] = {}
         self.warnings = defaultdict[int, dict[str, None]](dict)
 
@@ -69,15 +69,15 @@ class Watch:
 
     @property
     def faults(self) -> Mapping[int, str]:
-        return self._referee.faults
+        return self._caller.faults
 
     @property
     def slot(self) -> int | None:
-        return self._referee.slot
+        return self._caller.slot
 
     def call(self, slot: int, action: Callable[..., _T], *arguments: Any) -> _T | None:
-        """See `Referee.call`. A seat's first call loads its policy, and so its imports."""
-        answer = self._referee.call(slot, action, *arguments)
+        """See `PolicyCaller.call`. A seat's first call loads its policy, and so its imports."""
+        answer = self._caller.call(slot, action, *arguments)
         if slot in self._unloaded:
             self._unloaded.remove(slot)
             self._note_imports(slot)

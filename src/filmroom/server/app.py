@@ -16,7 +16,7 @@ from filmroom.errors import FilmroomError
 from filmroom.platform.errors import PlatformError, UnauthorizedError
 from filmroom.platform.local import LocalPlatform
 from filmroom.server import batches, bulk, catalog, episodes, league, reference, storage, viewers
-from filmroom.server.context import Parts, ServerSettings
+from filmroom.server.context import ServerParts, ServerSettings
 from filmroom.server.limits import BodyLimit
 from filmroom.wire.base import describe_problem
 
@@ -33,7 +33,7 @@ def create_app(platform: LocalPlatform, settings: ServerSettings | None = None) 
         redoc_url=None,
         redirect_slashes=False,
     )
-    app.state.parts = Parts(platform, settings or ServerSettings())
+    app.state.parts = ServerParts(platform, settings or ServerSettings())
     # `bulk` comes before `episodes`, whose `{episode_id}` would match `changes`.
     routers = (batches.router, bulk.router, episodes.router, catalog.router, league.router)
     for router in (*routers, viewers.sessions):

@@ -12,19 +12,19 @@ from filmroom.platform.local.feed import CHECK_SECONDS, has_news
 from filmroom.server.context import Caller, Server, answer
 from filmroom.wire.artifacts import Category, ManifestPage
 from filmroom.wire.base import MAX_PAGE, MAX_WAIT_SECONDS
-from filmroom.wire.episodes import BulkPage, ChangePage, View
+from filmroom.wire.episodes import BulkPage, ChangePage, EpisodeView
 
 router = APIRouter(prefix="/v2/episode-requests", tags=["many episodes"])
 
-Ids = Annotated[list[str], Query(description="All of batches or all of episodes.")]
+IdsQuery = Annotated[list[str], Query(description="All of batches or all of episodes.")]
 
 
 @router.get("", response_model=BulkPage)
 def list_episodes(
     caller: Caller,
-    ids: Ids,
+    ids: IdsQuery,
     status: Annotated[list[str], Query(default_factory=list, max_length=20)],
-    view: View = "progress",
+    view: EpisodeView = "progress",
     limit: int = MAX_PAGE,
     cursor: str | None = None,
 ) -> Response:
@@ -37,8 +37,8 @@ async def changes(
     request: Request,
     server: Server,
     caller: Caller,
-    ids: Ids,
-    view: View = "progress",
+    ids: IdsQuery,
+    view: EpisodeView = "progress",
     cursor: str | None = None,
     wait_seconds: Annotated[float, Query(ge=0, le=MAX_WAIT_SECONDS)] = 0,
 ) -> Response:
@@ -67,7 +67,7 @@ async def changes(
 def download_manifest(
     server: Server,
     caller: Caller,
-    ids: Ids,
+    ids: IdsQuery,
     include: Annotated[list[Category], Query()],
     agent: Annotated[list[int], Query(default_factory=list, max_length=MAX_PAGE)],
     cursor: str | None = None,

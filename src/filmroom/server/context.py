@@ -54,7 +54,7 @@ class ServerSettings:
 
 
 @dataclass
-class Parts:
+class ServerParts:
     """One server's parts."""
 
     platform: LocalPlatform
@@ -81,8 +81,8 @@ class Parts:
         return self.platform.as_user(user, link, self.settings.queued_per_user)
 
 
-async def _parts(request: Request) -> Parts:
-    parts: Parts = request.app.state.parts
+async def _parts(request: Request) -> ServerParts:
+    parts: ServerParts = request.app.state.parts
     return parts
 
 
@@ -90,7 +90,7 @@ async def _origin(request: Request) -> str:
     return str(request.base_url).rstrip("/")
 
 
-Server = Annotated[Parts, Depends(_parts)]
+Server = Annotated[ServerParts, Depends(_parts)]
 Origin = Annotated[str, Depends(_origin)]
 
 

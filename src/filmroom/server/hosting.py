@@ -11,7 +11,7 @@ import uvicorn
 from filmroom.errors import FilmroomError
 from filmroom.platform.local import LocalPlatform
 from filmroom.server.app import create_app
-from filmroom.server.context import Parts, ServerSettings
+from filmroom.server.context import ServerParts, ServerSettings
 from filmroom.server.viewers import session_url
 
 _GRACE_SECONDS = 3
@@ -42,7 +42,7 @@ class Host:
         port: int = 0,
     ) -> None:
         self.app = create_app(platform, settings)
-        self._parts: Parts = self.app.state.parts
+        self._parts: ServerParts = self.app.state.parts
         self._socket = _listen(host, port)
         name = f"[{host}]" if ":" in host else host
         self.url = f"http://{name}:{self._socket.getsockname()[1]}"

@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse
 
 from filmroom.platform.errors import NotFoundError
 from filmroom.platform.refs import EPISODE_PREFIX
-from filmroom.server.context import Caller, Origin, Parts, Server, answer
+from filmroom.server.context import Caller, Origin, Server, ServerParts, answer
 from filmroom.wire.catalog import ViewerSession
 from filmroom.wire.layout import EPISODE_FILE
 from filmroom.wire.requests import ViewerRequest
@@ -39,7 +39,7 @@ def create_session(
 
 
 def session_url(
-    server: Parts, user: str, origin: str, episode_id: str, *, game_viewer: bool
+    server: ServerParts, user: str, origin: str, episode_id: str, *, game_viewer: bool
 ) -> str:
     """The address of a viewer for an episode that this user can see."""
     # A viewer may fetch nothing from another origin, so its replay comes through this server.
@@ -80,7 +80,7 @@ def get_viewer_file(
     raise NotFoundError("The viewer has no such file.")
 
 
-def _bundle(server: Parts, which: Which) -> Path:
+def _bundle(server: ServerParts, which: Which) -> Path:
     game, own = server.platform.game, server.settings.viewer
     bundle = (own.bundle if own else None) if which == "own" else game.viewer_bundle
     if bundle is None or not (bundle / "index.html").is_file():

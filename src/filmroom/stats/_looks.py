@@ -12,7 +12,7 @@ from filmroom.stats._inputs import Flags, Floats, Ints
 from filmroom.stats.bound import ALPHA, interval, radius
 from filmroom.stats.estimator import Comparison, RunningEstimate, running_estimate, running_total
 from filmroom.stats.evidence import Guardrail, RoleCounts, Rule
-from filmroom.stats.verdicts import GuardrailResult, GuardrailState, History
+from filmroom.stats.verdicts import GuardrailResult, GuardrailState, LookHistory
 
 _VOID_GAP = 0.10  # the difference in void rates that the check is tuned to
 _ROLE_P_VALUE = 0.001
@@ -61,11 +61,11 @@ class PrimaryLooks:
         self.best_low = np.fmax.accumulate(np.where(self.at_minimum, self.low, np.nan))
         self.ceiling = self.running.value + radius(self.running.se, rule.delta, rule.futility)
 
-    def history(self, look: int) -> History:
+    def history(self, look: int) -> LookHistory:
         """The looks up to and including `look`."""
         shown = np.flatnonzero(self.estimated[: look + 1])
         columns = (self.read, self.running.value, self.low, self.high)
-        return History(*(tuple(column[shown].tolist()) for column in columns))
+        return LookHistory(*(tuple(column[shown].tolist()) for column in columns))
 
 
 class GuardrailLooks:

@@ -28,7 +28,7 @@ _ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
-class Summary:
+class ClusteredEstimate:
     """An estimate with its cluster-robust uncertainty.
 
     Attributes:
@@ -60,7 +60,7 @@ def clustered_mean(
     weights: Mapping[str, float] | None = None,
     span: float | None = None,
     confidence: float = 0.95,
-) -> Summary | None:
+) -> ClusteredEstimate | None:
     """Summed values over summed denominators, weighted across strata.
 
     Args:
@@ -90,7 +90,7 @@ def clustered_difference(
     weights: Mapping[str, float] | None = None,
     span: float | None = None,
     confidence: float = 0.95,
-) -> Summary | None:
+) -> ClusteredEstimate | None:
     """The mean of the rows where `first` is true, minus the mean of the others.
 
     A cluster may hold rows of both sides, which pairs them, or of one side only. The other
@@ -172,7 +172,9 @@ class _Rows:
         return np.stack(sums, axis=1, dtype=np.float64)
 
 
-def _summarise(found: list[_Side | None], span: float | None, confidence: float) -> Summary | None:
+def _summarise(
+    found: list[_Side | None], span: float | None, confidence: float
+) -> ClusteredEstimate | None:
     from scipy.special import stdtr, stdtrit
 
     require_level(confidence, "The confidence")
@@ -187,15 +189,15 @@ def _summarise(found: list[_Side | None], span: float | None, confidence: float)
     present = np.array([side.present for side in sides])
     clusters = int(present.any(axis=0).sum())
     if not all(side.has_spread for side in sides):
-        return Summary(value, means, clusters)
+        return ClusteredEstimate(value, means, clusters)
 
     influence = signs @ np.array([side.influence for side in sides])
     se = math.sqrt(clusters / (clusters - 1) * float(influence @ influence))
     if span is not None:
         se = max(se, FLOOR_BLOCKS * span * max(side.leverage for side in sides))
     if se <= _ROUNDING * max(map(abs, means)):
-        return Summary(value, means, clusters, se=0.0)
+        return ClusteredEstimate(value, means, clusters, se=0.0)
     freedom = int(present.sum(axis=1).min()) - 1
     reach = se * float(stdtrit(freedom, (1 + confidence) / 2))
     p_value = 2 * float(stdtr(freedom, -abs(value) / se))
-    return Summary(value, means, clusters, se, value - reach, value + reach, p_value)
+    return ClusteredEstimate(value, means, clusters, se, value - reach, value + reach, p_value)

@@ -74,7 +74,7 @@ class GuardrailResult:
 
 
 @dataclass(frozen=True)
-class History:
+class LookHistory:
     """The primary metric at each look up to the verdict, as columns, from its first estimate."""
 
     blocks: tuple[int, ...]
@@ -114,7 +114,7 @@ class Decision:
     blocks: int
     alpha: float
     guardrails: tuple[GuardrailResult, ...]
-    history: History
+    history: LookHistory
     estimate: float | None
     se: float | None
     low: float | None

@@ -7,7 +7,7 @@ from typing import Any
 from filmroom._util.files import digest_of, read_bytes, read_json
 from filmroom._util.files.spelling import folded, respelt
 from filmroom.errors import InputError
-from filmroom.plugin.protocol import Evidence, Game, Reconstruction
+from filmroom.plugin.protocol import EpisodeEvidence, Game, Reconstruction
 from filmroom.warehouse import sources
 from filmroom.warehouse.rows import (
     build_of,
@@ -57,7 +57,7 @@ def read_episode(folder: Path, game: Game, labels: Labels | None = None) -> Reco
             raise InputError("results.json has no list of scores.")
         results = {}
     listed = row.get("game_config")
-    evidence = Evidence(
+    evidence = EpisodeEvidence(
         replay=read_bytes(folder / sources.REPLAY) if sources.REPLAY in names else None,
         results=results or None,
         config=document(sources.CONFIG) or (listed if isinstance(listed, dict) else None),

@@ -16,7 +16,7 @@ from filmroom.plugin.protocol import Game
 from filmroom.warehouse import sources
 from filmroom.warehouse.parts import Entry
 from filmroom.warehouse.rows import (
-    Participant,
+    SeatedPlayer,
     mapping_in,
     names_seats,
     own_id,
@@ -51,7 +51,7 @@ def row_of(source: Source) -> dict[str, Any]:
     return own if names_seats(own) else own | (source.row or {})
 
 
-def seats_in(row: Mapping[str, Any]) -> dict[int, Participant]:
+def seats_in(row: Mapping[str, Any]) -> dict[int, SeatedPlayer]:
     with suppress(InputError):
         return participants(row)
     return {}

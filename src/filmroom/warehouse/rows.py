@@ -14,7 +14,7 @@ _MOST_SEATS = 1024
 
 
 @dataclass(frozen=True)
-class Participant:
+class SeatedPlayer:
     """Who sat in a seat: its policy, and every name by which a results file might call it."""
 
     policy: str
@@ -74,10 +74,10 @@ def names_seats(row: Mapping[str, Any]) -> bool:
     return bool(objects_in(row, "participants") or objects_in(row, "policy_results"))
 
 
-def participants(row: Mapping[str, Any]) -> dict[int, Participant]:
+def participants(row: Mapping[str, Any]) -> dict[int, SeatedPlayer]:
     """The participants of an episode row or of a league's recorded episode, by slot."""
     configured = [text_in(p, "name") for p in objects_in(mapping_in(row, "game_config"), "players")]
-    seated: dict[int, Participant] = {}
+    seated: dict[int, SeatedPlayer] = {}
     for place, entry in enumerate(
         objects_in(row, "participants") or objects_in(row, "policy_results")
     ):
@@ -101,9 +101,9 @@ def participants(row: Mapping[str, Any]) -> dict[int, Participant]:
                 raise InputError(f"In episode.json, the seat {slot!r} is invalid or given twice.")
             in_config = configured[slot] if slot < len(configured) else None
             names = in_config, text_in(details, "player_name"), name, label
-            seated[slot] = Participant(label, names, version_id)
+            seated[slot] = SeatedPlayer(label, names, version_id)
     if not seated and isinstance(ids := value_in(row, "policy_version_ids"), list):
-        return {slot: Participant(str(one), (), str(one)) for slot, one in enumerate(ids)}
+        return {slot: SeatedPlayer(str(one), (), str(one)) for slot, one in enumerate(ids)}
     return seated
 
 
@@ -113,7 +113,9 @@ def whole_number(value: Any) -> Any:
     return int(found[1]) if found else value
 
 
-def positions_by_slot(names: list[str | None], seated: Mapping[int, Participant]) -> dict[int, int]:
+def positions_by_slot(
+    names: list[str | None], seated: Mapping[int, SeatedPlayer]
+) -> dict[int, int]:
     """Which participant is behind each of the results' names, where those name the participants.
 
     Raises:

@@ -17,7 +17,13 @@ from filmroom.errors import InputError
 from filmroom.plugin.protocol import Game, Reconstruction
 from filmroom.warehouse.schemas import table_schemas
 from filmroom.warehouse.sources import platform_id
-from filmroom.warehouse.tabular import NotThatTableError, Row, Table, is_blank, open_table
+from filmroom.warehouse.tabular import (
+    NotThatTableError,
+    OpenedTable,
+    TableRow,
+    is_blank,
+    open_table,
+)
 from filmroom.warehouse.version_labels import Labels, is_numbered
 
 TABLE_SUFFIXES = (".parquet", ".csv", ".tsv", ".csv.gz", ".tsv.gz")
@@ -99,7 +105,9 @@ class SeatRows:
         repeated: How many games were listed twice over, once `games` has run.
     """
 
-    def __init__(self, name: str, table: Table, game: Game, database: sqlite3.Connection) -> None:
+    def __init__(
+        self, name: str, table: OpenedTable, game: Game, database: sqlite3.Connection
+    ) -> None:
         self._game, self._database, self._keys = game, database, list(table.headings)
         seats = table_schemas(game)["seats"]
         self._counters = [column.name for column in seats if column.type == pa.int32()]
@@ -163,7 +171,7 @@ class SeatRows:
             other_id = platform_id(rows[0].text("episode_request_id"))
             yield TableGame(episode_id, _number_of(rows[0]), account, columns, other_id)
 
-    def _noted(self, row: Row) -> tuple[int, bytes]:
+    def _noted(self, row: TableRow) -> tuple[int, bytes]:
         """A row as the database holds it. On the way, it shows what its columns are."""
         self._commas = row.decimal_commas
         if self._versioned and (name := policy_label(row)):
@@ -177,12 +185,12 @@ class SeatRows:
         game = self._games.setdefault(_number_of(row), len(self._games))
         return game, marshal.dumps((row.where, cells))
 
-    def _by_game(self) -> Iterator[list[Row]]:
+    def _by_game(self) -> Iterator[list[TableRow]]:
         stored = self._database.execute("SELECT game, row FROM rows ORDER BY game, rowid")
         for _, group in groupby(stored, lambda pair: pair[0]):
             rows = (marshal.loads(row) for _, row in group)
             yield [
-                Row(at, dict(zip(self._keys, cells, strict=True)), self._commas)
+                TableRow(at, dict(zip(self._keys, cells, strict=True)), self._commas)
                 for at, cells in rows
             ]
 
@@ -206,7 +214,7 @@ class SeatRows:
             )
 
     def _seats(
-        self, rows: list[Row], labels: Labels
+        self, rows: list[TableRow], labels: Labels
     ) -> tuple[list[dict[str, Any]], dict[tuple[int, str], float]]:
         seats: dict[int, tuple[dict[str, Any], list[float | None]]] = {}
         counters = [name for name in self._counters if folded(name) in self._keys]
@@ -247,12 +255,12 @@ def global_id(text: str) -> str | None:
     return platform_id(text) or (text if _OWN_ID.fullmatch(text) else None)
 
 
-def _episode_id(row: Row) -> str:
+def _episode_id(row: TableRow) -> str:
     text = row.text("episode_id") or ""
     return global_id(text) or text
 
 
-def _number_of(row: Row) -> str:
+def _number_of(row: TableRow) -> str:
     text = row.text("episode_id") or ""
     number = text.removesuffix(".0")  # as a column with gaps is saved
     return global_id(text) or (f"{batch}/{number}" if (batch := row.text("batch_id")) else number)
@@ -263,14 +271,14 @@ def _metric_name(heading: str) -> str:
     return "_".join(words).lower() or "column"
 
 
-def _versions(row: Row) -> list[str]:
+def _versions(row: TableRow) -> list[str]:
     """A row's version cells, with a number as its digits alone."""
     texts = (text for column in _VERSIONS if not is_blank(text := row.text(column)))
     # A column with gaps is saved as decimals.
     return [re.sub(r"^[vV]?(\d+)([.,]0+)?$", r"\1", text or "") for text in texts]
 
 
-def policy_label(row: Row) -> str | None:
+def policy_label(row: TableRow) -> str | None:
     """The policy in a row, with its version's number if that has a column of its own."""
     name = row.text("policy")
     number = next((version for version in _versions(row) if version.isdecimal()), None)
@@ -281,6 +289,6 @@ def policy_label(row: Row) -> str | None:
     return f"{name}:v{number}"
 
 
-def version_id(row: Row) -> str | None:
+def version_id(row: TableRow) -> str | None:
     """A row's version where that is no number, such as a UUID or a commit."""
     return next((platform_id(v) or v for v in _versions(row) if not v.isdecimal()), None)

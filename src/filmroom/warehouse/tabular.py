@@ -34,7 +34,7 @@ class NotThatTableError(InputError):
     """The file is something else, and not the wanted table with a fault in it."""
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     """The cells of a row by column.
 
     Attributes:
@@ -103,22 +103,22 @@ def is_blank(text: str | None) -> bool:
     return (text or "").lower() in _BLANKS
 
 
-class Table(NamedTuple):
+class OpenedTable(NamedTuple):
     """Each column's heading as it was written, by its key in a row, and the rows, to read once."""
 
     headings: dict[str, str]
-    rows: Iterator[Row]
+    rows: Iterator[TableRow]
 
 
 Header = Callable[[list[str]], list[str]]
 
 
-def read_table(path: Path, required: Collection[str], aliases: Mapping[str, str]) -> list[Row]:
+def read_table(path: Path, required: Collection[str], aliases: Mapping[str, str]) -> list[TableRow]:
     """The rows under the header that has the required columns, in any case and spacing."""
     return list(open_table(path, required, aliases).rows)
 
 
-def open_table(path: Path, required: Collection[str], aliases: Mapping[str, str]) -> Table:
+def open_table(path: Path, required: Collection[str], aliases: Mapping[str, str]) -> OpenedTable:
     """The same, with the rows read as they are asked for."""
     usual = {folded(alias): folded(name) for alias, name in aliases.items()}
     headings: dict[str, str] = {}
@@ -144,11 +144,13 @@ def open_table(path: Path, required: Collection[str], aliases: Mapping[str, str]
         rows = _delimited_rows(path, content, header, required, choose)
     del content  # the readers drop it once it is text
     first = list(itertools.islice(rows, 1))  # which reads the header
-    return Table(headings, itertools.chain(first, rows))
+    return OpenedTable(headings, itertools.chain(first, rows))
 
 
-def _numbered(path: Path, records: Iterator[dict[str, Any]]) -> Iterator[Row]:
-    return (Row(f"{path.name}, row {number}", cells) for number, cells in enumerate(records, 1))
+def _numbered(path: Path, records: Iterator[dict[str, Any]]) -> Iterator[TableRow]:
+    return (
+        TableRow(f"{path.name}, row {number}", cells) for number, cells in enumerate(records, 1)
+    )
 
 
 def _delimited_rows(
@@ -157,7 +159,7 @@ def _delimited_rows(
     header: Header,
     required: Collection[str],
     choose: Callable[[list[str]], object],
-) -> Iterator[Row]:
+) -> Iterator[TableRow]:
     try:
         try:
             text = decode_text(content, path.name)
@@ -196,7 +198,7 @@ def _header_in(
 
 def _text_rows(
     path: Path, text: str, columns: list[str], names: list[str], at: int, delimiter: str
-) -> Iterator[Row]:
+) -> Iterator[TableRow]:
     if text.count("\n") > MAX_TABLE_ROWS:
         raise InputError(f"{path.name} has more than the limit of {MAX_TABLE_ROWS:,} rows.")
     # Where commas part the cells, one inside a number is as likely to part thousands.
@@ -216,7 +218,7 @@ def _text_rows(
                 f"{where} has more cells than the header. Put quotes around a "
                 f"value that holds {delimiter!r}."
             )
-        yield Row(where, dict(zip(names, cells, strict=False)), decimal_commas)
+        yield TableRow(where, dict(zip(names, cells, strict=False)), decimal_commas)
 
 
 def _cells(lines: Iterator[str] | list[str], delimiter: str) -> Any:

@@ -8,7 +8,7 @@ from pydantic import Field, computed_field
 
 from filmroom.wire.base import Shape
 
-View = Literal["progress", "results"]
+EpisodeView = Literal["progress", "results"]
 EvidenceState = Literal["pending", "sealed"]
 
 
@@ -176,7 +176,7 @@ class BulkPage(Shape):
     observed_at: datetime
 
 
-class Change(Shape):
+class EpisodeChange(Shape):
     """An episode as of one revision, or word that it was removed."""
 
     id: str
@@ -199,7 +199,7 @@ class ChangePage(Shape):
 
     batches: list[BatchProgress]
     phase: Literal["snapshot", "changes"]
-    entries: list[Change]
+    entries: list[EpisodeChange]
     next_cursor: str
     has_more: bool
     poll_after_seconds: int

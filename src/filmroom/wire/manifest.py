@@ -38,7 +38,7 @@ class PlayerStartup(_Part):
     timeout_seconds: PositiveFloat = 1200
 
 
-class Player(Runnable):
+class ManifestPlayer(Runnable):
     id: str = Field(min_length=1)
     file: str | None = None
     startup: PlayerStartup | None = None
@@ -54,7 +54,7 @@ class GameSection(_Part):
     task_environments: Any = None
 
 
-class Variant(_Part):
+class ManifestVariant(_Part):
     id: str = "certification"
     game_config: dict[str, Any] = Field(default_factory=dict)
     players: list[Any] = Field(default_factory=list)
@@ -63,9 +63,9 @@ class Variant(_Part):
 class Manifest(_Part):
     api_version: Literal["coworld.softmax.com/v1"] | None = Field(None, alias="apiVersion")
     game: GameSection
-    player: list[Player] = Field(default_factory=list)
-    variants: list[Variant] = Field(default_factory=list)
-    certification: Variant | None = None
+    player: list[ManifestPlayer] = Field(default_factory=list)
+    variants: list[ManifestVariant] = Field(default_factory=list)
+    certification: ManifestVariant | None = None
     episode_timeout_minutes: PositiveFloat = 20
 
     @classmethod

@@ -107,7 +107,7 @@ class SourceFile(Document):
 Snapshot = dict[InnerPath, SourceFile]
 
 
-class Launch(Document):
+class LaunchSettings(Document):
     """How a policy is started.
 
     Attributes:
@@ -143,7 +143,7 @@ class Launch(Document):
         return found
 
 
-class Program(Launch):
+class Program(LaunchSettings):
     """The same, with the policy's files by path."""
 
     snapshot: Snapshot = Field(default_factory=dict)

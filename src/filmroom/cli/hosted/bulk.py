@@ -50,7 +50,7 @@ class Include(StrEnum):
     player_artifact = "player_artifact"
 
 
-Ids = Annotated[
+IdsArgument = Annotated[
     list[str], typer.Argument(help="Batch ids (xreq_...) or episode ids (ereq_...), never both.")
 ]
 ViewOption = Annotated[
@@ -66,7 +66,7 @@ _INCLUDE_HELP = f"Repeat for more: {', '.join(Include)}."
 @app.command(epilog=example("xp-request episodes xreq_... --view results --status failed"))
 def episodes(
     context: typer.Context,
-    ids: Ids,
+    ids: IdsArgument,
     view: ViewOption = "progress",
     status: Annotated[list[str] | None, typer.Option(help="Only this status; repeatable.")] = None,
     limit: Annotated[int, typer.Option(min=1, max=200, help="Episodes in a page.")] = 200,
@@ -172,7 +172,7 @@ def watch(
 @app.command(epilog=example("xp-request download xreq_... --include replay -d evidence --watch"))
 def download(
     context: typer.Context,
-    ids: Ids,
+    ids: IdsArgument,
     include: Annotated[list[Include], typer.Option(metavar="CATEGORY", help=_INCLUDE_HELP)],
     directory: Annotated[Path, typer.Option("--directory", "-d", help="Where the files go.")],
     agent: Annotated[

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from filmroom._util.display import safe, table
 from filmroom.cli.common import print_json
-from filmroom.cli.text import safe, table
 
 if TYPE_CHECKING:
     from pydantic import BaseModel

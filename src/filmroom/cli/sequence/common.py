@@ -6,7 +6,7 @@ import typer
 
 from filmroom.report import wording
 
-Policy = Annotated[
+PolicyOption = Annotated[
     str | None, typer.Option(help="Only this version, or this name's newest. Default: everyone.")
 ]
 

@@ -5,14 +5,16 @@ from typing import Annotated, Any
 
 import typer
 
+from filmroom._util.display import table
+from filmroom._util.units import counted
 from filmroom.cli.common import JsonFlag, LabOption, open_lab, print_json
-from filmroom.cli.sequence.common import Policy, band
-from filmroom.cli.text import counted, say, table
+from filmroom.cli.sequence.common import PolicyOption, band
+from filmroom.cli.text import say
 from filmroom.report import wording
 
 app = typer.Typer()
 
-Event = Annotated[
+EventArgument = Annotated[
     str, typer.Argument(help="A kind of event, or a query to align on its last step.")
 ]
 Role = Annotated[str | None, typer.Option(help="Only seats in this role.")]
@@ -22,14 +24,14 @@ Episodes = Annotated[int, typer.Option(min=1, help="Read at most this many, the 
 @app.command(epilog="Example: filmroom sequence windows kill --measure displacement")
 def windows(
     context: typer.Context,
-    event: Event = "kill",
+    event: EventArgument = "kill",
     measure: Annotated[
         str, typer.Option(help="distance (to the target), displacement, nearest_crew or company.")
     ] = "distance",
     before: Annotated[int, typer.Option(min=0, help="Play ticks before the event.")] = 240,
     after: Annotated[int, typer.Option(min=0, help="Play ticks after it.")] = 200,
     step: Annotated[int, typer.Option(min=1, help="Ticks between rows.")] = 20,
-    policy: Policy = None,
+    policy: PolicyOption = None,
     role: Role = None,
     episodes: Episodes = 1000,
     lab: LabOption = None,
@@ -66,7 +68,7 @@ def _watch(moment: Any) -> str:
 @app.command(epilog="Example: filmroom sequence flow --role imposter --edge 300")
 def flow(
     context: typer.Context,
-    policy: Policy = None,
+    policy: PolicyOption = None,
     role: Role = None,
     edge: Annotated[
         list[int] | None,
@@ -103,9 +105,9 @@ def flow(
 @app.command(epilog="Example: filmroom sequence intercepts --policy starter")
 def intercepts(
     context: typer.Context,
-    event: Event = "kill",
+    event: EventArgument = "kill",
     ticks: Annotated[int, typer.Option(help="How much play before the event to read.")] = 48,
-    policy: Policy = None,
+    policy: PolicyOption = None,
     episodes: Episodes = 1000,
     lab: LabOption = None,
     as_json: JsonFlag = False,

@@ -5,13 +5,15 @@ from typing import Annotated
 
 import typer
 
+from filmroom._util.display import table
+from filmroom._util.units import counted
 from filmroom.cli.common import JsonFlag, LabOption, open_lab, print_json
-from filmroom.cli.sequence.common import Policy, band
-from filmroom.cli.text import counted, say, table
+from filmroom.cli.sequence.common import PolicyOption, band
+from filmroom.cli.text import say
 
 app = typer.Typer()
 
-Query = Annotated[str, typer.Argument(help="Steps between commas. `phrases` lists them.")]
+QueryArgument = Annotated[str, typer.Argument(help="Steps between commas. `phrases` lists them.")]
 
 
 @app.command(
@@ -19,8 +21,8 @@ Query = Annotated[str, typer.Argument(help="Steps between commas. `phrases` list
 )
 def find(
     context: typer.Context,
-    query: Query,
-    policy: Policy = None,
+    query: QueryArgument,
+    policy: PolicyOption = None,
     limit: Annotated[int, typer.Option(min=0, help="How many matches to list.")] = 20,
     lab: LabOption = None,
     as_json: JsonFlag = False,
@@ -56,7 +58,7 @@ def find(
 def save(
     context: typer.Context,
     name: Annotated[str, typer.Argument(help="The new metric: metrics/NAME.sql.")],
-    query: Query,
+    query: QueryArgument,
     per: Annotated[
         str | None,
         typer.Option(metavar="QUERY", help="Divide by this query's matches, and not by seats."),

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from filmroom._util.display import table
+from filmroom._util.units import counted
 from filmroom.cli.common import JsonFlag, LabOption, open_lab, print_json
-from filmroom.cli.text import counted, say, table
+from filmroom.cli.text import say
 from filmroom.report import wording
 
 if TYPE_CHECKING:

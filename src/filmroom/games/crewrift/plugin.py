@@ -13,12 +13,12 @@ from filmroom.games.crewrift.roles import role_named
 from filmroom.games.crewrift.variants import variants
 from filmroom.plugin.options import GameLaunch, GameOptions
 from filmroom.plugin.protocol import (
-    Evidence,
+    EpisodeEvidence,
     KnobSpec,
     PlayedEpisode,
     PlayerConnection,
+    PolicyCaller,
     Reconstruction,
-    Referee,
     ReplayReport,
 )
 from filmroom.wire.jobs import EpisodeJob, PolicyBuild, SeatJob
@@ -108,7 +108,7 @@ class Crewrift:
 
         return SCHEMAS
 
-    def reconstruct(self, evidence: Evidence) -> Reconstruction:
+    def reconstruct(self, evidence: EpisodeEvidence) -> Reconstruction:
         from filmroom.games.crewrift.tables.reconstruct import reconstruct
 
         return reconstruct(evidence, self._options)
@@ -174,15 +174,15 @@ class Crewrift:
 
         warm_up(config)
 
-    def play(self, job: EpisodeJob, referee: Referee) -> PlayedEpisode:
-        return self.play_connected(job, referee, {})
+    def play(self, job: EpisodeJob, caller: PolicyCaller) -> PlayedEpisode:
+        return self.play_connected(job, caller, {})
 
     def play_connected(
-        self, job: EpisodeJob, referee: Referee, connections: Mapping[int, PlayerConnection]
+        self, job: EpisodeJob, caller: PolicyCaller, connections: Mapping[int, PlayerConnection]
     ) -> PlayedEpisode:
         from filmroom.games.crewrift.play.match import play_episode
 
-        return play_episode(job, engine_of(job.version or NEWEST.name), referee, connections)
+        return play_episode(job, engine_of(job.version or NEWEST.name), caller, connections)
 
     def check_job(self, config: Mapping[str, Any], seat: SeatJob) -> EpisodeJob:
         from filmroom.games.crewrift.play.check_game import check_job

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from filmroom.games.crewrift.kernel.state import CREW, GAME_OVER, IMPOSTER, NOBODY, Game
+from filmroom.games.crewrift.kernel.state import CREW, GAME_OVER, IMPOSTER, NOBODY, GameState
 from filmroom.games.crewrift.setup import Setup
 
 WIN_POINTS = {CREW: 1, IMPOSTER: 3}
@@ -10,7 +10,7 @@ VOTE_COUNTERS = ("vote_players", "vote_skip", "vote_timeout")
 TIMEOUT_COUNTERS = ("connect_timeout", "disconnect_timeout")
 
 
-def results_of(game: Game, setup: Setup) -> dict[str, Any]:
+def results_of(game: GameState, setup: Setup) -> dict[str, Any]:
     """The results file that the game would write now, with one entry per slot in each list."""
     players = {int(p["slot"]): p for p in game["players"][: game["player_count"]]}
     owners = {int(a["slot"]): n for n, a in enumerate(game["accounts"][: len(setup.names)])}

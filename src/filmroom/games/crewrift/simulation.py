@@ -16,7 +16,7 @@ from filmroom.games.crewrift.kernel import live, state, tape
 from filmroom.games.crewrift.kernel.inputs import DELAY_PERIOD, INPUT_QUEUE
 from filmroom.games.crewrift.kernel.pilot import ORDER, STAND
 from filmroom.games.crewrift.kernel.senses import SENSES
-from filmroom.games.crewrift.kernel.state import MAX_PLAYERS, Array, Record, snapshot_of
+from filmroom.games.crewrift.kernel.state import MAX_PLAYERS, Array, KernelRecord, snapshot_of
 from filmroom.games.crewrift.play.meeting import MeetingState
 from filmroom.games.crewrift.play.recorder import Recorder
 from filmroom.games.crewrift.play.ship import world_of
@@ -164,7 +164,7 @@ class Simulation:
         """By slot, each player's place in the game's list, which is in the order of joining."""
         return self._indices
 
-    def player(self, slot: int) -> Record:
+    def player(self, slot: int) -> KernelRecord:
         """The kernel's record of the player in a slot."""
         return self.game["players"][self._index_of(slot)]
 

@@ -10,7 +10,7 @@ from filmroom._util.files import parse_json
 from filmroom.errors import InputError
 from filmroom.plugin.generic.game import GenericGame
 from filmroom.plugin.generic.repeats import inflated
-from filmroom.plugin.protocol import Evidence, Reconstruction
+from filmroom.plugin.protocol import EpisodeEvidence, Reconstruction
 from filmroom.plugin.streams import Event
 from filmroom.policies.files import read_policy_file
 from filmroom.wire.jobs import PolicyBuild
@@ -45,7 +45,7 @@ class PaintArena(GenericGame):
         ours = {path.stem: read_policy_file(path) for path in sorted(_HERE.glob("house/*.toml"))}
         return super().house_policies() | ours
 
-    def reconstruct(self, evidence: Evidence) -> Reconstruction:
+    def reconstruct(self, evidence: EpisodeEvidence) -> Reconstruction:
         """The replay holds the config and the results too, so it is enough by itself."""
         if evidence.replay and not (evidence.results and evidence.config):
             held = _document(evidence.replay)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from filmroom.loop.plan import Plan
     from filmroom.loop.play.policy_check import PolicyCheck
     from filmroom.loop.record.entries import Outcome, Promotion, Registration
-    from filmroom.loop.record.folder import Docket
+    from filmroom.loop.record.folder import RegisteredTest
     from filmroom.loop.settings import Goal
     from filmroom.plugin.protocol import KnobSpec
     from filmroom.policies.version import PolicyVersion
@@ -32,7 +32,7 @@ class ExperimentsFacet(Parts):
 
     def goal(self) -> Goal:
         """The goal in `filmroom.toml`."""
-        return self._bench.goal()
+        return self._context.goal()
 
     def add_policy(
         self,
@@ -45,10 +45,10 @@ class ExperimentsFacet(Parts):
         """Makes a version from a file, or from another version with some knobs set."""
         from filmroom.policies.library import is_policy_file
 
-        bench = self._spending_bench
+        context = self._uploading_context
         if is_policy_file(str(source)) or Path(source).is_file():
-            return bench.policies.add_file(bench.locate(str(source)), name, knobs, owner)
-        return bench.policies.with_knobs(bench.policy(str(source)), knobs or {}, name, owner)
+            return context.policies.add_file(context.locate(str(source)), name, knobs, owner)
+        return context.policies.with_knobs(context.policy(str(source)), knobs or {}, name, owner)
 
     def policies(self) -> list[PolicyVersion]:
         """Every version, the house's included."""
@@ -56,7 +56,7 @@ class ExperimentsFacet(Parts):
 
     def policy(self, ref: str) -> PolicyVersion:
         """`name:vN`, the newest version of `name`, or `champion`."""
-        return self._bench.policy(ref)
+        return self._context.policy(ref)
 
     def knobs(self, ref: str) -> dict[str, KnobSpec]:
         """What a version's source declares."""
@@ -76,14 +76,14 @@ class ExperimentsFacet(Parts):
         from filmroom.runners.builtin import BuiltinRunner
         from filmroom.wire.jobs import SeatJob
 
-        bench, game, settings = self._bench, self._game, self._settings
+        context, game, settings = self._context, self._game, self._settings
         if not isinstance(game, ProcessEngine):
             raise InputError(f"{game.name} has no built-in engine. Try `filmroom eval run`.")
         path = (
-            bench.locate(ref) if is_policy_file(ref) else policy_file(self.root / "policies", ref)
+            context.locate(ref) if is_policy_file(ref) else policy_file(self.root / "policies", ref)
         )
         name = path.stem if path else self.policy(ref).label
-        build = bench.policies.build_of(path) if path else self.policy(ref).build
+        build = context.policies.build_of(path) if path else self.policy(ref).build
         if not build.has_code:
             raise InputError(f"{name} is known here only by name, so it cannot be played.")
         config = next(iter(hosted_game(self.root, settings, game).variants.values()))
@@ -133,15 +133,17 @@ class ExperimentsFacet(Parts):
         """
         from filmroom.loop.experiment.planning import checked_hours, episodes_within, plan_eval
 
-        bench, goal = self._bench, self._bench.goal()
+        context, goal = self._context, self._context.goal()
         if hours is not None:
             seconds = 3600 * checked_hours(hours)
-            fit = episodes_within(bench, bench.design(), self.policy(policy).label, seconds) // 2
+            fit = (
+                episodes_within(context, context.design(), self.policy(policy).label, seconds) // 2
+            )
             episodes = max(min(episodes or fit, fit), 1)
         episodes = episodes or self._settings.budget.test // 2
         measured = self._catalog[metric or goal.objective]
         return plan_eval(
-            bench, goal, bench.design(), self.policy(policy).label, episodes, measured, effect
+            context, goal, context.design(), self.policy(policy).label, episodes, measured, effect
         )
 
     def run_eval(
@@ -156,7 +158,7 @@ class ExperimentsFacet(Parts):
         from filmroom.loop.evaluation import run_eval
 
         refs = policies or ["champion"]
-        return run_eval(self._spending_bench, refs, episodes, seed, trace, listener)
+        return run_eval(self._uploading_context, refs, episodes, seed, trace, listener)
 
     def new_hypothesis(
         self, name: str, parts: Mapping[str, Any] | None = None, *, replace: bool = False
@@ -180,33 +182,33 @@ class ExperimentsFacet(Parts):
         hypothesis = Hypothesis.read(path)
         hypothesis.require_all_parts(path)
         with self._changing_record():
-            bench = self._spending_bench
-            campaign = bench.campaign(new=new_campaign)
-            return register(bench, campaign, path.stem, hypothesis, amend=amend).registration
+            context = self._uploading_context
+            campaign = context.campaign(new=new_campaign)
+            return register(context, campaign, path.stem, hypothesis, amend=amend).registration
 
     def test(self, name: str, *, extend: int = 0, listener: Listener = ignore) -> Outcome:
         """Launches blocks until the registered rule decides. Stopped, it resumes where it was."""
         from filmroom.loop.experiment import trial
 
         with self._changing_record():
-            docket = self.hypothesis(name)
+            test = self.hypothesis(name)
             if extend:
-                trial.extend(self._bench, docket, extend)
-            return trial.run_test(self._bench, docket, keeping_warnings(listener, []))
+                trial.extend(self._context, test, extend)
+            return trial.run_test(self._context, test, keeping_warnings(listener, []))
 
-    def hypotheses(self) -> list[Docket]:
+    def hypotheses(self) -> list[RegisteredTest]:
         """Every registered test, the oldest first."""
-        return self._record.dockets()
+        return self._record.tests()
 
-    def hypothesis(self, name: str) -> Docket:
+    def hypothesis(self, name: str) -> RegisteredTest:
         """The newest test of that name: its `registration`, `amendments` and `outcome`."""
-        return self._record.docket(self._hypothesis_path(name).stem)
+        return self._record.test(self._hypothesis_path(name).stem)
 
     def edits_since_registration(self, name: str) -> list[str]:
         """What differs on disk from the registration, which is what a test goes by."""
         from filmroom.loop.experiment.registration import edits_on_disk
 
-        return edits_on_disk(self._bench, self.hypothesis(name), self._hypothesis_path(name))
+        return edits_on_disk(self._context, self.hypothesis(name), self._hypothesis_path(name))
 
     def recompute(self, name: str) -> dict[str, Decision]:
         """Each candidate's decision, computed again from the verdict's stored inputs alone."""

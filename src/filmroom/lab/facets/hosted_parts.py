@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filmroom._util.files import read_text, write_atomically
 from filmroom.loop.commands import Commands
-from filmroom.loop.hosted.batches import RemoteArena
+from filmroom.loop.hosted.batches import HostedBatchRunner
 from filmroom.loop.hosted.register import HostedPolicies, HostedRegister
 from filmroom.loop.hosted.requests import Requests
 from filmroom.loop.settings import Settings
@@ -38,9 +38,11 @@ class HostedParts:
     def requests(self) -> Requests:
         return Requests(self.register, self._game, self._settings)
 
-    def arena(self, importer: Importer, folder: Path) -> RemoteArena:
+    def batch_runner(self, importer: Importer, folder: Path) -> HostedBatchRunner:
         hosted = self._settings.hosted
-        return RemoteArena(self.register, self.requests(), importer, hosted, folder, self._identity)
+        return HostedBatchRunner(
+            self.register, self.requests(), importer, hosted, folder, self._identity
+        )
 
     def _identity(self) -> str:
         """Keeps two labs that ask for the same batch from being given one."""

@@ -58,9 +58,9 @@ class OptimizingFacet(ViewingFacet):
         chosen, warnings = load_proposer(name), list[str]()
         listener = keeping_warnings(listener, warnings)
         with self._changing_record():
-            bench = self._spending_bench
-            campaign = bench.campaign(new=new_campaign, seed=seed)
-            studies = Studies(bench, campaign, campaign.seed if seed is None else seed, listener)
+            context = self._uploading_context
+            campaign = context.campaign(new=new_campaign, seed=seed)
+            studies = Studies(context, campaign, campaign.seed if seed is None else seed, listener)
             result = Loop(studies, chosen, name, iterations, budget, deadline).run()
         listener(Working("Writing the report", 0, 1))
         submit = self._submission(result.champion) if result.champion != result.start else None
@@ -88,8 +88,8 @@ class OptimizingFacet(ViewingFacet):
             connect()  # this only looks for a token
         except UnauthorizedError:
             hosted = HostedParts(self.root, self._settings, self._game, connect, SignedOutRegister)
-        bench = replace(self._bench, policies=hosted.policies(None))
-        return next_requests(bench, hosted.requests(), budget, seed, new_campaign)
+        context = replace(self._context, policies=hosted.policies(None))
+        return next_requests(context, hosted.requests(), budget, seed, new_campaign)
 
     def _submission(self, champion: str) -> str | None:
         """Submitting is public and cannot be undone, so it is left to a person."""

@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from filmroom.analysis.scope import Scope, Selection
     from filmroom.lab.facets.hosted_parts import HostedParts
     from filmroom.loop.commands import Commands
-    from filmroom.loop.context import Bench
-    from filmroom.loop.play.batches import Arena
+    from filmroom.loop.context import LoopContext
+    from filmroom.loop.play.batches import BatchRunner
     from filmroom.loop.play.durations import Durations
     from filmroom.loop.record.folder import Record
     from filmroom.platform.local import LocalPlatform
@@ -90,7 +90,7 @@ class Parts:
 
     def _unless_champion(self, name: str) -> str:
         """The champion's label for `champion`. Any other name may be of an imported policy."""
-        return self._bench.policy(name).label if name == "champion" else name
+        return self._context.policy(name).label if name == "champion" else name
 
     def _versions(self, tables: Tables, name: str) -> list[str]:
         """The labels that have played, of those that a name stands for."""
@@ -194,15 +194,15 @@ class Parts:
         return self._hosted.policies(None) if self._hosted else self._local_policies
 
     @cached_property
-    def _arena(self) -> Arena:
-        from filmroom.loop.play.batches import LocalArena
+    def _batch_runner(self) -> BatchRunner:
+        from filmroom.loop.play.batches import LocalBatchRunner
 
         if self._hosted:
-            return self._hosted.arena(self._importer, self._state / "batches")
+            return self._hosted.batch_runner(self._importer, self._state / "batches")
         game, first = self._game, None
         if self._engines and isinstance(game, VersionedEngine):
             first = game.engines[0]
-        return LocalArena(self.local_platform, self._importer, self._durations, first)
+        return LocalBatchRunner(self.local_platform, self._importer, self._durations, first)
 
     @property
     def _durations(self) -> Durations:
@@ -212,18 +212,18 @@ class Parts:
         return Durations(self._state / "durations.json", workers, self._game.launch() is None)
 
     @property
-    def _bench(self) -> Bench:
+    def _context(self) -> LoopContext:
         """For looking. In a hosted lab, it uploads nothing."""
-        from filmroom.loop.context import Bench
+        from filmroom.loop.context import LoopContext
 
-        return Bench(
+        return LoopContext(
             self.root,
             self._settings,
             self._game,
             self._catalog,
             self._policies,
             self._record,
-            self._arena,
+            self._batch_runner,
             self._warehouse,
             self._commands,
             self._state,
@@ -232,8 +232,8 @@ class Parts:
         )
 
     @property
-    def _spending_bench(self) -> Bench:
+    def _uploading_context(self) -> LoopContext:
         """For making versions and playing them."""
         if self._hosted is None:
-            return self._bench
-        return replace(self._bench, policies=self._hosted.policies(self._commands))
+            return self._context
+        return replace(self._context, policies=self._hosted.policies(self._commands))

@@ -53,7 +53,7 @@ class UpkeepFacet(Parts):
         from filmroom.lab.upkeep.storage import set_aside_damaged_store
 
         if repair := set_aside_damaged_store(self._state / "store" / "store.db"):
-            for part in ("_local", "_local_policies", "_arena"):
+            for part in ("_local", "_local_policies", "_batch_runner"):
                 vars(self).pop(part, None)
             yield Diagnosis("store", "repaired", repair)
         if not self._settings.store and (warning := unsafe_store_warning(self._state / "store")):
@@ -65,8 +65,8 @@ class UpkeepFacet(Parts):
         if self._settings.goal is None:
             return "There is none, so this lab only studies episodes."
         if self.server_url:
-            return self._bench.goal().sentence
-        return self._bench.next_campaign(new=False, seed=None).goal.sentence
+            return self._context.goal().sentence
+        return self._context.next_campaign(new=False, seed=None).goal.sentence
 
     def prune(self, older_than_days: float, *, remove: bool = False) -> Pruning:
         """Finds the episodes that are older than that, and with `remove` deletes them for good.

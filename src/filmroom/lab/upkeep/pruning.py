@@ -104,7 +104,7 @@ def _played_at(created_at: str | None, folder: Path) -> datetime:
 
 def _purposes_in_use(record: Record) -> set[str]:
     """Those of undecided tests, and of the present campaign's screens and unfinished baselines."""
-    undecided = (d for d in record.dockets() if not d.outcome or d.outcome.wants_more)
+    undecided = (d for d in record.tests() if not d.outcome or d.outcome.wants_more)
     purposes = {f"{kind} {d.registration.number}" for d in undecided for kind in ("test", "smoke")}
     for campaign in record.campaigns()[-1:]:
         studies = record.studies(campaign)

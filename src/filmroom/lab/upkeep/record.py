@@ -10,13 +10,13 @@ def check_record(record: Record) -> str:
     try:
         entries: list[object] = [*record.campaigns(), *record.studies(), *record.setbacks()]
         entries += record.chain()
-        dockets = record.dockets()
-        for docket in dockets:
-            docket.require_intact()
-            entries += [*docket.launches, *docket.amendments]
-            if outcome := docket.outcome:
+        tests = record.tests()
+        for test in tests:
+            test.require_intact()
+            entries += [*test.launches, *test.amendments]
+            if outcome := test.outcome:
                 stored = {f.candidate: f.decision.verdict for f in outcome.findings}
-                if stored != {name: d.verdict for name, d in recompute(docket).items()}:
+                if stored != {name: d.verdict for name, d in recompute(test).items()}:
                     raise InputError(
                         f"The verdict of {outcome.name} does not follow from its inputs."
                     )
@@ -24,5 +24,5 @@ def check_record(record: Record) -> str:
         raise InputError(f"An entry is malformed ({error!r}). Restore record/ from git.") from None
     except InputError as error:
         raise InputError(f"{error} Restore record/ from git.") from None
-    verdicts = sum(docket.outcome is not None for docket in dockets)
-    return f"{len(entries) + len(dockets)} entries are whole; {verdicts} verdicts recompute."
+    verdicts = sum(test.outcome is not None for test in tests)
+    return f"{len(entries) + len(tests)} entries are whole; {verdicts} verdicts recompute."

@@ -4,7 +4,7 @@ import json
 from collections.abc import Container
 
 from filmroom.errors import InputError
-from filmroom.loop.context import Bench
+from filmroom.loop.context import LoopContext
 from filmroom.loop.hypothesis import Hypothesis
 from filmroom.policies.library import Policies, is_policy_file
 from filmroom.policies.version import PolicyVersion
@@ -15,17 +15,19 @@ _REFUTED = (Verdict.NO_SIGNAL, Verdict.REGRESSION)
 
 
 def candidates_of(
-    bench: Bench, hypothesis: Hypothesis, baseline: PolicyVersion
+    context: LoopContext, hypothesis: Hypothesis, baseline: PolicyVersion
 ) -> list[PolicyVersion]:
     candidates = []
     for variant in hypothesis.change.variants:
         if variant.policy and is_policy_file(variant.policy):
-            build = bench.policies.build_of(path := bench.locate(variant.policy), variant.knobs)
-            build = with_earned_knobs(bench.policies, build, baseline, but=variant.knobs)
-            candidates.append(bench.policies.add(path.stem, build))
+            build = context.policies.build_of(path := context.locate(variant.policy), variant.knobs)
+            build = with_earned_knobs(context.policies, build, baseline, but=variant.knobs)
+            candidates.append(context.policies.add(path.stem, build))
             continue
-        base = bench.policy(variant.policy) if variant.policy else baseline
-        candidates.append(bench.policies.with_knobs(base, variant.knobs) if variant.knobs else base)
+        base = context.policy(variant.policy) if variant.policy else baseline
+        candidates.append(
+            context.policies.with_knobs(base, variant.knobs) if variant.knobs else base
+        )
     if len({candidate.label for candidate in candidates}) < len(candidates):
         raise InputError("Two of the variants are the same version.")
     return candidates
@@ -48,10 +50,10 @@ def with_earned_knobs(
 
 
 def only_affects(
-    bench: Bench, role: str | None, baseline: PolicyVersion, candidates: list[PolicyVersion]
+    context: LoopContext, role: str | None, baseline: PolicyVersion, candidates: list[PolicyVersion]
 ) -> bool:
     """Whether every candidate differs only in knobs that are declared for this role."""
-    specs, base = bench.policies.specs(baseline), baseline.build
+    specs, base = context.policies.specs(baseline), baseline.build
     return all(
         other.model_copy(update={"knobs": base.knobs}) == base
         and all(
@@ -77,10 +79,10 @@ def describe_change(baseline: PolicyVersion, candidate: PolicyVersion) -> str:
     return ", ".join(parts) or "no change"
 
 
-def repeat_warnings(bench: Bench, changes: dict[str, str]) -> list[str]:
+def repeat_warnings(context: LoopContext, changes: dict[str, str]) -> list[str]:
     warnings = []
-    for docket in bench.record.dockets():
-        earlier, outcome = docket.registration, docket.outcome
+    for test in context.record.tests():
+        earlier, outcome = test.registration, test.outcome
         for finding in outcome.findings if outcome else ():
             change, verdict = earlier.changes[finding.candidate], finding.decision.verdict
             if verdict in _REFUTED and change in changes.values():

@@ -3,23 +3,23 @@
 from filmroom.errors import InputError
 from filmroom.loop.experiment.trial import recompute
 from filmroom.loop.record.entries import Promotion
-from filmroom.loop.record.folder import Docket, Record
+from filmroom.loop.record.folder import Record, RegisteredTest
 from filmroom.stats.verdicts import GuardrailState, Verdict
 
 
-def test_named(record: Record, name: str | None) -> Docket:
+def test_named(record: Record, name: str | None) -> RegisteredTest:
     """The newest test of that name or with that candidate, or the newest of all."""
-    if not (dockets := record.dockets()):
+    if not (tests := record.tests()):
         raise InputError("Nothing is registered, and only a registered test can promote.")
-    about = (d for d in reversed(dockets) if name is None or name in d.registration.changes)
-    return next(about, None) or record.docket(name or "")
+    about = (d for d in reversed(tests) if name is None or name in d.registration.changes)
+    return next(about, None) or record.test(name or "")
 
 
-def obstacle(record: Record, docket: Docket) -> str | None:
+def obstacle(record: Record, test: RegisteredTest) -> str | None:
     """Why a test's winner cannot take the champion's place as things now stand, if it cannot."""
-    campaign, registration = record.campaigns()[-1], docket.registration
+    campaign, registration = record.campaigns()[-1], test.registration
     champion = record.champion(campaign)
-    if docket.outcome and docket.outcome.winner == champion:
+    if test.outcome and test.outcome.winner == champion:
         return f"{champion} is already the champion."
     if registration.campaign != campaign.number or registration.baseline != champion:
         return (
@@ -29,11 +29,11 @@ def obstacle(record: Record, docket: Docket) -> str | None:
     return None
 
 
-def promote(record: Record, docket: Docket) -> Promotion:
+def promote(record: Record, test: RegisteredTest) -> Promotion:
     """Makes a test's winner the champion, after computing its verdict again from the inputs."""
-    docket.require_intact()
+    test.require_intact()
     campaign = record.campaigns()[-1]
-    registration, outcome, champion = docket.registration, docket.outcome, record.champion(campaign)
+    registration, outcome, champion = test.registration, test.outcome, record.champion(campaign)
     name = registration.name
     if outcome is None:
         raise InputError(f"{name} has no verdict. Run `filmroom hypothesis test {name}`.")
@@ -41,16 +41,16 @@ def promote(record: Record, docket: Docket) -> Promotion:
         raise InputError(
             f"{name} cannot be promoted: its verdict is {outcome.verdict}. {outcome.lead.meaning}"
         )
-    decision = recompute(docket).get(outcome.winner)
+    decision = recompute(test).get(outcome.winner)
     cleared = decision and all(g.state is GuardrailState.CLEARED for g in decision.guardrails)
     if not (
         decision
         and decision.verdict is Verdict.SIGNAL
         and cleared
-        and outcome.registration == docket.digest
+        and outcome.registration == test.digest
     ):
         raise InputError(f"The stored verdict of {name} does not follow from its stored inputs.")
-    if reason := obstacle(record, docket):
+    if reason := obstacle(record, test):
         raise InputError(reason)
     link = Promotion(
         campaign=campaign.number,

@@ -12,7 +12,7 @@ from filmroom.stats.clipping import clip_limits
 from filmroom.warehouse.store import Tables
 
 
-class History:
+class PastEpisodes:
     """Earlier episodes of some policies in the same situation as a design sets up."""
 
     def __init__(

@@ -8,9 +8,9 @@ from filmroom.analysis.metrics import Catalog
 from filmroom.errors import InputError
 from filmroom.loop.context import RIVAL_FIELD
 from filmroom.loop.design import Design
-from filmroom.loop.experiment.history import History
-from filmroom.loop.record.entries import BASELINE, Tripwire
-from filmroom.loop.settings import Goal, Guard
+from filmroom.loop.experiment.history import PastEpisodes
+from filmroom.loop.record.entries import BASELINE, RegisteredGuardrail
+from filmroom.loop.settings import Goal, GuardrailSetting
 from filmroom.plugin.protocol import Game
 from filmroom.stats.evidence import WIN_RATE_DELTA
 
@@ -24,7 +24,7 @@ class Objective:
         design: Design,
         game: Game,
         catalog: Catalog,
-        history: History,
+        history: PastEpisodes,
         baseline: str,
     ) -> None:
         self.goal, self.metric = goal, catalog[goal.objective]
@@ -51,7 +51,7 @@ class Objective:
             for r, b in roles.items()
         ]
 
-    def guardrails(self) -> list[Tripwire]:
+    def guardrails(self) -> list[RegisteredGuardrail]:
         """Each role's win rate, each field's where there are several, and what the goal keeps."""
         wires = [
             self._wins(f"as {role}" if role else "overall", self.strata(role))
@@ -61,28 +61,30 @@ class Objective:
             wires += [
                 self._wins(f"against {f}", self.strata(None, {f: 1})) for f in self._design.lineups
             ]
-        return wires + [self.tripwire(guard) for guard in self.goal.keep]
+        return wires + [self.guardrail(guard) for guard in self.goal.keep]
 
-    def tripwire(self, guard: Guard) -> Tripwire:
+    def guardrail(self, guard: GuardrailSetting) -> RegisteredGuardrail:
         metric = self._catalog[guard.metric]
         role = self._game.role_named(guard.role) if guard.role else metric.role
         measure = self._history.measure(metric, self.strata(role), self._baseline, guard.range)
-        return Tripwire(
+        return RegisteredGuardrail(
             name=metric.name + f" as {role}" * bool(role), measure=measure, margin=guard.margin
         )
 
-    def goal_guard(self, against: str) -> Tripwire:
+    def goal_guard(self, against: str) -> RegisteredGuardrail:
         """The goal itself as a guardrail, for a test whose primary is something else."""
         measure = self._history.measure(
             self.metric, self.strata(self.goal.role), self._baseline, self.goal.range
         )
         margin = self.goal.margin if self.metric.name == "win_rate" else self.effect
         name = "the goal" if against == BASELINE else "the goal, against the starting policy"
-        return Tripwire(name=name, measure=measure, margin=margin, against=against)
+        return RegisteredGuardrail(name=name, measure=measure, margin=margin, against=against)
 
-    def _wins(self, where: str, strata: list[Stratum]) -> Tripwire:
+    def _wins(self, where: str, strata: list[Stratum]) -> RegisteredGuardrail:
         measure = self._history.measure(self._catalog["win_rate"], strata, self._baseline)
-        return Tripwire(name=f"win_rate {where}", measure=measure, margin=self.goal.margin)
+        return RegisteredGuardrail(
+            name=f"win_rate {where}", measure=measure, margin=self.goal.margin
+        )
 
     def _primary_fields(self) -> dict[str, float]:
         if self.goal.shape == "rival":

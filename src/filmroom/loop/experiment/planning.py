@@ -13,9 +13,9 @@ from filmroom.analysis.appearances import Appearance
 from filmroom.analysis.measures import Measure, Stratum
 from filmroom.analysis.metrics import Metric, SeatValues
 from filmroom.errors import InputError
-from filmroom.loop.context import Bench
+from filmroom.loop.context import LoopContext
 from filmroom.loop.design import Design
-from filmroom.loop.experiment.history import History
+from filmroom.loop.experiment.history import PastEpisodes
 from filmroom.loop.plan import Forecast, Plan
 from filmroom.loop.settings import Goal
 from filmroom.stats.bound import campaign_alpha
@@ -23,18 +23,18 @@ from filmroom.stats.evidence import MIN_BLOCKS, WIN_RATE_DELTA
 from filmroom.stats.planning import WIN_RATE_VARIANCE, expected_episodes, resolvable_effect
 
 
-def next_alpha(bench: Bench) -> float:
+def next_alpha(context: LoopContext) -> float:
     """The error level that the campaign's next test will have."""
-    if not (campaigns := bench.record.campaigns()):
+    if not (campaigns := context.record.campaigns()):
         return campaign_alpha(1, 0)
     current = campaigns[-1]
     return campaign_alpha(
-        len(bench.record.dockets(current)) + 1, len(bench.record.standing(current))
+        len(context.record.tests(current)) + 1, len(context.record.standing(current))
     )
 
 
 def plan_eval(
-    bench: Bench,
+    context: LoopContext,
     goal: Goal,
     design: Design,
     policy: str,
@@ -44,16 +44,18 @@ def plan_eval(
 ) -> Plan:
     """Sizes a two-arm test of `episodes` an arm, for each role and for all together."""
     effect = effect or (goal.effect if metric.name == goal.objective else None) or WIN_RATE_DELTA
-    alpha, shares = next_alpha(bench), design.role_shares()
+    alpha, shares = next_alpha(context), design.role_shares()
     pinned = {cell.role for cell in design.cells}
     roles = [r for r in shares if pinned & {r, None} and (metric.role in (None, r) or not r)]
     own = [
         version.label
-        for version in bench.policies.all()
+        for version in context.policies.all()
         if version.owner == "me" and not version.build.explore
     ]
-    with bench.warehouse.open() as tables:
-        history = History(tables, design, bench.game.config_digest(design.config), [policy, *own])
+    with context.warehouse.open() as tables:
+        history = PastEpisodes(
+            tables, design, context.game.config_digest(design.config), [policy, *own]
+        )
         values = history.values(metric)
     forecasts = []
     for role in [*roles, None] if len(roles) > 1 else roles:
@@ -73,17 +75,17 @@ def plan_eval(
     if design.slots:
         warnings.append("Seats are pinned, which can hide a defect that shows only in other seats.")
     plan = Plan(metric.name, metric.unit, policy, episodes, effect, alpha, forecasts, warnings)
-    if each := bench.time_of_an_episode(design, policy):
+    if each := context.time_of_an_episode(design, policy):
         return replace(plan, seconds=2 * episodes * each.seconds, time_basis=each.basis)
     return plan
 
 
-def episodes_within(bench: Bench, design: Design, policy: str, seconds: float) -> int:
+def episodes_within(context: LoopContext, design: Design, policy: str, seconds: float) -> int:
     """How many episodes this machine should play in that time."""
-    if (each := bench.time_of_an_episode(design, policy)) is None:
+    if (each := context.time_of_an_episode(design, policy)) is None:
         raise InputError(
             "Hours are no budget for hosted games, which cost credits. Give a number of episodes."
-            if bench.is_hosted
+            if context.is_hosted
             else "It is not yet known how long a game takes here, so hours cannot be a budget. "
             "Play a few with `filmroom eval run`, or give a number of episodes."
         )
@@ -101,7 +103,7 @@ def forecast(
     measure: Measure,
     metric: Metric,
     design: Design,
-    history: History,
+    history: PastEpisodes,
     values: SeatValues,
     policy: str,
     episodes: int,

@@ -9,15 +9,15 @@ from filmroom.analysis.checks import record_of
 from filmroom.analysis.measures import Measure, labels
 from filmroom.analysis.metrics import Metric
 from filmroom.errors import InputError
-from filmroom.loop.context import CHAMPION, Bench
-from filmroom.loop.design import Arm, Design
+from filmroom.loop.context import CHAMPION, LoopContext
+from filmroom.loop.design import Design, PlannedArm
 from filmroom.loop.experiment.candidates import (
     candidates_of,
     describe_change,
     only_affects,
     repeat_warnings,
 )
-from filmroom.loop.experiment.history import History
+from filmroom.loop.experiment.history import PastEpisodes
 from filmroom.loop.experiment.objective import Objective
 from filmroom.loop.experiment.planning import forecast, next_alpha
 from filmroom.loop.hypothesis import Hypothesis, Prediction
@@ -26,10 +26,10 @@ from filmroom.loop.record.entries import (
     START,
     Amendment,
     Campaign,
+    RegisteredGuardrail,
     Registration,
-    Tripwire,
 )
-from filmroom.loop.record.folder import Docket
+from filmroom.loop.record.folder import RegisteredTest
 from filmroom.policies.library import is_policy_file
 from filmroom.stats.adjustment import fit_adjustment
 from filmroom.stats.evidence import WIN_RATE_DELTA, Rule
@@ -38,7 +38,7 @@ _CONFINED_SHARE = 0.5
 
 
 def register(
-    bench: Bench,
+    context: LoopContext,
     campaign: Campaign,
     name: str,
     hypothesis: Hypothesis,
@@ -46,7 +46,7 @@ def register(
     amend: str | None = None,
     proposer: str | None = None,
     seed: int | None = None,
-) -> Docket:
+) -> RegisteredTest:
     """Registers a hypothesis. Registering an unchanged one again changes nothing.
 
     With a reason to `amend`, new words or a new budget are logged. A change to the rule starts a
@@ -54,11 +54,11 @@ def register(
     """
     hypothesis.require_all_parts(name)
     earlier = next(
-        (d for d in reversed(bench.record.dockets(campaign)) if d.registration.name == name), None
+        (d for d in reversed(context.record.tests(campaign)) if d.registration.name == name), None
     )
     if earlier is None:
-        return bench.record.register(_freeze(bench, campaign, name, hypothesis, proposer, seed))
-    changed = changes_since(bench, earlier, hypothesis)
+        return context.record.register(_freeze(context, campaign, name, hypothesis, proposer, seed))
+    changed = changes_since(context, earlier, hypothesis)
     if not amend:
         if changed:
             raise InputError(
@@ -77,43 +77,45 @@ def register(
             Amendment(reason=amend, changed=changed, hypothesis=hypothesis, budget=budget)
         )
         return earlier
-    docket = bench.record.register(_freeze(bench, campaign, name, hypothesis, proposer, seed))
-    earlier.amend(Amendment(reason=amend, changed=changed, successor=docket.registration.number))
-    return docket
+    test = context.record.register(_freeze(context, campaign, name, hypothesis, proposer, seed))
+    earlier.amend(Amendment(reason=amend, changed=changed, successor=test.registration.number))
+    return test
 
 
-def changes_since(bench: Bench, docket: Docket, hypothesis: Hypothesis) -> list[str]:
+def changes_since(context: LoopContext, test: RegisteredTest, hypothesis: Hypothesis) -> list[str]:
     """The parts of a hypothesis, and the files behind it, that differ from what is on record."""
-    registration = docket.registration
-    logged: Hypothesis = docket.latest("hypothesis", registration.hypothesis)
+    registration = test.registration
+    logged: Hypothesis = test.latest("hypothesis", registration.hypothesis)
     changed = [
         part
         for part in Hypothesis.model_fields
         if getattr(logged, part) != getattr(hypothesis, part)
     ]
     for name, source in registration.metrics.items():
-        if bench.catalog.is_built_in(name):  # a new filmroom is no edit, and the frozen text holds
+        if context.catalog.is_built_in(
+            name
+        ):  # a new filmroom is no edit, and the frozen text holds
             continue
-        if name not in bench.catalog or bench.catalog[name].source != source:
+        if name not in context.catalog or context.catalog[name].source != source:
             changed.append(f"metrics/{name}.sql")
     for variant, arm in zip(logged.change.variants, registration.candidates, strict=True):
         if variant.policy and is_policy_file(variant.policy):
-            on_disk = bench.policies.build_of(bench.locate(variant.policy))
-            if on_disk.code_digest != bench.policy(str(arm.policy)).build.code_digest:
+            on_disk = context.policies.build_of(context.locate(variant.policy))
+            if on_disk.code_digest != context.policy(str(arm.policy)).build.code_digest:
                 changed.append(f"source {variant.policy}")
     return changed
 
 
-def edits_on_disk(bench: Bench, docket: Docket, path: Path) -> list[str]:
+def edits_on_disk(context: LoopContext, test: RegisteredTest, path: Path) -> list[str]:
     """The same for a hypothesis's file, which may since have been broken or removed."""
     try:
-        return changes_since(bench, docket, Hypothesis.read(path))
+        return changes_since(context, test, Hypothesis.read(path))
     except InputError:
         return [path.name]
 
 
 def _freeze(
-    bench: Bench,
+    context: LoopContext,
     campaign: Campaign,
     name: str,
     hypothesis: Hypothesis,
@@ -121,35 +123,35 @@ def _freeze(
     seed: int | None,
 ) -> Registration:
     goal, prediction = campaign.goal, hypothesis.prediction
-    baseline = bench.policy(hypothesis.change.baseline or CHAMPION)
-    candidates = candidates_of(bench, hypothesis, baseline)
-    metric = bench.catalog[prediction.metric or goal.objective]
-    role = _role(bench, campaign, prediction, metric)
+    baseline = context.policy(hypothesis.change.baseline or CHAMPION)
+    candidates = candidates_of(context, hypothesis, baseline)
+    metric = context.catalog[prediction.metric or goal.objective]
+    role = _role(context, campaign, prediction, metric)
     is_goal = (
         metric.name == goal.objective
         and goal.role in (None, role)
         and prediction.direction in (None, _better(metric))
     )
 
-    with bench.warehouse.open() as tables:
-        history = History(
+    with context.warehouse.open() as tables:
+        history = PastEpisodes(
             tables,
             campaign.design,
-            bench.game.config_digest(campaign.design.config),
+            context.game.config_digest(campaign.design.config),
             [baseline.label],
         )
         objective = Objective(
-            goal, campaign.design, bench.game, bench.catalog, history, baseline.label
+            goal, campaign.design, context.game, context.catalog, history, baseline.label
         )
         stated = prediction.range or (goal.range if metric.name == goal.objective else None)
         primary = history.measure(metric, objective.strata(role), baseline.label, stated)
         primary = replace(
             primary, higher_is_better=(prediction.direction or _better(metric)) == "up"
         )
-        wires = [*objective.guardrails(), *map(objective.tripwire, prediction.guardrails)]
+        wires = [*objective.guardrails(), *map(objective.guardrail, prediction.guardrails)]
         wires += [] if is_goal else [objective.goal_guard(BASELINE)]
         # Each small loss may pass its own guard, so they are also summed from the start.
-        confined = role is not None and only_affects(bench, role, baseline, candidates)
+        confined = role is not None and only_affects(context, role, baseline, candidates)
         whole_goal = is_goal and (role == goal.role or confined)
         guard_start = not whole_goal and baseline.label != campaign.start
         wires += [objective.goal_guard(START)] if guard_start else []
@@ -159,7 +161,7 @@ def _freeze(
         values, past = history.values(metric), history.unselected(baseline.label)
 
     used = [
-        bench.catalog[name]
+        context.catalog[name]
         for name in dict.fromkeys([metric.name, *(w.measure.metric for w in wires)])
     ]
     if unusable := [m.name for m in used if m.all_episodes and m.name != "failure_rate"]:
@@ -167,25 +169,28 @@ def _freeze(
             f"{unusable[0]} counts void games, which a test launches again. Use it with `compare`."
         )
     # Where games are dear, most tests end without a gain, and never need their guardrails.
-    is_dear = bench.seats_processes(campaign.design, baseline.label)
-    design = _test_design(bench, campaign.design, role, confined or is_dear, used)
-    arms = [Arm(BASELINE, baseline.label), *[Arm(START, campaign.start)] * guard_start]
+    is_dear = context.seats_processes(campaign.design, baseline.label)
+    design = _test_design(context, campaign.design, role, confined or is_dear, used)
+    arms = [
+        PlannedArm(BASELINE, baseline.label),
+        *[PlannedArm(START, campaign.start)] * guard_start,
+    ]
     for place, candidate in enumerate(candidates, 1):
         salted = hypothesis.data.salted or candidate.label == baseline.label
-        arms.append(Arm(f"candidate-{place}", candidate.label, salt=place * salted))
+        arms.append(PlannedArm(f"candidate-{place}", candidate.label, salt=place * salted))
 
     rule = Rule(
         _effect(prediction, objective, metric),
-        alpha=next_alpha(bench),
+        alpha=next_alpha(context),
         min_blocks=hypothesis.data.min_blocks,
     )
-    budget = hypothesis.data.episodes or bench.settings.budget.test
+    budget = hypothesis.data.episodes or context.settings.budget.test
     blocks, level = max(budget // len(arms), 1), rule.alpha / len(candidates)
     outlook = forecast(
         role, primary, metric, design, history, values, baseline.label, blocks, rule.delta, level
     )
     changes = {candidate.label: describe_change(baseline, candidate) for candidate in candidates}
-    warnings = repeat_warnings(bench, changes)
+    warnings = repeat_warnings(context, changes)
     if outlook.resolvable and outlook.resolvable > rule.delta:
         warnings.append(
             f"A budget of {budget} episodes resolves about "
@@ -205,7 +210,7 @@ def _freeze(
         primary = replace(
             primary, adjustment=fit_adjustment([f for f, _ in known], [y for _, y in known])
         )
-    number = len(bench.record.dockets()) + 1
+    number = len(context.record.tests()) + 1
     return Registration(
         number=number,
         name=name,
@@ -237,10 +242,12 @@ def _better(metric: Metric) -> str:
     return "up" if metric.higher_is_better else "down"
 
 
-def _role(bench: Bench, campaign: Campaign, prediction: Prediction, metric: Metric) -> str | None:
+def _role(
+    context: LoopContext, campaign: Campaign, prediction: Prediction, metric: Metric
+) -> str | None:
     if not prediction.role:
         return campaign.goal.role if metric.name == campaign.goal.objective else metric.role
-    role = bench.game.role_named(prediction.role)
+    role = context.game.role_named(prediction.role)
     if metric.role not in (None, role):
         raise InputError(f"{metric.name} is measured only as {metric.role}.")
     return role
@@ -265,9 +272,9 @@ def _same(one: Measure, other: Measure) -> bool:
     return shape(one) == shape(other)
 
 
-def _distinct(wires: list[Tripwire]) -> list[Tripwire]:
+def _distinct(wires: list[RegisteredGuardrail]) -> list[RegisteredGuardrail]:
     """Of guardrails that measure the same thing, the strictest."""
-    kept: list[Tripwire] = []
+    kept: list[RegisteredGuardrail] = []
     for wire in sorted(wires, key=lambda wire: wire.margin):
         if not any(
             other.against == wire.against and _same(other.measure, wire.measure) for other in kept
@@ -277,7 +284,7 @@ def _distinct(wires: list[Tripwire]) -> list[Tripwire]:
 
 
 def _test_design(
-    bench: Bench, design: Design, role: str | None, confined: bool, metrics: list[Metric]
+    context: LoopContext, design: Design, role: str | None, confined: bool, metrics: list[Metric]
 ) -> Design:
     """Shares the blocks so that the guardrails clear at about the time that the primary decides.
 
@@ -289,5 +296,5 @@ def _test_design(
         roles = {other: _CONFINED_SHARE if confined and other != role else 1.0 for other in roles}
     design = design.with_cells(dict.fromkeys(design.lineups, 1.0), roles)
     needs_trace = any("trace" in metric.needs for metric in metrics)
-    trace = 1.0 if needs_trace else bench.settings.eval.trace
-    return design.model_copy(update={"trace": trace, "stint": bench.stint()})
+    trace = 1.0 if needs_trace else context.settings.eval.trace
+    return design.model_copy(update={"trace": trace, "stint": context.stint()})

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 
 from filmroom.analysis.appearances import appearances
-from filmroom.loop.context import Bench
+from filmroom.loop.context import LoopContext
 from filmroom.loop.design import Design
 from filmroom.loop.experiment.registration import fresh_seed
 from filmroom.loop.progress import Listener
 from filmroom.loop.record.entries import BASELINE, Registration, Smoke, SmokeResult
-from filmroom.loop.record.folder import Docket
+from filmroom.loop.record.folder import RegisteredTest
 from filmroom.stats.launches import Treatment
 from filmroom.stats.verdicts import Verdict
 from filmroom.warehouse.store import Tables
@@ -33,11 +33,13 @@ class _Seen:
     joins: list[bool] = field(default_factory=list)
 
 
-def run_smoke(bench: Bench, docket: Docket, listener: Listener, budget: int) -> Smoke | None:
+def run_smoke(
+    context: LoopContext, test: RegisteredTest, listener: Listener, budget: int
+) -> Smoke | None:
     """Plays or resumes a test's smoke run. None if the budget cannot pay for it."""
-    registration, data = docket.registration, docket.registration.hypothesis.data
+    registration, data = test.registration, test.registration.hypothesis.data
     assert data.activation
-    if (smoke := docket.smoke) and smoke.results:
+    if (smoke := test.smoke) and smoke.results:
         return smoke
     arms = [registration.arms[0], *registration.candidates]
     seen = {arm.name: _Seen() for arm in arms}
@@ -49,14 +51,14 @@ def run_smoke(bench: Bench, docket: Docket, listener: Listener, budget: int) -> 
             if blocks.stop * len(arms) > budget:
                 return None
             smoke = Smoke(blocks=blocks.stop, episodes=blocks.stop * len(arms))
-            docket.save_smoke(smoke)
-        plans = design.plans(bench.game, seed, blocks, arms, f"smoke {registration.number}")
+            test.save_smoke(smoke)
+        plans = design.plans(context.game, seed, blocks, arms, f"smoke {registration.number}")
         title = f"Smoke run of {registration.name}"
         key = f"smoke {registration.number} of seed {registration.seed}, round {number}"
-        played = bench.arena.play(plans, design, title, key, listener)
+        played = context.batch_runner.play(plans, design, title, key, listener)
         for place, arm in enumerate(arms):
             episode_ids = [*filter(None, played.episode_ids[place :: len(arms)])]
-            with bench.warehouse.open(episode_ids) as tables:
+            with context.warehouse.open(episode_ids) as tables:
                 _look(tables, arm.policy or "", data.activation, seen[arm.name])
         if all(each.fired or each.played >= data.smoke for each in seen.values()):
             break
@@ -66,7 +68,7 @@ def run_smoke(bench: Bench, docket: Docket, listener: Listener, budget: int) -> 
         for arm in registration.candidates
     ]
     smoke = smoke.model_copy(update={"results": results})
-    docket.save_smoke(smoke)
+    test.save_smoke(smoke)
     listener(smoke)
     return smoke
 

@@ -10,13 +10,13 @@ from filmroom.analysis.findings import Finding, clipping_of
 from filmroom.analysis.measures import in_natural_units
 from filmroom.analysis.validity import Check, flatten
 from filmroom.errors import InputError
-from filmroom.loop.context import Bench
-from filmroom.loop.design import Arm
+from filmroom.loop.context import LoopContext
+from filmroom.loop.design import PlannedArm
 from filmroom.loop.experiment.ledger import Ledger
 from filmroom.loop.experiment.smoke import run_smoke
 from filmroom.loop.progress import Listener, Looked
 from filmroom.loop.record.entries import BASELINE, Amendment, Launch, Outcome, Registration, Smoke
-from filmroom.loop.record.folder import Docket
+from filmroom.loop.record.folder import RegisteredTest
 from filmroom.loop.record.inputs import dump_inputs, load_inputs
 from filmroom.stats.decision import decide
 from filmroom.stats.evidence import Evidence, Rule
@@ -29,54 +29,54 @@ UNLIMITED = 10**9
 
 
 def run_test(
-    bench: Bench,
-    docket: Docket,
+    context: LoopContext,
+    test: RegisteredTest,
     listener: Listener,
     most_episodes: Callable[[], int] = lambda: UNLIMITED,
 ) -> Outcome:
     """Plays on until there is a verdict or the budget is spent. The caller holds the record.
 
     Args:
-        bench: The lab.
-        docket: The test.
+        context: The lab.
+        test: The test.
         listener: Hears of each wave.
         most_episodes: Gives a cap on the test's episodes, past ones included, before each wave.
     """
-    docket.require_intact()
-    if successor := docket.latest("successor", None):
-        raise InputError(f"Test {docket.registration.number} was replaced by test {successor}.")
-    own_budget = docket.latest("budget", docket.registration.budget)
-    settled = docket.outcome
-    amended = settled and docket.inputs["rule"]["extended_to"] < docket.latest("extended_to", 0)
+    test.require_intact()
+    if successor := test.latest("successor", None):
+        raise InputError(f"Test {test.registration.number} was replaced by test {successor}.")
+    own_budget = test.latest("budget", test.registration.budget)
+    settled = test.outcome
+    amended = settled and test.inputs["rule"]["extended_to"] < test.latest("extended_to", 0)
     if settled and not settled.wants_more and not amended:
         return settled
     on_smoke = 0
-    if docket.registration.hypothesis.data.wants_smoke:
-        smoke = run_smoke(bench, docket, listener, min(own_budget, most_episodes()))
+    if test.registration.hypothesis.data.wants_smoke:
+        smoke = run_smoke(context, test, listener, min(own_budget, most_episodes()))
         on_smoke = smoke.episodes if smoke else UNLIMITED
-    trial = _Trial(bench, docket, listener)
-    for number, launch in enumerate(docket.launches):
+    trial = _Trial(context, test, listener)
+    for number, launch in enumerate(test.launches):
         trial.play(number, launch)
     while wave := trial.next_launch(budget := min(own_budget, most_episodes()) - on_smoke):
-        docket.add_launch(wave)
-        trial.play(len(docket.launches) - 1, wave)
+        test.add_launch(wave)
+        trial.play(len(test.launches) - 1, wave)
     outcome = trial.settle(budget)
     listener(outcome)
     return outcome
 
 
-def extend(bench: Bench, docket: Docket, episodes: int) -> None:
+def extend(context: LoopContext, test: RegisteredTest, episodes: int) -> None:
     """Gives a test more episodes, within which it does not give up. That needs no correction."""
-    outcome = docket.outcome
+    outcome = test.outcome
     if outcome and not outcome.wants_more and outcome.verdict is not Verdict.NO_SIGNAL:
         raise InputError(f"Its verdict is {outcome.verdict}, which more episodes cannot change.")
-    if outcome and not docket.inputs["episodes"].keys() <= bench.warehouse.entries().keys():
+    if outcome and not test.inputs["episodes"].keys() <= context.warehouse.entries().keys():
         raise InputError("Its episodes are no longer in this lab. Register it again, to test anew.")
-    budget = docket.episodes + episodes
-    blocks = max((launch.stop for launch in docket.launches), default=0) + episodes // len(
-        docket.registration.arms
+    budget = test.episodes + episodes
+    blocks = max((launch.stop for launch in test.launches), default=0) + episodes // len(
+        test.registration.arms
     )
-    docket.amend(
+    test.amend(
         Amendment(
             reason=f"Extended by {episodes} episodes.",
             changed=["data"],
@@ -86,11 +86,11 @@ def extend(bench: Bench, docket: Docket, episodes: int) -> None:
     )
 
 
-def recompute(docket: Docket) -> dict[str, Decision]:
+def recompute(test: RegisteredTest) -> dict[str, Decision]:
     """Each candidate's decision, from the stored inputs alone."""
-    rule, evidence = load_inputs(docket.inputs)
-    decisions = _race(rule, evidence, docket.smoke).decisions
-    return {name: _natural(docket.registration, decision) for name, decision in decisions.items()}
+    rule, evidence = load_inputs(test.inputs)
+    decisions = _race(rule, evidence, test.smoke).decisions
+    return {name: _natural(test.registration, decision) for name, decision in decisions.items()}
 
 
 def _race(rule: Rule, evidence: Mapping[str, Evidence], smoke: Smoke | None) -> Race:
@@ -118,27 +118,27 @@ def _natural(registration: Registration, decision: Decision) -> Decision:
 
 
 class _Trial:
-    def __init__(self, bench: Bench, docket: Docket, listener: Listener) -> None:
-        self._bench, self._docket, self._listener = bench, docket, listener
-        self._registration, self._smoke = docket.registration, docket.smoke
-        self._ledger = Ledger(self._registration, bench.game)
+    def __init__(self, context: LoopContext, test: RegisteredTest, listener: Listener) -> None:
+        self._context, self._test, self._listener = context, test, listener
+        self._registration, self._smoke = test.registration, test.smoke
+        self._ledger = Ledger(self._registration, context.game)
         self._arms = {arm.policy or "": arm for arm in self._registration.candidates}
-        dear = bench.seats_processes(self._registration.design, self._registration.baseline)
+        dear = context.seats_processes(self._registration.design, self._registration.baseline)
         self._wave = _WAVE_BLOCKS_WITH_PROCESSES if dear else WAVE_BLOCKS
 
     def play(self, number: int, launch: Launch) -> None:
         registration, design = self._registration, self._registration.design
         arms = [arm for arm in registration.arms if arm.name in launch.arms]
         blocks, purpose = range(launch.start, launch.stop), f"test {registration.number}"
-        every = design.plans(self._bench.game, registration.seed, blocks, arms, purpose)
+        every = design.plans(self._context.game, registration.seed, blocks, arms, purpose)
         planned = dict(zip(product(blocks, (arm.name for arm in arms)), every, strict=True))
         plans = [planned[position] for position in launch.positions]
         title, key = (
             f"Test of {registration.name}",
             f"{purpose} of seed {registration.seed}, launch {number}",
         )
-        played = self._bench.arena.play(plans, design, title, key, self._listener)
-        with self._bench.warehouse.open([*filter(None, played.episode_ids)]) as tables:
+        played = self._context.batch_runner.play(plans, design, title, key, self._listener)
+        with self._context.warehouse.open([*filter(None, played.episode_ids)]) as tables:
             self._ledger.add(launch, plans, played.episode_ids, tables)
 
     def next_launch(self, budget: int) -> Launch | None:
@@ -167,7 +167,7 @@ class _Trial:
         )
 
     def _race(self, budget_spent: bool) -> tuple[Rule, dict[str, Evidence], Race]:
-        rule = replace(self._registration.rule, extended_to=self._docket.latest("extended_to", 0))
+        rule = replace(self._registration.rule, extended_to=self._test.latest("extended_to", 0))
         evidence = {
             label: self._ledger.evidence(arm.name, budget_spent)
             for label, arm in self._arms.items()
@@ -199,19 +199,19 @@ class _Trial:
         outcome = Outcome(
             number=self._registration.number,
             name=self._registration.name,
-            registration=self._docket.digest,
+            registration=self._test.digest,
             findings=[
                 self._finding(self._arms[label], rule, evidence, race)
                 for label in self._order(race)
             ],
             winner=race.winner,
-            episodes=self._docket.episodes,
+            episodes=self._test.episodes,
         )
-        self._docket.settle(outcome, dump_inputs(rule, evidence, self._ledger.digests))
+        self._test.settle(outcome, dump_inputs(rule, evidence, self._ledger.digests))
         return outcome
 
     def _finding(
-        self, arm: Arm, rule: Rule, evidence: Mapping[str, Evidence], race: Race
+        self, arm: PlannedArm, rule: Rule, evidence: Mapping[str, Evidence], race: Race
     ) -> Finding:
         registration, ledger, label = self._registration, self._ledger, arm.policy or ""
         decision, measure = _natural(registration, race.decisions[label]), registration.primary
@@ -220,8 +220,8 @@ class _Trial:
             ledger.values[measure.metric],
             list(dict.fromkeys(s.role for s in measure.strata)),
         )
-        catalog, unit = self._bench.catalog, ledger.metrics[measure.metric].unit
-        shifts = behaviour_shifts(self._bench.warehouse, catalog.readable(), arms, roles)
+        catalog, unit = self._context.catalog, ledger.metrics[measure.metric].unit
+        shifts = behaviour_shifts(self._context.warehouse, catalog.readable(), arms, roles)
         expected = registration.expected_episodes and registration.expected_episodes // len(
             registration.arms
         )

@@ -16,7 +16,7 @@ from filmroom.loop.hosted.register import HostedRegister
 from filmroom.loop.hosted.requests import Request, Requests
 from filmroom.loop.play.batches import Played
 from filmroom.loop.progress import Listener, Working
-from filmroom.loop.settings import Hosted
+from filmroom.loop.settings import HostedSettings
 from filmroom.platform.errors import ConflictError, DeadlineError, UnreachableError
 from filmroom.warehouse.importer import Importer
 from filmroom.warehouse.sources import ROW
@@ -28,8 +28,8 @@ _LATE_TRIES = 3
 _LONGEST_PAUSE_SECONDS = 30
 
 
-class RemoteArena:
-    """See `Arena`.
+class HostedBatchRunner:
+    """See `BatchRunner`.
 
     Each batch is noted in `folder` once it is made. If the note is lost, the batch's idempotency
     key, which holds the lab's `identity`, finds it again.
@@ -40,7 +40,7 @@ class RemoteArena:
         register: HostedRegister,
         requests: Requests,
         importer: Importer,
-        settings: Hosted,
+        settings: HostedSettings,
         folder: Path,
         identity: Callable[[], str],
     ) -> None:
@@ -56,7 +56,7 @@ class RemoteArena:
         key: str | None,
         listener: Listener,
     ) -> Played:
-        """See `Arena.play`."""
+        """See `BatchRunner.play`."""
         key = digest_of([self._identity(), key or uuid.uuid4().hex])
         notes = self._folder / f"{key[:20]}.json"
         made: dict[str, list[str]] = read_json(notes) if notes.exists() else {}  # batch, episode

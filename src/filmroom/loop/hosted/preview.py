@@ -4,8 +4,8 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
-from filmroom.loop.context import Bench
-from filmroom.loop.design import Arm, Design
+from filmroom.loop.context import LoopContext
+from filmroom.loop.design import Design, PlannedArm
 from filmroom.loop.experiment.registration import fresh_seed
 from filmroom.loop.experiment.trial import WAVE_BLOCKS
 from filmroom.loop.hosted.register import RIVAL, HostedRegister
@@ -39,37 +39,33 @@ class SignedOutRegister(HostedRegister):
 
 
 def next_requests(
-    bench: Bench, requests: Requests, budget: int, seed: int | None, new_campaign: bool
+    context: LoopContext, requests: Requests, budget: int, seed: int | None, new_campaign: bool
 ) -> list[dict[str, Any]]:
     """The champion's baseline if it has none, and then one wave of a test, within the budget.
 
     A version that is not uploaded yet is shown as `NAME:v0`. The idempotency keys are left out.
     """
-    campaign = bench.next_campaign(new=new_campaign, seed=seed)
-    studies = Studies(bench, campaign, campaign.seed if seed is None else seed, ignore)
-    champion, left = bench.record.champion(campaign), budget - bench.record.spent(campaign)
+    campaign = context.next_campaign(new=new_campaign, seed=seed)
+    studies = Studies(context, campaign, campaign.seed if seed is None else seed, ignore)
+    champion, left = context.record.champion(campaign), budget - context.record.spent(campaign)
     steps: list[tuple[list[EpisodePlan], Design, str]] = []
     if left > 1 and not any(s.kind == "baseline" and s.policy == champion for s in studies.all()):
-        study = studies.draft_baseline(champion, baseline_size(bench, left))
+        study = studies.draft_baseline(champion, baseline_size(context, left))
         steps.append((studies.plans(study), studies.design(study), f"Baseline of {champion}"))
         left -= study.episodes
-    number = len(bench.record.dockets()) + 1
+    number = len(context.record.tests()) + 1
     candidate = f"{split_policy_ref(champion)[0]}:v0"
-    arms, start = [Arm(BASELINE, champion), Arm("candidate-1", candidate)], 0
-    design = campaign.design.model_copy(update={"stint": bench.stint()})
+    arms, start = [PlannedArm(BASELINE, champion), PlannedArm("candidate-1", candidate)], 0
+    design = campaign.design.model_copy(update={"stint": context.stint()})
     title, test_seed = "Test of the next hypothesis", fresh_seed(studies.seed, "test", number)
-    for docket in bench.record.dockets(campaign)[-1:]:
-        if not docket.outcome or docket.outcome.wants_more:
-            test = docket.registration
-            arms, design, test_seed, title = (
-                test.arms,
-                test.design,
-                test.seed,
-                f"Test of {test.name}",
-            )
-            start = max((launch.stop for launch in docket.launches), default=0)
+    for test in context.record.tests(campaign)[-1:]:
+        if not test.outcome or test.outcome.wants_more:
+            registration = test.registration
+            arms, design, test_seed = registration.arms, registration.design, registration.seed
+            title = f"Test of {registration.name}"
+            start = max((launch.stop for launch in test.launches), default=0)
     blocks = range(start, start + min(WAVE_BLOCKS, max(left, 0) // len(arms)))
-    steps.append((design.plans(bench.game, test_seed, blocks, arms, "test"), design, title))
+    steps.append((design.plans(context.game, test_seed, blocks, arms, "test"), design, title))
     return [
         {key: value for key, value in request.body.items() if key != "idempotency_key"}
         for plans, design, title in steps

@@ -11,7 +11,7 @@ from uuid import UUID
 from filmroom._util.files import read_json, write_atomically
 from filmroom.errors import FilmroomError, InputError
 from filmroom.loop.commands import Commands
-from filmroom.loop.settings import Hosted
+from filmroom.loop.settings import HostedSettings
 from filmroom.platform.remote import RemotePlatform
 from filmroom.plugin.protocol import Game, KnobSpec
 from filmroom.policies.library import Policies
@@ -41,7 +41,11 @@ class HostedRegister:
     """A `Register` whose versions are the platform's. Only `keep` asks it to change anything."""
 
     def __init__(
-        self, connect: Callable[[], RemotePlatform], folder: Path, game: str, settings: Hosted
+        self,
+        connect: Callable[[], RemotePlatform],
+        folder: Path,
+        game: str,
+        settings: HostedSettings,
     ) -> None:
         self._connect, self._folder, self._game, self._settings = connect, folder, game, settings
         self._known: dict[Path, tuple[Pin, PolicyVersion]] = {}
@@ -116,7 +120,11 @@ class HostedPolicies(Policies):
     """Makes a version by uploading it. Without `commands` it uploads nothing, and only looks."""
 
     def __init__(
-        self, game: Game, register: HostedRegister, settings: Hosted, commands: Commands | None
+        self,
+        game: Game,
+        register: HostedRegister,
+        settings: HostedSettings,
+        commands: Commands | None,
     ) -> None:
         super().__init__(game, register, Path())
         self._hosted, self._settings, self._commands = register, settings, commands

@@ -33,7 +33,7 @@ class Played(NamedTuple):
     episode_ids: list[str | None]
 
 
-class Arena(Protocol):
+class BatchRunner(Protocol):
     """All that the loop needs of a platform."""
 
     def play(
@@ -69,7 +69,7 @@ class _Attendance:
                 raise _NeverConnectsError(row.id)
 
 
-class LocalArena:
+class LocalBatchRunner:
     """The lab's own platform. `first_version` plays a design that names no version."""
 
     def __init__(
@@ -90,7 +90,7 @@ class LocalArena:
         key: str | None,
         listener: Listener,
     ) -> Played:
-        """See `Arena.play`."""
+        """See `BatchRunner.play`."""
         round_id = f"round_{uuid.uuid4()}"  # each wave is a round, for `episodes --round`
         batch = self._platform.submit(
             plans,

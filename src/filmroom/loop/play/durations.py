@@ -15,7 +15,7 @@ _ASSUMED_EPISODE_SECONDS, _ASSUMED_SEAT_SECONDS = 0.2, 25.0
 _REMEMBERED = 100  # so that the mean follows a player that has become slower
 
 
-class Estimate(NamedTuple):
+class TimeEstimate(NamedTuple):
     """The seconds on the clock that each episode adds. `basis` is `measured` or `assumed`."""
 
     seconds: float
@@ -55,15 +55,15 @@ class Durations:
 
     def estimate(
         self, design: Design, policy: str, find: Callable[[str], PolicyVersion]
-    ) -> Estimate | None:
+    ) -> TimeEstimate | None:
         """For episodes of this policy under this design. None if nothing is known."""
         means = self._means()
         if not self._is_builtin:
             mean = means.get(_EPISODE)
-            return Estimate(mean[0] / self._workers, "measured") if mean else None
+            return TimeEstimate(mean[0] / self._workers, "measured") if mean else None
         seats = design.expected_seats(policy).items()
         costs = [(find(label).name, n) for label, n in seats if find(label).build.program]
         seconds = means.get(_EPISODE, [_ASSUMED_EPISODE_SECONDS])[0]
         seconds += sum(n * means.get(name, [_ASSUMED_SEAT_SECONDS])[0] for name, n in costs)
         known = means.keys() >= ({name for name, _ in costs} or {_EPISODE})
-        return Estimate(seconds / self._workers, "measured" if known else "assumed")
+        return TimeEstimate(seconds / self._workers, "measured" if known else "assumed")

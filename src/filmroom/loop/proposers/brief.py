@@ -23,12 +23,12 @@ _OVERVIEWS = ("heatmap", "kills", "votes", "flow")
 
 def write_brief(turn: Turn, folder: Path, policy: Path) -> None:
     """Writes the brief, its pictures and a blank hypothesis into the scratch folder."""
-    bench = turn.studies.bench
+    context = turn.studies.context
     worst = None
-    if has_topic(bench.game, "course"):
-        models = models_of(bench.warehouse)
+    if has_topic(context.game, "course"):
+        models = models_of(context.warehouse)
         worst = turning_points(
-            bench.warehouse, models, [turn.champion.label], turn.goal.role, _MOMENTS
+            context.warehouse, models, [turn.champion.label], turn.goal.role, _MOMENTS
         )
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -39,11 +39,11 @@ def write_brief(turn: Turn, folder: Path, policy: Path) -> None:
     pages.filters |= {"json": json.dumps, "percent": lambda rate: f"{rate or 0:.0%}"}
     text = pages.get_template("brief.md").render(
         turn=turn,
-        game=bench.game.name,
+        game=context.game.name,
         policy=policy.relative_to(folder),
         is_process=turn.champion.build.program is not None,
-        seconds=bench.settings.proposer.seconds,
-        metrics=sorted(bench.catalog),
+        seconds=context.settings.proposer.seconds,
+        metrics=sorted(context.catalog),
         worst=worst,
         pictures=dict(_draw(turn, worst, folder)),
     )
@@ -55,7 +55,7 @@ def write_brief(turn: Turn, folder: Path, policy: Path) -> None:
 
 def _draw(turn: Turn, worst: TurningPoints | None, folder: Path) -> Iterator[tuple[str, str]]:
     """Writes each picture that the episodes allow, and gives its path and caption."""
-    warehouse = turn.studies.bench.warehouse
+    warehouse = turn.studies.context.warehouse
     if not has_topic(warehouse.game, "plots"):
         return
     champion = Subject(turn.champion.label, role=turn.goal.role)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filmroom._util.files import remove
 from filmroom.errors import FilmroomError, InputError
-from filmroom.loop.context import Bench
+from filmroom.loop.context import LoopContext
 from filmroom.loop.experiment.candidates import with_earned_knobs
 from filmroom.loop.hypothesis import Hypothesis, Variant
 from filmroom.loop.proposers.brief import BRIEF, HYPOTHESIS, write_brief
@@ -30,12 +30,12 @@ print("loaded")
 """
 
 
-class Command:
+class CommandProposer:
     """See `Proposer`."""
 
     def propose(self, turn: Turn) -> Proposal:
-        bench = turn.studies.bench
-        settings = bench.settings.proposer
+        context = turn.studies.context
+        settings = context.settings.proposer
         if not settings.command:
             raise FilmroomError('Name the command in filmroom.toml: [proposer] command = "...".')
         if not turn.champion.build.has_code:
@@ -44,18 +44,18 @@ class Command:
                 "Make a file in policies/ the goal's policy."
             )
         logs = f"proposal-{turn.studies.campaign.number}-{turn.number}"
-        kept = bench.commands.scratch / logs
-        remove(kept, inside=bench.commands.scratch)
+        kept = context.commands.scratch / logs
+        remove(kept, inside=context.commands.scratch)
         # Outside the lab, so that a `filmroom` command run there does not find it and spend.
         with tempfile.TemporaryDirectory(prefix="filmroom-", ignore_cleanup_errors=True) as name:
             folder = Path(name).resolve()
             champion = turn.champion
-            policy = bench.policies.check_out(champion.name, champion.build, folder / "policy")
+            policy = context.policies.check_out(champion.name, champion.build, folder / "policy")
             write_brief(turn, folder, policy)
             paths = {"brief": folder / BRIEF, "policy": policy, "hypothesis": folder / HYPOTHESIS}
             try:
-                with Safeguard(bench.root, bench.commands.scratch).guarding():
-                    bench.commands.run(
+                with Safeguard(context.root, context.commands.scratch).guarding():
+                    context.commands.run(
                         "the proposer's command",
                         settings.command,
                         paths,
@@ -64,7 +64,7 @@ class Command:
                         log=f"{logs}/output.log",
                         stdin=folder / BRIEF,
                     )
-                    hypothesis = _taken(bench, folder, policy)
+                    hypothesis = _taken(context, folder, policy)
                 return Proposal(hypothesis.data.activation or "", _versioned(turn, hypothesis))
             except InputError as error:
                 raise InputError(str(error).replace(f"{folder}/", "")) from None
@@ -72,7 +72,7 @@ class Command:
                 shutil.copytree(folder, kept, symlinks=True, dirs_exist_ok=True)
 
 
-def _taken(bench: Bench, folder: Path, policy: Path) -> Hypothesis:
+def _taken(context: LoopContext, folder: Path, policy: Path) -> Hypothesis:
     """The command's hypothesis, with each variant naming a file that is known to load."""
     hypothesis = Hypothesis.read(folder / HYPOTHESIS)
     variants = []
@@ -80,7 +80,7 @@ def _taken(bench: Bench, folder: Path, policy: Path) -> Hypothesis:
         path = (folder / variant.policy).resolve() if variant.policy else policy
         if not (is_policy_file(path.name) and path.is_relative_to(folder)):
             raise InputError(f"A variant's policy must be a file here, not {variant.policy!r}.")
-        _require_loading(bench, path)
+        _require_loading(context, path)
         variants.append(Variant(policy=str(path), knobs=variant.knobs))
     hypothesis = hypothesis.with_variants(variants)
     hypothesis.require_all_parts(HYPOTHESIS)
@@ -89,15 +89,15 @@ def _taken(bench: Bench, folder: Path, policy: Path) -> Hypothesis:
     return hypothesis
 
 
-def _require_loading(bench: Bench, path: Path) -> None:
+def _require_loading(context: LoopContext, path: Path) -> None:
     """Loads Python source in another process first, where it can hang or exit and harm nothing."""
     if path.suffix.lower() == ".py":
-        printed = bench.commands.run(
+        printed = context.commands.run(
             "loading the edit",
             ["{python}", "-P", "-c", _LOAD, "{game}", "{policy}"],
-            {"game": bench.settings.game, "policy": path},
+            {"game": context.settings.game, "policy": path},
             folder=path.parent,
-            seconds=min(_LOADING_SECONDS, max(bench.settings.proposer.seconds, 10)),
+            seconds=min(_LOADING_SECONDS, max(context.settings.proposer.seconds, 10)),
             log="loading.log",
         )
         if not printed.endswith("loaded\n"):
@@ -106,7 +106,7 @@ def _require_loading(bench: Bench, path: Path) -> None:
 
 def _versioned(turn: Turn, hypothesis: Hypothesis) -> Hypothesis:
     """The same with versions in place of the files, which are about to go."""
-    policies, champion, variants = turn.studies.bench.policies, turn.champion, []
+    policies, champion, variants = turn.studies.context.policies, turn.champion, []
     for variant in hypothesis.change.variants:
         edited = policies.build_of(Path(variant.policy or ""), variant.knobs)
         # The copy had the champion's constants, so what it holds now is what the command meant.

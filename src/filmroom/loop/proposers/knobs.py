@@ -17,7 +17,7 @@ from filmroom.loop.progress import Warned
 from filmroom.loop.proposers.probing import Probed, probe
 from filmroom.loop.proposers.protocol import Attempt, Proposal, Turn
 from filmroom.loop.proposers.screening import Screened, plays_dear_games, screen
-from filmroom.loop.studies import Setting
+from filmroom.loop.studies import KnobValues
 from filmroom.plugin.protocol import KnobSpec
 from filmroom.stats.adjustment import fit_adjustment
 from filmroom.stats.evidence import WIN_RATE_DELTA
@@ -39,13 +39,13 @@ class _Option(NamedTuple):
     """A change for one role, and what the screens say of it."""
 
     role: str | None
-    change: Setting
+    change: KnobValues
     gains: Gains
     merits: Gains
     screened: Screened
 
 
-class Knobs:
+class KnobProposer:
     """See `Proposer`."""
 
     def propose(self, turn: Turn) -> Proposal | None:
@@ -116,7 +116,7 @@ def _needs(turn: Turn) -> dict[str | None, float]:
     return needs
 
 
-def _gains(screened: Screened, outcomes: Sequence[float], current: Setting) -> Gains:
+def _gains(screened: Screened, outcomes: Sequence[float], current: KnobValues) -> Gains:
     """What each value of each knob is estimated to add, against the champion's."""
     settings = [sample.setting for sample in screened.samples]
     if not settings:
@@ -143,13 +143,13 @@ def _gains(screened: Screened, outcomes: Sequence[float], current: Setting) -> G
     return dict(zip(changes, (changed - as_is).tolist(), strict=True))
 
 
-def _tried(turn: Turn) -> list[Setting]:
+def _tried(turn: Turn) -> list[KnobValues]:
     return [attempt.knobs for attempt in turn.tried if attempt.baseline == turn.champion.label]
 
 
 def _smallest_change(
-    merits: Gains, gains: Gains, tried: Sequence[Setting], effect: float
-) -> Setting | None:
+    merits: Gains, gains: Gains, tried: Sequence[KnobValues], effect: float
+) -> KnobValues | None:
     """The fewest knobs whose `gains` are enough, or else up to three. `merits` says which."""
     leaders = sorted(merits, key=lambda item: (-merits[item], repr(item)))
     best, most = None, -np.inf
@@ -163,9 +163,9 @@ def _smallest_change(
     return best
 
 
-def _still_to_add(attempt: Attempt, turn: Turn) -> Setting:
+def _still_to_add(attempt: Attempt, turn: Turn) -> KnobValues:
     """An attempt's changes, but for knobs that the champion has set since, or no longer has."""
-    before = turn.studies.bench.policies.find(attempt.baseline or "").build.knobs
+    before = turn.studies.context.policies.find(attempt.baseline or "").build.knobs
     return {
         name: value
         for name, value in attempt.knobs.items()
@@ -196,7 +196,7 @@ def _together(turn: Turn, winner: Attempt) -> Proposal:
 
 def _written_up(turn: Turn, option: _Option, probed: Probed | None) -> Proposal:
     role, change, gains, _, screened = option
-    metric = turn.studies.bench.catalog[turn.goal.objective]
+    metric = turn.studies.context.catalog[turn.goal.objective]
     sign, where = (1 if metric.higher_is_better else -1), f" as {role}" * bool(role)
     rates = {result.policy: result.win_rate for result in turn.standing if result.role == role}
     label, words = turn.champion.label, []

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from filmroom.loop.proposers.protocol import Turn
 from filmroom.loop.record.entries import Study
-from filmroom.loop.studies import Setting
+from filmroom.loop.studies import KnobValues
 from filmroom.plugin.protocol import KnobSpec
 from filmroom.wire.jobs import KnobValue
 
@@ -83,7 +83,7 @@ class _Games:
 
     def __init__(self, turn: Turn, role: str | None, episodes: int) -> None:
         self._turn, self._role, studies = turn, role, turn.studies
-        find, code = studies.bench.policies.find, turn.champion.build.code_digest
+        find, code = studies.context.policies.find, turn.champion.build.code_digest
         self._baseline = baseline = next(
             s
             for s in studies.all()
@@ -102,7 +102,7 @@ class _Games:
             if study.deals and (study.seed, study.role) == (baseline.seed, role):
                 self._read(study)
 
-    def changed(self, deal: int, changes: Sequence[Setting]) -> list[bool] | None:
+    def changed(self, deal: int, changes: Sequence[KnobValues]) -> list[bool] | None:
         """Whether each change gives another game. None if the episodes do not reach."""
         new = [change for change in changes if (deal, frozenset(change.items())) not in self._known]
         if len(new) > self._left:
@@ -121,6 +121,6 @@ class _Games:
     def _digests(self, study: Study) -> list[str | None]:
         """Of each episode's replay, in the order of the study's plans."""
         episode_ids = self._turn.studies.play(study)
-        with self._turn.studies.bench.warehouse.open([*filter(None, episode_ids)]) as tables:
+        with self._turn.studies.context.warehouse.open([*filter(None, episode_ids)]) as tables:
             digests = dict(tables.tuples("SELECT episode_id, replay_digest FROM episodes"))
         return [digests.get(episode_id) for episode_id in episode_ids]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from importlib.metadata import entry_points
 from typing import Protocol
 
-from filmroom.analysis.survey import Result
+from filmroom.analysis.survey import WinRate
 from filmroom.errors import InputError, did_you_mean
 from filmroom.loop.hypothesis import Hypothesis
 from filmroom.loop.record.entries import Lead
@@ -54,7 +54,7 @@ class Turn:
     goal: Goal
     champion: PolicyVersion
     knobs: dict[str, KnobSpec]
-    standing: list[Result]
+    standing: list[WinRate]
     patterns: list[Lead]
     tried: list[Attempt]
     episodes: int

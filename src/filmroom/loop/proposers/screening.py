@@ -19,7 +19,7 @@ from filmroom.analysis.appearances import Appearance, appearances
 from filmroom.analysis.metrics import SeatValues
 from filmroom.loop.proposers.protocol import Turn
 from filmroom.loop.record.entries import Lead, Study
-from filmroom.loop.studies import Setting
+from filmroom.loop.studies import KnobValues
 from filmroom.plugin.protocol import KnobSpec, ProcessEngine
 from filmroom.stats.launches import Treatment
 from filmroom.wire.jobs import KnobValue
@@ -48,7 +48,7 @@ class Sample(NamedTuple):
         guides: In each guiding pattern's metric, in the direction that the pattern suggests.
     """
 
-    setting: Setting
+    setting: KnobValues
     outcome: float
     guides: tuple[float, ...]
 
@@ -84,7 +84,7 @@ class Screened:
 
 def screen(turn: Turn, role: str | None, knobs: Mapping[str, KnobSpec], episodes: int) -> Screened:
     """Spends at most that many episodes in this turn, and reads them with the earlier ones."""
-    studies, bench = turn.studies, turn.studies.bench
+    studies, context = turn.studies, turn.studies.context
     levers = {lead.metric: lead for lead in reversed(turn.patterns) if _guides(lead, role)}
     screened = Screened([*reversed(levers.values())][:_MOST_GUIDES])
     is_dear = plays_dear_games(turn)
@@ -95,11 +95,11 @@ def screen(turn: Turn, role: str | None, knobs: Mapping[str, KnobSpec], episodes
         for study in studies.all()
         if (study.kind, study.role) == ("screen", role)
         and not study.deals
-        and bench.policies.find(study.policy).build.code_digest == turn.champion.build.code_digest
+        and context.policies.find(study.policy).build.code_digest == turn.champion.build.code_digest
     ]
     for study in earlier:
         _read(turn, study, knobs, screened)
-    shapes = _generations(episodes, bench.settings.hosted.uploads if bench.is_hosted else None)
+    shapes = _generations(episodes, context.settings.hosted.uploads if context.is_hosted else None)
     if is_dear and episodes >= _HEAT_SETTINGS:  # with so few games, each tries another setting
         episodes = min(episodes, _MOST_EPISODES_A_KNOB * len(knobs))
         shapes = [(episodes // _HEAT_SETTINGS, _HEAT_SETTINGS, 1)]
@@ -113,14 +113,14 @@ def screen(turn: Turn, role: str | None, knobs: Mapping[str, KnobSpec], episodes
 
 def plays_dear_games(turn: Turn) -> bool:
     """Whether each game takes seconds, so that a screen has dozens and not hundreds."""
-    return turn.studies.bench.seats_processes(turn.studies.campaign.design, turn.champion.label)
+    return turn.studies.context.seats_processes(turn.studies.campaign.design, turn.champion.label)
 
 
 def _early_metrics(turn: Turn, role: str | None) -> list[Lead]:
-    bench, leads = turn.studies.bench, []
-    assert isinstance(bench.game, ProcessEngine)
+    context, leads = turn.studies.context, []
+    assert isinstance(context.game, ProcessEngine)
     # They lead to wins, which says nothing of a goal that is something else.
-    names = bench.game.early_metrics.get(role or "", ())
+    names = context.game.early_metrics.get(role or "", ())
     for name in names if turn.goal.objective in ("win_rate", "score") else ():
         leads.append(
             Lead(
@@ -128,7 +128,7 @@ def _early_metrics(turn: Turn, role: str | None) -> list[Lead]:
                 role=role,
                 seen=f"{name} shows a change in fewer games than winning does.",
                 suggestion="",
-                direction="up" if bench.catalog[name].higher_is_better else "down",
+                direction="up" if context.catalog[name].higher_is_better else "down",
                 is_lever=True,
                 examples=[],
             )
@@ -151,8 +151,8 @@ def _generations(episodes: int, most_settings: int | None) -> list[tuple[int, in
 
 
 def _ask(
-    screened: Screened, knobs: Mapping[str, KnobSpec], current: Setting, count: int, seed: int
-) -> list[Setting]:
+    screened: Screened, knobs: Mapping[str, KnobSpec], current: KnobValues, count: int, seed: int
+) -> list[KnobValues]:
     space: dict[str, BaseDistribution] = {
         name: CategoricalDistribution(spec.choices)
         if spec.choices
@@ -174,7 +174,7 @@ def _ask(
     return [{k: _on_grid(v, knobs[k], current[k]) for k, v in each.items()} for each in asked]
 
 
-def _mean_scores(screened: Screened) -> Iterator[tuple[Setting, float]]:
+def _mean_scores(screened: Screened) -> Iterator[tuple[KnobValues, float]]:
     by_setting = defaultdict(list)
     for sample, score in zip(screened.samples, screened.scores(), strict=True):
         by_setting[tuple(sample.setting.items())].append(score)
@@ -198,17 +198,17 @@ def _on_grid(value: KnobValue, spec: KnobSpec, current: KnobValue) -> KnobValue:
 
 def _read(turn: Turn, study: Study, knobs: Iterable[str], screened: Screened) -> None:
     """Plays what is left of a screen, and adds its episodes to what is known."""
-    bench = turn.studies.bench
-    goal = bench.catalog[turn.goal.objective]
-    metrics = [goal, *(bench.catalog[lead.metric] for lead in screened.guides)]
+    context = turn.studies.context
+    goal = context.catalog[turn.goal.objective]
+    metrics = [goal, *(context.catalog[lead.metric] for lead in screened.guides)]
     rising = [goal.higher_is_better, *(lead.direction == "up" for lead in screened.guides)]
     episode_ids = turn.studies.play(study)
-    with bench.warehouse.open([*filter(None, episode_ids)]) as tables:
+    with context.warehouse.open([*filter(None, episode_ids)]) as tables:
         values = [metric.values(tables) for metric in metrics]
         found = {a.episode_id: a for a in appearances(tables, study.players)}
         for row in tables.rows(_READS):
             screened.reads[row["knob"]] += row["episodes"]
-    played, base = iter(episode_ids), bench.policies.find(study.policy).build.knobs
+    played, base = iter(episode_ids), context.policies.find(study.policy).build.knobs
     for changes in study.heats:
         # The knobs worth screening can differ from turn to turn.
         heat = [{name: change.get(name, base[name]) for name in knobs} for change in changes]

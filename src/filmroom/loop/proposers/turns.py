@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from filmroom._util.files import write_atomically
 from filmroom._util.units import effect
 from filmroom.errors import InputError
-from filmroom.loop.context import Bench
+from filmroom.loop.context import LoopContext
 from filmroom.loop.experiment.registration import register
 from filmroom.loop.hypothesis import Data, Hypothesis
 from filmroom.loop.proposers.protocol import Attempt, Proposal, Proposer, Turn
 from filmroom.loop.record.entries import Campaign, Setback, Study
-from filmroom.loop.record.folder import Docket
+from filmroom.loop.record.folder import RegisteredTest
 from filmroom.loop.studies import Studies
 
 _LONGEST_NAME = 60
@@ -19,41 +19,41 @@ _LONGEST_NAME = 60
 
 def take_turn(
     studies: Studies, proposer: Proposer, proposer_name: str, baseline: Study, episodes: int
-) -> Docket | Setback | None:
+) -> RegisteredTest | Setback | None:
     """Registers the next hypothesis, or records why not. None if the proposer has no more."""
-    bench, campaign, number = studies.bench, studies.campaign, studies.turn
-    champion = bench.policies.find(baseline.policy)
+    context, campaign, number = studies.context, studies.campaign, studies.turn
+    champion = context.policies.find(baseline.policy)
     turn = Turn(
         number=number,
         goal=campaign.goal,
         champion=champion,
-        knobs=bench.policies.specs(champion),
+        knobs=context.policies.specs(champion),
         standing=baseline.results,
         patterns=baseline.leads,
-        tried=list(attempts(bench, campaign)),
+        tried=list(attempts(context, campaign)),
         episodes=episodes,
         studies=studies,
     )
     try:
         if (proposal := proposer.propose(turn)) is None:
             return None
-        name, hypothesis = _name(bench, proposal), _on_our_terms(proposal.hypothesis, turn)
+        name, hypothesis = _name(context, proposal), _on_our_terms(proposal.hypothesis, turn)
         hypothesis.require_all_parts("The hypothesis")
-        write_atomically(bench.root / "hypotheses" / f"{name}.toml", hypothesis.to_toml())
+        write_atomically(context.root / "hypotheses" / f"{name}.toml", hypothesis.to_toml())
         return register(
-            bench, campaign, name, hypothesis, proposer=proposer_name, seed=studies.seed
+            context, campaign, name, hypothesis, proposer=proposer_name, seed=studies.seed
         )
     except InputError as error:
         setback = Setback(
             campaign=campaign.number, turn=number, proposer=proposer_name, reason=str(error)
         )
-        bench.record.add_setback(setback)
+        context.record.add_setback(setback)
         return setback
 
 
-def _name(bench: Bench, proposal: Proposal) -> str:
+def _name(context: LoopContext, proposal: Proposal) -> str:
     words = re.sub(r"[^\w-]+", "-", proposal.name, flags=re.ASCII).strip("-")
-    return f"h{len(bench.record.dockets()) + 1}-{words or 'change'}"[:_LONGEST_NAME]
+    return f"h{len(context.record.tests()) + 1}-{words or 'change'}"[:_LONGEST_NAME]
 
 
 def _on_our_terms(hypothesis: Hypothesis, turn: Turn) -> Hypothesis:
@@ -69,7 +69,7 @@ def _on_our_terms(hypothesis: Hypothesis, turn: Turn) -> Hypothesis:
     prediction = hypothesis.prediction
     if prediction.metric in (None, turn.goal.objective):
         prediction = prediction.model_copy(update=dict.fromkeys(("direction", "effect", "range")))
-    salted = turn.studies.bench.settings.eval.salted
+    salted = turn.studies.context.settings.eval.salted
     return hypothesis.model_copy(
         update={
             "change": hypothesis.change.model_copy(update={"baseline": None}),
@@ -79,14 +79,14 @@ def _on_our_terms(hypothesis: Hypothesis, turn: Turn) -> Hypothesis:
     )
 
 
-def attempts(bench: Bench, campaign: Campaign) -> Iterator[Attempt]:
+def attempts(context: LoopContext, campaign: Campaign) -> Iterator[Attempt]:
     """Each candidate that has a verdict, the oldest first, and then each setback."""
-    promoted = {(link.test, link.champion) for link in bench.record.chain(campaign)}
-    for docket in bench.record.dockets(campaign):
-        registration, outcome = docket.registration, docket.outcome
-        before = bench.policies.find(registration.baseline).build
+    promoted = {(link.test, link.champion) for link in context.record.chain(campaign)}
+    for test in context.record.tests(campaign):
+        registration, outcome = test.registration, test.outcome
+        before = context.policies.find(registration.baseline).build
         for finding in outcome.findings if outcome else ():
-            after, d = bench.policies.find(finding.candidate).build, finding.decision
+            after, d = context.policies.find(finding.candidate).build, finding.decision
             changed = {k: v for k, v in after.knobs.items() if before.knobs.get(k) != v}
             figures = ""
             if d.estimate is not None:
@@ -105,5 +105,5 @@ def attempts(bench: Bench, campaign: Campaign) -> Iterator[Attempt]:
                 verdict=d.verdict.value,
                 promoted=(registration.number, finding.candidate) in promoted,
             )
-    for setback in bench.record.setbacks(campaign):
+    for setback in context.record.setbacks(campaign):
         yield Attempt(hypothesis=f"turn {setback.turn}", result=setback.reason)

@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from filmroom.analysis.checks import Record as PastRecord
+from filmroom.analysis.checks import PastPerformance as PastRecord
 from filmroom.analysis.findings import Finding
 from filmroom.analysis.measures import Measure
-from filmroom.analysis.survey import Result
-from filmroom.loop.design import Arm, Design
+from filmroom.analysis.survey import WinRate
+from filmroom.loop.design import Design, PlannedArm
 from filmroom.loop.hypothesis import Hypothesis
 from filmroom.loop.settings import Goal
 from filmroom.stats.evidence import Rule
@@ -84,7 +84,7 @@ class Study(Document):
     heats: list[list[dict[str, KnobValue]]] = []
     deals: list[int] = []
     players: list[str] = []
-    results: list[Result] = []
+    results: list[WinRate] = []
     leads: list[Lead] = []
     correlation: float | None = None
 
@@ -99,7 +99,7 @@ class Setback(Document):
     reason: str
 
 
-class Tripwire(Document):
+class RegisteredGuardrail(Document):
     """A guardrail, and the arm that it is measured against."""
 
     name: str
@@ -128,12 +128,12 @@ class Registration(Document):
     proposer: str | None
     hypothesis: Hypothesis
     claim: Literal["goal", "behaviour"]
-    arms: list[Arm]
+    arms: list[PlannedArm]
     design: Design
     seed: int
     rule: Rule
     primary: Measure
-    guardrails: list[Tripwire]
+    guardrails: list[RegisteredGuardrail]
     metrics: dict[str, str]
     history: PastRecord | None
     budget: int
@@ -152,7 +152,7 @@ class Registration(Document):
         return self.arms[0].policy or ""
 
     @property
-    def candidates(self) -> list[Arm]:
+    def candidates(self) -> list[PlannedArm]:
         return [arm for arm in self.arms if arm.name not in (BASELINE, START)]
 
 

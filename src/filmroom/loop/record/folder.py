@@ -38,7 +38,7 @@ def _append(path: Path, entry: Document) -> None:
     _write(path, [*(read_json(path) if path.exists() else []), entry.model_dump(mode="json")])
 
 
-class Docket:
+class RegisteredTest:
     """The files of one registered test."""
 
     def __init__(self, folder: Path) -> None:
@@ -141,7 +141,7 @@ class Record:
 
     def screening_versions(self) -> set[str]:
         """Those that played in screens alone. They are many, and each says little."""
-        tested = {arm.policy for docket in self.dockets() for arm in docket.registration.arms}
+        tested = {arm.policy for test in self.tests() for arm in test.registration.arms}
         return {label for study in self.studies() for label in study.players if label not in tested}
 
     def save_study(self, study: Study) -> None:
@@ -155,39 +155,41 @@ class Record:
     def add_setback(self, setback: Setback) -> None:
         _append(self._folder / "setbacks.json", setback)
 
-    def turns(self, campaign: Campaign) -> list[Docket | Setback]:
+    def turns(self, campaign: Campaign) -> list[RegisteredTest | Setback]:
         """What came of each turn of `optimize`, in order."""
-        turns: list[Docket | Setback] = [
-            docket for docket in self.dockets(campaign) if docket.registration.proposer
+        turns: list[RegisteredTest | Setback] = [
+            test for test in self.tests(campaign) if test.registration.proposer
         ]
         for setback in self.setbacks(campaign):
             turns.insert(setback.turn - 1, setback)
         return turns
 
-    def dockets(self, campaign: Campaign | None = None) -> list[Docket]:
+    def tests(self, campaign: Campaign | None = None) -> list[RegisteredTest]:
         """Every registered test, the oldest first."""
-        found = (Docket(path.parent) for path in self._folder.glob("tests/*/registration.json"))
-        ordered = sorted(found, key=lambda docket: docket.registration.number)
+        found = (
+            RegisteredTest(path.parent) for path in self._folder.glob("tests/*/registration.json")
+        )
+        ordered = sorted(found, key=lambda test: test.registration.number)
         return [
             d for d in ordered if campaign is None or d.registration.campaign == campaign.number
         ]
 
-    def docket(self, name: str) -> Docket:
+    def test(self, name: str) -> RegisteredTest:
         """The newest test of that name."""
-        dockets = {docket.registration.name: docket for docket in self.dockets()}
-        if name not in dockets:
+        tests = {test.registration.name: test for test in self.tests()}
+        if name not in tests:
             hint = (
-                did_you_mean(name, dockets, listing=False)
+                did_you_mean(name, tests, listing=False)
                 or f"Run `filmroom hypothesis register {name}`."
             )
             raise InputError(f"No hypothesis {name!r} is registered. {hint}")
-        return dockets[name]
+        return tests[name]
 
-    def register(self, registration: Registration) -> Docket:
+    def register(self, registration: Registration) -> RegisteredTest:
         folder = self._folder / "tests" / f"{registration.number:03}-{registration.name}"
         frozen = registration.model_dump(mode="json")
         _write(folder / "registration.json", {"digest": digest_of(frozen), **frozen})
-        return Docket(folder)
+        return RegisteredTest(folder)
 
     def chain(self, campaign: Campaign | None = None) -> list[Promotion]:
         """Every promotion and rollback, in order."""
@@ -211,4 +213,4 @@ class Record:
     def spent(self, campaign: Campaign) -> int:
         """The episodes that the campaign has launched."""
         studies = sum(study.episodes for study in self.studies(campaign))
-        return studies + sum(docket.episodes for docket in self.dockets(campaign))
+        return studies + sum(test.episodes for test in self.tests(campaign))

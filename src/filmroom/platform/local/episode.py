@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from filmroom.platform.local.store import Record
+from filmroom.platform.local.store import StoreRow
 from filmroom.platform.refs import EPISODE_PREFIX
 from filmroom.policies.version import PolicyVersion
 from filmroom.wire.artifacts import Category, ManifestEntry, SeatEvidence
 from filmroom.wire.base import FINAL_STATUSES
-from filmroom.wire.episodes import BulkEntry, EpisodeRow, EpisodeSummary, View
+from filmroom.wire.episodes import BulkEntry, EpisodeRow, EpisodeSummary, EpisodeView
 from filmroom.wire.jobs import EpisodeJob, SeatJob
 from filmroom.wire.layout import FILE_KINDS, PLAYER_STATUS, SEAT_CATEGORIES, file_name
 
@@ -57,7 +57,7 @@ class StoredEpisode:
     digests: Mapping[str, Sequence[str]]
     lease: str | None
     ended_at: float | None
-    batch: Record
+    batch: StoreRow
     seats: list[PolicyVersion]
 
     @property
@@ -149,7 +149,7 @@ class StoredEpisode:
         """The form for lists by policy and by round."""
         return EpisodeSummary.model_validate(self._summary(coworld_id, link))
 
-    def bulk_entry(self, view: View, link: Link) -> BulkEntry:
+    def bulk_entry(self, view: EpisodeView, link: Link) -> BulkEntry:
         """The form for bulk reads and the feed."""
         fields = {
             "id": self.id,

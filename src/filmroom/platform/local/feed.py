@@ -23,7 +23,7 @@ from filmroom.platform.local.store import Store
 from filmroom.platform.local.tables import batches, episodes
 from filmroom.platform.refs import BATCH_PREFIX
 from filmroom.wire.base import FINAL_STATUSES, MAX_IDS, MAX_PAGE
-from filmroom.wire.episodes import BatchProgress, Change, ChangePage, View
+from filmroom.wire.episodes import BatchProgress, ChangePage, EpisodeChange, EpisodeView
 
 CURSOR_SECONDS = 24 * 3600
 CHECK_SECONDS = 0.05
@@ -43,7 +43,7 @@ class Feed:
         self._records = records
 
     def page(
-        self, user: str, batch_ids: Sequence[str], view: View, cursor: str | None, link: Link
+        self, user: str, batch_ids: Sequence[str], view: EpisodeView, cursor: str | None, link: Link
     ) -> ChangePage:
         """What follows the cursor, without waiting."""
         if check_selection(batch_ids, MAX_IDS) != BATCH_PREFIX:
@@ -76,7 +76,7 @@ class Feed:
             ],
             phase="snapshot" if in_snapshot else "changes",
             entries=[
-                Change(
+                EpisodeChange(
                     id=episode.id,
                     experience_request_id=episode.batch.id,
                     revision=episode.revision,
@@ -93,7 +93,7 @@ class Feed:
             expires_at=datetime.fromtimestamp(expires, UTC),
         )
 
-    def _scope(self, user: str, selected: Sequence[str], view: View) -> int:
+    def _scope(self, user: str, selected: Sequence[str], view: EpisodeView) -> int:
         """A number that differs between stores, users and selections."""
         return int.from_bytes(self._store.sign("feed", user, view, *selected)[:6])
 

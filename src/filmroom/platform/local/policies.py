@@ -7,7 +7,7 @@ from uuid import UUID
 import sqlalchemy as sa
 
 from filmroom.errors import InputError
-from filmroom.platform.local.store import Record, Store
+from filmroom.platform.local.store import Store, StoreRow
 from filmroom.platform.local.tables import appearances, policy_versions
 from filmroom.platform.refs import as_uuid, split_policy_ref
 from filmroom.policies.version import PolicyVersion
@@ -87,7 +87,7 @@ class PolicyRegister:
         versions = map(self._remember, self._store.read(sa.select(policy_versions)))
         return sorted(versions, key=lambda found: (found.name, found.version))
 
-    def _remember(self, record: Record) -> PolicyVersion:
+    def _remember(self, record: StoreRow) -> PolicyVersion:
         build = PolicyBuild.model_validate(record.build)
         found = PolicyVersion(UUID(record.id), record.name, record.version, record.owner, build)
         return self._by_label.setdefault(found.label, found)
@@ -112,7 +112,7 @@ def _insertion(name: str, version: int, build: PolicyBuild, owner: str) -> sa.In
     )
 
 
-def _version_with(digest: str, name: str, owner: str, history: list[Record]) -> int | None:
+def _version_with(digest: str, name: str, owner: str, history: list[StoreRow]) -> int | None:
     if history and history[0].owner != owner:
         raise InputError(
             f"The policy name {name!r} belongs to {history[0].owner}. Choose another name."

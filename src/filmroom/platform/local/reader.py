@@ -17,7 +17,7 @@ from filmroom.platform.local.objects import Objects
 from filmroom.platform.local.paging import check_limit, check_selection, read_cursor, write_cursor
 from filmroom.platform.local.policies import PolicyRegister
 from filmroom.platform.local.records import Condition, Records, visible_to
-from filmroom.platform.local.store import Record, Store
+from filmroom.platform.local.store import Store, StoreRow
 from filmroom.platform.local.tables import appearances, batches, episodes
 from filmroom.platform.refs import BATCH_PREFIX, as_uuid
 from filmroom.wire.artifacts import (
@@ -30,7 +30,7 @@ from filmroom.wire.artifacts import (
 from filmroom.wire.base import MAX_IDS, MAX_PAGE, MAX_WAIT_SECONDS
 from filmroom.wire.batches import BatchDetail, BatchPage
 from filmroom.wire.catalog import Coworld
-from filmroom.wire.episodes import BulkPage, ChangePage, EpisodeRow, SummaryPage, View
+from filmroom.wire.episodes import BulkPage, ChangePage, EpisodeRow, EpisodeView, SummaryPage
 from filmroom.wire.jobs import EpisodeJob
 from filmroom.wire.layout import PLAYER_STATUS, file_name
 
@@ -90,7 +90,7 @@ class Reader:
         self,
         ids: Sequence[str],
         *,
-        view: View = "progress",
+        view: EpisodeView = "progress",
         statuses: Sequence[str] = (),
         limit: int = MAX_PAGE,
         cursor: str | None = None,
@@ -112,7 +112,7 @@ class Reader:
         self,
         batch_ids: Sequence[str],
         *,
-        view: View = "progress",
+        view: EpisodeView = "progress",
         cursor: str | None = None,
         wait_seconds: float = 0,
         deadline: float | None = None,
@@ -247,7 +247,7 @@ class Reader:
             id=coworld_id, name=game.name, version=game.version, manifest=game.manifest or {}
         )
 
-    def _batch(self, batch_id: str) -> Record:
+    def _batch(self, batch_id: str) -> StoreRow:
         if found := self._records.batches(batches.c.id == batch_id, visible_to(self.user)):
             return found[0]
         raise NotFoundError(f"There is no batch {batch_id}, or it is private.")
@@ -318,6 +318,6 @@ class Reader:
         return entry
 
 
-def _cursor_after(found: Sequence[Record | StoredEpisode], limit: int) -> str | None:
+def _cursor_after(found: Sequence[StoreRow | StoredEpisode], limit: int) -> str | None:
     """The cursor for the next page, given a query that asked for one more than `limit`."""
     return write_cursor(found[limit - 1].number) if len(found) > limit else None

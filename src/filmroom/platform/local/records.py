@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from filmroom.platform.local.episode import StoredEpisode, as_time
 from filmroom.platform.local.game import HostedGame
 from filmroom.platform.local.policies import PolicyRegister
-from filmroom.platform.local.store import Record, Store
+from filmroom.platform.local.store import Store, StoreRow
 from filmroom.platform.local.tables import batches, episodes
 from filmroom.wire.base import FINAL_STATUSES
 from filmroom.wire.batches import BatchRow
@@ -32,7 +32,7 @@ class Records:
         self._policies = policies
         self._game = game
 
-    def batches(self, *conditions: Condition, limit: int | None = None) -> list[Record]:
+    def batches(self, *conditions: Condition, limit: int | None = None) -> list[StoreRow]:
         """The matching batches, the newest first."""
         query = sa.select(batches).where(*conditions).order_by(batches.c.number.desc())
         return self._store.read(query.limit(limit))
@@ -75,7 +75,7 @@ class Records:
         query = sa.select(episodes.c.id).join(batches).where(*conditions)
         return {record.id for record in self._store.read(query)}
 
-    def batch_rows(self, records: Collection[Record]) -> list[BatchRow]:
+    def batch_rows(self, records: Collection[StoreRow]) -> list[BatchRow]:
         """Batches as the wire has them. Status and counts follow from the episodes."""
         columns = episodes.c
         query = (
@@ -94,7 +94,7 @@ class Records:
             last_end[batch_id] = max(last_end[batch_id], ended_at or 0)
         return [self._batch_row(batch, counts[batch.id], last_end[batch.id]) for batch in records]
 
-    def _batch_row(self, batch: Record, counts: dict[str, int], last_end: float) -> BatchRow:
+    def _batch_row(self, batch: StoreRow, counts: dict[str, int], last_end: float) -> BatchRow:
         status = _batch_status(counts)
         return BatchRow.model_validate(
             {

@@ -16,7 +16,7 @@ from filmroom.platform.errors import PlatformError, RejectedError
 from filmroom.platform.local.databases import Database
 from filmroom.platform.local.tables import REVISION, clock
 
-Record = sa.Row[*tuple[Any, ...]]
+StoreRow = sa.Row[*tuple[Any, ...]]
 
 _MIGRATING = threading.Lock()  # Alembic keeps its context in globals
 _TICK = clock.update().values(revision=clock.c.revision + 1).returning(clock.c.revision)
@@ -43,7 +43,7 @@ class Store:
         """The number of the last write."""
         return int(self.read(sa.select(clock.c.revision))[0].revision)
 
-    def read(self, query: sa.Executable) -> list[Record]:
+    def read(self, query: sa.Executable) -> list[StoreRow]:
         """The rows of one query."""
         with self._transaction() as connection:
             return list(connection.execute(query))

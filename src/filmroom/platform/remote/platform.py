@@ -30,9 +30,9 @@ from filmroom.wire.episodes import (
     BulkPage,
     ChangePage,
     EpisodeRow,
+    EpisodeView,
     PolicyParticipant,
     SummaryPage,
-    View,
 )
 
 _BATCHES = "/v2/experience-requests"
@@ -90,7 +90,7 @@ class RemotePlatform:
         self,
         ids: Sequence[str],
         *,
-        view: View = "progress",
+        view: EpisodeView = "progress",
         statuses: Sequence[str] = (),
         limit: int = MAX_PAGE,
         cursor: str | None = None,
@@ -102,7 +102,7 @@ class RemotePlatform:
         self,
         batch_ids: Sequence[str],
         *,
-        view: View = "progress",
+        view: EpisodeView = "progress",
         cursor: str | None = None,
         wait_seconds: float = 0,
         deadline: float | None = None,

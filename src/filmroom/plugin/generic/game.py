@@ -13,11 +13,11 @@ from filmroom.plugin.configs import seated_config
 from filmroom.plugin.generic import outcome, repeats
 from filmroom.plugin.options import GameLaunch, GameOptions, plain_name
 from filmroom.plugin.protocol import (
-    Evidence,
+    EpisodeEvidence,
     KnobSpec,
     PlayedEpisode,
+    PolicyCaller,
     Reconstruction,
-    Referee,
     ReplayReport,
 )
 from filmroom.plugin.streams import Event
@@ -120,7 +120,7 @@ class GenericGame:
 
         return SCHEMAS
 
-    def reconstruct(self, evidence: Evidence) -> Reconstruction:
+    def reconstruct(self, evidence: EpisodeEvidence) -> Reconstruction:
         from filmroom.plugin.generic.tables import add_tables
 
         if evidence.replay is not None and not evidence.results and evidence.config is None:
@@ -204,5 +204,5 @@ class GenericGame:
     def warm_up(self, config: Mapping[str, Any]) -> None:
         pass
 
-    def play(self, job: EpisodeJob, referee: Referee) -> PlayedEpisode:
+    def play(self, job: EpisodeJob, caller: PolicyCaller) -> PlayedEpisode:
         raise InputError(f"{self.name} has no built-in engine.")

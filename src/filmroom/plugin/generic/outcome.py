@@ -9,7 +9,7 @@ from filmroom.errors import InputError
 from filmroom.plugin.protocol import Reconstruction
 from filmroom.plugin.streams import as_number, as_text
 
-Seat = dict[str, Any]
+SeatColumns = dict[str, Any]
 _ROLE_KEYS, _WIN_KEYS = ("roles", "role", "team", "teams"), ("win", "won", "wins")
 _WINNER_KEYS, _NOBODY = ("winner", "winners"), {"", "-1", "draw", "tie", "none"}
 _TRUTH = {
@@ -95,7 +95,7 @@ def _role(role: Any, role_named: Callable[[str], str]) -> str | None:
     return joined or None
 
 
-def judged(seats: list[Seat]) -> Reconstruction:
+def judged(seats: list[SeatColumns]) -> Reconstruction:
     """Marks the winners, unless the rows already do. Seats of one role may share a win.
 
     A seat with no score and no result has failed, unless no seat has one.

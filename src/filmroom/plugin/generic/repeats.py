@@ -8,7 +8,7 @@ from filmroom._util.files import digest_of
 from filmroom._util.files.compression import inflate
 from filmroom.errors import InputError
 from filmroom.plugin.configs import TOKEN_PREFIX
-from filmroom.plugin.protocol import Evidence
+from filmroom.plugin.protocol import EpisodeEvidence
 
 _TOKENS = re.compile(rb'"tokens":\s*\[[^\]]{0,65536}\]|' + TOKEN_PREFIX.encode() + rb"[0-9a-f]{32}")
 
@@ -21,7 +21,7 @@ def inflated(replay: bytes) -> bytes:
     return replay
 
 
-def digests(evidence: Evidence, deterministic: bool | None) -> dict[str, str | None]:
+def digests(evidence: EpisodeEvidence, deterministic: bool | None) -> dict[str, str | None]:
     """`setup_digest` and `repeat_digest`, but for the roster, which the warehouse adds.
 
     A real-time game can differ by a late move, so one that is known to be deterministic is

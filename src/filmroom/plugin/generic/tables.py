@@ -13,10 +13,10 @@ from filmroom.errors import InputError
 from filmroom.plugin.generic.repeats import inflated
 from filmroom.plugin.generic.traces import trace_rows
 from filmroom.plugin.options import GameOptions
-from filmroom.plugin.protocol import Evidence, Reconstruction
+from filmroom.plugin.protocol import EpisodeEvidence, Reconstruction
 from filmroom.plugin.streams import (
     Event,
-    Record,
+    EventRecord,
     as_number,
     as_slot,
     as_text,
@@ -42,7 +42,7 @@ _POSITION_KINDS = ("position", "player_state")
 
 def add_tables(
     account: Reconstruction,
-    evidence: Evidence,
+    evidence: EpisodeEvidence,
     options: GameOptions,
     replay_events: Callable[[bytes], list[Event]],
 ) -> None:
@@ -67,7 +67,7 @@ def add_tables(
     account.tables = {name: pa.Table.from_pylist(rows[name], SCHEMAS[name]) for name in rows}
 
 
-def _seat_results(results: Mapping[str, Any], seats: int) -> Iterator[Record]:
+def _seat_results(results: Mapping[str, Any], seats: int) -> Iterator[EventRecord]:
     """Whatever else the results count per seat."""
     for name, values in results.items():
         if name != "scores" and isinstance(values, list) and len(values) == seats:
@@ -92,7 +92,7 @@ def _filed_events(content: bytes, warnings: list[str]) -> list[Event]:
     return events
 
 
-def _place(event: Event) -> Record:
+def _place(event: Event) -> EventRecord:
     details = event.details
     return {
         "tick": event.tick,
@@ -104,7 +104,7 @@ def _place(event: Event) -> Record:
     }
 
 
-def _event_row(event: Event) -> Record:
+def _event_row(event: Event) -> EventRecord:
     target = as_slot(event.details.get("target_slot", event.details.get("target")))
     return _place(event) | {
         "kind": event.kind,
@@ -113,6 +113,6 @@ def _event_row(event: Event) -> Record:
     }
 
 
-def _position_row(event: Event) -> Record:
+def _position_row(event: Event) -> EventRecord:
     alive = event.details.get("alive")
     return _place(event) | {"alive": alive if isinstance(alive, bool) else None}

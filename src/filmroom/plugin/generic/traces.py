@@ -7,16 +7,16 @@ from filmroom._util.files import read_bytes
 from filmroom._util.files.archives import open_archive, read_member
 from filmroom._util.files.lines import Malformed, json_objects, lines_of
 from filmroom.errors import InputError
-from filmroom.plugin.protocol import Evidence
-from filmroom.plugin.streams import Record, as_number, as_text, as_whole
+from filmroom.plugin.protocol import EpisodeEvidence
+from filmroom.plugin.streams import EventRecord, as_number, as_text, as_whole
 from filmroom.wire.logs import as_log
 
 _TELEMETRY = "telemetry.jsonl"
 
 
-def trace_rows(evidence: Evidence, warnings: list[str]) -> dict[str, list[Record]]:
+def trace_rows(evidence: EpisodeEvidence, warnings: list[str]) -> dict[str, list[EventRecord]]:
     """The rows of the trace tables. A seat with a log and no event in it has logged none."""
-    rows: defaultdict[str, list[Record]] = defaultdict(list)
+    rows: defaultdict[str, list[EventRecord]] = defaultdict(list)
     for slot in sorted({*evidence.artifacts, *evidence.logs}):
         for source in ["jsonl"] * (slot in evidence.artifacts) + ["log"] * (slot in evidence.logs):
             malformed = Malformed(log=source == "log")
@@ -34,8 +34,8 @@ def trace_rows(evidence: Evidence, warnings: list[str]) -> dict[str, list[Record
 
 
 def _records(
-    evidence: Evidence, slot: int, source: str, malformed: Malformed
-) -> list[Record] | None:
+    evidence: EpisodeEvidence, slot: int, source: str, malformed: Malformed
+) -> list[EventRecord] | None:
     """None for an artifact that holds no telemetry."""
     if source == "log":
         return list(
@@ -47,7 +47,9 @@ def _records(
         return list(json_objects(lines_of(read_member(archive, _TELEMETRY), _TELEMETRY), malformed))
 
 
-def _add_records(rows: defaultdict[str, list[Record]], slot: int, records: list[Record]) -> None:
+def _add_records(
+    rows: defaultdict[str, list[EventRecord]], slot: int, records: list[EventRecord]
+) -> None:
     counts = Counter[str]()
     for record in records:
         if not (name := as_text(record.get("event") or record.get("name"))):

@@ -16,7 +16,7 @@ from filmroom.plugin.protocol import ProcessEngine
 from filmroom.runners.lockstep.player import PlayerProcess
 from filmroom.runners.lockstep.reuse import Habits
 from filmroom.runners.lockstep.settings import PlayerSettings
-from filmroom.runners.lockstep.sockets import MOST_MESSAGE_BYTES, PING, Server, WebSocket
+from filmroom.runners.lockstep.sockets import MOST_MESSAGE_BYTES, PING, SocketServer, WebSocket
 from filmroom.runners.process.outputs import ending
 
 _MOST_MESSAGES, _MOST_BYTES = 1000, 2**20  # between two ticks
@@ -38,7 +38,7 @@ class Connection:
 
     def __init__(
         self,
-        server: Server,
+        server: SocketServer,
         process: PlayerProcess,
         game: ProcessEngine,
         settings: PlayerSettings,

@@ -11,7 +11,7 @@ from filmroom.plugin.protocol import ProcessEngine
 from filmroom.runners.lockstep.connection import Connection
 from filmroom.runners.lockstep.reuse import started_players
 from filmroom.runners.lockstep.settings import LATE_ANSWERS, PlayerSettings
-from filmroom.runners.lockstep.sockets import Server, WebSocket
+from filmroom.runners.lockstep.sockets import SocketServer, WebSocket
 from filmroom.runners.process.network import HOST, Reconnections
 from filmroom.runners.process.outputs import EpisodeError, ending
 from filmroom.runners.process.workspace import copy_artifact, copy_log, new_token, seat_variables
@@ -39,7 +39,7 @@ class ProcessPlayers:
         self._reusable: set[int] = set()
 
     def __enter__(self) -> Self:
-        self._server, self._began = Server(self._admit), time.monotonic()
+        self._server, self._began = SocketServer(self._admit), time.monotonic()
         return self
 
     def __exit__(self, *_: object) -> None:

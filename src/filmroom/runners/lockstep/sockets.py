@@ -28,7 +28,7 @@ class WebSocket:
         on_frame: Hears each WebSocket frame, once the client has been given a seat.
     """
 
-    def __init__(self, connected: socket.socket, server: "Server") -> None:
+    def __init__(self, connected: socket.socket, server: "SocketServer") -> None:
         connected.setblocking(False)
         connected.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._socket, self._server = connected, server
@@ -100,7 +100,7 @@ class WebSocket:
             self._socket.close()
 
 
-class Server:
+class SocketServer:
     """Listens on a free port. `admit` gets a request's path, and says whether it has a seat."""
 
     def __init__(self, admit: Callable[[str, WebSocket], bool]) -> None:

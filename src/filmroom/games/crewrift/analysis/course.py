@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from filmroom.analysis.win_model import Course, State, Turn
+from filmroom.analysis.win_model import Course, State, StateChange
 from filmroom.warehouse.store import Tables
 
 SIDE = "crew"
@@ -180,7 +180,7 @@ class _Retelling:
 
     def _turn(self, tick: int, before: int, end: int, what: str, parts: dict[int, str]) -> None:
         self._note(end)
-        self.course.turns.append(Turn(tick, before, what, parts))
+        self.course.turns.append(StateChange(tick, before, what, parts))
 
     def _remove(self, slot: int) -> None:
         self._crew.discard(slot)

@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from filmroom.errors import InputError
-from filmroom.games.crewrift.analysis.tracks import Array, Moment, tracks_around
+from filmroom.games.crewrift.analysis.tracks import Array, GameEvent, tracks_around
 from filmroom.stats.rates import clustered_rate
 from filmroom.warehouse.store import Tables
 
@@ -109,7 +109,7 @@ class Intercept:
         directness: The actor's net movement over the length of its path.
     """
 
-    moment: Moment
+    moment: GameEvent
     approach: str
     start_distance: float
     closing_speed: float
@@ -129,7 +129,7 @@ class Approach:
     high: float | None
     start_distance: float
     closing_speed: float
-    example: Moment
+    example: GameEvent
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,7 @@ def intercepts(
     return Intercepts(policy, ticks, cut_short, _approaches(found, clusters), tuple(found))
 
 
-def _intercept(moment: Moment, actor: Array, target: Array, ticks: int) -> Intercept:
+def _intercept(moment: GameEvent, actor: Array, target: Array, ticks: int) -> Intercept:
     course, their_course = actor[-1] - actor[0], target[-1] - target[0]
     line, angle, lead_angle = target[0] - actor[0], None, None
     if abs(course) < _STANDING_PIXELS:

@@ -9,17 +9,24 @@ from numpy.typing import NDArray
 
 from filmroom.errors import InputError, did_you_mean
 from filmroom.games.crewrift.analysis.sequences import STUDIED_SEATS, checked_query, matches_sql
-from filmroom.games.crewrift.kernel.state import Kind
+from filmroom.games.crewrift.kernel.state import EventKind
 from filmroom.warehouse.store import Tables
 
 Array = NDArray[Any]
 _MOST_MOMENTS = 5000
-_NOT_A_PLAYERS = (Kind.PHASE, Kind.TALLY, Kind.JOIN, Kind.BALLOT, Kind.ROLE_DEALT, Kind.WIN)
-_EVENT_KINDS = [kind.name.lower() for kind in Kind if kind not in _NOT_A_PLAYERS]
+_NOT_A_PLAYERS = (
+    EventKind.PHASE,
+    EventKind.TALLY,
+    EventKind.JOIN,
+    EventKind.BALLOT,
+    EventKind.ROLE_DEALT,
+    EventKind.WIN,
+)
+_EVENT_KINDS = [kind.name.lower() for kind in EventKind if kind not in _NOT_A_PLAYERS]
 
 
 @dataclass(frozen=True)
-class Moment:
+class GameEvent:
     """An event, with the slot of who acted and of whom it was done to."""
 
     episode_id: str
@@ -39,7 +46,7 @@ class Tracks:
         scene: Where the target then was, or its body; with no target, the actor.
     """
 
-    moments: list[Moment]
+    moments: list[GameEvent]
     total: int
     clusters: Array
     place: Array
@@ -93,7 +100,7 @@ def tracks_around(
             # After a kill that ends its round, the tick that stands in still has the victim alive.
             alive[number, sampled >= 0, row["target_slot"]] = False
     return Tracks(
-        moments=[Moment(r["episode_id"], r["tick"], r["slot"], r["target_slot"]) for r in found],
+        moments=[GameEvent(r["episode_id"], r["tick"], r["slot"], r["target_slot"]) for r in found],
         total=found[0]["total"] if found else 0,
         clusters=np.unique([row["cluster"] for row in found], return_inverse=True)[1],
         place=np.where(alive, place, np.nan)[:, np.searchsorted(sampled, offsets)],

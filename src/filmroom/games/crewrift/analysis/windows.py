@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from filmroom.errors import InputError, did_you_mean
-from filmroom.games.crewrift.analysis.tracks import Array, Moment, Tracks, tracks_around
+from filmroom.games.crewrift.analysis.tracks import Array, GameEvent, Tracks, tracks_around
 from filmroom.stats.clustered import clustered_mean
 from filmroom.warehouse.store import Tables
 
@@ -17,7 +17,7 @@ _COMPANY_PIXELS = 48
 
 
 @dataclass(frozen=True)
-class Point:
+class CurvePoint:
     """One group at one offset. Each event counts once, with the mean of the group's players.
 
     Attributes:
@@ -39,7 +39,7 @@ class Curve:
     """A point per offset for one group: `actor`, `target`, `other crew` or `other imposters`."""
 
     group: str
-    points: tuple[Point, ...]
+    points: tuple[CurvePoint, ...]
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Windows:
     total: int
     episodes: int
     curves: tuple[Curve, ...]
-    examples: tuple[Moment, ...]
+    examples: tuple[GameEvent, ...]
 
 
 def _to_target(tracks: Tracks) -> Array:
@@ -163,7 +163,7 @@ def aligned_windows(
     )
 
 
-def _points(values: Array, offsets: Array, clusters: Array) -> tuple[Point, ...]:
+def _points(values: Array, offsets: Array, clusters: Array) -> tuple[CurvePoint, ...]:
     players, sums = np.count_nonzero(~np.isnan(values), axis=2), np.nansum(values, axis=2)
     points = []
     for place, offset in enumerate(offsets.tolist()):
@@ -171,7 +171,9 @@ def _points(values: Array, offsets: Array, clusters: Array) -> tuple[Point, ...]
         means = sums[seen, place] / players[seen, place]
         if seen.any() and (found := clustered_mean(means, clusters[seen])):
             band = found.low and max(found.low, 0), found.high
-            points.append(Point(offset, len(means), found.estimate, *band, float(np.median(means))))
+            points.append(
+                CurvePoint(offset, len(means), found.estimate, *band, float(np.median(means)))
+            )
         else:
-            points.append(Point(offset, 0, None, None, None, None))
+            points.append(CurvePoint(offset, 0, None, None, None, None))
     return tuple(points)

@@ -19,14 +19,16 @@ from filmroom.games.crewrift.artifacts.trace import (
 )
 
 SUFFIXES = (".jsonl", ".json", ".csv", ".parquet")
-Record = dict[str, Any]
+TelemetryRecord = dict[str, Any]
 _FLAT_KEYS = {
     key: key
     for key in ("kind", "tick", "event", "name", "metric_kind", "value", "data_json", "tags_json")
 }
 
 
-def records_in(name: str, content: bytes, malformed: Malformed | None = None) -> Iterator[Record]:
+def records_in(
+    name: str, content: bytes, malformed: Malformed | None = None
+) -> Iterator[TelemetryRecord]:
     """The records in one member of an artifact."""
     if name.endswith(".json"):
         document = parse_json(content, name)
@@ -43,7 +45,7 @@ def records_in(name: str, content: bytes, malformed: Malformed | None = None) ->
     return json_objects(lines_of(content, name), malformed)
 
 
-def _csv_rows(content: bytes, name: str) -> Iterator[Record]:
+def _csv_rows(content: bytes, name: str) -> Iterator[TelemetryRecord]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_VALUE_BYTES))
     try:
         reader = csv.reader(lines_of(content, name))
@@ -53,14 +55,14 @@ def _csv_rows(content: bytes, name: str) -> Iterator[Record]:
         raise InputError(f"{name} cannot be read: {error}.") from None
 
 
-def _unflatten(row: Record) -> Record:
+def _unflatten(row: TelemetryRecord) -> TelemetryRecord:
     nested = {
         key: next(json_objects([str(row.get(f"{key}_json"))]), {}) for key in ("data", "tags")
     }
     return row | nested
 
 
-def trace_of(records: Iterable[Record], source: str, own_clock: bool = False) -> Trace:
+def trace_of(records: Iterable[TelemetryRecord], source: str, own_clock: bool = False) -> Trace:
     """Sorts records into events and metrics. Per-tick snapshots also give a track of positions."""
     events, metrics, positions = [], [], []
     for count, record in enumerate(records, 1):
@@ -79,7 +81,7 @@ def trace_of(records: Iterable[Record], source: str, own_clock: bool = False) ->
     return Trace(source, own_clock, None, *tables)
 
 
-def _believed_place(snapshot: Record) -> tuple[Any, ...]:
+def _believed_place(snapshot: TelemetryRecord) -> tuple[Any, ...]:
     own, intent, seen = (
         snapshot.get("self"),
         snapshot.get("intent"),

@@ -7,9 +7,9 @@ from filmroom.games.crewrift.kernel.state import (
     NOBODY,
     WIDTH,
     Board,
-    Game,
-    Kind,
-    Record,
+    EventKind,
+    GameState,
+    KernelRecord,
 )
 
 
@@ -25,17 +25,17 @@ def sign(value: int) -> int:
 
 
 @inner
-def squared_gap(one: Record, other: Record) -> int:
+def squared_gap(one: KernelRecord, other: KernelRecord) -> int:
     return int((one.x - other.x) * (one.x - other.x) + (one.y - other.y) * (one.y - other.y))
 
 
 @inner
-def within(one: Record, other: Record, reach: int) -> bool:
+def within(one: KernelRecord, other: KernelRecord, reach: int) -> bool:
     return squared_gap(one, other) <= reach * reach
 
 
 @inner
-def contains(rect: Record, point: Record) -> bool:
+def contains(rect: KernelRecord, point: KernelRecord) -> bool:
     return bool(rect.x <= point.x < rect.x + rect.w and rect.y <= point.y < rect.y + rect.h)
 
 
@@ -45,7 +45,7 @@ def walkable(board: Board, x: int, y: int) -> bool:
 
 
 @inner
-def log(game: Game, kind: Kind, index: int) -> Record:
+def log(game: GameState, kind: EventKind, index: int) -> KernelRecord:
     """Logs an event about the player at `index`, or nobody, and returns it to be filled in.
 
     No tick fills the buffer. Where nobody empties it, its last place is written over.
@@ -64,6 +64,6 @@ def log(game: Game, kind: Kind, index: int) -> Record:
 
 
 @inner
-def aim(event: Record, target: Record) -> None:
+def aim(event: KernelRecord, target: KernelRecord) -> None:
     """Makes a player or a body the target of an event."""
     event.target, event.target_x, event.target_y = target.slot, target.x, target.y

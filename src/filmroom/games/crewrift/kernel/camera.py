@@ -12,8 +12,8 @@ from filmroom.games.crewrift.kernel.state import (
     PLAYING,
     Array,
     Board,
-    Game,
-    Record,
+    GameState,
+    KernelRecord,
     layout,
 )
 
@@ -47,7 +47,7 @@ class Reels(NamedTuple):
 
 
 @inner
-def record_events(game: Game, camera: Record, events: Array) -> None:
+def record_events(game: GameState, camera: KernelRecord, events: Array) -> None:
     for place in range(game.event_count):
         if camera.events < len(events):
             events[camera.events] = game.events[place]
@@ -56,7 +56,7 @@ def record_events(game: Game, camera: Record, events: Array) -> None:
 
 
 @inner
-def record_frame(game: Game, camera: Record, frames: Array) -> None:
+def record_frame(game: GameState, camera: KernelRecord, frames: Array) -> None:
     if camera.frames < len(frames):
         frame = frames[camera.frames]
         frame.tick, frame.play_tick = game.clock, game.play_ticks
@@ -70,7 +70,9 @@ def record_frame(game: Game, camera: Record, frames: Array) -> None:
 
 
 @inner
-def _extend(game: Game, camera: Record, index: int, key: int, target: Record) -> Record:
+def _extend(
+    game: GameState, camera: KernelRecord, index: int, key: int, target: KernelRecord
+) -> KernelRecord:
     """Notes that the player at `index` sees a target on this tick."""
     observer = game.players[index].slot
     place = observer * _TARGETS + key
@@ -85,7 +87,7 @@ def _extend(game: Game, camera: Record, index: int, key: int, target: Record) ->
 
 
 @inner
-def _look_around(game: Game, board: Board, camera: Record, index: int) -> None:
+def _look_around(game: GameState, board: Board, camera: KernelRecord, index: int) -> None:
     viewer = game.players[index]
     for other in range(game.player_count):
         player = game.players[other]
@@ -100,7 +102,7 @@ def _look_around(game: Game, board: Board, camera: Record, index: int) -> None:
 
 
 @inner
-def close_sightings(camera: Record, sightings: Array, tick: int, ended_by: int) -> None:
+def close_sightings(camera: KernelRecord, sightings: Array, tick: int, ended_by: int) -> None:
     """Ends the runs whose target was not seen on `tick`."""
     kept = 0
     for position in range(camera.open_count):
@@ -119,7 +121,7 @@ def close_sightings(camera: Record, sightings: Array, tick: int, ended_by: int) 
 
 
 @inner
-def record_sightings(game: Game, board: Board, camera: Record, sightings: Array) -> None:
+def record_sightings(game: GameState, board: Board, camera: KernelRecord, sightings: Array) -> None:
     playing = game.phase == PLAYING
     if playing:
         for index in range(game.player_count):

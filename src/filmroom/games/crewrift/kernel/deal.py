@@ -14,9 +14,9 @@ from filmroom.games.crewrift.kernel.state import (
     NOBODY,
     Array,
     Board,
-    Game,
-    Kind,
-    Player,
+    EventKind,
+    GameState,
+    PlayerState,
 )
 
 _HANDS_TRIED = 11
@@ -24,7 +24,7 @@ _IDEAL_TOUR, _TOUR_TOLERANCE = 1500, 50
 
 
 @inner
-def _deal_roles(game: Game) -> None:
+def _deal_roles(game: GameState) -> None:
     count = game.player_count
     wanted = game.rules.imposter_count
     if game.rules.auto_imposter_count:
@@ -71,7 +71,7 @@ def _tour_length(board: Board, hand: Array, size: int) -> int:
 
 
 @inner
-def _deal_hand(game: Game, board: Board, player: Player) -> None:
+def _deal_hand(game: GameState, board: Board, player: PlayerState) -> None:
     size = game.rules.tasks_per_player
     deck = np.empty(MAX_TASKS, np.int64)
     least_miss = -1
@@ -92,13 +92,13 @@ def _deal_hand(game: Game, board: Board, player: Player) -> None:
 
 
 @inner
-def deal(game: Game, board: Board) -> None:
+def deal(game: GameState, board: Board) -> None:
     reseat(game, board)
     game.play_ticks = 0
     _deal_roles(game)
     for index in range(game.player_count):
         player = game.players[index]
         game.accounts[player.account].role = player.role
-        log(game, Kind.ROLE_DEALT, index).value = player.role
+        log(game, EventKind.ROLE_DEALT, index).value = player.role
         if player.role == CREW:
             _deal_hand(game, board, player)

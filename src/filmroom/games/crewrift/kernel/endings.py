@@ -11,8 +11,8 @@ from filmroom.games.crewrift.kernel.state import (
     MAX_ACCOUNTS,
     MAX_TASKS,
     NOBODY,
-    Game,
-    Kind,
+    EventKind,
+    GameState,
 )
 
 WIN_REWARD = 100
@@ -21,7 +21,7 @@ _DRAW = -1
 
 
 @inner
-def _end(game: Game, winner: int) -> None:
+def _end(game: GameState, winner: int) -> None:
     game.phase = GAME_OVER
     game.game_over_timer = game.rules.game_over_ticks
     game.draw = winner == _DRAW
@@ -32,7 +32,7 @@ def _end(game: Game, winner: int) -> None:
         player = game.players[index]
         game.accounts[player.account].role = player.role
         if player.role == winner:
-            log(game, Kind.WIN, index)
+            log(game, EventKind.WIN, index)
     for account in game.accounts:
         if account.role == winner:
             account.reward += WIN_REWARD
@@ -40,7 +40,7 @@ def _end(game: Game, winner: int) -> None:
 
 
 @inner
-def end_if_won(game: Game) -> None:
+def end_if_won(game: GameState) -> None:
     imposters = living_imposters = living_crew = tasks_left = 0
     for index in range(game.player_count):
         player = game.players[index]
@@ -60,13 +60,13 @@ def end_if_won(game: Game) -> None:
 
 
 @inner
-def end_if_out_of_time(game: Game) -> None:
+def end_if_out_of_time(game: GameState) -> None:
     if game.phase != GAME_OVER and 0 < game.rules.max_ticks <= game.play_ticks:
         _end(game, _DRAW if game.rules.time_limit_is_draw else CREW)
 
 
 @inner
-def end_if_never_connected(game: Game) -> bool:
+def end_if_never_connected(game: GameState) -> bool:
     rules = game.rules
     if not (rules.closed_roster and 0 < rules.connect_timeout_ticks <= game.tick):
         return False
@@ -88,7 +88,7 @@ def end_if_never_connected(game: Game) -> bool:
 
 
 @inner
-def end_if_gone_too_long(game: Game) -> bool:
+def end_if_gone_too_long(game: GameState) -> bool:
     gone = False
     for index in range(game.player_count):
         player = game.players[index]
@@ -96,7 +96,7 @@ def end_if_gone_too_long(game: Game) -> bool:
         if not player.connected and 0 < game.rules.disconnect_timeout_ticks <= away:
             gone = True
             account = game.accounts[player.account]
-            log(game, Kind.TIMED_OUT, index).value = _TIMEOUT_REWARD - account.reward
+            log(game, EventKind.TIMED_OUT, index).value = _TIMEOUT_REWARD - account.reward
             account.disconnect_timeout += 1
             account.reward = _TIMEOUT_REWARD
     if gone:
@@ -105,7 +105,7 @@ def end_if_gone_too_long(game: Game) -> bool:
 
 
 @inner
-def reset(game: Game) -> None:
+def reset(game: GameState) -> None:
     game.phase = LOBBY
     game.tick = game.next_slot = game.player_count = game.body_count = game.draw = 0
     game.lobby_timer = game.reveal_timer = game.info_timer = 0

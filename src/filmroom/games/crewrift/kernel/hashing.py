@@ -8,7 +8,13 @@ is a pair, a value and how many multiplications it still owes, and a run of zero
 import numpy as np
 
 from filmroom.games.crewrift.kernel.jit import inner
-from filmroom.games.crewrift.kernel.state import MAX_PLAYERS, MAX_TASKS, Board, Game, Player
+from filmroom.games.crewrift.kernel.state import (
+    MAX_PLAYERS,
+    MAX_TASKS,
+    Board,
+    GameState,
+    PlayerState,
+)
 
 Running = tuple[np.uint64, int]
 
@@ -27,7 +33,7 @@ def _mix(h: Running, word: int) -> Running:
 
 
 @inner
-def _mix_player(h: Running, p: Player, reward: int) -> Running:
+def _mix_player(h: Running, p: PlayerState, reward: int) -> Running:
     h = _mix(_mix(_mix(_mix(h, p.x), p.y), p.home_x), p.home_y)
     h = _mix(_mix(_mix(_mix(h, p.vel_x), p.vel_y), p.carry_x), p.carry_y)
     h = _mix(_mix(_mix(_mix(h, p.last_move_tick), p.facing_left), p.role), p.alive)
@@ -52,7 +58,7 @@ def _mix_flags(h: Running, flags: int, count: int) -> Running:
 
 
 @inner
-def state_hash(game: Game, board: Board) -> np.uint64:
+def state_hash(game: GameState, board: Board) -> np.uint64:
     h = _mix(
         _mix(_mix(_mix((_BASIS, 0), game.tick), game.phase), game.winner), game.game_over_timer
     )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from filmroom.games.crewrift.kernel.jit import inner
-from filmroom.games.crewrift.kernel.state import Game, Record, layout
+from filmroom.games.crewrift.kernel.state import GameState, KernelRecord, layout
 from filmroom.games.crewrift.kernel.tape import INPUT
 from filmroom.games.crewrift.kernel.tick import press
 
@@ -22,14 +22,14 @@ INPUT_QUEUE = layout(
 
 
 @inner
-def next_due(queue: Record, clock: int) -> int:
+def next_due(queue: KernelRecord, clock: int) -> int:
     """The tick after which an input that is sent now acts. None overtakes an earlier one."""
     queue.last_due = max(queue.last_due, clock + queue.delays[clock % DELAY_PERIOD])
     return int(queue.last_due)
 
 
 @inner
-def send(queue: Record, clock: int, keys: int) -> None:
+def send(queue: KernelRecord, clock: int, keys: int) -> None:
     if keys != queue.held:
         change = queue.changes[next_due(queue, clock) % _TICKS_AHEAD]
         change.is_waiting, change.keys = 1, keys
@@ -38,7 +38,7 @@ def send(queue: Record, clock: int, keys: int) -> None:
 
 
 @inner
-def _press(game: Game, index: int, keys: int, log: Record) -> None:
+def _press(game: GameState, index: int, keys: int, log: KernelRecord) -> None:
     if keys != game.keys[index]:
         press(game, index, keys)
         cue = log.inputs[log.input_count]
@@ -47,7 +47,7 @@ def _press(game: Game, index: int, keys: int, log: Record) -> None:
 
 
 @inner
-def deliver(game: Game, index: int, queue: Record, log: Record) -> None:
+def deliver(game: GameState, index: int, queue: KernelRecord, log: KernelRecord) -> None:
     """Presses and logs the buttons that are due, so that a tap within one tick still counts."""
     change = queue.changes[game.clock % _TICKS_AHEAD]
     if change.is_waiting:

@@ -15,8 +15,8 @@ from filmroom.games.crewrift.kernel.state import (
     VOTING,
     Array,
     Board,
-    Game,
-    Record,
+    GameState,
+    KernelRecord,
     layout,
 )
 from filmroom.games.crewrift.kernel.tape import CUE, apply_cue
@@ -54,7 +54,9 @@ def chat_due(queues: Array, slot: int, clock: int) -> int:
 
 
 @inner
-def _fly(game: Game, world: World, index: int, order: Record, senses: Record) -> int:
+def _fly(
+    game: GameState, world: World, index: int, order: KernelRecord, senses: KernelRecord
+) -> int:
     keys = 0
     if game.phase == PLAYING:
         keys = play_keys(game, world, index, order, senses)
@@ -67,7 +69,7 @@ def _fly(game: Game, world: World, index: int, order: Record, senses: Record) ->
 
 
 @inner
-def _votes_cast(game: Game) -> int:
+def _votes_cast(game: GameState) -> int:
     cast = 0
     for index in range(game.vote_count):
         cast += game.votes[index] != NOT_CAST
@@ -75,7 +77,9 @@ def _votes_cast(game: Game) -> int:
 
 
 @inner
-def _slots_to_ask(game: Game, board: Board, orders: Array, senses: Array, new_vote: bool) -> int:
+def _slots_to_ask(
+    game: GameState, board: Board, orders: Array, senses: Array, new_vote: bool
+) -> int:
     tasks_left = asked = 0
     for index in range(game.player_count):
         tasks_left += game.players[index].assigned_count - game.players[index].tasks_done

@@ -18,9 +18,9 @@ from filmroom.games.crewrift.kernel.state import (
     VOTE_RESULT,
     VOTING,
     Ballot,
-    Game,
-    Kind,
-    Record,
+    EventKind,
+    GameState,
+    KernelRecord,
 )
 
 MISSED_VOTE_REWARD = -10
@@ -29,13 +29,13 @@ GRACE_TICKS = 48
 
 
 @inner
-def _aim_at_reported_body(game: Game, event: Record) -> None:
+def _aim_at_reported_body(game: GameState, event: KernelRecord) -> None:
     if game.reported.slot != NOBODY:
         aim(event, game.reported)
 
 
 @inner
-def call_meeting(game: Game, caller: int, body: int) -> None:
+def call_meeting(game: GameState, caller: int, body: int) -> None:
     """Starts a meeting about the body at that place in the list, or NOBODY for the button."""
     game.phase = MEETING_CALL
     game.call_timer = _CALL_TICKS
@@ -46,11 +46,11 @@ def call_meeting(game: Game, caller: int, body: int) -> None:
     if body != NOBODY:
         found = game.bodies[body]
         game.reported.slot, game.reported.x, game.reported.y = found.slot, found.x, found.y
-    _aim_at_reported_body(game, log(game, Kind.MEETING_CALLED, caller))
+    _aim_at_reported_body(game, log(game, EventKind.MEETING_CALLED, caller))
 
 
 @inner
-def open_voting(game: Game) -> None:
+def open_voting(game: GameState) -> None:
     game.phase = VOTING
     game.vote_timer = game.rules.vote_timer_ticks
     game.vote_count = game.player_count
@@ -62,11 +62,11 @@ def open_voting(game: Game) -> None:
         game.votes[index] = NOT_CAST
         game.cursors[index] = first_living
         game.players[index].last_chat_tick = game.tick - game.rules.message_cooldown_ticks
-    _aim_at_reported_body(game, log(game, Kind.VOTING_OPENED, game.caller))
+    _aim_at_reported_body(game, log(game, EventKind.VOTING_OPENED, game.caller))
 
 
 @inner
-def offer_chat(game: Game, index: int, line: int, has_text: bool) -> None:
+def offer_chat(game: GameState, index: int, line: int, has_text: bool) -> None:
     """Accepts or rejects a line of chat; the log says which."""
     accepted = game.phase == VOTING and index < game.player_count and has_text
     if accepted:
@@ -75,14 +75,14 @@ def offer_chat(game: Game, index: int, line: int, has_text: bool) -> None:
         accepted = player.alive != 0 and rested
         if accepted:
             player.last_chat_tick = game.tick
-    log(game, Kind.CHAT if accepted else Kind.CHAT_REJECTED, index).value = line
+    log(game, EventKind.CHAT if accepted else EventKind.CHAT_REJECTED, index).value = line
 
 
 @inner
-def _record_ballot(game: Game, index: int, timed_out: bool) -> None:
+def _record_ballot(game: GameState, index: int, timed_out: bool) -> None:
     account = game.accounts[game.players[index].account]
     vote = game.votes[index]
-    event = log(game, Kind.BALLOT, index)
+    event = log(game, EventKind.BALLOT, index)
     if vote == NOT_CAST:
         account.vote_timeout += 1
         account.reward += MISSED_VOTE_REWARD if timed_out else 0
@@ -99,7 +99,7 @@ def _record_ballot(game: Game, index: int, timed_out: bool) -> None:
 
 
 @inner
-def _living_votes_for(game: Game, choice: int) -> int:
+def _living_votes_for(game: GameState, choice: int) -> int:
     count = 0
     for index in range(game.vote_count):
         count += game.players[index].alive != 0 and game.votes[index] == choice
@@ -107,7 +107,7 @@ def _living_votes_for(game: Game, choice: int) -> int:
 
 
 @inner
-def _tally(game: Game, timed_out: bool) -> None:
+def _tally(game: GameState, timed_out: bool) -> None:
     for index in range(game.vote_count):
         if game.players[index].alive:
             _record_ballot(game, index, timed_out)
@@ -118,7 +118,7 @@ def _tally(game: Game, timed_out: bool) -> None:
         if votes >= to_beat:
             game.ejected = index if votes > to_beat else NOBODY
             to_beat = votes
-    event = log(game, Kind.TALLY, NOBODY)
+    event = log(game, EventKind.TALLY, NOBODY)
     if game.ejected != NOBODY:
         aim(event, game.players[game.ejected])
     game.phase = VOTE_RESULT
@@ -126,7 +126,7 @@ def _tally(game: Game, timed_out: bool) -> None:
 
 
 @inner
-def _use_ballot(game: Game, index: int) -> None:
+def _use_ballot(game: GameState, index: int) -> None:
     fresh, skip = game.fresh[index], game.player_count
     direction = (fresh & (DOWN | RIGHT) != 0) - (fresh & (UP | LEFT) != 0)
     cursor = game.cursors[index]
@@ -137,7 +137,7 @@ def _use_ballot(game: Game, index: int) -> None:
         game.cursors[index] = cursor
     if fresh & KEY_A:
         game.votes[index] = SKIP if cursor >= skip else cursor
-        event = log(game, Kind.VOTE, index)
+        event = log(game, EventKind.VOTE, index)
         if cursor < skip:
             aim(event, game.players[cursor])
         if _living_votes_for(game, NOT_CAST) == 0:
@@ -145,7 +145,7 @@ def _use_ballot(game: Game, index: int) -> None:
 
 
 @inner
-def voting_tick(game: Game) -> None:
+def voting_tick(game: GameState) -> None:
     if game.grace_timer > 0:
         game.grace_timer -= 1
         if game.grace_timer == 0:
@@ -161,9 +161,9 @@ def voting_tick(game: Game) -> None:
 
 
 @inner
-def carry_out_result(game: Game) -> None:
+def carry_out_result(game: GameState) -> None:
     if 0 <= game.ejected < game.player_count and game.players[game.ejected].alive:
-        log(game, Kind.EJECTION, game.ejected)
+        log(game, EventKind.EJECTION, game.ejected)
         game.players[game.ejected].alive = 0
     game.body_count = 0
     resets = game.reported.slot != NOBODY or game.rules.button_resets_kill_cooldowns != 0

@@ -10,8 +10,8 @@ from filmroom.games.crewrift.kernel.state import (
     UP,
     WIDTH,
     Board,
-    Player,
-    Record,
+    KernelRecord,
+    PlayerState,
 )
 
 _LONGEST_SLIDE = 3
@@ -23,7 +23,7 @@ def steering(held: int) -> tuple[int, int]:
 
 
 @inner
-def _accelerate(rules: Record, velocity: int, steer: int) -> int:
+def _accelerate(rules: KernelRecord, velocity: int, steer: int) -> int:
     if steer == 0:
         velocity = div(velocity * rules.friction_num, rules.friction_den)
         return 0 if abs(velocity) < rules.stop_threshold else velocity
@@ -32,7 +32,7 @@ def _accelerate(rules: Record, velocity: int, steer: int) -> int:
 
 
 @inner
-def _slide(board: Board, player: Player, dx: int, dy: int, reach: int, favoured: int) -> bool:
+def _slide(board: Board, player: PlayerState, dx: int, dy: int, reach: int, favoured: int) -> bool:
     """Steps forward by (dx, dy) around an edge, if one is within `reach` pixels sideways."""
     side_x, side_y = abs(dy), abs(dx)
     for size in range(1, reach + 1):
@@ -48,7 +48,9 @@ def _slide(board: Board, player: Player, dx: int, dy: int, reach: int, favoured:
 
 
 @inner
-def _walk_axis(board: Board, player: Player, scale: int, along_x: bool, cross_steer: int) -> int:
+def _walk_axis(
+    board: Board, player: PlayerState, scale: int, along_x: bool, cross_steer: int
+) -> int:
     """Spends one axis's velocity on whole pixels, and returns the carry that is left."""
     velocity = player.vel_x if along_x else player.vel_y
     carry: int = velocity + (player.carry_x if along_x else player.carry_y)
@@ -80,7 +82,7 @@ def _drift_axis(at: int, velocity: int, carry: int, scale: int, size: int) -> tu
 
 
 @inner
-def move(rules: Record, board: Board, p: Player, held: int) -> None:
+def move(rules: KernelRecord, board: Board, p: PlayerState, held: int) -> None:
     steer_x, steer_y = steering(held)
     p.vel_x = _accelerate(rules, p.vel_x, steer_x)
     p.vel_y = _accelerate(rules, p.vel_y, steer_y)

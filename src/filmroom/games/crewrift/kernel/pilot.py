@@ -17,9 +17,9 @@ from filmroom.games.crewrift.kernel.state import (
     UP,
     Array,
     Board,
-    Game,
-    Player,
-    Record,
+    GameState,
+    KernelRecord,
+    PlayerState,
     layout,
 )
 
@@ -44,7 +44,7 @@ class World(NamedTuple):
 
 
 @inner
-def _axis_key(rules: Record, offset: int, velocity: int, back: int, forward: int) -> int:
+def _axis_key(rules: KernelRecord, offset: int, velocity: int, back: int, forward: int) -> int:
     """Presses toward a point until friction alone would get there."""
     braking = rules.friction_den - rules.friction_num
     coast = div(velocity * rules.friction_num, braking * rules.motion_scale) if braking > 0 else 0
@@ -54,7 +54,7 @@ def _axis_key(rules: Record, offset: int, velocity: int, back: int, forward: int
 
 
 @inner
-def _travel(game: Game, world: World, me: Player, x: int, y: int) -> int:
+def _travel(game: GameState, world: World, me: PlayerState, x: int, y: int) -> int:
     board = world.boards[0]
     near = max(abs(x - me.x), abs(y - me.y)) <= _DIRECT_REACH
     if me.alive and not (near and straight_walk(board, me.x, me.y, x, y)):
@@ -65,13 +65,15 @@ def _travel(game: Game, world: World, me: Player, x: int, y: int) -> int:
 
 
 @inner
-def _tap(order: Record, key: int) -> int:
+def _tap(order: KernelRecord, key: int) -> int:
     """A button counts once per press, so it is let go on every other tick."""
     return int(key & ~order.held)
 
 
 @inner
-def _may_strike(game: Game, board: Board, me: Player, order: Record, senses: Record) -> bool:
+def _may_strike(
+    game: GameState, board: Board, me: PlayerState, order: KernelRecord, senses: KernelRecord
+) -> bool:
     """Whether pressing A would kill, unseen enough, and not call a meeting instead."""
     if me.kill_cooldown > 1 or (
         me.button_uses < game.rules.button_calls and contains(board.button, me)
@@ -88,7 +90,9 @@ def _may_strike(game: Game, board: Board, me: Player, order: Record, senses: Rec
 
 
 @inner
-def _pursue(game: Game, world: World, index: int, order: Record, senses: Record) -> int:
+def _pursue(
+    game: GameState, world: World, index: int, order: KernelRecord, senses: KernelRecord
+) -> int:
     me, quarry = game.players[index], senses.others[order.target]
     visible = senses.players >> order.target & 1 != 0
     lost = not visible and (quarry.tick == 0 or within(me, quarry, 2 * _ARRIVED))
@@ -105,7 +109,7 @@ def _pursue(game: Game, world: World, index: int, order: Record, senses: Record)
 
 
 @inner
-def _work(game: Game, world: World, index: int, order: Record) -> int:
+def _work(game: GameState, world: World, index: int, order: KernelRecord) -> int:
     me = game.players[index]
     if game.done[order.target] >> index & 1:
         return FINISHED
@@ -118,7 +122,9 @@ def _work(game: Game, world: World, index: int, order: Record) -> int:
 
 
 @inner
-def play_keys(game: Game, world: World, index: int, order: Record, senses: Record) -> int:
+def play_keys(
+    game: GameState, world: World, index: int, order: KernelRecord, senses: KernelRecord
+) -> int:
     """The buttons to hold for the next tick of play, or FINISHED if the intent is spent."""
     me, rules, intent = game.players[index], game.rules, order.intent
     if intent == STAND:
@@ -148,7 +154,7 @@ def play_keys(game: Game, world: World, index: int, order: Record, senses: Recor
 
 
 @inner
-def vote_keys(game: Game, index: int, order: Record) -> int:
+def vote_keys(game: GameState, index: int, order: KernelRecord) -> int:
     """The buttons that move the cursor to the chosen player, or to skip, and confirm."""
     if order.intent != VOTE or game.votes[index] != NOT_CAST:
         return 0

@@ -14,7 +14,7 @@ from filmroom.games.crewrift.kernel.endings import reset
 from filmroom.games.crewrift.kernel.hashing import state_hash
 from filmroom.games.crewrift.kernel.jit import entry, inner
 from filmroom.games.crewrift.kernel.roster import flip_connections
-from filmroom.games.crewrift.kernel.state import PLAYING, Array, Board, Game
+from filmroom.games.crewrift.kernel.state import PLAYING, Array, Board, GameState
 from filmroom.games.crewrift.kernel.tape import LEAVE, apply_cue
 from filmroom.games.crewrift.kernel.tick import step
 
@@ -22,7 +22,7 @@ HASH = np.dtype([("tick", np.int64), ("hash", np.uint64)])
 
 
 @inner
-def _play_until(game: Game, board: Board, tape: Array, tick: int) -> bool:
+def _play_until(game: GameState, board: Board, tape: Array, tick: int) -> bool:
     """Plays on to `tick`. False if a cue is refused on the way."""
     while game.clock < tick:
         while game.next_cue < len(tape) and tape[game.next_cue].tick <= game.clock:

@@ -13,9 +13,9 @@ from filmroom.games.crewrift.kernel.state import (
     VOTE_RESULT,
     VOTING,
     Board,
-    Game,
-    Kind,
-    Player,
+    EventKind,
+    GameState,
+    PlayerState,
 )
 
 _HOME_RADIUS = 28
@@ -23,7 +23,7 @@ _GAME_PI = 3.14159265  # the game's own short value; the full one moves some hom
 
 
 @inner
-def index_of(game: Game, slot: int) -> int:
+def index_of(game: GameState, slot: int) -> int:
     """The list index of the player in a slot, or NOBODY."""
     for index in range(game.player_count):
         if game.players[index].slot == slot:
@@ -32,18 +32,18 @@ def index_of(game: Game, slot: int) -> int:
 
 
 @inner
-def halt(player: Player) -> None:
+def halt(player: PlayerState) -> None:
     player.vel_x = player.vel_y = player.carry_x = player.carry_y = 0
 
 
 @inner
-def drop_task(player: Player) -> None:
+def drop_task(player: PlayerState) -> None:
     player.active_task = -1
     player.task_progress = 0
 
 
 @inner
-def send_home(game: Game, player: Player) -> None:
+def send_home(game: GameState, player: PlayerState) -> None:
     player.x, player.y = player.home_x, player.home_y
     player.last_move_tick = game.tick
     halt(player)
@@ -51,7 +51,7 @@ def send_home(game: Game, player: Player) -> None:
 
 
 @inner
-def reseat(game: Game, board: Board) -> None:
+def reseat(game: GameState, board: Board) -> None:
     """Spreads everyone's home around the table, and sends them there."""
     seats = 0
     for index in range(game.player_count):
@@ -68,7 +68,7 @@ def reseat(game: Game, board: Board) -> None:
 
 
 @inner
-def _choose_slot(game: Game, account: int, wanted: int) -> int:
+def _choose_slot(game: GameState, account: int, wanted: int) -> int:
     limit = game.rules.slot_count if game.rules.closed_roster else MAX_PLAYERS
     if wanted >= 0:
         return wanted if wanted < limit and index_of(game, wanted) == NOBODY else NOBODY
@@ -83,7 +83,7 @@ def _choose_slot(game: Game, account: int, wanted: int) -> int:
 
 
 @inner
-def tie_account(game: Game, account: int, slot: int) -> None:
+def tie_account(game: GameState, account: int, slot: int) -> None:
     for other in range(MAX_ACCOUNTS):
         if game.accounts[other].slot == slot:
             game.accounts[other].slot = NOBODY
@@ -91,7 +91,7 @@ def tie_account(game: Game, account: int, slot: int) -> None:
 
 
 @inner
-def join(game: Game, board: Board, account: int, wanted_slot: int) -> bool:
+def join(game: GameState, board: Board, account: int, wanted_slot: int) -> bool:
     """Appends the player who owns `account`. False if the game would refuse it."""
     for index in range(game.player_count):
         if game.players[index].account == account:
@@ -114,12 +114,12 @@ def join(game: Game, board: Board, account: int, wanted_slot: int) -> bool:
     while game.next_slot < MAX_PLAYERS and index_of(game, game.next_slot) != NOBODY:
         game.next_slot += 1
     reseat(game, board)
-    log(game, Kind.JOIN, game.player_count - 1).value = account
+    log(game, EventKind.JOIN, game.player_count - 1).value = account
     return True
 
 
 @inner
-def _drop_from_vote(game: Game, gone: int) -> None:
+def _drop_from_vote(game: GameState, gone: int) -> None:
     if gone < game.vote_count:
         game.vote_count -= 1
         for index in range(gone, game.vote_count):
@@ -131,11 +131,11 @@ def _drop_from_vote(game: Game, gone: int) -> None:
 
 
 @inner
-def leave(game: Game, board: Board, gone: int) -> bool:
+def leave(game: GameState, board: Board, gone: int) -> bool:
     """Deletes the player at index `gone`. False if there is none."""
     if gone >= game.player_count:
         return False
-    log(game, Kind.LEAVE, gone)
+    log(game, EventKind.LEAVE, gone)
     game.player_count -= 1
     for index in range(gone, game.player_count):
         game.players[index] = game.players[index + 1]
@@ -155,11 +155,11 @@ def leave(game: Game, board: Board, gone: int) -> bool:
 
 
 @inner
-def flip_connections(game: Game, indices: int) -> None:
+def flip_connections(game: GameState, indices: int) -> None:
     """Disconnects or reconnects each player whose bit is set in `indices`."""
     for index in range(game.player_count):
         if indices >> index & 1:
             player = game.players[index]
             player.connected = 1 - player.connected
             player.disconnect_tick = -1 if player.connected else game.tick
-            log(game, Kind.RECONNECT if player.connected else Kind.DISCONNECT, index)
+            log(game, EventKind.RECONNECT if player.connected else EventKind.DISCONNECT, index)

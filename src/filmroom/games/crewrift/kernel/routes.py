@@ -4,7 +4,7 @@ import numpy as np
 
 from filmroom.games.crewrift.kernel.basics import div, walkable, within
 from filmroom.games.crewrift.kernel.jit import entry, inner
-from filmroom.games.crewrift.kernel.state import HEIGHT, WIDTH, Array, Board, Record, layout
+from filmroom.games.crewrift.kernel.state import HEIGHT, WIDTH, Array, Board, KernelRecord, layout
 
 CELL = 8
 MAX_NODES = (HEIGHT // CELL + 1) * (WIDTH // CELL + 1)
@@ -64,7 +64,9 @@ def route_to(charts: Array, distances: Array, goal: int) -> None:
 
 
 @inner
-def waypoint(board: Board, charts: Array, distances: Array, at: Record, x: int, y: int) -> Record:
+def waypoint(
+    board: Board, charts: Array, distances: Array, at: KernelRecord, x: int, y: int
+) -> KernelRecord:
     """The furthest of the next few nodes toward (x, y) that can be walked to in a line."""
     nodes, nearest = charts[0].nodes, charts[0].nearest
     goal, node = int(np.int64(nearest[y, x])), int(np.int64(nearest[at.y, at.x]))

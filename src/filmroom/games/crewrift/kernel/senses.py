@@ -11,9 +11,9 @@ from filmroom.games.crewrift.kernel.state import (
     IMPOSTER,
     MAX_PLAYERS,
     Board,
-    Game,
-    Player,
-    Record,
+    GameState,
+    KernelRecord,
+    PlayerState,
     layout,
 )
 
@@ -34,7 +34,9 @@ _LONGEST_STEP = 4
 
 
 @inner
-def _in_plain_view_of_vent(game: Game, board: Board, viewer: Player, spot: Record) -> bool:
+def _in_plain_view_of_vent(
+    game: GameState, board: Board, viewer: PlayerState, spot: KernelRecord
+) -> bool:
     """Whether a spot is at a vent, and nobody could step on or off it unseen."""
     at_vent = False
     for vent in range(board.vent_count):
@@ -50,7 +52,7 @@ def _in_plain_view_of_vent(game: Game, board: Board, viewer: Player, spot: Recor
 
 
 @inner
-def _notice_bodies(game: Game, board: Board, me: Player, senses: Record) -> None:
+def _notice_bodies(game: GameState, board: Board, me: PlayerState, senses: KernelRecord) -> None:
     senses.bodies = 0
     for place in range(game.body_count):
         body = game.bodies[place]
@@ -63,7 +65,9 @@ def _notice_bodies(game: Game, board: Board, me: Player, senses: Record) -> None
 
 
 @inner
-def _notice_players(game: Game, board: Board, me: Player, senses: Record, steady: bool) -> None:
+def _notice_players(
+    game: GameState, board: Board, me: PlayerState, senses: KernelRecord, steady: bool
+) -> None:
     before, senses.players = senses.players, 0
     for index in range(game.player_count):
         player = game.players[index]
@@ -85,7 +89,9 @@ def _notice_players(game: Game, board: Board, me: Player, senses: Record, steady
 
 
 @inner
-def perceive(game: Game, board: Board, index: int, senses: Record, tasks_left: int) -> None:
+def perceive(
+    game: GameState, board: Board, index: int, senses: KernelRecord, tasks_left: int
+) -> None:
     """Brings a seat's senses up to date after a tick that ended in play."""
     me = game.players[index]
     jumped = max(abs(me.x - senses.x), abs(me.y - senses.y)) > _LONGEST_STEP

@@ -2,11 +2,11 @@
 
 from filmroom.games.crewrift.kernel.basics import sign
 from filmroom.games.crewrift.kernel.jit import inner
-from filmroom.games.crewrift.kernel.state import Board, Player, Record
+from filmroom.games.crewrift.kernel.state import Board, KernelRecord, PlayerState
 
 
 @inner
-def _clear_line(board: Board, viewer: Player, dx: int, dy: int) -> bool:
+def _clear_line(board: Board, viewer: PlayerState, dx: int, dy: int) -> bool:
     """Both ends lie inside the map. Error terms stand in for the game's two divisions a pixel."""
     steps = max(abs(dx), abs(dy))
     x, y, owed_x, owed_y = viewer.x, viewer.y, 0, 0
@@ -25,7 +25,7 @@ def _clear_line(board: Board, viewer: Player, dx: int, dy: int) -> bool:
 
 
 @inner
-def sees_spot(board: Board, viewer: Player, x: int, y: int) -> bool:
+def sees_spot(board: Board, viewer: PlayerState, x: int, y: int) -> bool:
     """Whether a pixel of the map, and so a body on it, is shown to the viewer."""
     dx, dy = x - viewer.x, y - viewer.y
     if not (-64 <= dx <= 63 and -64 <= dy <= 63):
@@ -34,7 +34,7 @@ def sees_spot(board: Board, viewer: Player, x: int, y: int) -> bool:
 
 
 @inner
-def sees_player(board: Board, viewer: Player, target: Record) -> bool:
+def sees_player(board: Board, viewer: PlayerState, target: KernelRecord) -> bool:
     """Whether a living player is shown. Any part of its sprite counts, which widens the window."""
     dx, dy = target.x - viewer.x, target.y - viewer.y
     if not (-72 <= dx <= 72 and -68 <= dy <= 76):

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 # NumPy records have no static types; these names say which layout a function expects.
-Game = Any
-Player = Any
+GameState = Any
+PlayerState = Any
 Board = Any
-Record = Any
+KernelRecord = Any
 Array = NDArray[Any]
 
 WIDTH, HEIGHT = 1235, 659
@@ -43,7 +43,7 @@ PHASE_NAMES = (
 ROLE_NAMES = ("crew", "imposter")
 
 
-class Kind(IntEnum):
+class EventKind(IntEnum):
     """What an event is. The comment says what its `value` and `target` hold."""
 
     PHASE = 0  # the new phase

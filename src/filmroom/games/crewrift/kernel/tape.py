@@ -3,7 +3,7 @@
 from filmroom.games.crewrift.kernel.jit import inner
 from filmroom.games.crewrift.kernel.meetings import offer_chat
 from filmroom.games.crewrift.kernel.roster import flip_connections, join, leave
-from filmroom.games.crewrift.kernel.state import Board, Game, Record, layout
+from filmroom.games.crewrift.kernel.state import Board, GameState, KernelRecord, layout
 from filmroom.games.crewrift.kernel.tick import press
 
 # Cues that are due at the same tick apply in this order.
@@ -18,7 +18,7 @@ CUE = layout("tick kind index value detail")
 
 
 @inner
-def apply_cue(game: Game, board: Board, cue: Record) -> bool:
+def apply_cue(game: GameState, board: Board, cue: KernelRecord) -> bool:
     """Applies one cue. False if the game would refuse it."""
     if cue.kind == INPUT:
         press(game, cue.index, cue.value)

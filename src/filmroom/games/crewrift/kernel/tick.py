@@ -22,14 +22,14 @@ from filmroom.games.crewrift.kernel.state import (
     ROLE_REVEAL,
     VOTING,
     Board,
-    Game,
-    Kind,
+    EventKind,
+    GameState,
 )
 from filmroom.games.crewrift.kernel.turns import playing_tick
 
 
 @inner
-def press(game: Game, index: int, keys: int) -> None:
+def press(game: GameState, index: int, keys: int) -> None:
     """Sets the buttons that a player holds. A press and a release within a tick still counts."""
     if index < MAX_PLAYERS:
         game.fresh[index] |= keys & ~game.keys[index]
@@ -37,7 +37,7 @@ def press(game: Game, index: int, keys: int) -> None:
 
 
 @inner
-def _begin_play(game: Game) -> None:
+def _begin_play(game: GameState) -> None:
     game.phase = PLAYING
     game.play_start_tick = game.tick
     for index in range(game.player_count):
@@ -45,7 +45,7 @@ def _begin_play(game: Game) -> None:
 
 
 @inner
-def _reveal(game: Game) -> None:
+def _reveal(game: GameState) -> None:
     game.phase = ROLE_REVEAL
     game.reveal_timer = game.rules.role_reveal_ticks
     if game.reveal_timer == 0:
@@ -53,7 +53,7 @@ def _reveal(game: Game) -> None:
 
 
 @inner
-def _count_down_lobby(game: Game, board: Board) -> None:
+def _count_down_lobby(game: GameState, board: Board) -> None:
     rules = game.rules
     if game.player_count < (rules.slot_count if rules.closed_roster else rules.min_players):
         game.lobby_timer = 0
@@ -72,7 +72,7 @@ def _count_down_lobby(game: Game, board: Board) -> None:
 
 
 @inner
-def _game_tick(game: Game, board: Board) -> None:
+def _game_tick(game: GameState, board: Board) -> None:
     if game.phase == PLAYING:
         playing_tick(game, board)
     elif game.phase == VOTING:
@@ -98,20 +98,20 @@ def _game_tick(game: Game, board: Board) -> None:
 
 
 @inner
-def _log_room_changes(game: Game, board: Board) -> None:
+def _log_room_changes(game: GameState, board: Board) -> None:
     for index in range(game.player_count):
         player = game.players[index]
         room = board.room[player.y, player.x]
         if room != player.room:
             if player.room >= 0:
-                log(game, Kind.ROOM_LEFT, index).value = player.room
+                log(game, EventKind.ROOM_LEFT, index).value = player.room
             if room >= 0:
-                log(game, Kind.ROOM_ENTERED, index).value = room
+                log(game, EventKind.ROOM_ENTERED, index).value = room
             player.room = room
 
 
 @inner
-def step(game: Game, board: Board) -> None:
+def step(game: GameState, board: Board) -> None:
     """Runs one tick on the buttons that were pressed since the last."""
     game.tick += 1
     phase = game.phase
@@ -125,7 +125,7 @@ def step(game: Game, board: Board) -> None:
     elif not end_if_gone_too_long(game):
         _game_tick(game, board)
     if game.phase != phase:
-        log(game, Kind.PHASE, NOBODY).value = game.phase
+        log(game, EventKind.PHASE, NOBODY).value = game.phase
     _log_room_changes(game, board)
     for index in range(MAX_PLAYERS):
         game.fresh[index] = 0

@@ -14,8 +14,8 @@ from filmroom.games.crewrift.kernel.state import (
     MAX_BODIES,
     NOBODY,
     Board,
-    Game,
-    Kind,
+    EventKind,
+    GameState,
 )
 
 KILL_REWARD, TASK_REWARD, IDLE_REWARD = 10, 1, -1
@@ -24,12 +24,12 @@ _IDLE_TICKS = 480
 
 
 @inner
-def _vent(game: Game, board: Board, index: int) -> None:
+def _vent(game: GameState, board: Board, index: int) -> None:
     player = game.players[index]
     for vent in range(board.vent_count):
         if within(player, board.vents[vent], game.rules.vent_range):
             landing = board.vents[board.vents[vent].exit]
-            event = log(game, Kind.VENT, index)
+            event = log(game, EventKind.VENT, index)
             event.value, event.target_x, event.target_y = vent, landing.x, landing.y
             player.x, player.y = landing.x, landing.y
             player.vent_cooldown = _VENT_COOLDOWN_TICKS
@@ -38,7 +38,7 @@ def _vent(game: Game, board: Board, index: int) -> None:
 
 
 @inner
-def _report_or_press(game: Game, board: Board, index: int) -> bool:
+def _report_or_press(game: GameState, board: Board, index: int) -> bool:
     player = game.players[index]
     for place in range(game.body_count):
         body = game.bodies[place]
@@ -53,7 +53,7 @@ def _report_or_press(game: Game, board: Board, index: int) -> bool:
 
 
 @inner
-def _kill(game: Game, index: int) -> None:
+def _kill(game: GameState, index: int) -> None:
     killer = game.players[index]
     nearest, least = NOBODY, game.rules.kill_range * game.rules.kill_range + 1
     for other in range(game.player_count):
@@ -70,11 +70,11 @@ def _kill(game: Game, index: int) -> None:
     killer.kill_cooldown = game.rules.kill_cooldown_ticks
     game.accounts[killer.account].reward += KILL_REWARD
     game.accounts[killer.account].kills += 1
-    aim(log(game, Kind.KILL, index), body)
+    aim(log(game, EventKind.KILL, index), body)
 
 
 @inner
-def _task_underfoot(game: Game, board: Board, index: int) -> int:
+def _task_underfoot(game: GameState, board: Board, index: int) -> int:
     """The lowest of the player's unfinished tasks that it stands in, or -1."""
     player = game.players[index]
     lowest = -1
@@ -87,7 +87,7 @@ def _task_underfoot(game: Game, board: Board, index: int) -> int:
 
 
 @inner
-def _work(game: Game, board: Board, index: int, held: int) -> None:
+def _work(game: GameState, board: Board, index: int, held: int) -> None:
     player = game.players[index]
     steer_x, steer_y = steering(held)
     working = held & KEY_A != 0 and steer_x == 0 and steer_y == 0
@@ -105,13 +105,13 @@ def _work(game: Game, board: Board, index: int, held: int) -> None:
         game.accounts[player.account].reward += TASK_REWARD
         game.accounts[player.account].tasks += 1
         drop_task(player)
-        log(game, Kind.TASK_COMPLETED, index).value = task
+        log(game, EventKind.TASK_COMPLETED, index).value = task
     elif starting:
-        log(game, Kind.TASK_STARTED, index).value = task
+        log(game, EventKind.TASK_STARTED, index).value = task
 
 
 @inner
-def _take_turn(game: Game, board: Board, index: int) -> bool:
+def _take_turn(game: GameState, board: Board, index: int) -> bool:
     """One player's turn. True if it called a meeting, which ends the tick on the spot."""
     player = game.players[index]
     fresh = int(game.fresh[index])
@@ -137,12 +137,12 @@ def _take_turn(game: Game, board: Board, index: int) -> bool:
     elif has_work and player.active_task < 0 and game.tick - player.last_move_tick >= _IDLE_TICKS:
         player.last_move_tick = game.tick
         game.accounts[player.account].reward += IDLE_REWARD
-        log(game, Kind.IDLE_PENALTY, index)
+        log(game, EventKind.IDLE_PENALTY, index)
     return False
 
 
 @inner
-def playing_tick(game: Game, board: Board) -> None:
+def playing_tick(game: GameState, board: Board) -> None:
     game.play_ticks += 1
     for index in range(game.player_count):
         if _take_turn(game, board, index):

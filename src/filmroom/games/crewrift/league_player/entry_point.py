@@ -21,7 +21,7 @@ _BY_HAND = "or write its policy file yourself (see docs/games.md)"
 
 
 @dataclass
-class Player:
+class PlayerCheckout:
     """A player in its checkout.
 
     Attributes:
@@ -55,7 +55,7 @@ class Player:
         return path.relative_to(self.source).as_posix()
 
 
-def find_player(given: Path) -> Player:
+def find_player(given: Path) -> PlayerCheckout:
     """The player in a folder, or that of one Dockerfile or Python file."""
     if not given.exists():
         raise InputError(f"There is no {given}. Give the folder of a player's checkout.")
@@ -65,7 +65,7 @@ def find_player(given: Path) -> Player:
     ]
     if given.is_file() and given.suffix == ".py":
         return _from_file(given)
-    players: dict[Path, Player] = {}
+    players: dict[Path, PlayerCheckout] = {}
     problems: dict[Path, str] = {}
     # Of several images of one program, the outermost is the one that its folder is built with.
     for dockerfile in sorted(dockerfiles, key=lambda path: len(path.parts)):
@@ -98,7 +98,7 @@ def folders_upward(folder: Path) -> list[Path]:
     return folders[: last + 1]
 
 
-def _without_dockerfile(paths: list[Path]) -> list[Player]:
+def _without_dockerfile(paths: list[Path]) -> list[PlayerCheckout]:
     files = [
         path
         for path in paths
@@ -120,17 +120,17 @@ def _without_dockerfile(paths: list[Path]) -> list[Player]:
     return players
 
 
-def _from_file(entry: Path) -> Player:
+def _from_file(entry: Path) -> PlayerCheckout:
     source = entry.parent
     while (source / "__init__.py").is_file() and source != source.parent:
         source = source.parent
     if source == entry.parent:
-        return Player(entry, entry, source, [source], PythonCommand(entry.name))
+        return PlayerCheckout(entry, entry, source, [source], PythonCommand(entry.name))
     module = ".".join(entry.relative_to(source).with_suffix("").parts).removesuffix(".__main__")
-    return Player(entry, entry, source, [source], PythonCommand(module, is_module=True))
+    return PlayerCheckout(entry, entry, source, [source], PythonCommand(module, is_module=True))
 
 
-def _from_dockerfile(dockerfile: Path) -> Player:
+def _from_dockerfile(dockerfile: Path) -> PlayerCheckout:
     image = read_dockerfile(dockerfile)
     # A Dockerfile does not name its build context, which is often a folder further up.
     contexts = folders_upward(dockerfile.parent)
@@ -164,7 +164,7 @@ def _from_dockerfile(dockerfile: Path) -> Player:
             if (entry := root / inner).is_file():
                 roots = [root] if command.is_module else [entry.parent, root]
                 places = {image.workdir: root}
-                return Player(dockerfile, entry, root, roots, command, image, places=places)
+                return PlayerCheckout(dockerfile, entry, root, roots, command, image, places=places)
     raise InputError(f"{dockerfile} starts {command.target}, which has no file of that name here.")
 
 
@@ -177,7 +177,7 @@ def _entry_paths(command: PythonCommand) -> list[str]:
 
 def _in_context(
     dockerfile: Path, image: Image, command: PythonCommand, context: Path
-) -> Player | None:
+) -> PlayerCheckout | None:
     """The player, if the image's entry point comes from this build context."""
     search = [path for path in image.environment.get("PYTHONPATH", "").split(":") if path]
     bases = [image.absolute(path) for path in (".", *search)]
@@ -204,4 +204,6 @@ def _in_context(
     roots = [entry.parent] * (not command.is_module)
     roots += [places[str(path)] for path in bases if str(path) in places]
     source = Path(os.path.commonpath(roots))
-    return Player(dockerfile, entry, source, roots, command, image, image.copied(context), places)
+    return PlayerCheckout(
+        dockerfile, entry, source, roots, command, image, image.copied(context), places
+    )

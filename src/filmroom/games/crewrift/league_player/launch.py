@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from filmroom.errors import InputError
 from filmroom.games.crewrift.league_player import topics
-from filmroom.games.crewrift.league_player.entry_point import Player, folders_upward
+from filmroom.games.crewrift.league_player.entry_point import PlayerCheckout, folders_upward
 from filmroom.games.crewrift.league_player.settings import switch_of
 from filmroom.games.crewrift.league_player.variables import Variable
 
@@ -21,7 +21,7 @@ _OFF = ("", "0", "false", "no", "off", "none")
 
 
 @dataclass
-class Launch:
+class PlayerCommand:
     """How a player is started.
 
     Attributes:
@@ -37,9 +37,9 @@ class Launch:
     changes: list[str] = field(default_factory=list)
 
 
-def launch_of(player: Player, python: str, variables: dict[str, Variable]) -> Launch:
+def launch_of(player: PlayerCheckout, python: str, variables: dict[str, Variable]) -> PlayerCommand:
     """As its image starts it, but with no secret, no model call, and games that repeat."""
-    launch = Launch()
+    launch = PlayerCommand()
     _set_command(launch, player, python)
     _set_environment(launch, player)
     _stop_model_calls(launch, variables)
@@ -47,7 +47,7 @@ def launch_of(player: Player, python: str, variables: dict[str, Variable]) -> La
     return launch
 
 
-def interpreter(player: Player, given: Path | str | None) -> tuple[str, str]:
+def interpreter(player: PlayerCheckout, given: Path | str | None) -> tuple[str, str]:
     """The Python to run it with, and a sentence about that choice."""
     if given is not None:
         found = shutil.which(Path(given).expanduser()) or shutil.which(Path(given).absolute())
@@ -76,7 +76,7 @@ def interpreter(player: Player, given: Path | str | None) -> tuple[str, str]:
     )
 
 
-def _set_command(launch: Launch, player: Player, python: str) -> None:
+def _set_command(launch: PlayerCommand, player: PlayerCheckout, python: str) -> None:
     found = player.command
     target = ["-m", found.target] if found.is_module else [player.relative(player.entry)]
     arguments: list[str] = []
@@ -111,7 +111,7 @@ def _for_shell(word: str) -> str:
     return '"' + re.sub(r'(["\\`])', r"\\\1", word) + '"' if "$" in word else shlex.quote(word)
 
 
-def _set_environment(launch: Launch, player: Player) -> None:
+def _set_environment(launch: PlayerCommand, player: PlayerCheckout) -> None:
     unused = []
     for name, value in player.image.environment.items():
         if _OF_THE_IMAGE.fullmatch(name) or not name.isidentifier():
@@ -137,7 +137,7 @@ def _set_environment(launch: Launch, player: Player) -> None:
         )
 
 
-def _in_copy(value: str, launch: Launch, player: Player) -> str:
+def _in_copy(value: str, launch: PlayerCommand, player: PlayerCheckout) -> str:
     """A path in the image as a path from the copy. Any other value stays as it is."""
     if not value.startswith("/"):
         if value.strip("./") and ".." not in value and os.path.lexists(player.source / value):
@@ -153,7 +153,7 @@ def _in_copy(value: str, launch: Launch, player: Player) -> str:
     return value
 
 
-def _stop_model_calls(launch: Launch, variables: dict[str, Variable]) -> None:
+def _stop_model_calls(launch: PlayerCommand, variables: dict[str, Variable]) -> None:
     for name in filter(topics.MODEL_CALLS.search, [*{**launch.environment, **variables}]):
         variable, given = variables.get(name), launch.environment.pop(name, None)
         switch = switch_of(variable, {}) if variable else None
@@ -176,7 +176,7 @@ def _seeming_state(variable: Variable | None, given: str | None) -> str | None:
     return "1" if is_on and not (variable and topics.NEGATED.search(variable.name)) else None
 
 
-def _make_games_repeat(launch: Launch, variables: dict[str, Variable]) -> None:
+def _make_games_repeat(launch: PlayerCommand, variables: dict[str, Variable]) -> None:
     for name, variable in variables.items():
         text = variable.module.text
         if name.endswith("HONOR_SOCIETY"):

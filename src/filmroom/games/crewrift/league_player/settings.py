@@ -10,7 +10,7 @@ from typing import Any
 
 from filmroom.errors import InputError
 from filmroom.games.crewrift.league_player import topics
-from filmroom.games.crewrift.league_player.entry_point import Player
+from filmroom.games.crewrift.league_player.entry_point import PlayerCheckout
 from filmroom.games.crewrift.league_player.evaluation import UnknownError
 from filmroom.games.crewrift.league_player.remarks import remark_at, remark_on
 from filmroom.games.crewrift.league_player.variables import Variable
@@ -22,7 +22,7 @@ Number = int | float
 
 
 @dataclass
-class Setting:
+class PlayerSetting:
     """A knob's keys. With `is_certain`, the player plays at its default as it does without it.
 
     Attributes:
@@ -46,7 +46,9 @@ def switch_of(variable: Variable, environment: Mapping[str, str]) -> tuple[str, 
     return None
 
 
-def variable_settings(variables: list[Variable], environment: Mapping[str, str]) -> list[Setting]:
+def variable_settings(
+    variables: list[Variable], environment: Mapping[str, str]
+) -> list[PlayerSetting]:
     """One for each variable, but none for a second name of the same setting."""
     kept: list[Variable] = []
     for variable in sorted(variables, key=lambda variable: variable.name not in environment):
@@ -56,7 +58,7 @@ def variable_settings(variables: list[Variable], environment: Mapping[str, str])
     settings = []
     for variable in filter(kept.__contains__, variables):
         keys = _switch(variable, environment) or _number(variable, environment)
-        setting = Setting(names[variable.name], {"variable": variable.name})
+        setting = PlayerSetting(names[variable.name], {"variable": variable.name})
         setting.is_certain = bool(keys) and variable.is_followed
         setting.keys |= keys or _guess(variable, environment)
         if setting.is_certain and (reading := variable.nearest()):
@@ -66,7 +68,9 @@ def variable_settings(variables: list[Variable], environment: Mapping[str, str])
     return settings
 
 
-def constant_settings(player: Player, others: list[Setting], notes: list[str]) -> list[Setting]:
+def constant_settings(
+    player: PlayerCheckout, others: list[PlayerSetting], notes: list[str]
+) -> list[PlayerSetting]:
     """The numbers and switches with names in capitals, under names that `others` do not have."""
     taken = {setting.name for setting in others}
     settings = []
@@ -97,7 +101,7 @@ def constant_settings(player: Player, others: list[Setting], notes: list[str]) -
             keys["about"] = remark_at(source.lines, found.line)
             knob = next(free for free in _knob_names(name, path) if free not in taken)
             taken.add(knob)
-            settings.append(Setting(knob, keys))
+            settings.append(PlayerSetting(knob, keys))
     return settings
 
 

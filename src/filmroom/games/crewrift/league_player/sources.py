@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
-from filmroom.games.crewrift.league_player.entry_point import Player
+from filmroom.games.crewrift.league_player.entry_point import PlayerCheckout
 from filmroom.wire.snapshots import source_paths
 
 _OTHER_FOLDERS = re.compile(
@@ -20,7 +20,9 @@ _SECRET_FILES = re.compile(
 _PROSE = (".md", ".rst")
 
 
-def needed_files(player: Player, named: Iterable[Path]) -> tuple[list[str], list[str], list[str]]:
+def needed_files(
+    player: PlayerCheckout, named: Iterable[Path]
+) -> tuple[list[str], list[str], list[str]]:
     """Its `files`, its `exclude`, and the files that are left out since they may hold secrets.
 
     Args:

@@ -21,7 +21,7 @@ _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 
 
 @dataclass
-class Reading:
+class VariableUse:
     """The largest expression or function around a read of a variable that can be worked out."""
 
     module: Module
@@ -51,11 +51,11 @@ class Variable:
     name: str
     module: Module
     line: int
-    readings: list[Reading] = field(default_factory=list)
+    readings: list[VariableUse] = field(default_factory=list)
     is_followed: bool = True
     fallback: Any = None
 
-    def nearest(self) -> Reading | None:
+    def nearest(self) -> VariableUse | None:
         """The reading that has least to do with anything else."""
         return min(self.readings, key=lambda r: len(r.evaluate({})[1].seen), default=None)
 
@@ -89,7 +89,7 @@ class _Search:
     def visit(self, node: ast.AST, module: Module, local: Locals, defines: bool = False) -> None:
         """`defines` is for a top-level assignment, where a bare name is only being spelled."""
         if isinstance(node, ast.expr | ast.FunctionDef):
-            reading = Reading(module, node, local, self._names)
+            reading = VariableUse(module, node, local, self._names)
             value, evaluation = reading.evaluate({})
             if not isinstance(value, UnknownError):
                 # Of two names for one setting, the one that is written first is the current one.
@@ -111,7 +111,7 @@ class _Search:
             if not isinstance(getattr(child, "ctx", None), ast.Store) or not defines:
                 self.visit(child, module, local, defines)
 
-    def _note_unread(self, reading: Reading, evaluation: Evaluation) -> None:
+    def _note_unread(self, reading: VariableUse, evaluation: Evaluation) -> None:
         """Names that it met but did not look up, and those in the branches that it did not take."""
         names = {seen for seen in evaluation.seen if isinstance(seen, str)}
         for node in ast.walk(reading.node):
@@ -146,7 +146,7 @@ class _Search:
             case _:
                 return
         if re.search(r"(\b|_|get)env(iron)?(\b|_)", ast.unparse(owner).rpartition(")")[2]):
-            values = [Reading(module, a, local, self._names).evaluate({})[0] for a in arguments]
+            values = [VariableUse(module, a, local, self._names).evaluate({})[0] for a in arguments]
             for name, fallback in zip(values, [*values[1:], None], strict=False):
                 if isinstance(name, str) and _NAME.fullmatch(name):
                     self._variable(name, module, node.lineno).fallback = fallback

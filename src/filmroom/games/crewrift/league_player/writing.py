@@ -14,10 +14,10 @@ from filmroom._util.discovery import SETTINGS_FILE
 from filmroom._util.files import read_json, write_atomically
 from filmroom.errors import InputError
 from filmroom.games.crewrift.league_player import topics
-from filmroom.games.crewrift.league_player.entry_point import Player, find_player
+from filmroom.games.crewrift.league_player.entry_point import PlayerCheckout, find_player
 from filmroom.games.crewrift.league_player.launch import interpreter, launch_of
 from filmroom.games.crewrift.league_player.settings import (
-    Setting,
+    PlayerSetting,
     constant_settings,
     variable_settings,
 )
@@ -89,7 +89,7 @@ def write_player_lab(folder: Path, checkout: Path, python: Path | str | None) ->
     return [found, about_python, *notes]
 
 
-def _policy(player: Player, python: str) -> tuple[str, list[str]]:
+def _policy(player: PlayerCheckout, python: str) -> tuple[str, list[str]]:
     """The policy's file but for its `source`, and what to tell the user."""
     variables = find_variables(player.modules)
     launch = launch_of(player, python, variables)
@@ -148,7 +148,7 @@ def _policy(player: Player, python: str) -> tuple[str, list[str]]:
     ]
 
 
-def _name_of(player: Player) -> str:
+def _name_of(player: PlayerCheckout) -> str:
     manifest = player.source / "coplayer_manifest.json"
     stated = read_json(manifest) if manifest.is_file() else None
     names = [stated.get("name") if isinstance(stated, dict) else None]
@@ -158,7 +158,7 @@ def _name_of(player: Player) -> str:
     return f"my-{name}" if name.lower() in (*_HOUSE, "champion") else name
 
 
-def _knob(setting: Setting) -> str:
+def _knob(setting: PlayerSetting) -> str:
     keys = (f"{k} = {_toml(v)}" for k, v in setting.keys.items() if (k, v) != ("about", ""))
     name = setting.name if setting.name.isascii() else _toml(setting.name)
     return f"{name} = {{ {', '.join(keys)} }}"

@@ -12,7 +12,7 @@ from filmroom.games.crewrift.play.policy_seat import PolicySeat
 from filmroom.games.crewrift.play.seats import Seat, play_out
 from filmroom.games.crewrift.play.ship import world_of
 from filmroom.games.crewrift.simulation import Simulation
-from filmroom.plugin.protocol import PlayedEpisode, PlayerConnection, Referee
+from filmroom.plugin.protocol import PlayedEpisode, PlayerConnection, PolicyCaller
 from filmroom.wire.jobs import EpisodeJob
 
 
@@ -29,7 +29,10 @@ def warm_up(config: Mapping[str, Any]) -> Simulation:
 
 
 def play_episode(
-    job: EpisodeJob, engine: Engine, referee: Referee, connections: Mapping[int, PlayerConnection]
+    job: EpisodeJob,
+    engine: Engine,
+    caller: PolicyCaller,
+    connections: Mapping[int, PlayerConnection],
 ) -> PlayedEpisode:
     """Plays a job. `connections` has those of its process policies, by slot."""
     game = Simulation.start(job.config, job.seed, engine)
@@ -44,10 +47,10 @@ def play_episode(
 
             seats.append(ProcessSeat(slot, connections[slot]))
         else:
-            seats.append(PolicySeat(slot, seat, referee))
+            seats.append(PolicySeat(slot, seat, caller))
     log = [f"map {game.setup.map.name}, seed {job.seed}"]
     play_out(game, seats, lambda: log.append(f"tick {game.tick}: {PHASE_NAMES[game.phase]}"))
-    log += [f"seat {slot} faulted: it {why}" for slot, why in referee.faults.items()]
+    log += [f"seat {slot} faulted: it {why}" for slot, why in caller.faults.items()]
     log.append(f"winner: {ROLE_NAMES[game.game['winner']]}")
     journals = {seat.slot: seat.journal for seat in seats if isinstance(seat, PolicySeat)}
     return PlayedEpisode(

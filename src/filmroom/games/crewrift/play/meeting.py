@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from filmroom.games.crewrift.kernel.state import NOBODY, NOT_CAST, Game
+from filmroom.games.crewrift.kernel.state import NOBODY, NOT_CAST, GameState
 from filmroom.games.crewrift.play.views import Line, Meeting
 
 
@@ -14,7 +14,7 @@ class MeetingState:
         lines: Every line that the game has accepted, with the tick on which it first shows.
     """
 
-    def __init__(self, game: Game, colours: Sequence[str]) -> None:
+    def __init__(self, game: GameState, colours: Sequence[str]) -> None:
         self._colours, self._opened = list(colours), int(game["clock"])
         players = game["players"][: game["player_count"]]
         self._slots: list[int] = players["slot"].tolist()
@@ -49,7 +49,7 @@ class MeetingState:
         named = (self._colours.index(word) for word in words if word in self._colours)
         return next((slot for slot in named if slot != speaker), None)
 
-    def view(self, game: Game, slot: int, tick: int) -> Meeting:
+    def view(self, game: GameState, slot: int, tick: int) -> Meeting:
         slots, chat = self._slots, self._seen
         cast = sorted(zip(slots, game["votes"][: len(slots)].tolist(), strict=True))
         votes = {

@@ -14,7 +14,7 @@ from filmroom.games.crewrift.play.ship import Point, Ship
 from filmroom.games.crewrift.play.tracer import Journal, Tracer
 from filmroom.games.crewrift.play.views import Meeting, Rules, View
 from filmroom.games.crewrift.simulation import Simulation, as_integers
-from filmroom.plugin.protocol import Referee
+from filmroom.plugin.protocol import PolicyCaller
 from filmroom.wire.jobs import SeatJob
 
 _INTENT, _NEXT_ASK, _THINK_EVERY, _PARTNERS, _PILOTED = map(
@@ -25,13 +25,13 @@ _OUTCOMES = {state.CREW: "crew_wins", state.IMPOSTER: "imps_win"}
 
 
 class PolicySeat:
-    """A `Seat`. All that reaches the policy is called through the referee."""
+    """A `Seat`. All that reaches the policy is called through the caller."""
 
     every_tick = False
 
-    def __init__(self, slot: int, job: SeatJob, referee: Referee) -> None:
+    def __init__(self, slot: int, job: SeatJob, caller: PolicyCaller) -> None:
         self.slot, self.journal = slot, Journal(job.traced)
-        self._job, self._referee = job, referee
+        self._job, self._caller = job, caller
         self._intent: object = None
         self._mode, self._phase = "idle", "unknown"
         self._bodies: dict[int, Point] = {}
@@ -67,8 +67,8 @@ class PolicySeat:
             self._game.say(self.slot, text)
 
     def _call(self, action: Callable[..., Any], *arguments: Any) -> Any:
-        answer = self._referee.call(self.slot, action, *arguments)
-        if self.slot in self._referee.faults:
+        answer = self._caller.call(self.slot, action, *arguments)
+        if self.slot in self._caller.faults:
             # A replay cannot record a disconnect, so the seat stays and presses nothing.
             self._order[_PILOTED] = 0
             self._game.press(self.slot, 0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from filmroom.games.crewrift.config import GameConfig
 from filmroom.games.crewrift.kernel.playback import HASH
-from filmroom.games.crewrift.kernel.state import Record
+from filmroom.games.crewrift.kernel.state import KernelRecord
 from filmroom.games.crewrift.kernel.tape import CUE
 from filmroom.games.crewrift.replays.format import Chat, Drawing, Join, Leave, Replay
 
@@ -26,7 +26,7 @@ class Recorder:
     def copy(self) -> Self:
         return type(self)(*(list(getattr(self, each.name)) for each in fields(self)))
 
-    def empty_log(self, log: Record) -> None:
+    def empty_log(self, log: KernelRecord) -> None:
         """Takes what the kernel has logged."""
         self.inputs.append(log["inputs"][: log["input_count"]].tobytes())
         self.hashes.append(log["hashes"][: log["hash_count"]].tobytes())

@@ -7,7 +7,7 @@ import numpy as np
 
 from filmroom.errors import InputError
 from filmroom.games.crewrift.kernel import camera, playback
-from filmroom.games.crewrift.kernel.state import EVENT, Array, Game
+from filmroom.games.crewrift.kernel.state import EVENT, Array, GameState
 from filmroom.games.crewrift.replays.verification import Verification
 
 MAX_EVENTS = 500_000
@@ -55,7 +55,7 @@ def film(verified: Verification) -> Film:
         sizes = needed
 
 
-def states_at(verified: Verification, ticks: Iterable[int]) -> Iterator[Game]:
+def states_at(verified: Verification, ticks: Iterable[int]) -> Iterator[GameState]:
     """The game after each of these confirmed, rising ticks. Each is valid until the next."""
     games, reels = verified.setup.new_game(), _reels(0, 0, 0)
     for tick in ticks:

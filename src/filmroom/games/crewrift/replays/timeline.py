@@ -4,11 +4,11 @@ from bisect import bisect_right
 from collections import defaultdict
 from typing import NamedTuple
 
-from filmroom.games.crewrift.kernel.state import CREW, LOBBY, Array, Kind
+from filmroom.games.crewrift.kernel.state import CREW, LOBBY, Array, EventKind
 from filmroom.games.crewrift.setup import Setup
 
 
-class Event(NamedTuple):
+class KernelEvent(NamedTuple):
     """One `EVENT` record of the kernel. -1 stands for nothing."""
 
     tick: int
@@ -36,19 +36,19 @@ class Timeline:
     """A game's events, with look-ups of how things stood after a tick."""
 
     def __init__(self, events: Array, setup: Setup) -> None:
-        self.events = [Event._make(event) for event in events.tolist()]
+        self.events = [KernelEvent._make(event) for event in events.tolist()]
         self.phases = [(0, LOBBY)]
         self._seats: defaultdict[int, list[tuple[int, Occupant | None]]]
         self._seats = defaultdict(lambda: [(0, None)])
         for arrival, event in enumerate(self.events):
-            if event.kind == Kind.PHASE:
+            if event.kind == EventKind.PHASE:
                 self.phases.append((event.tick, event.value))
-            elif event.kind == Kind.JOIN:
+            elif event.kind == EventKind.JOIN:
                 newcomer = Occupant(setup.names[event.value], CREW, arrival)
                 self._seats[event.slot].append((event.tick, newcomer))
-            elif event.kind == Kind.LEAVE:
+            elif event.kind == EventKind.LEAVE:
                 self._seats[event.slot].append((event.tick, None))
-            elif event.kind == Kind.ROLE_DEALT and (seated := self._seats[event.slot][-1][1]):
+            elif event.kind == EventKind.ROLE_DEALT and (seated := self._seats[event.slot][-1][1]):
                 self._seats[event.slot].append((event.tick, seated._replace(role=event.value)))
 
     def phase(self, tick: int) -> int:
@@ -58,5 +58,5 @@ class Timeline:
         changes = self._seats[slot]
         return changes[bisect_right(changes, tick, key=lambda at: at[0]) - 1][1]
 
-    def of_kind(self, *kinds: Kind) -> list[Event]:
+    def of_kind(self, *kinds: EventKind) -> list[KernelEvent]:
         return [event for event in self.events if event.kind in kinds]

@@ -6,12 +6,12 @@ import numpy as np
 
 from filmroom.errors import InputError
 from filmroom.games.crewrift.kernel.jit import entry
-from filmroom.games.crewrift.kernel.state import PLAYING, VOTING, Array, Record
+from filmroom.games.crewrift.kernel.state import PLAYING, VOTING, Array, KernelRecord
 from filmroom.games.crewrift.play.views import Line
 from filmroom.games.crewrift.replays.verification import Verification
 from filmroom.games.crewrift.simulation import Simulation
 from filmroom.games.crewrift.sprite import ids
-from filmroom.games.crewrift.sprite.labels import Phrase, set_label
+from filmroom.games.crewrift.sprite.labels import LabelText, set_label
 from filmroom.games.crewrift.sprite.messages import echo_of
 from filmroom.games.crewrift.sprite.opening import opening
 from filmroom.games.crewrift.sprite.screens import add_screen
@@ -52,7 +52,7 @@ def _build(
             add_voting(stream, game, index)
         else:
             add_screen(stream, game, index)
-    set_label(stream, Phrase.TICK, game.tick)
+    set_label(stream, LabelText.TICK, game.tick)
     define(stream, ids.TICK_MARKER, 1, 1, True)
     place(stream, ids.TICK_MARKER, 0, 0, -32768, ids.TICK_MARKER)
     echo_at = stream.size
@@ -116,6 +116,6 @@ def frames_of(verified: Verification, slot: int) -> Iterator[bytes]:
         raise InputError(f"Nobody played in slot {slot} of this replay.")
 
 
-def _set_text(word: Record, text: str) -> None:
+def _set_text(word: KernelRecord, text: str) -> None:
     letters = text.encode()[: len(word["text"])]
     word["size"], word["text"][: len(letters)] = len(letters), list(letters)

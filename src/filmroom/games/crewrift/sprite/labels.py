@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from filmroom.games.crewrift.kernel.jit import inner_once
-from filmroom.games.crewrift.kernel.state import Record
+from filmroom.games.crewrift.kernel.state import KernelRecord
 
 ROW_HEIGHT = 7
 _ROW_PIXELS, _MOST_ROWS = 107, 10
@@ -18,7 +18,7 @@ def _worded(text: str) -> int:
     return len(_WORDINGS) - 1
 
 
-class Phrase(IntEnum):
+class LabelText(IntEnum):
     """The fixed texts. `#` stands for a number, and `@` for a colour's name."""
 
     TICK = _worded("tick #")
@@ -67,7 +67,7 @@ _ADVANCE = np.array([_WIDTHS.get(glyph, 3) + 1 for glyph in range(256)])  # with
 
 
 @inner_once
-def add_text(stream: Record, word: Record) -> None:
+def add_text(stream: KernelRecord, word: KernelRecord) -> None:
     """Adds a name, a colour or a line of chat to the label."""
     for place in range(word.size):
         stream.label[stream.label_size + place] = word.text[place]
@@ -75,7 +75,7 @@ def add_text(stream: Record, word: Record) -> None:
 
 
 @inner_once
-def set_label(stream: Record, phrase: Phrase, value: int) -> None:
+def set_label(stream: KernelRecord, phrase: LabelText, value: int) -> None:
     """Makes a phrase the label. `value` is its number, or the id of its colour."""
     stream.label_size = 0
     for letter in _PHRASES[phrase.value]:
@@ -94,7 +94,7 @@ def set_label(stream: Record, phrase: Phrase, value: int) -> None:
 
 
 @inner_once
-def label_width(stream: Record, start: int, stop: int) -> int:
+def label_width(stream: KernelRecord, start: int, stop: int) -> int:
     """The width of that part of the label."""
     width = -1
     for place in range(start, stop):
@@ -103,7 +103,7 @@ def label_width(stream: Record, start: int, stop: int) -> int:
 
 
 @inner_once
-def wrap_line(stream: Record, line: Record) -> tuple[int, int]:
+def wrap_line(stream: KernelRecord, line: KernelRecord) -> tuple[int, int]:
     """Makes a line of chat the label, and gives the width and the rows that it takes."""
     stream.label_size = 0
     add_text(stream, line)

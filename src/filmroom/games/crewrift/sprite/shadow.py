@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from filmroom.games.crewrift.kernel.jit import inner_once
-from filmroom.games.crewrift.kernel.state import Array, Record
+from filmroom.games.crewrift.kernel.state import Array, KernelRecord
 from filmroom.games.crewrift.maps.model import GameMap
 from filmroom.games.crewrift.sprite import ids
 from filmroom.games.crewrift.sprite.writer import add_pixels, begin_sprite, end_sprite
@@ -56,7 +56,7 @@ def _lists() -> tuple[Array, Array]:
 
 
 @inner_once
-def define_shadow(stream: Record, shading: Shading, x: int, y: int) -> None:
+def define_shadow(stream: KernelRecord, shading: Shading, x: int, y: int) -> None:
     """Defines the shadow of a viewer at that point of the map, with the present label."""
     walls, behind, starts, dark = shading.walls, shading.behind, shading.starts, stream.shadow
     for pixel in range(_SIZE**2):

@@ -2,9 +2,9 @@
 
 from filmroom.games.crewrift.kernel.jit import inner_once
 from filmroom.games.crewrift.kernel.meetings import GRACE_TICKS
-from filmroom.games.crewrift.kernel.state import SKIP, Game, Record
+from filmroom.games.crewrift.kernel.state import SKIP, GameState, KernelRecord
 from filmroom.games.crewrift.sprite import ids
-from filmroom.games.crewrift.sprite.labels import ROW_HEIGHT, Phrase, set_label, wrap_line
+from filmroom.games.crewrift.sprite.labels import ROW_HEIGHT, LabelText, set_label, wrap_line
 from filmroom.games.crewrift.sprite.screens import ICON_Z, TEXT_Z, add_phrase, place_label
 from filmroom.games.crewrift.sprite.writer import (
     add_pixels,
@@ -21,7 +21,7 @@ _TIME_LEFT, _TIME_GONE = 0xFF518700, 0xFFC7C3C2  # players can read the time onl
 
 
 @inner_once
-def _cell(game: Game, index: int) -> tuple[int, int]:
+def _cell(game: GameState, index: int) -> tuple[int, int]:
     across = min(game.player_count, 7)
     return 64 - 9 * across + 18 * (index % across), 2 + 22 * (index // across)
 
@@ -32,7 +32,7 @@ def _line_height(rows: int) -> int:
 
 
 @inner_once
-def _add_chat(stream: Record, game: Game, skip_y: int, as_speakers: bool) -> None:
+def _add_chat(stream: KernelRecord, game: GameState, skip_y: int, as_speakers: bool) -> None:
     """The newest lines that fit, the oldest first: their texts, or their speakers' icons."""
     first, room = stream.line_count, 113 - skip_y
     while first > 0:
@@ -56,7 +56,9 @@ def _add_chat(stream: Record, game: Game, skip_y: int, as_speakers: bool) -> Non
 
 
 @inner_once
-def _add_votes(stream: Record, game: Game, choice: int, first: int, x: int, y: int) -> None:
+def _add_votes(
+    stream: KernelRecord, game: GameState, choice: int, first: int, x: int, y: int
+) -> None:
     cast = 0
     for voter in range(game.vote_count):
         if game.votes[voter] == choice:
@@ -66,11 +68,11 @@ def _add_votes(stream: Record, game: Game, choice: int, first: int, x: int, y: i
 
 
 @inner_once
-def _add_timer(stream: Record, game: Game) -> None:
+def _add_timer(stream: KernelRecord, game: GameState) -> None:
     left = game.vote_timer * _TIMER_WIDTH // game.rules.vote_timer_ticks
     if game.grace_timer > 0:
         left = game.grace_timer * _TIMER_WIDTH // GRACE_TICKS
-    set_label(stream, Phrase.VOTE_TIMER, 0)
+    set_label(stream, LabelText.VOTE_TIMER, 0)
     begin_sprite(stream, ids.VOTE_TIMER, _TIMER_WIDTH, 2)
     for _ in range(2):
         add_pixels(stream, _TIME_LEFT, left)
@@ -80,10 +82,10 @@ def _add_timer(stream: Record, game: Game) -> None:
 
 
 @inner_once
-def add_voting(stream: Record, game: Game, index: int) -> None:
+def add_voting(stream: KernelRecord, game: GameState, index: int) -> None:
     count = game.player_count
     skip_y = _cell(game, count - 1)[1] + 23
-    add_phrase(stream, Phrase.SKIP, 50, skip_y, False)
+    add_phrase(stream, LabelText.SKIP, 50, skip_y, False)
     _add_chat(stream, game, skip_y, False)
 
     if game.cursors[index] >= count:
@@ -99,7 +101,7 @@ def add_voting(stream: Record, game: Game, index: int) -> None:
         _add_votes(stream, game, target, ids.VOTE_OBJECTS + 16 * target, x + 1, y + 19)
     _add_votes(stream, game, SKIP, ids.SKIP_OBJECTS, 80, skip_y)
 
-    set_label(stream, Phrase.CHAT_BACKDROP, 0)
+    set_label(stream, LabelText.CHAT_BACKDROP, 0)
     define(stream, ids.CHAT_BACKDROP, ids.SCREEN_SIZE, 115 - skip_y, False)
     place(stream, ids.BACKDROP_OBJECT, 0, skip_y + 10, 30006, ids.CHAT_BACKDROP)
     _add_timer(stream, game)

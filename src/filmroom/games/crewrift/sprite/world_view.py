@@ -4,11 +4,11 @@ import numpy as np
 
 from filmroom.games.crewrift.kernel.jit import inner_once
 from filmroom.games.crewrift.kernel.sight import sees_player, sees_spot
-from filmroom.games.crewrift.kernel.state import CREW, Board, Game, Player, Record
+from filmroom.games.crewrift.kernel.state import CREW, Board, GameState, KernelRecord, PlayerState
 from filmroom.games.crewrift.sprite import ids
 from filmroom.games.crewrift.sprite.labels import (
     ROW_HEIGHT,
-    Phrase,
+    LabelText,
     add_text,
     label_width,
     set_label,
@@ -22,16 +22,16 @@ _BOB = np.array([0, 0, -1, -1, -1, 0, 0, 1, 1, 1])
 
 
 @inner_once
-def _add_shadow(stream: Record, shading: Shading, me: Player) -> None:
+def _add_shadow(stream: KernelRecord, shading: Shading, me: PlayerState) -> None:
     if not (stream.has_shadow and stream.shadow_x == me.x and stream.shadow_y == me.y):
-        set_label(stream, Phrase.SHADOW, 0)
+        set_label(stream, LabelText.SHADOW, 0)
         define_shadow(stream, shading, me.x, me.y)
         stream.shadow_x, stream.shadow_y = me.x, me.y
     place(stream, ids.SHADOW_OBJECT, 0, 0, -32767, ids.SHADOW)
 
 
 @inner_once
-def _add_people(stream: Record, game: Game, board: Board, me: Player) -> None:
+def _add_people(stream: KernelRecord, game: GameState, board: Board, me: PlayerState) -> None:
     left, top = me.x - _CENTRE + 9, me.y - _CENTRE + 13  # a sprite's corner is (9, 13) off its feet
     for at in range(game.body_count):
         body = game.bodies[at]
@@ -48,7 +48,7 @@ def _add_people(stream: Record, game: Game, board: Board, me: Player) -> None:
         x, y = other.x - left, other.y - top
         place(stream, ids.PLAYER_OBJECTS + other.slot, x, y, other.y, sprite + other.facing_left)
         if stream.shows_names:
-            set_label(stream, Phrase.NAME, 0)
+            set_label(stream, LabelText.NAME, 0)
             start, name = stream.label_size, ids.NAMES + other.slot
             add_text(stream, stream.names[other.account])
             width = label_width(stream, start, stream.label_size)
@@ -57,8 +57,8 @@ def _add_people(stream: Record, game: Game, board: Board, me: Player) -> None:
 
 
 @inner_once
-def _define_bar(stream: Record, sprite: int, done: int, total: int) -> None:
-    set_label(stream, Phrase.PROGRESS, max(min(done * 100 // max(total, 1), 100), 0))
+def _define_bar(stream: KernelRecord, sprite: int, done: int, total: int) -> None:
+    set_label(stream, LabelText.PROGRESS, max(min(done * 100 // max(total, 1), 100), 0))
     define(stream, sprite, _BAR_WIDTH, 1, True)
 
 
@@ -70,7 +70,9 @@ def _on_edge(along: int, across: int) -> tuple[int, int]:
 
 
 @inner_once
-def _add_tasks(stream: Record, game: Game, board: Board, index: int, as_arrows: bool) -> None:
+def _add_tasks(
+    stream: KernelRecord, game: GameState, board: Board, index: int, as_arrows: bool
+) -> None:
     """Each unfinished task has a bubble if that is on screen, and otherwise an arrow."""
     me = game.players[index]
     for at in range(me.assigned_count):
@@ -96,7 +98,7 @@ def _add_tasks(stream: Record, game: Game, board: Board, index: int, as_arrows: 
 
 
 @inner_once
-def _add_gauges(stream: Record, game: Game, me: Player) -> None:
+def _add_gauges(stream: KernelRecord, game: GameState, me: PlayerState) -> None:
     if not me.alive:
         place(stream, ids.ROLE_OBJECT, 1, 115, 30002, ids.GHOST_ICON)
     elif me.role != CREW:
@@ -108,14 +110,16 @@ def _add_gauges(stream: Record, game: Game, me: Player) -> None:
     left = 0
     for index in range(game.player_count):
         left += game.players[index].assigned_count - game.players[index].tasks_done
-    set_label(stream, Phrase.TASKS_LEFT, left)
+    set_label(stream, LabelText.TASKS_LEFT, left)
     width = label_width(stream, len("task counter "), stream.label_size)
     define(stream, ids.TASK_COUNTER, width, ROW_HEIGHT, False)
     place(stream, ids.COUNTER_OBJECT, ids.SCREEN_SIZE - width, 0, 30003, ids.TASK_COUNTER)
 
 
 @inner_once
-def add_world(stream: Record, game: Game, board: Board, shading: Shading, index: int) -> None:
+def add_world(
+    stream: KernelRecord, game: GameState, board: Board, shading: Shading, index: int
+) -> None:
     me = game.players[index]
     place(stream, ids.MAP, _CENTRE - me.x, _CENTRE - me.y, -32768, ids.MAP)
     if me.alive:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from filmroom.games.crewrift.kernel.jit import inner_once
-from filmroom.games.crewrift.kernel.state import MAX_ACCOUNTS, MAX_PLAYERS, Record, layout
+from filmroom.games.crewrift.kernel.state import MAX_ACCOUNTS, MAX_PLAYERS, KernelRecord, layout
 from filmroom.games.crewrift.sprite import ids
 
 LINES_KEPT, NAME_BYTES = 6, 16
@@ -35,14 +35,14 @@ STREAM = layout(
 
 
 @inner_once
-def _put(stream: Record, number: int, size: int) -> None:
+def _put(stream: KernelRecord, number: int, size: int) -> None:
     for byte in range(size):
         stream.frame[stream.size + byte] = number >> 8 * byte & 0xFF
     stream.size += size
 
 
 @inner_once
-def begin_sprite(stream: Record, sprite: int, width: int, height: int) -> None:
+def begin_sprite(stream: KernelRecord, sprite: int, width: int, height: int) -> None:
     """Starts a definition. Its pixels follow, as one raw Snappy block."""
     _put(stream, ids.DEFINE_SPRITE | sprite << 8 | width << 24 | height << 40, 7)
     stream.size += 4
@@ -54,7 +54,7 @@ def begin_sprite(stream: Record, sprite: int, width: int, height: int) -> None:
 
 
 @inner_once
-def add_pixels(stream: Record, colour: int, count: int) -> None:
+def add_pixels(stream: KernelRecord, colour: int, count: int) -> None:
     """A run of one RGBA colour: a Snappy literal, and copies from one pixel back."""
     if count > 0:
         _put(stream, 3 << 2 | colour << 8, 5)
@@ -66,7 +66,7 @@ def add_pixels(stream: Record, colour: int, count: int) -> None:
 
 
 @inner_once
-def end_sprite(stream: Record) -> None:
+def end_sprite(stream: KernelRecord) -> None:
     """Ends a definition with the present label."""
     end, stream.size = stream.size, stream.pixels_at - 4
     _put(stream, end - stream.pixels_at, 4)
@@ -77,7 +77,7 @@ def end_sprite(stream: Record) -> None:
 
 
 @inner_once
-def define(stream: Record, sprite: int, width: int, height: int, always: bool) -> None:
+def define(stream: KernelRecord, sprite: int, width: int, height: int, always: bool) -> None:
     """Defines a transparent sprite with the present label, unless the socket has it already."""
     mark = width << 16 | height
     for place in range(stream.label_size):
@@ -90,7 +90,7 @@ def define(stream: Record, sprite: int, width: int, height: int, always: bool) -
 
 
 @inner_once
-def keep(stream: Record, thing: int) -> None:
+def keep(stream: KernelRecord, thing: int) -> None:
     """Notes that an object is in this frame."""
     if not stream.is_placed[thing]:
         stream.is_placed[thing] = 1
@@ -99,14 +99,14 @@ def keep(stream: Record, thing: int) -> None:
 
 
 @inner_once
-def place(stream: Record, thing: int, x: int, y: int, z: int, sprite: int) -> None:
+def place(stream: KernelRecord, thing: int, x: int, y: int, z: int, sprite: int) -> None:
     keep(stream, thing)
     _put(stream, ids.PLACE_OBJECT | thing << 8 | (x & 0xFFFF) << 24 | (y & 0xFFFF) << 40, 7)
     _put(stream, z & 0xFFFF | sprite << 24, 5)
 
 
 @inner_once
-def remove_the_rest(stream: Record) -> None:
+def remove_the_rest(stream: KernelRecord) -> None:
     """Ends a frame by removing each object of the one before that it lacks."""
     for at in range(stream.earlier_count):
         if not stream.is_placed[stream.earlier[at]]:
@@ -118,11 +118,11 @@ def remove_the_rest(stream: Record) -> None:
 
 
 @inner_once
-def icon_of(stream: Record, colour: int, slot: int) -> int:
+def icon_of(stream: KernelRecord, colour: int, slot: int) -> int:
     """A player's sprite, facing right. The next one faces left."""
     return int(ids.PLAYERS + 16 * stream.colour_rows[colour] + 2 * (slot % 8))
 
 
 @inner_once
-def body_of(stream: Record, colour: int, slot: int) -> int:
+def body_of(stream: KernelRecord, colour: int, slot: int) -> int:
     return int(ids.BODIES + 8 * stream.colour_rows[colour] + slot % 8)

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from filmroom.games.crewrift.kernel.state import Kind
+from filmroom.games.crewrift.kernel.state import EventKind
 from filmroom.games.crewrift.replays.timeline import Timeline
 from filmroom.games.crewrift.replays.verification import Verification
 
@@ -19,17 +19,17 @@ def accusations(verified: Verification, timeline: Timeline) -> list[dict[str, An
     living: dict[int, list[str]] = {}
     meeting = 0
     for event in timeline.events:
-        if event.kind == Kind.JOIN:
+        if event.kind == EventKind.JOIN:
             colour, name = (
                 verified.setup.colours[event.slot].name,
                 verified.setup.names[event.value],
             )
             living[event.slot] = [word.lower() for word in (colour, name) if word]
-        elif event.kind in (Kind.KILL, Kind.EJECTION, Kind.LEAVE):
-            living.pop(event.target if event.kind == Kind.KILL else event.slot, None)
-        elif event.kind == Kind.MEETING_CALLED:
+        elif event.kind in (EventKind.KILL, EventKind.EJECTION, EventKind.LEAVE):
+            living.pop(event.target if event.kind == EventKind.KILL else event.slot, None)
+        elif event.kind == EventKind.MEETING_CALLED:
             meeting += 1
-        elif event.kind == Kind.CHAT and (meeting, event.slot) not in spoken:
+        elif event.kind == EventKind.CHAT and (meeting, event.slot) not in spoken:
             text = verified.replay.chats[event.value].text
             if (target := _first_named(text.lower(), living, event.slot)) is not None:
                 spoken.add((meeting, event.slot))

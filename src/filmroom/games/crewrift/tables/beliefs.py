@@ -15,13 +15,16 @@ from filmroom.games.crewrift.artifacts.clock import Clock
 from filmroom.games.crewrift.artifacts.logs import read_log
 from filmroom.games.crewrift.artifacts.trace import Trace
 from filmroom.games.crewrift.tables.schemas import SCHEMAS
-from filmroom.plugin.protocol import Evidence
+from filmroom.plugin.protocol import EpisodeEvidence
 
 _LARGEST = 2**31 - 1
 
 
 def belief_tables(
-    evidence: Evidence, true_phases: Sequence[tuple[int, str]], speed: int, warnings: list[str]
+    evidence: EpisodeEvidence,
+    true_phases: Sequence[tuple[int, str]],
+    speed: int,
+    warnings: list[str],
 ) -> dict[str, pa.Table]:
     """Reads each seat's artifact, or failing that its log. A damaged artifact adds a warning."""
     rows: defaultdict[str, list[dict[str, object]]] = defaultdict(list)
@@ -48,7 +51,7 @@ def belief_tables(
     return tables | {name: pa.concat_tables(found) for name, found in parts.items()}
 
 
-def _trace(evidence: Evidence, slot: int, warnings: list[str]) -> Trace | None:
+def _trace(evidence: EpisodeEvidence, slot: int, warnings: list[str]) -> Trace | None:
     if slot in evidence.artifacts:
         try:
             return read_artifact(evidence.artifacts[slot])

@@ -11,7 +11,7 @@ import pyarrow as pa
 from filmroom.games.crewrift.replays.container import inflate, is_replay
 from filmroom.games.crewrift.tables.schemas import SCHEMAS
 from filmroom.plugin.options import GameOptions
-from filmroom.plugin.streams import Event, Record, as_slot, as_text, as_whole, expanded_events
+from filmroom.plugin.streams import Event, EventRecord, as_slot, as_text, as_whole, expanded_events
 
 _KINDS = {
     "phase": "phase",
@@ -43,7 +43,7 @@ class _PlayClock:
         for (start, phase), end in zip(self.phases, self._starts[1:], strict=False):
             self._played.append(self._played[-1] + (end - start) * (phase == "Playing"))
 
-    def at(self, tick: int) -> Record:
+    def at(self, tick: int) -> EventRecord:
         place = max(bisect_right(self._starts, tick) - 1, 0)
         start, phase = self.phases[place]
         played = self._played[place] + (tick - start) * (phase == "Playing")
@@ -93,7 +93,7 @@ def _with_calls(stream: list[Event]) -> list[Event]:
     return sorted(events, key=lambda event: event.tick)
 
 
-def _place(state: Event) -> Record:
+def _place(state: Event) -> EventRecord:
     details = state.details
     return {
         "x": as_whole(details.get("x")),
@@ -103,7 +103,7 @@ def _place(state: Event) -> Record:
     }
 
 
-def _event_row(event: Event) -> Record:
+def _event_row(event: Event) -> EventRecord:
     details = event.details
     row = {
         "kind": event.kind,
@@ -115,7 +115,7 @@ def _event_row(event: Event) -> Record:
     return row | ({"room": as_text(details.get("room"))} if event.kind.startswith("room") else {})
 
 
-def _sighting(event: Event) -> Record:
+def _sighting(event: Event) -> EventRecord:
     numbers = ("observer_slot", "target_slot", "tick_start", "tick_end", "x", "y")
     return {key: as_whole(event.details.get(key)) for key in numbers} | {
         key: as_text(event.details.get(key)) for key in ("target_kind", "ended_by")

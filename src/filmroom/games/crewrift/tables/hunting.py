@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from filmroom.games.crewrift.config import GameConfig
-from filmroom.games.crewrift.kernel.state import NOBODY, Array, Kind
-from filmroom.games.crewrift.replays.timeline import Event, Timeline
+from filmroom.games.crewrift.kernel.state import NOBODY, Array, EventKind
+from filmroom.games.crewrift.replays.timeline import KernelEvent, Timeline
 from filmroom.games.crewrift.tables.stage import Stage, fitted
 
 _LOOK_BACKS = (50, 200, 800)
@@ -49,7 +49,7 @@ class Hunt:
         self.parked = np.zeros_like(self.blind)
         self.parked[slots, frames] = abs(stage.place[slots, frames] - earlier) < _PARKED_PIXELS
         self.opportunity = self.ready & stage.sees_crew
-        kills = stage.of_kind(Kind.KILL)
+        kills = stage.of_kind(EventKind.KILL)
         self.opportunity[kills["slot"], stage.frame_at(kills["tick"])] = True
 
     def ready_windows(self) -> pa.Table:
@@ -83,9 +83,9 @@ def _ready_windows(
     stage: Stage, timeline: Timeline, config: GameConfig, slot: int
 ) -> list[_Window]:
     """Works out one imposter's cooldown, which the film lacks, from the events that set it."""
-    kills = stage.of_kind(Kind.KILL)
+    kills = stage.of_kind(EventKind.KILL)
     kill_frames = stage.frame_at(kills["tick"][kills["slot"] == slot]).tolist()
-    calls = timeline.of_kind(Kind.MEETING_CALLED)
+    calls = timeline.of_kind(EventKind.MEETING_CALLED)
     windows, cooldown = [], config.kill_cooldown_ticks
     left = cooldown
     for number, (start, end) in enumerate(zip(stage.starts, stage.ends, strict=True)):
@@ -107,7 +107,7 @@ def _ready_windows(
     return windows
 
 
-def _loses_its_turn(timeline: Timeline, slot: int, call: Event) -> bool:
+def _loses_its_turn(timeline: Timeline, slot: int, call: KernelEvent) -> bool:
     """A call ends its tick on the spot, so the cooldowns of those later in the list stand."""
     player, caller = (timeline.occupant(seat, call.tick) for seat in (slot, call.slot))
     return player is not None and caller is not None and player.arrival > caller.arrival
@@ -115,7 +115,7 @@ def _loses_its_turn(timeline: Timeline, slot: int, call: Event) -> bool:
 
 def kills_table(stage: Stage) -> pa.Table:
     """One row per kill: who saw it, and where the killer was afterwards while play went on."""
-    kills = stage.of_kind(Kind.KILL)
+    kills = stage.of_kind(EventKind.KILL)
     killers, frames = kills["slot"], stage.frame_at(kills["tick"])
     # A kill that ends the game is never drawn, so its onlookers are those of the tick before.
     onlookers = stage.sees[:, killers, stage.in_play(frames)] & ~stage.imposter[:, None]

@@ -8,12 +8,12 @@ from filmroom.errors import InputError
 from filmroom.games.crewrift.kernel.state import ROLE_NAMES
 from filmroom.games.crewrift.results import TIMEOUT_COUNTERS, VOTE_COUNTERS
 from filmroom.games.crewrift.roles import OTHER_GAME, role_named
+from filmroom.plugin.generic.outcome import SeatColumns
 from filmroom.plugin.protocol import Reconstruction
 
 _COUNTERS = ("tasks", "kills", *VOTE_COUNTERS, *TIMEOUT_COUNTERS)
 _OTHER_NAMES = {"crewmate": "crew", "impostor": "imposter"}
 _NO_ROLE = ("unknown", "none", "null", "na", "n/a")
-Seat = dict[str, Any]
 
 
 def are_crewrift_results(keys: Iterable[str]) -> bool:
@@ -22,7 +22,7 @@ def are_crewrift_results(keys: Iterable[str]) -> bool:
     return not {*map(folded, own)}.isdisjoint(map(folded, keys))
 
 
-def seats_of(results: Mapping[str, Any]) -> list[Seat]:
+def seats_of(results: Mapping[str, Any]) -> list[SeatColumns]:
     """One row per slot. What an older results file lacks is None."""
     results = respelt(results, ("names", "scores", "win", *_COUNTERS, *ROLE_NAMES, *_OTHER_NAMES))
     results = {_OTHER_NAMES.get(key, key): values for key, values in results.items()}
@@ -56,7 +56,9 @@ def _is_a(value: Any, kinds: tuple[type, ...]) -> bool:
     return isinstance(value, kinds) and (isinstance(value, str) or abs(value) < 2**31)  # type: ignore[arg-type]
 
 
-def judge(seats: list[Seat], imposters_expected: int | None, began: bool | None) -> dict[str, Any]:
+def judge(
+    seats: list[SeatColumns], imposters_expected: int | None, began: bool | None
+) -> dict[str, Any]:
     """Finds dead games by their structure and their counters, and marks the seats to blame.
 
     Args:
@@ -99,7 +101,7 @@ def judge(seats: list[Seat], imposters_expected: int | None, began: bool | None)
     return {"began": began, "invalid_reason": reason, "winner": winner}
 
 
-def judge_table_rows(seats: list[Seat]) -> Reconstruction:
+def judge_table_rows(seats: list[SeatColumns]) -> Reconstruction:
     """Judges an episode of which nothing is known but its rows in a seat table."""
     for seat in seats:
         word = seat["role"] or "unknown"
@@ -110,12 +112,12 @@ def judge_table_rows(seats: list[Seat]) -> Reconstruction:
     return Reconstruction(judge(seats, None, None) | {"scoring": scoring_regime(seats)}, seats)
 
 
-def _absent(seat: Seat, roles: list[str | None]) -> bool:
+def _absent(seat: SeatColumns, roles: list[str | None]) -> bool:
     """In a game that never began, those who did join read as crew."""
     return seat["role"] is None and any(roles) and seat.get("connect_timeout") is None
 
 
-def scoring_regime(seats: list[Seat]) -> str | None:
+def scoring_regime(seats: list[SeatColumns]) -> str | None:
     """How the game paid, where the scores tell: `points` (3 or 1 a win), `wins` or `reward`."""
     paid = {(seat["role"], seat["score"]) for seat in seats if seat.get("win")}
     if any(score is not None and score > 3 for _, score in paid):

@@ -6,7 +6,13 @@ from typing import Any
 
 from filmroom.errors import InputError
 from filmroom.games.crewrift.config import GameConfig
-from filmroom.games.crewrift.kernel.state import IMPOSTER, PHASE_NAMES, PLAYING, ROLE_NAMES, Kind
+from filmroom.games.crewrift.kernel.state import (
+    IMPOSTER,
+    PHASE_NAMES,
+    PLAYING,
+    ROLE_NAMES,
+    EventKind,
+)
 from filmroom.games.crewrift.replays.container import is_replay
 from filmroom.games.crewrift.replays.film import film
 from filmroom.games.crewrift.replays.format import decode
@@ -17,13 +23,13 @@ from filmroom.games.crewrift.roles import OTHER_GAME
 from filmroom.games.crewrift.tables import outcome
 from filmroom.games.crewrift.tables.beliefs import belief_tables
 from filmroom.games.crewrift.tables.expanded import expanded_tables
-from filmroom.games.crewrift.tables.outcome import Seat
 from filmroom.games.crewrift.tables.truth import truth_tables
+from filmroom.plugin.generic.outcome import SeatColumns
 from filmroom.plugin.options import GameOptions
-from filmroom.plugin.protocol import Evidence, Reconstruction
+from filmroom.plugin.protocol import EpisodeEvidence, Reconstruction
 
 
-def reconstruct(evidence: Evidence, options: GameOptions) -> Reconstruction:
+def reconstruct(evidence: EpisodeEvidence, options: GameOptions) -> Reconstruction:
     """A verified replay is the truth. Short of one, the game is taken at its word."""
     has_replay = evidence.replay and is_replay(evidence.replay[:4096])
     if evidence.results and not (has_replay or outcome.are_crewrift_results(evidence.results)):
@@ -81,7 +87,7 @@ def _given_config(keys: Mapping[str, Any] | None) -> GameConfig | None:
     return None
 
 
-def _verified(evidence: Evidence, account: Reconstruction) -> Verification | None:
+def _verified(evidence: EpisodeEvidence, account: Reconstruction) -> Verification | None:
     if evidence.replay is None:
         return None
     try:
@@ -95,7 +101,7 @@ def _verified(evidence: Evidence, account: Reconstruction) -> Verification | Non
 
 
 def _imposters_expected(
-    config: GameConfig | None, seats: list[Seat], verified: Verification | None
+    config: GameConfig | None, seats: list[SeatColumns], verified: Verification | None
 ) -> int | None:
     if verified and verified.status == "verified":
         return sum(seat["role"] == "imposter" for seat in seats)  # dealt by the rules themselves
@@ -121,19 +127,19 @@ def _apply_replay(account: Reconstruction, verified: Verification, timeline: Tim
         _keep_filed_scores(account, filed, verified)
     else:
         account.warnings.append(f"The replay is partial: {verified.report().detail}.")
-        dealt = {e.slot: ROLE_NAMES[e.value] for e in timeline.of_kind(Kind.ROLE_DEALT)}
+        dealt = {e.slot: ROLE_NAMES[e.value] for e in timeline.of_kind(EventKind.ROLE_DEALT)}
         known = [{"name": s["name"], "role": dealt.get(n)} for n, s in enumerate(true_seats)]
         account.seats = filed or known
 
     fates = {}
-    for event in timeline.of_kind(Kind.KILL, Kind.EJECTION, Kind.LEAVE):
-        if event.kind == Kind.KILL:
+    for event in timeline.of_kind(EventKind.KILL, EventKind.EJECTION, EventKind.LEAVE):
+        if event.kind == EventKind.KILL:
             fates[event.target] = "killed"
-        elif event.kind == Kind.EJECTION:
+        elif event.kind == EventKind.EJECTION:
             fates[event.slot] = "ejected"
         elif PHASE_NAMES[timeline.phase(event.tick - 1)] not in ("Lobby", "GameOver"):
             fates.setdefault(event.slot, "left")
-    played = {event.slot for event in timeline.of_kind(Kind.ROLE_DEALT)}
+    played = {event.slot for event in timeline.of_kind(EventKind.ROLE_DEALT)}
     for slot, (seat, colour) in enumerate(zip(account.seats, setup.colours, strict=False)):
         seat["color"] = colour.name
         seat["fate"] = fates.get(slot, "survived" if whole and slot in played else None)
@@ -141,17 +147,19 @@ def _apply_replay(account: Reconstruction, verified: Verification, timeline: Tim
             seat["role"] = None  # the results show a configured role even for an empty seat
 
 
-def _in_slot_order(filed: list[Seat], true_seats: list[Seat]) -> list[Seat]:
+def _in_slot_order(filed: list[SeatColumns], true_seats: list[SeatColumns]) -> list[SeatColumns]:
     by_name = {seat["name"]: seat for seat in filed}
     if len(by_name) == len(filed) and set(by_name) == {seat["name"] for seat in true_seats}:
         return [by_name[seat["name"]] for seat in true_seats]
     return filed
 
 
-def _keep_filed_scores(account: Reconstruction, filed: list[Seat], verified: Verification) -> None:
+def _keep_filed_scores(
+    account: Reconstruction, filed: list[SeatColumns], verified: Verification
+) -> None:
     """Scoring has changed over time, so a file that agrees with the replay says what was paid."""
 
-    def agrees(seats: list[Seat]) -> bool:
+    def agrees(seats: list[SeatColumns]) -> bool:
         keys = ("role", "win", "tasks", "kills")
         pairs = zip(filed, seats, strict=False)
         same = all(one[key] in (None, other[key]) for one, other in pairs for key in keys)
@@ -174,16 +182,16 @@ def _end_reason(verified: Verification, timeline: Timeline) -> str:
     game = verified.final[0]
     if game["accounts"]["connect_timeout"].any():
         return "connect_timeout"
-    if timeline.of_kind(Kind.TIMED_OUT):
+    if timeline.of_kind(EventKind.TIMED_OUT):
         return "disconnect_timeout"
     if game["winner"] == IMPOSTER:
         return "parity"
     end = timeline.phases[-1][0]
-    dealt = timeline.of_kind(Kind.ROLE_DEALT)
+    dealt = timeline.of_kind(EventKind.ROLE_DEALT)
     present = {e.slot: e.value for e in dealt if timeline.occupant(e.slot, end)}
     imposters = {slot for slot, role in present.items() if role == IMPOSTER}
-    if imposters and imposters <= {event.slot for event in timeline.of_kind(Kind.EJECTION)}:
+    if imposters and imposters <= {event.slot for event in timeline.of_kind(EventKind.EJECTION)}:
         return "ejections"
-    done = sum(event.slot in present for event in timeline.of_kind(Kind.TASK_COMPLETED))
+    done = sum(event.slot in present for event in timeline.of_kind(EventKind.TASK_COMPLETED))
     owed = (len(present) - len(imposters)) * verified.setup.config.tasks_per_player
     return "tasks" if done >= owed else "time_limit"

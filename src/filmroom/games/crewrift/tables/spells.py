@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from filmroom.games.crewrift.kernel.state import HEIGHT, WIDTH, Array, Kind
+from filmroom.games.crewrift.kernel.state import HEIGHT, WIDTH, Array, EventKind
 from filmroom.games.crewrift.maps.model import GameMap
 from filmroom.games.crewrift.tables.hunting import Hunt
 from filmroom.games.crewrift.tables.stage import Stage, fitted, runs
@@ -142,7 +142,7 @@ def _faked_tasks(stage: Stage, game_map: GameMap, task_ticks: int) -> _Runs:
     """Standing at a station for at least half of a task's time, and finishing nothing."""
     still = np.diff(stage.place, prepend=np.complex64("nan")) == 0
     stands = _Runs.solo(still & _stations(game_map)[stage.y, stage.x])
-    lengths, done = stands.end - stands.start, stage.of_kind(Kind.TASK_COMPLETED)
+    lengths, done = stands.end - stands.start, stage.of_kind(EventKind.TASK_COMPLETED)
     done_at = stage.frame_at(done["tick"])
     finished = (
         (done["slot"] == stands.slot[:, None])

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from filmroom.games.crewrift.kernel.camera import ABSENT
-from filmroom.games.crewrift.kernel.state import IMPOSTER, Array, Kind
+from filmroom.games.crewrift.kernel.state import IMPOSTER, Array, EventKind
 from filmroom.games.crewrift.replays.film import Film
 from filmroom.games.crewrift.tables.schemas import SCHEMAS
 
@@ -47,7 +47,7 @@ class Stage:
         self.x, self.y = (np.where(alive == ABSENT, 0, axis) for axis in (x, y))
         self.alive: Array = alive == 1
         self.alive[:, self.ends] = False
-        dealt = self.of_kind(Kind.ROLE_DEALT)
+        dealt = self.of_kind(EventKind.ROLE_DEALT)
         self.imposter = np.isin(np.arange(slots), dealt["slot"][dealt["value"] == IMPOSTER])
 
         x, y = (np.where(self.alive, axis, np.float32("nan")) for axis in (self.x, self.y))
@@ -75,7 +75,7 @@ class Stage:
         """Whether each player has a living crewmate in view."""
         return np.asarray(self.sees[:, ~self.imposter].any(axis=1))
 
-    def of_kind(self, kind: Kind) -> Array:
+    def of_kind(self, kind: EventKind) -> Array:
         """The `EVENT` records of one kind."""
         return np.asarray(self.events[self.events["kind"] == kind])
 

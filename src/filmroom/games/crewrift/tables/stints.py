@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from filmroom.games.crewrift.kernel.state import HEIGHT, NOBODY, WIDTH, Array, Kind
+from filmroom.games.crewrift.kernel.state import HEIGHT, NOBODY, WIDTH, Array, EventKind
 from filmroom.games.crewrift.maps.model import GameMap
 from filmroom.games.crewrift.tables.hunting import Hunt
 from filmroom.games.crewrift.tables.stage import Stage, fitted
@@ -76,7 +76,7 @@ def _room_visits(stage: Stage, game_map: GameMap) -> dict[str, Array]:
     """Entries on foot, and those that go back: out and in again, or to the room before last."""
     rooms = np.where(stage.alive, game_map.room_ids[stage.y, stage.x], NOBODY)
     slots, frames = np.nonzero((rooms != NOBODY) & (np.diff(rooms, prepend=NOBODY) != 0))
-    rounds, vents = stage.round[frames], stage.of_kind(Kind.VENT)
+    rounds, vents = stage.round[frames], stage.of_kind(EventKind.VENT)
     placed = np.zeros_like(stage.alive)
     placed[:, stage.starts] = placed[vents["slot"], stage.frame_at(vents["tick"])] = True
     walked = ~placed[slots, frames]
@@ -94,7 +94,7 @@ def _room_visits(stage: Stage, game_map: GameMap) -> dict[str, Array]:
 def _trailing(stage: Stage) -> dict[str, Array]:
     """The kills that each seat outlived, and its ticks close to their victims just before."""
     deaths, ticks = _blank(stage), _blank(stage)
-    kills = stage.of_kind(Kind.KILL)
+    kills = stage.of_kind(EventKind.KILL)
     for victim, frame in zip(kills["target"], stage.frame_at(kills["tick"]), strict=True):
         number = stage.round[frame]
         before = slice(max(frame - _TRAIL_TICKS, stage.starts[number]), frame)

@@ -14,7 +14,7 @@ from filmroom.games.crewrift.kernel.state import (
     VOTING,
     Array,
     Ballot,
-    Kind,
+    EventKind,
 )
 from filmroom.games.crewrift.maps.model import GameMap
 from filmroom.games.crewrift.replays.film import Film
@@ -27,8 +27,8 @@ from filmroom.games.crewrift.tables.spells import spells_table
 from filmroom.games.crewrift.tables.stage import Stage
 from filmroom.games.crewrift.tables.stints import rounds_table, stints_table
 
-_KIND_NAMES = [kind.name.lower() for kind in Kind]
-_IN_OTHER_TABLES = [Kind.BALLOT, Kind.ROLE_DEALT, Kind.WIN]
+_KIND_NAMES = [kind.name.lower() for kind in EventKind]
+_IN_OTHER_TABLES = [EventKind.BALLOT, EventKind.ROLE_DEALT, EventKind.WIN]
 _MEETING_PHASES = (MEETING_CALL, VOTING, VOTE_RESULT)
 _CHOICES = {
     Ballot.PLAYER: "player",
@@ -92,18 +92,18 @@ def _events(events: Array, verified: Verification, meetings: list[dict[str, Any]
         verified.setup.map,
     )
 
-    def among(*kinds: Kind) -> Array:
+    def among(*kinds: EventKind) -> Array:
         return np.isin(kind, kinds)
 
     room = np.where(events["x"] < 0, NOBODY, game_map.room_ids[events["y"], events["x"]])
-    room = np.where(among(Kind.ROOM_LEFT), value, room)
+    room = np.where(among(EventKind.ROOM_LEFT), value, room)
     meeting = np.full(len(events), NOBODY)
     for held in meetings:
         during = (tick >= held["tick"]) & (tick <= (held.get("end_tick") or verified.last_tick))
         meeting[during] = held["meeting"]
     texts = [*PHASE_NAMES, *(chat.text for chat in verified.replay.chats)]
     text = np.select(
-        [among(Kind.PHASE), among(Kind.CHAT, Kind.CHAT_REJECTED)],
+        [among(EventKind.PHASE), among(EventKind.CHAT, EventKind.CHAT_REJECTED)],
         [value, value + len(PHASE_NAMES)],
         NOBODY,
     )
@@ -116,7 +116,7 @@ def _events(events: Array, verified: Verification, meetings: list[dict[str, Any]
             "room": _rooms(room, game_map),
             "alive": _optional(events["alive"]).cast(pa.bool_()),
             "meeting": _optional(meeting),
-            "task": _optional(value, among(Kind.TASK_STARTED, Kind.TASK_COMPLETED)),
+            "task": _optional(value, among(EventKind.TASK_STARTED, EventKind.TASK_COMPLETED)),
             "text": _named(text, texts),
         }
     )
@@ -159,7 +159,7 @@ def _meetings_and_ballots(timeline: Timeline) -> tuple[list[dict[str, Any]], lis
     ballots, cast_at = [], dict[int, int]()
     for event in timeline.events:
         target = None if event.target == NOBODY else event.target
-        if event.kind == Kind.MEETING_CALLED:
+        if event.kind == EventKind.MEETING_CALLED:
             cast_at = {}
             meetings.append(
                 {
@@ -171,18 +171,18 @@ def _meetings_and_ballots(timeline: Timeline) -> tuple[list[dict[str, Any]], lis
                     "body_slot": target,
                 }
             )
-        elif event.kind == Kind.VOTING_OPENED:
+        elif event.kind == EventKind.VOTING_OPENED:
             meetings[-1]["voting_tick"] = event.tick
-        elif event.kind == Kind.VOTE:
+        elif event.kind == EventKind.VOTE:
             cast_at[event.slot] = event.tick
-        elif event.kind == Kind.BALLOT:
+        elif event.kind == EventKind.BALLOT:
             choice = {"choice": _CHOICES[Ballot(event.value)], "target_slot": target}
             voter = {"meeting": len(meetings), "slot": event.slot, "tick": cast_at.get(event.slot)}
             ballots.append(voter | choice)
-        elif event.kind == Kind.TALLY:
+        elif event.kind == EventKind.TALLY:
             meetings[-1]["tally_tick"] = event.tick
-        elif event.kind == Kind.EJECTION:
+        elif event.kind == EventKind.EJECTION:
             meetings[-1]["ejected_slot"] = event.slot
-        elif event.kind == Kind.PHASE and meetings and event.value not in _MEETING_PHASES:
+        elif event.kind == EventKind.PHASE and meetings and event.value not in _MEETING_PHASES:
             meetings[-1].setdefault("end_tick", event.tick)
     return meetings, ballots

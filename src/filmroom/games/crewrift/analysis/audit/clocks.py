@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from filmroom.analysis.audit import Discrepancy
-from filmroom.games.crewrift.analysis.audit.scope import Row, Scope, discrepancy
+from filmroom.games.crewrift.analysis.audit.scope import AuditedSeats, Row, discrepancy
 
 _TOLERATED_TICKS = 30
 _STALLED_TICKS = 240
@@ -38,7 +38,7 @@ GROUP BY episode_id, l.slot, l.tick, l.tracked, ticks
 """
 
 
-def in_step(traced: Scope) -> Scope:
+def in_step(traced: AuditedSeats) -> AuditedSeats:
     """The seats whose rows can be laid on a replay, tick for tick."""
     adrift = {
         (row["episode_id"], row["slot"])
@@ -50,7 +50,7 @@ def in_step(traced: Scope) -> Scope:
     )
 
 
-def findings(traced: Scope, joined: Scope) -> Iterator[Discrepancy]:
+def findings(traced: AuditedSeats, joined: AuditedSeats) -> Iterator[Discrepancy]:
     """Traces that cannot be joined, that are offset, that act late, or that stop early."""
     yield from _unjoined(traced)
     for policy, rows in traced.metric_rows("clock_offset").items():
@@ -102,7 +102,7 @@ def _worst(rows: list[Row], column: str, limit: int) -> list[Row]:
     return sorted((row for row in rows if row[column] > limit), key=lambda row: -row[column])
 
 
-def _unjoined(traced: Scope) -> Iterator[Discrepancy]:
+def _unjoined(traced: AuditedSeats) -> Iterator[Discrepancy]:
     rows = defaultdict(list)
     for (episode_id, slot), seat in traced.seats.items():
         usable = seat.clock and seat.last_true_tick

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from filmroom.analysis.audit import Discrepancy
-from filmroom.games.crewrift.analysis.audit.scope import Scope, discrepancy
+from filmroom.games.crewrift.analysis.audit.scope import AuditedSeats, discrepancy
 
 _FEWEST_POSITIONS = 10
 
@@ -31,7 +31,7 @@ WHERE s.slot != t.slot AND dx IS NOT NULL AND dy IS NOT NULL
 _SUBJECTS = {"its own position": OWN_ERRORS, "other players": SEEN_ERRORS}
 
 
-def findings(scope: Scope) -> Iterator[Discrepancy]:
+def findings(scope: AuditedSeats) -> Iterator[Discrepancy]:
     """A seat's bias is its median error, which a few stale rows do not move.
 
     Seats are not averaged: one policy can be exact on old games and biased on new ones.

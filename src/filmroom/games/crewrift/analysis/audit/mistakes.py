@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from filmroom.analysis.audit import Discrepancy
-from filmroom.games.crewrift.analysis.audit.scope import Scope, discrepancy
+from filmroom.games.crewrift.analysis.audit.scope import AuditedSeats, discrepancy
 
 
 class _Check(NamedTuple):
@@ -140,7 +140,7 @@ _CHECKS = (
 )
 
 
-def findings(scope: Scope) -> Iterator[Discrepancy]:
+def findings(scope: AuditedSeats) -> Iterator[Discrepancy]:
     """One finding for each check and policy with at least one mistake."""
     for check in _CHECKS:
         found = scope.rows(check.query) if check.query else scope.metric_rows(str(check.metric))

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from filmroom.analysis.audit import ModeAtEvent
-from filmroom.games.crewrift.analysis.audit.scope import Scope, example_of
+from filmroom.games.crewrift.analysis.audit.scope import AuditedSeats, example_of
 
 MODE_CHANGES = """
 SELECT episode_id, slot, server_tick AS tick, arg_max(try(data ->> 'mode'), t.tick) AS mode
@@ -39,7 +39,7 @@ WHERE e.tick <= l.last_tick AND e.event != 'ejection'
 """
 
 
-def at_true_events(scope: Scope) -> list[ModeAtEvent]:
+def at_true_events(scope: AuditedSeats) -> list[ModeAtEvent]:
     """Per policy and event, the modes that it was in, the commonest first."""
     found = []
     for policy, rows in scope.rows(_MODE_BEFORE).items():

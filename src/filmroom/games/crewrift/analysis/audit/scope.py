@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
-from filmroom.analysis.audit import Discrepancy, Example, TraceCoverage
+from filmroom.analysis.audit import AuditExample, Discrepancy, TraceCoverage
 from filmroom.analysis.in_memory import open_in_memory
 from filmroom.analysis.metrics import Catalog
 from filmroom.warehouse.store import Tables, Warehouse
@@ -35,7 +35,7 @@ class TracedSeat(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scope:
+class AuditedSeats:
     """Some traced seats by episode and slot, and the tables of their episodes.
 
     Attributes:
@@ -83,7 +83,7 @@ class Scope:
 @contextmanager
 def open_scope(
     warehouse: Warehouse, policies: Sequence[str], episode_id: str | None
-) -> Iterator[Scope]:
+) -> Iterator[AuditedSeats]:
     """The seats of these policies, or of all, that left more than a summary."""
     chosen = {"policies": list(policies), "episode": episode_id}
     with warehouse.open() as tables:
@@ -103,7 +103,7 @@ def open_scope(
     shown = {*policies, *(seat.policy for seat in seats.values())}
     counts = {row["policy"]: row["seats"] for row in played if row["policy"] in shown}
     with open_in_memory(warehouse, {episode for episode, _ in seats}) as tables:
-        yield Scope(tables, Catalog(warehouse.game), seats, counts)
+        yield AuditedSeats(tables, Catalog(warehouse.game), seats, counts)
 
 
 def discrepancy(
@@ -117,7 +117,7 @@ def discrepancy(
     **figures: float,
 ) -> Discrepancy:
     """A finding from its cases, the worst first. Episodes with more cases rank higher."""
-    first: dict[str, Example] = {}
+    first: dict[str, AuditExample] = {}
     for case in cases:
         first.setdefault(case["episode_id"], example_of(case))
     ranked = [episode for episode, _ in Counter(c["episode_id"] for c in cases).most_common()]
@@ -136,6 +136,6 @@ def discrepancy(
     )
 
 
-def example_of(row: Row) -> Example:
+def example_of(row: Row) -> AuditExample:
     """The moment that a row is about."""
-    return Example(row["episode_id"], row["slot"], row.get("tick"))
+    return AuditExample(row["episode_id"], row["slot"], row.get("tick"))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from filmroom.analysis.audit import CalibrationBin, Discrepancy, SuspicionQuality
-from filmroom.games.crewrift.analysis.audit.scope import Row, Scope, discrepancy
+from filmroom.games.crewrift.analysis.audit.scope import AuditedSeats, Row, discrepancy
 from filmroom.stats.rates import Rate, clustered_rate
 
 _BINS = 5
@@ -13,7 +13,7 @@ _FEWEST_EPISODES = 10  # a clustered interval on fewer is not to be trusted
 _ANY_BIN_CONFIDENCE = 1 - 0.05 / _BINS  # Bonferroni: the worst of several bins is reported
 
 
-def assess(scope: Scope) -> tuple[list[SuspicionQuality], list[Discrepancy]]:
+def assess(scope: AuditedSeats) -> tuple[list[SuspicionQuality], list[Discrepancy]]:
     """Each policy's scores and calibration, and a finding where that is clearly off."""
     losses, pairs = map(scope.metric_rows, ("suspicion_log_loss", "suspicion_auc"))
     qualities: list[SuspicionQuality] = []

@@ -48,7 +48,7 @@ SELECT episode_id, tick, slot, target_slot, room,
 FROM k LEFT JOIN w USING (episode_id, tick, slot)
 """
 _WITNESS = "A witness is a living crewmate with a line of sight to the killer on that tick."
-Kill = dict[str, Any]
+KillRow = dict[str, Any]
 
 
 def kills(warehouse: Warehouse, subject: Subject) -> Picture:
@@ -113,7 +113,7 @@ def _close_ups(game: OneGame, tick: int | None) -> Picture:
         return canvas.finished(figure, game.file_name("kills", tick), caption)
 
 
-def _draw_close_up(axes: Axes, game: OneGame, kill: Kill) -> Iterator[Label]:
+def _draw_close_up(axes: Axes, game: OneGame, kill: KillRow) -> Iterator[Label]:
     """Draws one kill, and yields the labels that it needs."""
     view = canvas.view_of(np.array([kill["killer"]]), _VIEW_PIXELS, 1)
     canvas.draw_floor(axes, game.map, view)
@@ -155,7 +155,7 @@ def _trails(tables: Tables, tick: int) -> dict[int, Any]:
     return {row["slot"]: np.array(row["trail"]) for row in rows}
 
 
-def _draw_kill(axes: Axes, kill: Kill, size: float) -> None:
+def _draw_kill(axes: Axes, kill: KillRow, size: float) -> None:
     killer, seen = kill["killer"], bool(kill["witnesses"])
     for witness in kill["witnesses"]:
         line = np.array([witness["place"], killer]).T

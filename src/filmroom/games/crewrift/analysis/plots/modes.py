@@ -17,7 +17,7 @@ from filmroom.games.crewrift.analysis.plots.canvas import (
     key,
     printable,
 )
-from filmroom.games.crewrift.analysis.plots.selection import Need, OneGame, Player, open_game
+from filmroom.games.crewrift.analysis.plots.selection import Need, OneGame, PlottedPlayer, open_game
 from filmroom.warehouse.store import Warehouse
 
 _MOST_SEATS, _MOST_MODES = 3, 14
@@ -69,7 +69,7 @@ def modes(warehouse: Warehouse, subject: Subject) -> Picture:
             return canvas.finished(figure, name, caption)
 
 
-def _true_events(game: OneGame, player: Player) -> dict[str, list[int]]:
+def _true_events(game: OneGame, player: PlottedPlayer) -> dict[str, list[int]]:
     rows = game.tables.rows(
         f"""
         SELECT if(slot = $1, event, 'other_kill') AS kind, list(tick ORDER BY tick) AS ticks
@@ -84,12 +84,12 @@ def _true_events(game: OneGame, player: Player) -> dict[str, list[int]]:
     return {kind: found[kind] for kind in _MARKS if kind in found}
 
 
-def _last_logged(game: OneGame, player: Player) -> int:
+def _last_logged(game: OneGame, player: PlottedPlayer) -> int:
     rows = game.tables.rows(f"FROM ({LAST_LOGGED}) WHERE slot = $1", [player.slot])
     return int(rows[0]["last_tick"])
 
 
-def _spells(game: OneGame, player: Player) -> dict[str, list[tuple[int, int]]]:
+def _spells(game: OneGame, player: PlottedPlayer) -> dict[str, list[tuple[int, int]]]:
     """Each mode's starts and lengths. The rarest share a lane when there are too many."""
     query = f"FROM ({MODE_CHANGES}) WHERE slot = $1 ORDER BY tick"
     changes = [*game.tables.rows(query, [player.slot]), {"tick": _last_logged(game, player)}]
@@ -122,7 +122,7 @@ def _draw_lanes(
     axes.grid(axis="y", color=PALE, linewidth=0.5)
 
 
-def _draw_backdrop(axes: Axes, game: OneGame, player: Player) -> None:
+def _draw_backdrop(axes: Axes, game: OneGame, player: PlottedPlayer) -> None:
     canvas.shade_meetings(axes, game)
     if (end := _last_logged(game, player)) < game.end_tick:
         axes.axvspan(end, game.end_tick, fc="none", ec=MUTED, hatch="//", linewidth=0)

@@ -33,7 +33,7 @@ class Need(NamedTuple):
 PLAY = Need("a replay of play")
 
 
-class Player(NamedTuple):
+class PlottedPlayer(NamedTuple):
     """A seat of one game. `chosen` seats are those that the picture is about."""
 
     slot: int
@@ -59,8 +59,8 @@ class OneGame:
     episode_id: str
     map_name: str
     end_tick: int
-    players: dict[int, Player]
-    suited: list[Player]
+    players: dict[int, PlottedPlayer]
+    suited: list[PlottedPlayer]
 
     @property
     def map(self) -> GameMap:
@@ -131,7 +131,7 @@ def open_game(warehouse: Warehouse, subject: Subject, need: Need = PLAY) -> Iter
     singled_out = slots if (subject.policy, subject.slot) != (None, None) else ()
     with warehouse.open([episode_id]) as tables:
         seats = tables.rows("SELECT slot, color, role, policy FROM seats ORDER BY slot")
-        players = {s["slot"]: Player(**s, chosen=s["slot"] in singled_out) for s in seats}
+        players = {s["slot"]: PlottedPlayer(**s, chosen=s["slot"] in singled_out) for s in seats}
         over = tables.rows("SELECT tick FROM events WHERE kind = 'phase' AND text = 'GameOver'")
         end_tick = over[0]["tick"] if over else last_tick
         yield OneGame(tables, episode_id, map_name, end_tick, players, [players[s] for s in slots])

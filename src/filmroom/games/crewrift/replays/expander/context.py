@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from filmroom.games.crewrift.kernel.camera import ENDINGS
-from filmroom.games.crewrift.kernel.state import HEIGHT, WIDTH, Game, Player, Record
+from filmroom.games.crewrift.kernel.state import HEIGHT, WIDTH, GameState, KernelRecord, PlayerState
 from filmroom.games.crewrift.maps.model import Area
-from filmroom.games.crewrift.replays.expander.rows import Names, Row, row
+from filmroom.games.crewrift.replays.expander.rows import ExpanderRow, RowNames, row
 from filmroom.games.crewrift.setup import Setup
 
 _CONFIG_KEYS = (
@@ -19,7 +19,7 @@ def _rect(area: Area) -> dict[str, Any]:
     return {"x": area.x, "y": area.y, "w": area.w, "h": area.h}
 
 
-def opening_rows(setup: Setup, snapshot_every: int) -> Iterator[Row]:
+def opening_rows(setup: Setup, snapshot_every: int) -> Iterator[ExpanderRow]:
     """The config and the map."""
     config = {key: getattr(setup.config, key) for key in _CONFIG_KEYS.split()}
     fields = {"snapshot_every_ticks": snapshot_every, "hash_checking": True, "config": config}
@@ -51,7 +51,7 @@ def opening_rows(setup: Setup, snapshot_every: int) -> Iterator[Row]:
     )
 
 
-def _about(player: Player, tick: int, names: Names) -> dict[str, Any]:
+def _about(player: PlayerState, tick: int, names: RowNames) -> dict[str, Any]:
     slot = int(player["slot"])
     return {
         "phase": names.phase(tick),
@@ -61,11 +61,11 @@ def _about(player: Player, tick: int, names: Names) -> dict[str, Any]:
     }
 
 
-def _numbers(record: Record, fields: str) -> dict[str, int]:
+def _numbers(record: KernelRecord, fields: str) -> dict[str, int]:
     return {field: int(record[field]) for field in fields.split()}
 
 
-def manifest_rows(game: Game, names: Names) -> Iterator[Row]:
+def manifest_rows(game: GameState, names: RowNames) -> Iterator[ExpanderRow]:
     """Who was dealt what."""
     tick = int(game["clock"])
     for player in game["players"][: game["player_count"]]:
@@ -82,7 +82,7 @@ def manifest_rows(game: Game, names: Names) -> Iterator[Row]:
         )
 
 
-def state_rows(game: Game, names: Names) -> Iterator[Row]:
+def state_rows(game: GameState, names: RowNames) -> Iterator[ExpanderRow]:
     """Every player and every body."""
     tick, game_map = int(game["clock"]), names.setup.map
     for player in game["players"][: game["player_count"]]:
@@ -119,7 +119,7 @@ def state_rows(game: Game, names: Names) -> Iterator[Row]:
         )
 
 
-def interval_row(sighting: Record, names: Names) -> Row:
+def interval_row(sighting: KernelRecord, names: RowNames) -> ExpanderRow:
     """One unbroken run of ticks in which an observer saw a target."""
     observer, target, is_body, start, end, ended_by, x, y, kill_tick, _ = sighting.item()
     kind, last = "body" if is_body else "player", end - 1

@@ -5,11 +5,11 @@ from typing import Any
 
 from filmroom.games.crewrift.kernel.endings import WIN_REWARD
 from filmroom.games.crewrift.kernel.meetings import MISSED_VOTE_REWARD
-from filmroom.games.crewrift.kernel.state import NOBODY, Ballot, Kind
+from filmroom.games.crewrift.kernel.state import NOBODY, Ballot, EventKind
 from filmroom.games.crewrift.kernel.turns import IDLE_REWARD, KILL_REWARD, TASK_REWARD
-from filmroom.games.crewrift.replays.expander.rows import Names, Row, row
+from filmroom.games.crewrift.replays.expander.rows import ExpanderRow, RowNames, row
 from filmroom.games.crewrift.replays.format import Chat
-from filmroom.games.crewrift.replays.timeline import Event
+from filmroom.games.crewrift.replays.timeline import KernelEvent
 
 # A row's stage within its tick, its place within the stage, its slot, key and own fields.
 _Draft = tuple[int, tuple[int, ...], int, str, dict[str, Any]]
@@ -17,8 +17,8 @@ _PHASE, _CALL, _JOIN, _SOCKET, _KILL, _PLAYER, _TASK, _VOTE, _CHAT, _SCORE, _WIN
 
 
 def event_rows(
-    events: Sequence[Event], names: Names, chats: Sequence[Chat], extra: bool
-) -> list[Row]:
+    events: Sequence[KernelEvent], names: RowNames, chats: Sequence[Chat], extra: bool
+) -> list[ExpanderRow]:
     """The rows for the events of one tick. `extra` adds kinds that the game's stream lacks."""
     tick = events[0].tick
     drafts = [
@@ -34,7 +34,7 @@ def event_rows(
 
 
 def _drafts(
-    e: Event, together: Sequence[Event], names: Names, chats: Sequence[Chat]
+    e: KernelEvent, together: Sequence[KernelEvent], names: RowNames, chats: Sequence[Chat]
 ) -> Iterator[_Draft]:
     game_map = names.setup.map
     occupant = names.timeline.occupant(e.slot, e.tick)
@@ -55,20 +55,20 @@ def _drafts(
         }
 
     match e.kind:
-        case Kind.PHASE:
+        case EventKind.PHASE:
             yield draft(_PHASE, "phase")
-        case Kind.VOTING_OPENED if e.target == NOBODY:
+        case EventKind.VOTING_OPENED if e.target == NOBODY:
             yield draft(_CALL, "vote_called_button")
-        case Kind.VOTING_OPENED:
+        case EventKind.VOTING_OPENED:
             room = game_map.nearest_room(e.target_x, e.target_y)
             yield draft(_CALL, "vote_called_body", **target("body_owner"), room=room)
-        case Kind.JOIN:
+        case EventKind.JOIN:
             yield draft(_JOIN, "player_joined", index, label=names.label(e.slot, e.tick))
-        case Kind.DISCONNECT:
+        case EventKind.DISCONNECT:
             yield draft(_SOCKET, "disconnected", index)
-        case Kind.RECONNECT:
+        case EventKind.RECONNECT:
             yield draft(_SOCKET, "reconnected", index)
-        case Kind.KILL:
+        case EventKind.KILL:
             yield draft(_KILL, "kill", **target("victim"))
             room = game_map.nearest_room(e.target_x, e.target_y)
             yield (
@@ -79,39 +79,39 @@ def _drafts(
                 {"label": names.label(e.target, e.tick), "room": room},
             )
             yield score(KILL_REWARD, "killing")
-        case Kind.EJECTION:
+        case EventKind.EJECTION:
             yield draft(_PLAYER, "died", index)
-        case Kind.TASK_STARTED:
+        case EventKind.TASK_STARTED:
             yield draft(_PLAYER, "started_task", index, task=e.value)
-        case Kind.ROOM_LEFT | Kind.ROOM_ENTERED:
-            key = "left_room" if e.kind == Kind.ROOM_LEFT else "entered_room"
-            joined = any(o.kind == Kind.JOIN and o.slot == e.slot for o in together)
+        case EventKind.ROOM_LEFT | EventKind.ROOM_ENTERED:
+            key = "left_room" if e.kind == EventKind.ROOM_LEFT else "entered_room"
+            joined = any(o.kind == EventKind.JOIN and o.slot == e.slot for o in together)
             yield draft(_JOIN if joined else _PLAYER, key, index, room=game_map.rooms[e.value].name)
-        case Kind.TASK_COMPLETED:
-            killed = any(o.kind == Kind.KILL and o.target == e.slot for o in together)
+        case EventKind.TASK_COMPLETED:
+            killed = any(o.kind == EventKind.KILL and o.target == e.slot for o in together)
             fields = {"task": e.value, "while_dead": killed or not e.alive}
             yield draft(_TASK, "completed_task", e.value, index, **fields)
             yield score(TASK_REWARD, "completing task")
-        case Kind.VOTE:
+        case EventKind.VOTE:
             choice = {"target": "skip"} if e.target == NOBODY else target("target")
             yield draft(_VOTE, "vote_cast", **choice)
-        case Kind.CHAT:
+        case EventKind.CHAT:
             yield draft(_CHAT, "chat", text=chats[e.value].text)
-        case Kind.IDLE_PENALTY:
+        case EventKind.IDLE_PENALTY:
             yield score(IDLE_REWARD, "standing still")
-        case Kind.BALLOT if e.value == Ballot.MISSED:
+        case EventKind.BALLOT if e.value == Ballot.MISSED:
             yield score(MISSED_VOTE_REWARD, "failing to vote or skip")
             yield draft(_EXTRA, "vote_missed")
-        case Kind.TIMED_OUT:
+        case EventKind.TIMED_OUT:
             yield score(e.value, "disconnect timeout")
-        case Kind.WIN:
+        case EventKind.WIN:
             yield score(WIN_REWARD, "winning", _WIN)
-        case Kind.VENT:
+        case EventKind.VENT:
             yield draft(_EXTRA, "vent", vent=e.value, exit=game_map.vent_exits[e.value])
-        case Kind.LEAVE:
+        case EventKind.LEAVE:
             yield draft(_EXTRA, "player_left")
-        case Kind.TALLY:
+        case EventKind.TALLY:
             yield draft(_EXTRA, "vote_tally", **({} if e.target == NOBODY else target("ejected")))
-        case Kind.MEETING_CALLED:
+        case EventKind.MEETING_CALLED:
             body = {} if e.target == NOBODY else target("body_owner")
             yield draft(_EXTRA, "meeting_called", **body)

@@ -6,17 +6,17 @@ from filmroom.games.crewrift.kernel.state import PHASE_NAMES, ROLE_NAMES
 from filmroom.games.crewrift.replays.timeline import Timeline
 from filmroom.games.crewrift.setup import Setup
 
-Row = dict[str, Any]
+ExpanderRow = dict[str, Any]
 _PROVENANCE = {"schema_version": "crewrift-events/v1", "source": "replay", "confidence": 1.0}
 
 
-def row(tick: int, slot: int, key: str, **fields: Any) -> Row:
+def row(tick: int, slot: int, key: str, **fields: Any) -> ExpanderRow:
     """One line of the stream. Fields that are None are left out."""
     value = {name: field for name, field in fields.items() if field is not None}
     return {"ts": tick, "player": slot, "key": key, "value": _PROVENANCE | value}
 
 
-class Names:
+class RowNames:
     """How a player, or the phase, is written after a tick."""
 
     def __init__(self, setup: Setup, timeline: Timeline) -> None:

@@ -6,25 +6,29 @@ from itertools import groupby
 
 import numpy as np
 
-from filmroom.games.crewrift.kernel.state import Kind
+from filmroom.games.crewrift.kernel.state import EventKind
 from filmroom.games.crewrift.replays.expander import context
 from filmroom.games.crewrift.replays.expander.events import event_rows
-from filmroom.games.crewrift.replays.expander.rows import Names, Row, row
+from filmroom.games.crewrift.replays.expander.rows import ExpanderRow, RowNames, row
 from filmroom.games.crewrift.replays.film import Film, film, states_at
 from filmroom.games.crewrift.replays.timeline import Timeline
 from filmroom.games.crewrift.replays.verification import Verification
 
 
-def expand(verified: Verification, snapshot_every: int = 0, extra: bool = False) -> Iterator[Row]:
+def expand(
+    verified: Verification, snapshot_every: int = 0, extra: bool = False
+) -> Iterator[ExpanderRow]:
     """Rows for every confirmed tick, and none for any other."""
     return _rows(verified, film(verified), snapshot_every, extra)
 
 
-def _rows(verified: Verification, footage: Film, snapshot_every: int, extra: bool) -> Iterator[Row]:
+def _rows(
+    verified: Verification, footage: Film, snapshot_every: int, extra: bool
+) -> Iterator[ExpanderRow]:
     timeline = Timeline(footage.events, verified.setup)
-    names = Names(verified.setup, timeline)
+    names = RowNames(verified.setup, timeline)
     events = {tick: [*group] for tick, group in groupby(timeline.events, lambda event: event.tick)}
-    deals = {event.tick for event in timeline.of_kind(Kind.ROLE_DEALT)}
+    deals = {event.tick for event in timeline.of_kind(EventKind.ROLE_DEALT)}
     snapshots: set[int] = set()
     intervals = defaultdict(list)
     if snapshot_every:
@@ -47,7 +51,7 @@ def _rows(verified: Verification, footage: Film, snapshot_every: int, extra: boo
     yield from _closing_rows(verified)
 
 
-def _closing_rows(verified: Verification) -> Iterator[Row]:
+def _closing_rows(verified: Verification) -> Iterator[ExpanderRow]:
     if (tick := verified.diverged_at) is not None:
         yield row(tick, -1, "trace_warning", message="hash failed", fail_tick=tick)
         yield row(tick, -1, "trace_complete", complete=False, fail_tick=tick, outcome="unknown")

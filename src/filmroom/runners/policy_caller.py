@@ -62,7 +62,7 @@ def last_call(mark_file: Path) -> tuple[int, int] | None:
     return (slot, number) if slot >= 0 else None
 
 
-class SeatReferee:
+class TimedPolicyCaller:
     """Watches one episode, from the main thread of a process that it may have to end.
 
     Code that cannot be interrupted, or that kills the process, is found by the mark file. The
@@ -101,7 +101,7 @@ class SeatReferee:
         self._mark_file.unlink()
 
     def call(self, slot: int, action: Callable[..., _T], *arguments: Any) -> _T | None:
-        """See `Referee.call`. What the code prints goes to its seat's log."""
+        """See `PolicyCaller.call`. What the code prints goes to its seat's log."""
         if slot in self.faults:
             return None
         number = self._calls[slot] = self._calls[slot] + 1
