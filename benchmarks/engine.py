@@ -73,7 +73,7 @@ def copy_of(episode: Path, into: Path, *names: str) -> Path:
 
 def play(map_name: str, scratch: Path, games: int = 200) -> tuple[float, float, float]:
     """Games a second with their files written, the crew's win rate, and a game's mean ticks."""
-    house, config = GAME.house_policies(), GAME.variants(map_name)["crewrift-prime"]
+    house, config = GAME.setup.house_policies(), GAME.setup.variants(map_name)["crewrift-prime"]
     jobs = []
     for seed in range(games):
         names = random.Random(seed).choices(sorted(house), k=8)

@@ -47,7 +47,7 @@ def null(lab: Lab, tests: int) -> None:
             "seed": number,
             "rule": replace(first.rule, alpha=ALPHA),
         }
-        lab._record.register(first.model_copy(update=alone))
+        lab._parts.record.register(first.model_copy(update=alone))
         outcome = lab.test(f"luck-{number}")
         verdicts[outcome.verdict.value] += 1
         episodes += outcome.episodes

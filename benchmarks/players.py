@@ -46,10 +46,12 @@ def main() -> None:
     options = parser.parse_args()
     with Lab(options.lab) as lab:
         # Starts the workers and the players, which a campaign pays for once.
-        lab.run_eval(options.policy, episodes=lab._pool.workers, seed=options.seed + 1)
+        lab.run_eval(options.policy, episodes=lab._parts.pool.workers, seed=options.seed + 1)
         began, own, batch_ids = time.monotonic(), own_cpu_seconds(), []
         for role in ("crew", "imposter"):
-            lab._settings = lab._settings.model_copy(update={"eval": EvalSettings(roles=role)})
+            lab._parts.settings = lab._parts.settings.model_copy(
+                update={"eval": EvalSettings(roles=role)}
+            )
             done = lab.run_eval(options.policy, episodes=options.episodes, seed=options.seed)
             [row], batch_ids = done.results, batch_ids + done.batch_ids
             print(f"{role}: won {row.wins} of {row.seats}, {row.low:.0%} to {row.high:.0%}")

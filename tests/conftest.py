@@ -100,7 +100,7 @@ def open_lab(pool):
         if not (folder / "filmroom.toml").exists():
             Lab.init(folder).close()
         lab = Lab(folder)
-        lab._pool = pool
+        lab._parts.pool = pool
         return lab
 
     return opened
@@ -111,7 +111,7 @@ def lab(open_lab, tmp_path):
     """A new starter lab."""
     opened = open_lab(tmp_path / "lab")
     yield opened
-    opened._cleanup.close()
+    opened._parts.cleanup.close()
 
 
 @pytest.fixture(scope="session")

@@ -10,8 +10,8 @@ from filmroom.plugin.registry import load_game
 from filmroom.wire.jobs import EpisodeJob, PolicyBuild, SeatJob
 
 GAME = load_game("crewrift")
-HOUSE = GAME.house_policies()
-PRIME = GAME.variants(None)["crewrift-prime"]
+HOUSE = GAME.setup.house_policies()
+PRIME = GAME.setup.variants(None)["crewrift-prime"]
 
 
 class PlainCaller:
@@ -32,14 +32,16 @@ def policy(body):
 def job(builds, seed=1, roles=None, traced=False, **config):
     """A Prime game on filmroom's own map, with one seat per build. `config` replaces keys."""
     players = [{"name": f"Player{slot + 1}"} for slot in range(len(builds))]
-    keys = PRIME | {"players": players} | (GAME.pin_roles({}, roles) if roles else {}) | config
+    keys = (
+        PRIME | {"players": players} | (GAME.setup.pin_roles({}, roles) if roles else {}) | config
+    )
     seats = [SeatJob(policy=f"seat{n}:v1", build=b, traced=traced) for n, b in enumerate(builds)]
     return EpisodeJob(game="crewrift", config=keys, seed=seed, seats=seats)
 
 
 def play(builds, **options):
     """Plays `job(...)` in this process."""
-    return GAME.play(job(builds, **options), PlainCaller())
+    return GAME.engine.play(job(builds, **options), PlainCaller())
 
 
 def house_roster(seats=8):

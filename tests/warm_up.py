@@ -8,4 +8,4 @@ from tests.support import GAME, PRIME
 
 with tempfile.TemporaryDirectory() as scratch, Lab.init(Path(scratch, "lab")) as lab:
     lab.run_eval(episodes=1, seed=0)
-GAME.warm_up_frames(PRIME)
+GAME.engine.warm_up_frames(PRIME)

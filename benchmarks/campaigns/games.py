@@ -27,14 +27,14 @@ class _Trusting:
 
 def _wins(jobs: list[tuple[EpisodeJob, int]]) -> list[bool]:
     game = load_game("crewrift")
-    return [game.play(job, _Trusting()).results["win"][slot] for job, slot in jobs]
+    return [game.engine.play(job, _Trusting()).results["win"][slot] for job, slot in jobs]
 
 
 class Games:
     def __init__(self, folder: Path) -> None:
         root = folder / "starter"
         with Lab(root) if root.exists() else Lab.init(root) as lab:
-            self._design, self._game = lab._context.design(), load_game("crewrift")
+            self._design, self._game = lab._parts.context.design(), load_game("crewrift")
             self.builds = {policy.label: policy.build for policy in lab.policies()}
             self.specs = lab.knobs("starter:v1")
         self.start = self.builds["starter:v1"].knobs

@@ -7,7 +7,7 @@ import numpy as np
 import optuna
 
 from benchmarks.campaigns.games import Games
-from filmroom.plugin.protocol import KnobSpec
+from filmroom.plugin.knobs import KnobSpec
 from filmroom.wire.jobs import KnobValue
 
 TRIAL_EPISODES, TEST_EPISODES = 40, 100

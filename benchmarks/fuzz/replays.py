@@ -133,7 +133,7 @@ def check(data: bytes, rng: Random) -> str:
     status = account.episode["replay_status"]
     assert status == "verified" or not account.episode.get("winner")
     if rng.random() < 0.3:
-        report, rows = GAME.expand(data, 500, True)
+        report, rows = GAME.replay_reader.expand(data, 500, True)
         assert deque(rows, 1)[0]["value"]["complete"] == (status == report.status == "verified")
     return status
 

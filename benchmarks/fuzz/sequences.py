@@ -35,7 +35,7 @@ def _query(rng: Random) -> str:
 def target(scratch: Path, episodes: Path | None):
     with Lab.init(scratch / "lab") as lab:
         lab.run_eval(episodes=2, seed=0)
-    with Lab(scratch / "lab") as lab, lab._warehouse.open() as tables:
+    with Lab(scratch / "lab") as lab, lab._parts.warehouse.open() as tables:
 
         def run_case(rng: Random) -> str:
             text = _query(rng)

@@ -1,17 +1,15 @@
-"""filmroom: a workbench for people who compete in Coworld games.
-
-The public Python surface is what this module exports, and `filmroom.games.crewrift.policy`.
-"""
+"""filmroom: a workbench for people who compete in Coworld games."""
 
 from typing import TYPE_CHECKING, Any
 
+from filmroom._util.version import VERSION
 from filmroom.errors import FilmroomError, InputError
 
 if TYPE_CHECKING:
     from filmroom.lab import Lab
     from filmroom.plugin.replays import expand_replay, verify_replay
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = ["FilmroomError", "InputError", "Lab", "expand_replay", "verify_replay"]
 _MODULES = {"Lab": "lab", "expand_replay": "plugin.replays", "verify_replay": "plugin.replays"}
 

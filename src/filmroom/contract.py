@@ -1,6 +1,5 @@
 """The contract check for a game plug-in: `python -m filmroom.contract NAME`, or `check_game`."""
 
-import inspect
 import pickle
 import subprocess
 import sys
@@ -13,8 +12,10 @@ from pathlib import Path
 from filmroom.analysis.validity import Check
 from filmroom.errors import InputError, describe
 from filmroom.lab import Lab
+from filmroom.plugin.flat_game import FlatGame
 from filmroom.plugin.protocol import EpisodeEvidence, Game
 from filmroom.plugin.registry import load_game
+from filmroom.plugin.setup import GameSetup
 from filmroom.warehouse.schemas import table_schemas
 
 __all__ = ["Check", "check_game"]
@@ -64,12 +65,18 @@ def _require(holds: object, otherwise: str) -> None:
 
 def _loads(name: str) -> str:
     game = load_game(name)
-    members = [*Game.__annotations__, *(key for key in vars(Game) if not key.startswith("_"))]
-    missing = [key for key in members if inspect.getattr_static(game, key, None) is None]
+    missing = _missing(game, Game) or _missing(game.setup, GameSetup)
     _require(not missing, f"It lacks {', '.join(missing)}. `GenericGame` has them all.")
     _require(game.name == name, f"Its name is {game.name!r}, and its entry point's is {name!r}.")
     _require(pickle.loads(pickle.dumps(game)).name == name, "It does not survive pickling.")
     return "It has every member of `Game`, and pickles."
+
+
+def _missing(part: object, protocol: type) -> list[str]:
+    """The protocol's members that a part lacks. No property is evaluated."""
+    members = [*protocol.__annotations__, *(key for key in vars(protocol) if key[0] != "_")]
+    holders = [part, part.setup] if isinstance(part, FlatGame) else [part]
+    return [key for key in members if not any(key in dir(holder) for holder in holders)]
 
 
 def _opens_cheaply(game: Game) -> str:
@@ -95,13 +102,15 @@ def _tables(game: Game) -> str:
 
 
 def _configs(game: Game) -> str:
-    variants = game.variants(None)
+    variants = game.setup.variants(None)
     _require(variants, "It has no variant.")
     for name, config in variants.items():
-        counts = game.role_counts(config)
+        counts = game.setup.role_counts(config)
         _require(set(counts) <= {*game.roles, ""}, f"{name} deals a role that is not in `roles`.")
         seats = sum(counts.values())
-        _require(len(game.pinned_roles(config)) == seats, f"`pinned_roles` is not {seats} long.")
+        _require(
+            len(game.setup.pinned_roles(config)) == seats, f"`pinned_roles` is not {seats} long."
+        )
     for role in game.roles:
         _require(game.role_named(role) == role, f"`role_named` does not know {role!r}.")
     return f"Its variants can be seated: {', '.join(variants)}."
@@ -111,9 +120,11 @@ def _bad_input(game: Game) -> str:
     def reconstruct(replay: bytes) -> object:
         return game.reconstruct(EpisodeEvidence(replay=replay, results={"scores": [1, 0]}))
 
+    reader = game.replay_reader
     for junk in _JUNK:
-        _require(not game.is_replay(junk), f"`is_replay` takes {junk[:20]!r} for a replay.")
-        for method in (game.replay_digest, game.verify, reconstruct):
+        is_taken = reader and reader.is_replay(junk)
+        _require(not is_taken, f"`is_replay` takes {junk[:20]!r} for a replay.")
+        for method in (game.replay_digest, *([reader.verify] if reader else []), reconstruct):
             try:
                 with suppress(InputError):
                     answer = method(junk)
@@ -151,7 +162,7 @@ def _plays(game: Game) -> str:
         configs = {episode["config"] for episode in episodes}
         _require(len(configs) == 1, "`config_digest` differs between episodes of one eval.")
         outcomes = {(episode["block"], *episode["scores"]) for episode in episodes}
-        repeats = game.launch() is None or game.takes_seed
+        repeats = game.setup.launch() is None or game.setup.takes_seed
         _require(len(outcomes) == 2 or not repeats, "The same seed gave different scores.")
         lab.survey(metrics=["all"])
     return "Its starter lab plays, imports, and reads every metric."
@@ -159,7 +170,7 @@ def _plays(game: Game) -> str:
 
 def main(arguments: list[str]) -> int:
     if len(arguments) != 1 or arguments[0].startswith("-"):
-        print("Checks an installed game plug-in. Example: python -m filmroom.contract paintarena")
+        print("Checks an installed game plug-in. Example: python -m filmroom.contract my-game")
         return 0 if arguments in (["-h"], ["--help"]) else 2
     checks = check_game(arguments[0])
     for check in checks:

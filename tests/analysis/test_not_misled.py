@@ -24,7 +24,7 @@ def test_a_kill_that_ends_the_game_can_be_witnessed(local_lab):
     ).to_pylist()
     assert any(kill["seen"] and kill["is_last"] for kill in seen)
     witnessed = {(kill["episode_id"], kill["tick"]) for kill in seen if kill["seen"]}
-    with local_lab._warehouse.open() as tables:
+    with local_lab._parts.warehouse.open() as tables:
         turns = [(course.episode_id, turn) for course in courses(tables) for turn in course.turns]
     assert {(key, turn.tick) for key, turn in turns if "in sight of" in turn.what} == witnessed
     matches = local_lab.sequence("A kills B, crew C sees A within 0 ticks").matches
@@ -43,7 +43,7 @@ def test_the_leaders_are_the_field_and_a_rival_is_read_in_all_its_seats(lab, tmp
             row = episode_row([arm, *["house:v1"] * 7], tags={"seats": "0"})
             write_episode(tmp_path, row, results(winner="crew" if number < wins else "imposter"))
     lab.import_episodes(*tmp_path.glob("ereq_*"))
-    with lab._warehouse.open() as tables:
+    with lab._parts.warehouse.open() as tables:
         seats = Seats(tables)
     everyone = {None: np.ones(len(seats), bool)}
     leaders, rival = contrasts(seats, "mine:v1", ["leaders", "house"], "crew", everyone)

@@ -19,8 +19,8 @@ def findings_of(audit, name, kind=None):
 def totals(lab, metric, name):
     """A metric's numerator and denominator over a policy's seats, as a hypothesis gets them."""
     seats = lab.sql("SELECT episode_id, slot FROM seats WHERE policy = $1", [f"{name}:v1"])
-    with lab._warehouse.open(seats["episode_id"].to_pylist()) as tables:
-        values = lab._catalog[metric].values(tables)
+    with lab._parts.warehouse.open(seats["episode_id"].to_pylist()) as tables:
+        values = lab._parts.catalog[metric].values(tables)
     pairs = [values[seat["episode_id"], seat["slot"]] for seat in seats.to_pylist()]
     return tuple(map(sum, zip(*pairs, strict=True)))
 

@@ -120,8 +120,10 @@ def test_windows_and_flow_draw_what_the_analysis_found(draw, real_lab):
 
 
 def test_the_reports_maps_are_those_played_on(scripted_lab):
-    assert [p.name for p in map_pictures(scripted_lab._warehouse, "seat6:v1")] == ["map-lantern"]
-    assert map_pictures(scripted_lab._warehouse, "blind:v1") == []
+    assert [p.name for p in map_pictures(scripted_lab._parts.warehouse, "seat6:v1")] == [
+        "map-lantern"
+    ]
+    assert map_pictures(scripted_lab._parts.warehouse, "blind:v1") == []
 
 
 def test_a_strangers_name_stays_text_and_out_of_the_path(cli, scripted_lab):

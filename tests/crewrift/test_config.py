@@ -40,7 +40,7 @@ def test_what_the_game_refuses_is_refused_by_name(keys, cause):
 
 
 def test_the_built_in_variants_are_the_leagues(shared):
-    for name, ours in GAME.variants("croatoan").items():
+    for name, ours in GAME.setup.variants("croatoan").items():
         theirs = json.loads((shared / "crewrift" / "variants" / f"{name}.json").read_text())
         assert playable_config(ours).conditions() == playable_config(theirs).conditions(), name
-        assert GAME.pinned_roles(ours) == GAME.pinned_roles(theirs)
+        assert GAME.setup.pinned_roles(ours) == GAME.setup.pinned_roles(theirs)

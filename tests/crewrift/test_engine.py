@@ -61,7 +61,7 @@ def test_every_replay_that_the_engine_writes_verifies(name, request):
     @given(st.integers(0, 2**62), st.integers(1, 12), CONFIGS)
     def check(seed, seats, config):
         played = play(house_roster(seats), seed=seed, mapPath=map_path, **config)
-        report = GAME.verify(played.replay)
+        report = GAME.replay_reader.verify(played.replay)
         assert (report.status, report.detail, report.results) == ("verified", None, played.results)
 
     check()
@@ -72,7 +72,7 @@ def test_the_same_seed_gives_the_same_bytes_and_a_salt_changes_only_the_play():
     assert first == again
     assert first.replay != other.replay
     plain = job(house_roster(), seed=5)
-    salted = GAME.play(
+    salted = GAME.engine.play(
         plain.model_copy(update={"seats": [s.model_copy(update={"salt": 1}) for s in plain.seats]}),
         PlainCaller(),
     )
@@ -80,7 +80,7 @@ def test_the_same_seed_gives_the_same_bytes_and_a_salt_changes_only_the_play():
         first.results["imposter"],
         False,
     )
-    assert GAME.play(plain, PlainCaller()).replay == first.replay, (
+    assert GAME.engine.play(plain, PlainCaller()).replay == first.replay, (
         "tracing must not change the game"
     )
 
@@ -199,4 +199,4 @@ def test_an_impossible_intent_never_reaches_the_kernel(intent, cause):
 )
 def test_a_policy_that_cannot_load_is_refused_with_its_line(source, cause):
     with pytest.raises(InputError, match=cause):
-        GAME.knobs(source, "mine.py")
+        GAME.engine.knobs(source, "mine.py")

@@ -34,7 +34,7 @@ def test_every_reference_replay_gives_frames_that_can_be_read(shared):
     """They have leavers, lost sockets, older rules and other numbers of players."""
     for path in sorted(shared.glob("crewrift/episodes/*/replay")):
         slot = max(decode(path.read_bytes()).joins[0].slot, 0)
-        report, frames = GAME.frames(path.read_bytes(), slot)
+        report, frames = GAME.engine.frames(path.read_bytes(), slot)
         frames = list(frames)
         ticks = [
             int(message[3].split()[1])

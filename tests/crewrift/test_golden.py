@@ -20,11 +20,11 @@ GOLDEN = json.loads(Path(__file__).with_name("golden.json").read_text())
 
 def replay_of(version, game):
     map_name, variant, seed = game.split()
-    house = list(GAME.house_of(version).items())
+    house = list(GAME.engine.house_of(version).items())
     seats = [SeatJob(policy=name, build=build) for name, build in house * 2]
-    config = GAME.variants(map_name)[variant]
+    config = GAME.setup.variants(map_name)[variant]
     job = EpisodeJob(game="crewrift", config=config, seed=int(seed), seats=seats, version=version)
-    return GAME.play(job, PlainCaller()).replay
+    return GAME.engine.play(job, PlainCaller()).replay
 
 
 def digest(data):
@@ -43,12 +43,12 @@ def test_golden_games(version, map_name, request):
 @pytest.mark.parametrize("version", GOLDEN["frames"])
 def test_golden_frames(version):
     """What a process policy is shown decides its play. The opening is left to its library."""
-    frames = list(GAME.frames(replay_of(version, "lantern crewrift-prime 0"), 0)[1])
+    frames = list(GAME.engine.frames(replay_of(version, "lantern crewrift-prime 0"), 0)[1])
     assert digest(b"".join(frames[1:])) == GOLDEN["frames"][version]
 
 
 @pytest.mark.parametrize("engine", [engine.name for engine in ENGINES])
 def test_every_engine_has_golden_games_and_its_house_keeps_its_hashes(engine):
     assert len(GOLDEN["replays"][engine]) >= 20
-    house = {name: build.digest for name, build in GAME.house_of(engine).items()}
+    house = {name: build.digest for name, build in GAME.engine.house_of(engine).items()}
     assert house == GOLDEN["house"][engine]

@@ -39,7 +39,7 @@ def test_a_game_taken_up_at_any_tick_by_its_recordings_ends_as_it_did(recorded):
         game = Simulation.from_replay(recorded, tick)
         assert game.tick == tick
         play_out(game, seats)
-        assert GAME.verify(game.replay()) == verified.report()
+        assert GAME.replay_reader.verify(game.replay()) == verified.report()
 
 
 def test_a_copy_goes_its_own_way_and_leaves_the_game_as_it_was(recorded):
@@ -48,7 +48,7 @@ def test_a_copy_goes_its_own_way_and_leaves_the_game_as_it_was(recorded):
     before, fork = (game.replay(), game.view(0)), game.copy()
     play_out(fork, [RecordedSeat(0, verified), *house_seats(range(1, 8))])
     assert (game.replay(), game.view(0)) == before and before[1].chat
-    assert GAME.verify(fork.replay()).status == "verified"
+    assert GAME.replay_reader.verify(fork.replay()).status == "verified"
     assert fork.replay() != recorded.read_bytes()
     play_out(game, [RecordedSeat(0, verified), *house_seats(range(1, 8))])
     assert game.replay() == fork.replay()
@@ -84,7 +84,7 @@ def test_every_reference_replay_is_followed_to_its_last_hash(shared):
     for path in sorted(shared.glob("crewrift/episodes/*/replay")):
         verified = verify(decode(path.read_bytes()))
         game = Simulation.from_replay(path, verified.last_tick)
-        assert GAME.verify(game.replay()).final_hash == verified.final_hash, path
+        assert GAME.replay_reader.verify(game.replay()).final_hash == verified.final_hash, path
 
 
 def test_a_tick_or_a_seat_that_is_not_there_is_refused(recorded):
@@ -97,7 +97,9 @@ def test_a_tick_or_a_seat_that_is_not_there_is_refused(recorded):
 def test_seats_join_in_an_order_that_the_seed_draws_evenly():
     firsts = Counter(next(iter(Simulation.start(PRIME, seed).indices)) for seed in range(400))
     assert len(firsts) == 8 and 25 < min(firsts.values()) <= max(firsts.values()) < 75
-    assert list(Simulation.start(PRIME, 1, engine_of(GAME.engines[0])).indices) == [*range(8)]
+    assert list(Simulation.start(PRIME, 1, engine_of(GAME.engine.versions[0])).indices) == [
+        *range(8)
+    ]
 
 
 def test_a_vote_reaches_the_slot_that_was_chosen_whatever_the_order_of_joining(capsys):
@@ -155,4 +157,4 @@ def test_a_tap_between_two_ticks_counts_and_is_in_the_replay():
     assert game.phase == MEETING_CALL
     game.advance()
     assert (game.phase, game.view(1).caller) == (VOTING, 0)
-    assert GAME.verify(game.replay()).ticks == game.tick
+    assert GAME.replay_reader.verify(game.replay()).ticks == game.tick

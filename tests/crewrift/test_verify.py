@@ -144,7 +144,7 @@ def test_a_changed_input_is_caught(played):
 def test_a_cut_file_is_salvaged_and_never_called_verified(played, pack):
     packed = pack(played.replay)
     for size in (len(packed) // 2, len(packed) - 3):
-        report = GAME.verify(packed[:size])
+        report = GAME.replay_reader.verify(packed[:size])
         assert (report.status, report.results, report.diverged_at) == ("truncated", None, None)
         assert report.ticks > 500
 

@@ -16,7 +16,7 @@ from pyarrow.parquet import write_table
 
 from filmroom.cli.app import app
 from filmroom.executors.pool import ProcessPool
-from filmroom.lab.facets import parts
+from filmroom.lab import parts
 from filmroom.server import Host, ServerSettings
 from tests.docs.test_docs import DOCS, example
 

@@ -10,7 +10,7 @@ import pytest
 from filmroom._util.extras import check_extra, require_extra
 from filmroom.errors import FilmroomError, InputError
 from filmroom.executors.protocol import Failure
-from filmroom.lab.facets.machine_parts import open_executor
+from filmroom.lab.machine_parts import open_executor
 from filmroom.loop.settings import Settings
 from tests.executors.fixtures import local_ray
 from tests.executors.jobs import act

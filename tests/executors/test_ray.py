@@ -128,7 +128,7 @@ def test_the_same_seeds_give_the_same_bytes_everywhere(address, open_lab, postgr
     assert len(expected["trace_positions"])
 
     on_ray = open_lab(tmp_path / "ray")
-    on_ray._pool = local_ray()
+    on_ray._parts.pool = local_ray()
     assert played(on_ray) == expected
 
     Lab.init(tmp_path / "cluster").close()
@@ -145,7 +145,7 @@ def test_a_cluster_imports_files_from_this_disk(cluster, open_lab, shared, tmp_p
     (broken := tmp_path / "broken").mkdir()
     (broken / "results.json").write_text("{")
     here, there = open_lab(tmp_path / "here"), open_lab(tmp_path / "there")
-    there._pool = cluster
+    there._parts.pool = cluster
     report = there.import_episodes(*sources, broken)
     assert report == here.import_episodes(*sources, broken)
     assert (report.imported, [skipped.path for skipped in report.skipped]) == (2, [str(broken)])

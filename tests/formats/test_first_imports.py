@@ -14,7 +14,7 @@ def as_first_released(lab):
     for part in (lab.root / ".filmroom/warehouse/parts").iterdir():
         seal(part, {key: entry[:4] for key, entry in read_index(part).items()})
     (lab.root / ".filmroom/evidence/tables/.imports.json").unlink(missing_ok=True)
-    lab._warehouse._indexes.clear()
+    lab._parts.warehouse._indexes.clear()
 
 
 def test_a_league_game_stored_twice_is_reported_and_joined_under_an_old_id(lab, tmp_path):

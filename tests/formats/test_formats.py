@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from filmroom.lab.scaffold import FORMAT_VERSION
+from filmroom.lab.folder import FORMAT_VERSION
 from tests.formats.make import contents
 
 

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from filmroom import InputError, Lab
-from filmroom.lab.facets import parts
+from filmroom.lab import parts
 from filmroom.plugin.generic import Manifest
 from filmroom.plugin.options import GameOptions
 from filmroom.wire.jobs import EpisodeOutcome, EpisodePlan
@@ -46,7 +46,7 @@ def darts_lab(open_lab, tmp_path):
 
     yield made
     for lab in labs:
-        lab._cleanup.close()
+        lab._parts.cleanup.close()
 
 
 def rows(lab, query):
@@ -272,7 +272,7 @@ def test_a_game_that_hosts_its_players_gets_a_starter_with_the_players_file(open
     lab = open_lab(tmp_path / "lab")
     assert lab.policy("starter").build == lab.policy("filed").build
     assert lab.run_eval(episodes=1, seed=1).results[0].seats == 1
-    lab._cleanup.close()
+    lab._parts.cleanup.close()
 
 
 def test_players_named_in_any_script_stay_apart():

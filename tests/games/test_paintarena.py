@@ -70,7 +70,7 @@ def test_the_starter_lab_plays_both_seats_on_varied_boards(open_lab, tmp_path):
         other.sql("SELECT score FROM seats WHERE slot = 0")["score"][0].as_py()
         == played[0]["score"]
     )
-    lab._cleanup.close()
+    lab._parts.cleanup.close()
 
 
 @pytest.mark.parametrize(
@@ -96,12 +96,12 @@ def test_each_mishap_ends_as_the_right_failure(
     game = game_with("paintarena", GameOptions(tmp_path, settings))
     scripted = PolicyBuild(program=Program(command=["{python}", "-c", script]))
     seats = [
-        SeatJob(policy="raider:v1", build=game.house_policies()["raider"]),
+        SeatJob(policy="raider:v1", build=game.setup.house_policies()["raider"]),
         SeatJob(policy="scripted:v1", build=scripted),
     ]
-    config = game.variants(None)["default"] | {"tick_rate": 60} | config
+    config = game.setup.variants(None)["default"] | {"tick_rate": 60} | config
     job = EpisodeJob(game="paintarena", config=config, seed=1, seats=seats)
-    [(outcome, folder)] = run(ProcessRunner(pool, game.launch()), tmp_path, job)
+    [(outcome, folder)] = run(ProcessRunner(pool, game.setup.launch()), tmp_path, job)
     assert (outcome.error_type, outcome.failed_policy_index) == (error_type, seat)
     assert cause in outcome.error
     assert "slot 0 connected" in (folder / "logs/game.log").read_text()
@@ -110,7 +110,7 @@ def test_each_mishap_ends_as_the_right_failure(
 def test_without_the_extra_init_names_it_and_writes_nothing(tmp_path, cli, monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda package: None)
     monkeypatch.setattr(
-        "filmroom.lab.scaffold.load_game", lambda name: game_with(name, GameOptions())
+        "filmroom.lab.creation.load_game", lambda name: game_with(name, GameOptions())
     )
     ran = cli("init", tmp_path / "lab", "--game", "paintarena")
     assert ran.code == 1 and ".[paintarena]" in ran.err

@@ -82,11 +82,11 @@ def test_only_a_change_that_the_process_could_see_makes_a_version(lab, described
 
 def test_a_checked_out_version_reads_back_the_same_and_takes_edits(lab, described, tmp_path):
     build = lab.add_policy(described, knobs={"chatty": False}).build
-    path = lab._policies.check_out("bot", build, tmp_path / "scratch")
-    assert lab._policies.build_of(path, build.knobs) == build
+    path = lab._parts.policies.check_out("bot", build, tmp_path / "scratch")
+    assert lab._parts.policies.build_of(path, build.knobs) == build
     assert (tmp_path / "scratch/bot/run.sh").stat().st_mode & 0o100
     (tmp_path / "scratch/bot/new.py").write_text("")
-    assert "new.py" in lab._policies.build_of(path).program.snapshot
+    assert "new.py" in lab._parts.policies.build_of(path).program.snapshot
 
 
 def test_a_clone_has_the_versions_and_the_record_keeps_sources_once(
@@ -97,7 +97,7 @@ def test_a_clone_has_the_versions_and_the_record_keeps_sources_once(
     shutil.copytree(lab.root, tmp_path / "clone", ignore=shutil.ignore_patterns(".filmroom"))
     clone = open_lab(tmp_path / "clone")
     assert clone.policy("bot:v2") == tuned
-    clone._cleanup.close()
+    clone._parts.cleanup.close()
     kept = [path for path in (lab.root / "record").rglob("*.json") if "run.sh" in path.read_text()]
     assert len(kept) == 1
 

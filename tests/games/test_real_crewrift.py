@@ -39,7 +39,7 @@ def test_the_real_server_gets_the_leagues_config_and_its_replay_is_verified(lab,
     opened = open_lab(lab.root)
     with pytest.raises(InputError, match="is written for the built-in engine"):
         opened.run_eval("notsus", episodes=1)
-    opened._cleanup.close()
+    opened._parts.cleanup.close()
 
     settings.write_text(settings.read_text().replace("opponents = [", 'opponents = ["notsus"] # '))
     opened = open_lab(lab.root)
@@ -52,7 +52,7 @@ def test_the_real_server_gets_the_leagues_config_and_its_replay_is_verified(lab,
     assert (config["mapPath"], len(config["tokens"])) == ("data/croatoan.resources", 8)
     assert config["seed"] == json.loads((folder / "episode.json").read_text())["seed"]
     assert [slot["role"] for slot in config["slots"]].count("imposter") == 2
-    opened._cleanup.close()
+    opened._parts.cleanup.close()
 
 
 @pytest.fixture(scope="module")

@@ -148,16 +148,16 @@ def test_the_process_runner_gives_each_seat_of_a_screen_its_own_values(lab, tmp_
 
 def test_a_checked_out_copy_is_tuned_and_gives_the_same_build_again(lab, tmp_path):
     build = lab.add_policy("policies/bot.toml", knobs=TUNED | {"caution": 0.75}).build
-    path = lab._policies.check_out("bot", build, tmp_path / "out")
+    path = lab._parts.policies.check_out("bot", build, tmp_path / "out")
     assert (tmp_path / "out/bot" / PATH).read_bytes() == TUNED_SOURCE
-    assert lab._policies.build_of(path, build.knobs).digest == build.digest
+    assert lab._parts.policies.build_of(path, build.knobs).digest == build.digest
 
 
 def test_a_proposer_that_edits_a_tuned_constant_gets_the_value_that_it_wrote(lab, tmp_path):
     champion = lab.add_policy("policies/bot.toml", knobs=TUNED | {"caution": 0.75})
-    path = lab._policies.check_out("bot", champion.build, tmp_path / "out")
+    path = lab._parts.policies.check_out("bot", champion.build, tmp_path / "out")
     (tmp_path / "out/bot" / PATH).write_bytes(TUNED_SOURCE.replace(b"= 7", b"= 9"))
-    turn = SimpleNamespace(champion=champion, studies=SimpleNamespace(context=lab._context))
+    turn = SimpleNamespace(champion=champion, studies=SimpleNamespace(context=lab._parts.context))
     edit = Hypothesis().with_variants([Variant(policy=str(path))])
     [variant] = _versioned(turn, edit).change.variants
     assert lab.policy(variant.policy).build.knobs == champion.build.knobs | {"lead": 9}

@@ -23,7 +23,7 @@ def test_each_plays_both_roles_beside_the_others(builds, pool, tmp_path):
         for roles in seatings
     ]
     for played, roles in zip(run(pool, tmp_path, *games), seatings, strict=True):
-        results = GAME.verify(played.replay).results
+        results = GAME.replay_reader.verify(played.replay).results
         for slot in range(len(builds)):
             assert (played.status(slot)["exit_code"], played.status(slot)["warnings"]) == (0, [])
             assert (played.folder / f"policy_artifact_{slot}.zip").exists()

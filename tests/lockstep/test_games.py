@@ -33,7 +33,7 @@ def test_a_mixed_game_verifies_and_is_the_same_however_slow_its_players_are(exec
         short_game(player(), player(), roles=roles, killCooldownTicks=60, seed=2),
     )
     assert quick.replay == slow.replay != other.replay
-    results = GAME.verify(quick.replay).results
+    results = GAME.replay_reader.verify(quick.replay).results
     assert results["scores"] == quick.outcome.scores
     assert min(results["vote_skip"][:2]) > 0 == max(results["vote_timeout"][:2])
     assert [(each.status()["exit_code"], each.status()["warnings"]) for each in (quick, slow)] == [
@@ -49,7 +49,7 @@ def test_the_replay_gives_back_the_very_frames_that_were_sent(pool, tmp_path, ve
     job = short_game(player("draws"), player()).model_copy(update={"version": version})
     [played] = run(pool, tmp_path, job)
     for slot in (0, 1):
-        frames = list(GAME.frames(played.replay, slot)[1])
+        frames = list(GAME.engine.frames(played.replay, slot)[1])
         digest = hashlib.sha256(b"".join(frames)).hexdigest()
         assert f"closed with 1000 after {len(frames)} frames {digest}" in played.log(slot)
     assert len(decode(played.replay, with_drawings=True).drawings) > 100
@@ -134,7 +134,7 @@ def test_each_kind_of_failure_costs_only_that_seat_and_leaves_no_process(pool, t
         assert each.status()["exit_code"] and each.status()["reason"].startswith(reason)
         assert each.status()["reason"].endswith(" at tick 50")
         assert each.status(1)["exit_code"] == 0 and "closed with 1000" in each.log(1)
-        assert GAME.verify(each.replay).results["scores"] == each.outcome.scores
+        assert GAME.replay_reader.verify(each.replay).results["scores"] == each.outcome.scores
         assert not any(map(is_alive, each.pids() + each.pids("started")))
     assert "ZeroDivisionError: oops" in played[0].log()
     assert len({each.replay for each in played}) == 1
@@ -175,6 +175,6 @@ def test_a_paced_player_gets_a_real_ticks_time(pool, tmp_path):
     began = time.monotonic()
     job = short_game(player("thinks aside", paced=True), maxTicks=40, voteTimerTicks=40)
     [played] = run(pool, tmp_path, job)
-    report = GAME.verify(played.replay)
+    report = GAME.replay_reader.verify(played.replay)
     assert time.monotonic() - began > (report.ticks - 1) / 24
     assert played.status()["warnings"] == [] and report.results["vote_skip"][0] == 1

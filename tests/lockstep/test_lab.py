@@ -5,7 +5,7 @@ import json
 import httpx2
 import pytest
 
-from filmroom.lab.facets import parts
+from filmroom.lab import parts
 from filmroom.platform.local import working
 from filmroom.server import Host, ServerSettings
 from tests.docs.test_doc_commands import Borrowed
@@ -70,7 +70,7 @@ def test_a_worker_plays_it_for_a_batch_that_came_over_http(open_lab, tmp_path):
     [folder] = platform.export(made["id"], tmp_path / "out")
     assert (folder / "policy_artifact_0.zip").exists()
     assert json.loads((folder / "episode.json").read_text())["coworld_version"] == "builtin-2"
-    lab._cleanup.close()
+    lab._parts.cleanup.close()
 
 
 @pytest.mark.parametrize("episodes", [1, 2, 1000])
@@ -103,7 +103,7 @@ def test_a_seat_that_dies_or_does_nothing_is_warned_of(filmroom, open_lab, tmp_p
     assert [row.seats for row in done.results] == [6]
     assert "did no task, made no kill and missed its votes" in done.warnings[0]
     assert done.warnings[0] in lab.survey().warnings
-    lab._cleanup.close()
+    lab._parts.cleanup.close()
 
 
 @pytest.mark.parametrize(
@@ -168,7 +168,7 @@ def test_a_harmful_change_is_a_regression_and_its_activation_is_read(open_lab, t
     outcome = lab.test("h")
     assert (outcome.verdict, outcome.episodes) == ("regression", 42)
     assert {check.name: check.passed for check in outcome.lead.checks}["activation"]
-    lab._cleanup.close()
+    lab._parts.cleanup.close()
 
 
 def test_hours_stop_a_campaign_before_it_spends_what_it_cannot_use(filmroom, tmp_path, no_report):

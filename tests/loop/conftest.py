@@ -71,7 +71,9 @@ def settings(**changes):
         "margin": 0.3,
     }
     keys = {"game": "crewrift", "fields": {"house": {"opponents": ["grinder", "sleuth"]}}}
-    keys["engine"] = GAME.engines[0]  # luck is drawn from labels, which a new house would change
+    keys["engine"] = GAME.engine.versions[
+        0
+    ]  # luck is drawn from labels, which a new house would change
     return keys | changes | {"goal": goal | changes.get("goal", {})}
 
 
@@ -87,7 +89,7 @@ def casino(open_lab, tmp_path, no_report):
         lab = open_lab(tmp_path / name)
         lab.add_policy("policies/dial.py")
         made = Casino(lab, tmp_path / f"{name}-episodes")
-        lab._batch_runner = made
+        lab._parts.batch_runner = made
         return made
 
     return make

@@ -11,6 +11,7 @@ import tomli_w
 
 from filmroom import FilmroomError, Lab
 from filmroom._util.files import read_toml
+from filmroom.lab.optimizing import _submission
 from filmroom.loop.design import PlannedArm
 from filmroom.loop.progress import Working
 from filmroom.platform.remote import RemotePlatform, save_token
@@ -108,7 +109,7 @@ def test_a_whole_campaign_runs_through_a_server_restart_and_a_lost_notebook(
     field = lab.sql("SELECT DISTINCT policy FROM seats WHERE NOT subject")["policy"].to_pylist()
     leaders = board.leaders(board.division("crewrift", None, None), 3)
     assert sorted(field) == sorted(f"{row.name}:v{row.version}" for row in leaders)
-    assert lab._submission("mine:v2") == (
+    assert _submission(lab._parts, "mine:v2") == (
         f"coworld submit mine:v2 --league league_local --server {server.url}"
     )
 
@@ -137,10 +138,13 @@ def test_a_dry_run_prints_bodies_within_the_limits_and_changes_nothing(
     body = json.loads(json.dumps(test[0]).replace("mine:v0", "starter:v1"))
     assert RemotePlatform(idle.url).create_batch(body).episode_count == 40
 
-    context, arms = lab._context, [PlannedArm("a", "sleuth:v1"), PlannedArm("b", "grinder:v1")]
+    context, arms = (
+        lab._parts.context,
+        [PlannedArm("a", "sleuth:v1"), PlannedArm("b", "grinder:v1")],
+    )
     design = context.design().model_copy(update={"stint": 20})
     plans = design.plans(context.game, 1, range(130), arms, "test")
-    waves = list(lab._hosted.requests().waves(plans, design, "Test", "key"))
+    waves = list(lab._parts.hosted.requests().waves(plans, design, "Test", "key"))
     for wave in waves:
         order = [plans[request.places[0]].tags["arm"] for request in wave]
         assert order == ["a", "b"] * (len(wave) // 2)

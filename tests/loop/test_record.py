@@ -158,7 +158,7 @@ def test_a_clone_without_the_evidence_keeps_its_versions_and_verdicts(casino, tm
 def test_a_second_loop_in_one_lab_is_refused(casino):
     lab = casino().lab
     with (
-        lab._record.exclusive(),
+        lab._parts.record.exclusive(),
         Lab(lab.root) as other,
         pytest.raises(FilmroomError, match="Another loop"),
     ):

@@ -130,7 +130,7 @@ def test_teammates_count_as_one_game(lab, tmp_path):
         row = episode_row([name] * 6 + ["foe:v1"] * 2)
         write_episode(tmp_path / "in", row, results(tasks=[8 * busy] * 6 + [0, 0]))
     lab.import_episodes(tmp_path / "in")
-    with lab._warehouse.open() as tables:
+    with lab._parts.warehouse.open() as tables:
         seats = Seats(tables)
         source = "SELECT episode_id, slot, tasks = 8 AS numerator FROM seats"
         reading = MetricBySeat(Metric.parse("busy", source, GAME), tables, seats)

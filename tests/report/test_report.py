@@ -17,7 +17,12 @@ from tests.viewer.staged import HOSTILE, watching, write_staged
 
 def report_of(lab, folder, models=None):
     """A lab's report, written elsewhere, since the shared labs must not change."""
-    parts = (lab._record, lab._warehouse, lab._catalog, models or lab._win_models)
+    parts = (
+        lab._parts.record,
+        lab._parts.warehouse,
+        lab._parts.catalog,
+        models or lab._parts.win_models,
+    )
     (folder / "report.html").write_text(report_html("a lab", *parts), encoding="utf-8")
     return folder / "report.html"
 
@@ -103,7 +108,7 @@ def test_hostile_names_and_chat_stay_text(browser, lab, local_lab, tmp_path):
     (folder / "episode.json").write_text(json.dumps(row))
     lab.import_episodes(folder)
     [played] = local_lab.sql("SELECT DISTINCT config_digest FROM episodes").to_pylist()
-    borrowed = local_lab._win_models(played["config_digest"])
+    borrowed = local_lab._parts.win_models(played["config_digest"])
     with watching(browser, report_of(lab, tmp_path, lambda _: borrowed).as_uri()) as page:
         expect(page.locator("#patterns")).to_have_text(f"What sets {HOSTILE}:v1 apart")
         expect(page.frame_locator("iframe").first.locator("#log q")).to_have_text(HOSTILE)
@@ -127,9 +132,9 @@ def test_a_verdict_comes_first_and_hypothesis_text_stays_text(browser, casino, t
 
 
 def test_an_excerpt_holds_only_its_own_episodes(local_lab):
-    crew, imposter = latest_episodes(local_lab._warehouse, "starter:v1")
+    crew, imposter = latest_episodes(local_lab._parts.warehouse, "starter:v1")
     assert len({*crew, *imposter}) == 60
-    with Excerpt(local_lab._warehouse, crew[:2]).open([crew[0], imposter[0]]) as tables:
+    with Excerpt(local_lab._parts.warehouse, crew[:2]).open([crew[0], imposter[0]]) as tables:
         assert tables.rows("SELECT DISTINCT episode_id FROM events") == [{"episode_id": crew[0]}]
 
 

@@ -120,7 +120,7 @@ def test_play_that_depends_on_more_than_the_version_and_seed_is_noticed(
         "import helper\n" if statement.startswith("helper") else ""
     )
     lab = open_lab(tmp_path / "lab")
-    lab._pool = ProcessPool(1)  # what these policies leave behind must not reach other tests
+    lab._parts.pool = ProcessPool(1)  # what these policies leave behind must not reach other tests
     (lab.root / "mine.py").write_text(
         top + policy(f"def play(self, view):\n    {statement}").source
     )
@@ -150,9 +150,9 @@ def test_anything_can_be_traced(lab, tmp_path, data, stored):
 def test_a_policy_whose_top_level_never_ends_is_refused(monkeypatch):
     monkeypatch.setattr(loading, "LOADING_SECONDS", 0.2)
     with pytest.raises(InputError, match="still running"):
-        GAME.knobs("import time\ntry: time.sleep(2)\nexcept BaseException: pass", "hang.py")
+        GAME.engine.knobs("import time\ntry: time.sleep(2)\nexcept BaseException: pass", "hang.py")
 
 
 def test_a_policy_may_still_set_a_signals_handler():
     top = "import signal\nsignal.signal(signal.SIGWINCH, signal.SIG_DFL)\n"
-    assert GAME.knobs(top + policy("pass").source, "mine.py") == {}
+    assert GAME.engine.knobs(top + policy("pass").source, "mine.py") == {}

@@ -56,7 +56,10 @@ def test_every_kind_of_fault_costs_only_that_seat_and_leaves_the_same_game(pool,
         assert "thinking at" in (log := (folder / "logs/policy_agent_3.log").read_text())
         assert reason in log
         assert "thinking" not in (folder / "logs/policy_agent_2.log").read_text()
-        assert GAME.verify((folder / "replay").read_bytes()).results["scores"] == outcome.scores
+        assert (
+            GAME.replay_reader.verify((folder / "replay").read_bytes()).results["scores"]
+            == outcome.scores
+        )
         replays.add((folder / "replay").read_bytes())
     assert len(replays) == 1
 

@@ -163,7 +163,7 @@ def test_a_test_goes_on_from_its_evidence_when_the_store_has_lost_a_file(lab):
 
 def test_prune_makes_room_before_it_writes(lab, open_lab, monkeypatch):
     lab.run_eval(episodes=2, seed=1)
-    lab._cleanup.close()
+    lab._parts.cleanup.close()
 
     def needing_room(write):
         def guarded(*arguments, **keywords):
@@ -219,7 +219,7 @@ class Machine:
             random.Random(seed),
         )
         self.sources, self.truth, self.pruned = [], {}, set()
-        self.open()._cleanup.close()
+        self.open()._parts.cleanup.close()
 
     def run(self, command):
         """Runs a command, perhaps killed and then run again. None if it was refused."""
@@ -227,7 +227,7 @@ class Machine:
             lab, answer = self.open(), None
             with killed_at(limit), suppress(FilmroomError):
                 answer = command(lab)
-            lab._cleanup.close()
+            lab._parts.cleanup.close()
             self.check(exact=False)
         return answer
 

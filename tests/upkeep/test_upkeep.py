@@ -24,7 +24,7 @@ def played(open_lab, tmp_path_factory):
     rows = (f"7,{slot},p{slot},{'imposter,0' if slot < 2 else 'crew,1'}" for slot in range(8))
     table.write_text("episode_id,slot,policy,role,win\n" + "\n".join(rows))
     assert lab.import_episodes(table).imported == 1
-    lab._cleanup.close()
+    lab._parts.cleanup.close()
     return lab
 
 

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from filmroom.analysis.scenes import scene_of_files
 from filmroom.report.replay import page_of
 from filmroom.report.viewer_page import single_page
+from tests.support import GAME
 from tests.viewer.staged import HOSTILE, staged_game, watching
 
 RED = [240, 68, 60]
@@ -27,7 +28,9 @@ COUNT_PIXELS = """([r, g, b]) => {
 @pytest.fixture
 def watch(browser, scene, tmp_path):
     def opened(fragment="", html=None, **options):
-        (tmp_path / "page.html").write_text(html or single_page(scene), encoding="utf-8")
+        (tmp_path / "page.html").write_text(
+            html or single_page(GAME.viewer, scene), encoding="utf-8"
+        )
         return watching(browser, (tmp_path / "page.html").as_uri() + fragment, **options)
 
     return opened
@@ -176,7 +179,7 @@ EVERY_SEAT_AT_EVERY_MOMENT = """(seats) => {
 def test_odd_reference_games_play_through_and_show_no_token(watch, shared, name):
     folder = shared / "crewrift" / "episodes" / name
     scene, _ = scene_of_files(folder, None)
-    html = single_page(scene)
+    html = single_page(GAME.viewer, scene)
     for token in json.loads((folder / "config.json").read_text()).get("tokens", ()):
         assert token not in html
     with watch(html=html) as page:

@@ -15,6 +15,7 @@ from filmroom.platform.remote import RemotePlatform, save_token
 from filmroom.report.viewer_page import single_page
 from filmroom.server import Host, ServerSettings
 from filmroom.wire.jobs import EpisodePlan
+from tests.support import GAME
 from tests.viewer.staged import staged_game, watching
 
 
@@ -50,7 +51,7 @@ def test_a_file_needs_no_lab_and_a_folder_adds_its_traces(replay_open, staged):
 
 def test_the_replays_seat_tokens_stay_out_of_the_page(scene):
     assert b"seat-3" in inflate(staged_game().replay)[0]
-    assert not re.search(r"seat-\d", single_page(scene))
+    assert not re.search(r"seat-\d", single_page(GAME.viewer, scene))
 
 
 def test_an_imported_episode_opens_from_the_lab(replay_open, lab, staged):

@@ -8,6 +8,7 @@ from filmroom.analysis.win_model import Course, Unfitted, WinModel, fit_on_cours
 from filmroom.errors import InputError
 from filmroom.games.crewrift.analysis import course
 from filmroom.stats import forecasts
+from tests.support import GAME
 from tests.viewer.staged import write_staged
 
 
@@ -20,7 +21,7 @@ def staged_lab(open_lab, tmp_path_factory):
 
 
 def test_a_staged_game_has_the_states_that_its_script_gives(staged_lab, scene):
-    with staged_lab._warehouse.open() as tables:
+    with staged_lab._parts.warehouse.open() as tables:
         [game] = course.courses(tables, 50)
     kill, meeting = game.turns
     assert kill.what == "cyan killed red in sight of blue, green, pink, orange, yellow"
@@ -40,7 +41,7 @@ def test_a_staged_game_has_the_states_that_its_script_gives(staged_lab, scene):
 class ByLead:
     """A reader whose one input is the crew's lead over 4."""
 
-    SIDE = "crew"
+    modelled_role = "crew"
     courses = staticmethod(course.courses)
 
     def features(self, states):
@@ -52,7 +53,7 @@ def test_a_moment_costs_what_the_model_says_to_the_side_that_lost_by_it(staged_l
     model = WinModel(ByLead(), np.array([np.log(3)]), 1, any_calibration)  # leads 3, 4: 25%, 50%
 
     def ranked(policy):
-        return turning_points(staged_lab._warehouse, lambda _: model, [policy])
+        return turning_points(staged_lab._parts.warehouse, lambda _: model, [policy])
 
     killer = ranked("killer:v1")
     [worst] = killer.moments
@@ -71,7 +72,7 @@ def test_a_moment_costs_what_the_model_says_to_the_side_that_lost_by_it(staged_l
 
 def test_every_reference_game_is_retold_in_order_to_its_true_end(real_lab):
     winners = {r["episode_id"]: r["winner"] for r in real_lab.sql("FROM episodes").to_pylist()}
-    with real_lab._warehouse.open() as tables:
+    with real_lab._parts.warehouse.open() as tables:
         games = course.courses(tables, 144)
     assert len(games) >= 47
     for game in games:
@@ -90,7 +91,7 @@ def test_with_too_few_episodes_it_says_so(cli, staged_lab):
 
 def test_one_sided_games_fit_no_model():
     games = [Course(str(n), str(n), n > 3, [0], [(1,) * 7]) for n in range(200)]
-    assert isinstance(unfitted := fit_on_courses(course, games), Unfitted)
+    assert isinstance(unfitted := fit_on_courses(GAME.analysis, games), Unfitted)
     assert "crew won 196 of 200" in unfitted.reason
 
 

@@ -52,7 +52,7 @@ def numbered(outcomes):
 def rebuilt(lab):
     """The winners after the warehouse is lost, and read again from the lab's own copies."""
     shutil.rmtree(lab.root / ".filmroom/warehouse/parts")
-    lab._warehouse._indexes.clear()
+    lab._parts.warehouse._indexes.clear()
     assert "problem" not in {each.state for each in lab.doctor()}
     return winners(lab)
 

@@ -11,7 +11,7 @@ from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from filmroom import __version__
+from filmroom._util.version import VERSION
 from filmroom.agent import experiments, study
 from filmroom.agent.results import as_text
 from filmroom.errors import FilmroomError
@@ -27,7 +27,7 @@ _INSTRUCTIONS = (
 def server_for(root: Path) -> MCPServer[Any]:
     """A server for the lab in that folder."""
     server: MCPServer[Any] = MCPServer(
-        "filmroom", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
+        "filmroom", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING"
     )
     one_at_a_time = threading.Lock()
     for operations, reads_only in ((study.TOOLS, True), (experiments.TOOLS, False)):

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Protocol, runtime_checkable
 
 from filmroom._util.display import Displayed, Summary
 from filmroom._util.units import counted
 from filmroom.analysis.scope import Selection
-from filmroom.analysis.topics import game_topic
+from filmroom.plugin.protocol import missing_part
 from filmroom.warehouse.store import Warehouse
 
 _OF_ONE_GROUP = ("miscalibration",)
@@ -126,6 +127,15 @@ class Audit(Displayed):
         return Summary(title, ("Policy", "Kind", "Detail"), rows, self.warnings)
 
 
+@runtime_checkable
+class Auditor(Protocol):
+    """An optional part of a game's analysis: checks what policies logged against the truth."""
+
+    def audit(self, warehouse: Warehouse, policies: Sequence[str], episode_id: str | None) -> Audit:
+        """Audits these policy labels, or all if there are none, in one episode or in all."""
+        ...
+
+
 def audit_groups(selection: Selection, policies: Sequence[str], episode_id: str | None) -> Audit:
     """Gives the figures of each group that has a trace by themselves, as they depend on the field.
 
@@ -164,5 +174,6 @@ def audit(
     Raises:
         InputError: The game has no replays to check a trace against.
     """
-    result: Audit = game_topic(warehouse.game, "audit").audit(warehouse, policies, episode_id)
-    return result
+    if not isinstance(auditor := warehouse.game.analysis, Auditor):
+        raise missing_part(warehouse.game, "audit")
+    return auditor.audit(warehouse, policies, episode_id)

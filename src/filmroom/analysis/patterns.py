@@ -25,9 +25,9 @@ from filmroom.analysis.health import episode_counts, nobody_won
 from filmroom.analysis.in_memory import open_in_memory
 from filmroom.analysis.metrics import Catalog, Metric
 from filmroom.analysis.mining import Discovery, mine
+from filmroom.analysis.pattern_timing import PatternTiming
 from filmroom.analysis.readings import Example, MetricBySeat, Side
 from filmroom.analysis.scope import Scope, Selection, select
-from filmroom.analysis.topics import game_topic, has_topic
 from filmroom.errors import InputError
 from filmroom.plugin.protocol import Game
 from filmroom.stats.bound import FALSE_DISCOVERY_RATE
@@ -244,14 +244,14 @@ def _readings(
 def _cued(game: Game, tables: Tables, discoveries: list[Discovery]) -> list[Discovery]:
     """Gives each example that has no tick one at which to start watching."""
     untimed = {e.episode_id for found in discoveries for e in found.examples if e.tick is None}
-    if not untimed or not has_topic(game, "cues"):
+    if not untimed or not isinstance(timing := game.analysis, PatternTiming):
         return discoveries
-    cues = game_topic(game, "cues").Cues(tables, untimed)
+    start_tick = timing.start_ticks(tables, untimed)
 
     def timed(metric: Metric, example: Example) -> Example:
         if example.tick is not None:
             return example
-        return replace(example, tick=cues.tick(metric, example.episode_id, example.slot))
+        return replace(example, tick=start_tick(metric, example.episode_id, example.slot))
 
     return [replace(d, examples=tuple(timed(d.metric, e) for e in d.examples)) for d in discoveries]
 
@@ -260,12 +260,12 @@ def _opening_gaps(
     game: Game, tables: Tables, seats: Seats, discoveries: list[Discovery]
 ) -> list[ClusteredEstimate | None]:
     """Each gap again in the play before the first meeting, if the game has such a thing."""
-    if not has_topic(game, "opening"):
+    if not isinstance(timing := game.analysis, PatternTiming):
         return [None] * len(discoveries)
-    opening, gaps = game_topic(game, "opening"), list[ClusteredEstimate | None]()
-    met = seats.in_episodes(tables.query(opening.EPISODES)["episode_id"])
+    gaps = list[ClusteredEstimate | None]()
+    met = seats.in_episodes(timing.episodes_with_opening(tables))
     for metric, group in groupby(discoveries, lambda discovery: discovery.metric):
-        early = opening.before_first_meeting(metric)
+        early = timing.in_opening(metric)
         reading = MetricBySeat(early, tables, seats) if early else None
         pa.default_memory_pool().release_unused()
         gaps += [reading.gap(d.contrast.within(met)) if reading else None for d in group]

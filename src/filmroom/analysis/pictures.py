@@ -1,15 +1,18 @@
 """Pictures as PNG bytes, and the look that they share."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
+from typing import Protocol, runtime_checkable
 
 import matplotlib
 from matplotlib.figure import Figure
 
-from filmroom.analysis.topics import game_topic, has_topic
+from filmroom.analysis.metrics import Metric
+from filmroom.analysis.readings import Example
 from filmroom.errors import InputError, did_you_mean
+from filmroom.plugin.protocol import missing_part
 from filmroom.warehouse.store import Warehouse
 
 INK, MUTED, GOOD, BAD, ACCENT = "#1c2330", "#6b7484", "#1a7f4b", "#c23b32", "#2b62c4"
@@ -78,6 +81,28 @@ class Plot:
         return [name for name in unread if getattr(subject, name) is not None]
 
 
+@runtime_checkable
+class Plotter(Protocol):
+    """An optional part of a game's analysis: the pictures of `filmroom plot`."""
+
+    def plots(self) -> Mapping[str, Plot]:
+        """The kinds of picture, by name."""
+        ...
+
+
+@runtime_checkable
+class ReportPictures(Protocol):
+    """An optional part of a game's analysis: the pictures in the HTML report."""
+
+    def map_pictures(self, warehouse: Warehouse, policy: str | None) -> list[Picture]:
+        """Pictures of where a policy, or everyone, plays."""
+        ...
+
+    def example_picture(self, warehouse: Warehouse, metric: Metric, example: Example) -> Picture:
+        """A picture of one example of a pattern. It raises `FilmroomError` if there is none."""
+        ...
+
+
 @contextmanager
 def drawing(width: float, height: float) -> Iterator[Figure]:
     """A figure in inches, with no window and no global state left behind."""
@@ -94,7 +119,9 @@ def png_of(figure: Figure) -> bytes:
 
 def plots_of(warehouse: Warehouse) -> dict[str, Plot]:
     """The kinds of picture that the warehouse's game has, by name."""
-    return dict(game_topic(warehouse.game, "plots").PLOTS)
+    if not isinstance(plotter := warehouse.game.analysis, Plotter):
+        raise missing_part(warehouse.game, "plots")
+    return dict(plotter.plots())
 
 
 def named_picture(warehouse: Warehouse, name: str, subject: Subject) -> Picture:
@@ -116,6 +143,5 @@ def named_picture(warehouse: Warehouse, name: str, subject: Subject) -> Picture:
 
 def map_pictures(warehouse: Warehouse, policy: str | None) -> list[Picture]:
     """Where a policy, or everyone, plays. Empty for a game that has no such picture."""
-    if not has_topic(warehouse.game, "maps"):
-        return []
-    return list(game_topic(warehouse.game, "maps").map_pictures(warehouse, policy))
+    part = warehouse.game.analysis
+    return part.map_pictures(warehouse, policy) if isinstance(part, ReportPictures) else []

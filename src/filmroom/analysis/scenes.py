@@ -1,19 +1,16 @@
-"""An episode as plain data for the viewer, from a lab or from files that are in none.
-
-A game supplies its own part in `analysis/<game>/scene.py`.
-"""
+"""An episode as plain data for the viewer, from a lab or from files that are in none."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from filmroom.analysis.topics import game_topic
 from filmroom.analysis.win_model import Course, Models, Unfitted, WinModel
 from filmroom.errors import InputError
 from filmroom.executors.protocol import Job, Result
-from filmroom.plugin.protocol import Game
+from filmroom.plugin.protocol import Game, missing_part
 from filmroom.plugin.registry import game_of_replay
+from filmroom.plugin.viewer import Viewer
 from filmroom.warehouse import sources
 from filmroom.warehouse.importer import Importer
 from filmroom.warehouse.layouts import find
@@ -26,6 +23,13 @@ _NO_LAB = Unfitted(
 )
 
 
+def viewer_of(game: Game) -> Viewer:
+    """The game's viewer, or an `InputError` if it has none."""
+    if (viewer := game.viewer) is None:
+        raise missing_part(game, "viewer")
+    return viewer
+
+
 def scene_of(warehouse: Warehouse, episode_id: str, models: Models | None) -> Scene:
     """The scene of an imported episode, with the beliefs of each seat whose trace is there.
 
@@ -36,16 +40,21 @@ def scene_of(warehouse: Warehouse, episode_id: str, models: Models | None) -> Sc
         if not (found := tables.rows("FROM episodes")):
             raise InputError(f"{episode_id} is not in the lab. Bring it in with `filmroom import`.")
         [episode] = found
-        if episode["replay_status"] in (None, "unreadable"):
+        game = warehouse.game
+        if game.replay_reader and episode["replay_status"] in (None, "unreadable"):
             raise InputError(f"{episode_id} has no replay that can be read, so nothing to show.")
-        game = warehouse.game.name
-        scene: Scene = game_topic(warehouse.game, "scene").scene(tables)
+        scene = viewer_of(game).scene(tables)
         model = models(episode["config_digest"]) if models else _NO_LAB
         if isinstance(model, Unfitted):
             chance: Scene = {"note": model.reason, "side": None, "points": [], "turns": []}
         else:
             chance = _chance(model, model.reader.courses(tables, _TICKS_BETWEEN_POINTS))
-    return scene | {"game": game, "id": episode_id, "partial": _partial(episode), "chance": chance}
+    return scene | {
+        "game": game.name,
+        "id": episode_id,
+        "partial": _partial(episode),
+        "chance": chance,
+    }
 
 
 def scene_of_files(
@@ -115,7 +124,7 @@ class _InProcess:
 
 
 def _partial(episode: Mapping[str, Any]) -> str | None:
-    if episode["replay_status"] == "verified":
+    if episode["replay_status"] in (None, "verified"):
         return None
     cause = "is cut off" if episode["replay_status"] == "truncated" else "fails its own checks"
     return f"Partial replay: it {cause} after tick {episode['ticks']}, and nothing later is shown."
@@ -131,4 +140,9 @@ def _chance(model: WinModel, courses: list[Course]) -> Scene:
         for turn in course.turns:
             before, after = chances[turn.before : turn.before + 2]
             turns.append({"tick": turn.tick, "what": turn.what, "before": before, "after": after})
-    return {"note": model.trust, "side": model.reader.SIDE, "points": points, "turns": turns}
+    return {
+        "note": model.trust,
+        "side": model.reader.modelled_role,
+        "points": points,
+        "turns": turns,
+    }

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import mode
 
-from filmroom.analysis.topics import has_topic
-from filmroom.analysis.win_model import Course, Models, Unfitted, WinModel
+from filmroom.analysis.win_model import Course, CourseReader, Models, Unfitted, WinModel
 from filmroom.stats.clustered import clustered_mean
 from filmroom.stats.forecasts import Calibration
 from filmroom.warehouse.store import Warehouse
@@ -94,7 +93,7 @@ def turning_points(
         role: Only their seats in this role.
         limit: How many moments to keep.
     """
-    if not has_topic(warehouse.game, "course"):
+    if not isinstance(warehouse.game.analysis, CourseReader):
         return TurningPoints(
             list(policies), f"filmroom has no win model for {warehouse.game.name}."
         )
@@ -143,7 +142,9 @@ def _moments(model: WinModel, courses: list[Course], seats: _Seats) -> Iterator[
             foremost = {own[slot][1]: slot for slot in reversed(list(turn.parts)) if slot in own}
             for role, slot in foremost.items():
                 chances = curve[turn.before : turn.before + 2]
-                before, after = (chances if role == model.reader.SIDE else 1 - chances).tolist()
+                before, after = (
+                    chances if role == model.reader.modelled_role else 1 - chances
+                ).tolist()
                 where = (course.episode_id, turn.tick, slot)
                 story = (turn.parts[slot], turn.what)
                 yield Moment(*where, *own[slot], *story, before, after, before - after)

@@ -1,18 +1,16 @@
 """One side's chance of winning, from the true state of a game.
 
-A game supplies the states in `analysis/<game>/course.py`. This fits and measures the model.
+A game supplies the states, as a `CourseReader`. This module fits and measures the model.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple, Protocol, cast
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from filmroom.analysis.topics import game_topic
-from filmroom.errors import InputError
 from filmroom.stats import forecasts
 from filmroom.warehouse.store import Tables, Warehouse
 
@@ -60,10 +58,15 @@ class Course:
     turns: list[StateChange] = field(default_factory=list)
 
 
+@runtime_checkable
 class CourseReader(Protocol):
-    """What a game's `course` module holds. `SIDE` is the role whose chance is modelled."""
+    """An optional part of a game's analysis: the inputs of its win model.
 
-    SIDE: str
+    Attributes:
+        modelled_role: The side whose chance of winning is modelled.
+    """
+
+    modelled_role: str
 
     def courses(self, tables: Tables, every: int | None = None) -> list[Course]:
         """Each replayed episode: its state around each turn, and `every` so many ticks of play."""
@@ -131,9 +134,7 @@ def models_of(warehouse: Warehouse) -> Models:
 
 def _fit_on_config(warehouse: Warehouse, config_digest: str | None) -> WinModel | Unfitted:
     """Fits on a fixed sample of that config's valid replays. A repeated game counts once."""
-    try:
-        reader = cast(CourseReader, game_topic(warehouse.game, "course"))
-    except InputError:
+    if not isinstance(reader := warehouse.game.analysis, CourseReader):
         return Unfitted(f"filmroom has no win model for {warehouse.game.name}.")
     with warehouse.open() as tables:
         chosen = tables.rows(
@@ -161,8 +162,8 @@ def fit_on_courses(reader: CourseReader, courses: list[Course]) -> WinModel | Un
     if min(wins, len(courses) - wins) < _FEWEST_WINS or len(blocks) < _FEWEST_BLOCKS:
         return Unfitted(
             f"Too few episodes for a win model: it needs {_FEWEST_WINS} wins for each side over "
-            f"{_FEWEST_BLOCKS} blocks, and {reader.SIDE} won {wins} of {len(courses)} over "
-            f"{len(blocks)}. Import or play more."
+            f"{_FEWEST_BLOCKS} blocks, and {reader.modelled_role} won {wins} of {len(courses)} "
+            f"over {len(blocks)}. Import or play more."
         )
     rows = [(s, bool(c.won), blocks[c.cluster]) for c in courses for s in _fair_states(c)]
     states, won, clusters = zip(*rows, strict=True)

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from filmroom import __version__
 from filmroom._util.system import require_posix
+from filmroom._util.version import VERSION
 from filmroom.cli import (
     agent,
     audit,
@@ -48,7 +48,7 @@ app.add_typer(upkeep.app)
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"filmroom {__version__}")
+        print(f"filmroom {VERSION}")
         raise typer.Exit
 
 

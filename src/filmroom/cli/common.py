@@ -38,7 +38,7 @@ def open_or_init_lab(context: typer.Context, folder: Path | None) -> "Lab":
     """The same, but a new or empty folder is first made a starter lab."""
     from filmroom._util.discovery import find_lab
     from filmroom.lab import Lab
-    from filmroom.lab.scaffold import is_vacant
+    from filmroom.lab.folder import is_vacant
 
     root = find_lab(named_lab(context, folder)) or Path.cwd()
     return context.with_resource(Lab.init(root)) if is_vacant(root) else open_lab(context, folder)

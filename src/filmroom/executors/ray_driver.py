@@ -19,7 +19,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
-from filmroom import __version__
+from filmroom._util.version import VERSION
 from filmroom.errors import FilmroomError
 from filmroom.executors import ray_task
 from filmroom.executors.protocol import Failure
@@ -73,8 +73,8 @@ def _check_version() -> None:
         found = ray.get(ray.remote(num_cpus=0)(ray_task.version).remote())
     except ray.exceptions.RayError:
         found = "none"
-    if found != __version__:
-        raise FilmroomError(f"its nodes need filmroom {__version__}, and one has {found}")
+    if found != VERSION:
+        raise FilmroomError(f"its nodes need filmroom {VERSION}, and one has {found}")
 
 
 def _relay(connection: Connection, home: str | None) -> None:

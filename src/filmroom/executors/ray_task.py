@@ -4,7 +4,7 @@ import pickle
 from functools import cache
 from typing import Any
 
-from filmroom import __version__
+from filmroom._util.version import VERSION
 from filmroom.executors.parcels import Parcel, run_unpacked
 from filmroom.executors.pool import ProcessPool
 from filmroom.executors.protocol import Failure
@@ -31,4 +31,4 @@ def run(request: bytes, home: str | None) -> bytes:
 
 def version() -> str:
     """The filmroom that this node has."""
-    return __version__
+    return VERSION

@@ -1,22 +1,60 @@
-"""`Lab`: opens a lab folder and wires the parts together."""
+"""`Lab`: everything that can be done with a lab folder, from Python.
+
+A command uses few of the lab's parts, and some take a second to import, so each method imports
+what it needs.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
+from filmroom._util.files import read_json, write_atomically
 from filmroom.errors import InputError
-from filmroom.lab import extra_files, scaffold
-from filmroom.lab.facets.audit import AuditFacet
-from filmroom.lab.facets.evidence import EvidenceFacet
-from filmroom.lab.facets.experiments import ExperimentsFacet
-from filmroom.lab.facets.optimizing import OptimizingFacet
-from filmroom.lab.facets.patterns import PatternsFacet
-from filmroom.lab.facets.upkeep import UpkeepFacet
+from filmroom.lab.parts import LabParts
+from filmroom.loop.progress import Listener, ignore, keeping_warnings
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from filmroom.analysis.audit import Audit
+    from filmroom.analysis.findings import Finding
+    from filmroom.analysis.metrics import Metric
+    from filmroom.analysis.movement import Flow, Intercepts, LeadLag, Windows
+    from filmroom.analysis.patterns import Patterns
+    from filmroom.analysis.pictures import Picture, Plot
+    from filmroom.analysis.scope import Scope
+    from filmroom.analysis.sequences import Matches, Phrase
+    from filmroom.analysis.survey import Survey
+    from filmroom.analysis.turning_points import TurningPoints
+    from filmroom.lab.upkeep.findings import Diagnosis
+    from filmroom.lab.upkeep.pruning import Pruning
+    from filmroom.loop.evaluation import EvalRun
+    from filmroom.loop.optimize import Optimization
+    from filmroom.loop.plan import Plan
+    from filmroom.loop.play.policy_check import PolicyCheck
+    from filmroom.loop.record.entries import Outcome, Promotion, Registration
+    from filmroom.loop.record.folder import RegisteredTest
+    from filmroom.loop.settings import Goal
+    from filmroom.platform.local import LocalPlatform
+    from filmroom.plugin.knobs import KnobSpec
+    from filmroom.policies.version import PolicyVersion
+    from filmroom.report.replay import ReplayPage
+    from filmroom.report.status import Status
+    from filmroom.runners.foreground import Replayed
+    from filmroom.server import OwnViewer
+    from filmroom.stats.verdicts import Decision
+    from filmroom.warehouse.import_report import ImportReport, OnConflict
+    from filmroom.wire.jobs import KnobValue
+
+_LATEST = "patterns.json"
 
 
-class Lab(EvidenceFacet, PatternsFacet, AuditFacet, ExperimentsFacet, OptimizingFacet, UpkeepFacet):
+class Lab:
     """A lab folder. What the command line does, this does from Python.
 
     Use it in a `with` block, or call `close`, to end its worker processes. Methods raise
@@ -24,7 +62,14 @@ class Lab(EvidenceFacet, PatternsFacet, AuditFacet, ExperimentsFacet, Optimizing
 
     Args:
         folder: The lab. By default `$FILMROOM_LAB`, else the nearest folder upward that is one.
+
+    Attributes:
+        root: The lab's folder.
     """
+
+    def __init__(self, folder: Path | str | None = None) -> None:
+        self._parts = LabParts(folder)
+        self.root = self._parts.root
 
     @classmethod
     def init(
@@ -42,36 +87,689 @@ class Lab(EvidenceFacet, PatternsFacet, AuditFacet, ExperimentsFacet, Optimizing
 
         Args:
             folder: Where.
-            game: An installed game. By default Crewrift.
+            game: An installed game. By default the one that filmroom was built for.
             manifest: In place of `game`, the file of any Coworld manifest.
             server: Makes it a hosted lab, whose policy plays at this address.
-            player: The checkout of a Crewrift league player, to be the lab's policy. It may also
+            player: The checkout of a league player, to be the lab's policy. It may also
                 be the player's Dockerfile, or the Python file that starts it.
             python: The interpreter that has that player's packages.
             tell: Is given each sentence on what was found in the player, and what was changed.
         """
-        if server and not server.startswith(("http://", "https://")):
-            raise InputError(f"{server!r} is no server's address. Start it with https://.")
-        root = Path(folder).expanduser()
-        if player is not None:
-            from filmroom.games.crewrift.league_player import write_player_lab
+        from filmroom.lab.creation import create_lab
 
-            if manifest or server or (game or "crewrift").strip().lower() != "crewrift":
-                raise InputError(
-                    "--player makes a local Crewrift lab. Give no other game, manifest or server."
-                )
-            for sentence in write_player_lab(root, Path(player), python):
-                if tell:
-                    tell(sentence)
-        elif python is not None:
-            raise InputError("--python is the interpreter of a player. Give --player too.")
-        else:
-            scaffold.write_lab(root, game, Path(manifest) if manifest else None)
-        extra_files.add_skills(root)
+        root = Path(folder).expanduser()
+        for sentence in create_lab(root, game, manifest, server, player, python):
+            if tell:
+                tell(sentence)
         lab = cls(root)
-        if server:
-            league_keys = lab._game.metric_folder().with_name("league.toml")
-            extra_files.make_hosted(root, server.rstrip("/"), league_keys)
-            return cls(root)
-        lab.policy("champion")  # makes the first version of the goal's policy
+        if not server:
+            lab.policy("champion")  # makes the first version of the goal's policy
         return lab
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Ends the worker processes, and closes the store."""
+        self._parts.close()
+
+    @property
+    def server_url(self) -> str | None:
+        """The address of the lab's platform, or None if the lab plays on this machine."""
+        return self._parts.server_url
+
+    @property
+    def local_platform(self) -> LocalPlatform:
+        """The platform on this machine, with the lab's and the house's policies registered."""
+        return self._parts.local_platform
+
+    # Importing and studying episodes
+
+    def import_episodes(
+        self,
+        *sources: Path | str,
+        roster: Path | str | None = None,
+        server: str | None = None,
+        policy: str | None = None,
+        round_id: str | None = None,
+        timeout_seconds: float = 3600,
+        on_conflict: OnConflict = "skip",
+        listener: Listener = ignore,
+    ) -> ImportReport:
+        """Brings episodes into the warehouse. What is already there is not added again.
+
+        Args:
+            *sources: Evidence folders, bundles, replays, seat tables, and `xreq_` or `ereq_` ids.
+            roster: A file that says who sat where, for evidence that does not.
+            server: The platform to ask, in place of the lab's. It also supplies missing seatings.
+            policy: Adds the episodes in which this own policy, or version id, sat.
+            round_id: Adds the episodes of this round.
+            timeout_seconds: How long to wait for a batch to finish.
+            on_conflict: For a game on disk that has the id of another: `skip` it and say so,
+                `keep-both`, or `replace` the lab's.
+            listener: Hears the progress.
+        """
+        from filmroom.lab.importing import Intake, split_sources
+
+        if on_conflict not in ("skip", "keep-both", "replace"):
+            raise InputError(f"--on-conflict is skip, keep-both or replace, not {on_conflict!r}.")
+        address = server or self.server_url
+        intake = Intake(
+            self._parts.importer,
+            lambda: self._parts.platform(address),
+            self._parts.state / "downloads",
+            listener,
+        )
+        paths, ids = split_sources(sources)
+        ids += intake.league_ids(policy, round_id) if policy or round_id else []
+        report = intake.from_disk(
+            paths, Path(roster) if roster else None, server is not None, on_conflict
+        )
+        report.add(intake.from_platform(ids, timeout_seconds))
+        return report
+
+    def sql(self, query: str, parameters: Sequence[Any] | None = None) -> pa.Table:
+        """Runs one read-only statement over the warehouse."""
+        with self._parts.warehouse.open() as tables:
+            return tables.query(query, parameters)
+
+    def metrics(self, *names: str) -> list[Metric]:
+        """The definitions of these metrics, or of all: built in, in `metrics/`, or from tables."""
+        from filmroom.analysis.metrics.catalog import Metrics
+
+        catalog = self._parts.catalog
+        return Metrics(catalog[name] for name in names or catalog)
+
+    def survey(
+        self, *, policies: Sequence[str] = (), metrics: Sequence[str] = (), **scope: Unpack[Scope]
+    ) -> Survey:
+        """Results per policy, role and seat. `metrics` adds readings; `all` is every metric.
+
+        The versions that only screened knobs are left out, unless they are named. `scope` narrows
+        the episodes by `batch`, `source`, `since` or `where`, and `pool=True` joins their groups.
+        """
+        from filmroom.analysis.survey import survey_groups
+
+        chosen = [
+            self._parts.catalog[name]
+            for name in (self._parts.catalog if "all" in metrics else metrics)
+        ]
+        selection = self._parts.selection(scope)
+        with selection.warehouse.open() as tables:
+            labels = [label for name in policies for label in self._parts.versions(tables, name)]
+            if not labels and (screens := self._parts.record.screening_versions()):
+                seated = tables.query("SELECT DISTINCT policy FROM seats")["policy"].to_pylist()
+                labels = [label for label in seated if label not in screens]
+        return survey_groups(selection, chosen, labels)
+
+    def compare(
+        self,
+        baseline: str,
+        candidate: str,
+        *,
+        metric: str = "win_rate",
+        role: str | None = None,
+        effect: float | None = None,
+        **scope: Unpack[Scope],
+    ) -> Finding:
+        """An exploratory comparison over the imported episodes, with `scope` as in `survey`."""
+        from filmroom.analysis.compare import compare
+
+        base, cand = map(self._parts.unless_champion, (baseline, candidate))
+        role = role and self._parts.game.role_named(role)
+        return compare(
+            self._parts.selection(scope), self._parts.catalog, base, cand, metric, role, effect
+        )
+
+    def patterns(
+        self,
+        policy: str | None = None,
+        *,
+        against: Sequence[str] = (),
+        role: str | None = None,
+        **scope: Unpack[Scope],
+    ) -> Patterns:
+        """Ranks what sets a policy apart, and keeps the list for `pattern_draft`.
+
+        Args:
+            policy: By default the champion.
+            against: Any of `leaders`, `wins` and other policies. By default the first two, and
+                the version before.
+            role: Only this role.
+            **scope: As in `survey`.
+        """
+        from filmroom.analysis.patterns import find_patterns
+
+        found = find_patterns(
+            self._parts.warehouse,
+            self._parts.catalog,
+            self._parts.unless_champion(policy or "champion"),
+            [self._parts.unless_champion(other) for other in against],
+            self._parts.role_or_any(role),
+            scope=scope,
+        )
+        write_atomically(self._parts.state / _LATEST, json.dumps(asdict(found)))
+        return found
+
+    def pattern_draft(self, which: int | str) -> dict[str, Any]:
+        """The parts of a hypothesis that follow from one of the latest `patterns`.
+
+        Args:
+            which: Its rank, or its metric.
+        """
+        from filmroom.analysis.drafts import draft_from
+
+        if not (self._parts.state / _LATEST).exists():
+            raise InputError("There is no pattern to draft from. Run `filmroom patterns` first.")
+        return draft_from(read_json(self._parts.state / _LATEST), str(which))
+
+    def sequence(
+        self, query: str, *, policy: str | None = None, limit: int | None = None
+    ) -> Matches:
+        """The `Matches` of a query such as "A follows B, B dies within 144 ticks"."""
+        from filmroom.analysis.sequences import sequence_queries
+
+        sequences = sequence_queries(self._parts.game)
+        with self._parts.played_by(policy) as (tables, label):
+            return sequences.find_matches(tables, query, label, limit)
+
+    def sequence_phrases(self) -> list[Phrase]:
+        """Each `Phrase` that a query can be made of."""
+        from filmroom.analysis.sequences import sequence_queries
+
+        return sequence_queries(self._parts.game).phrases()
+
+    def save_sequence(
+        self, name: str, query: str, *, per: str | None = None, lower_is_better: bool = False
+    ) -> Path:
+        """Writes a query to `metrics/NAME.sql`: its matches a seat, or per match of `per`."""
+        from filmroom.analysis.drafts import sequence_metric
+        from filmroom.analysis.sequences import sequence_queries
+
+        if not re.fullmatch(r"\w{1,80}", name):
+            raise InputError(f"{name!r} cannot name a metric: use letters, digits and underscores.")
+        if name in self._parts.catalog:
+            raise InputError(f"There is already a metric {name}. Choose another name.")
+        with self._parts.warehouse.open() as tables:
+            for text in [query] if per is None else [query, per]:
+                sequence_queries(self._parts.game).check_query(tables, text)
+        path = self.root / "metrics" / f"{name}.sql"
+        write_atomically(path, sequence_metric(query, per, lower_is_better))
+        return path
+
+    def windows(
+        self,
+        event: str = "kill",
+        measure: str = "distance",
+        *,
+        before: int = 240,
+        after: int = 200,
+        step: int = 10,
+        policy: str | None = None,
+        role: str | None = None,
+        episodes: int = 1000,
+    ) -> Windows:
+        """`Windows` aligned on an event or a query, over at most the newest `episodes`."""
+        from filmroom.analysis.movement import movement_analysis
+
+        movement = movement_analysis(self._parts.game)
+        with self._parts.played_by(policy, episodes) as (tables, label):
+            span = {"before": before, "after": after, "step": step}
+            return movement.windows(
+                tables, event, measure, **span, policy=label, role=self._parts.role_or_any(role)
+            )
+
+    def room_flow(
+        self,
+        *,
+        policy: str | None = None,
+        role: str | None = None,
+        edges: Sequence[int] | None = None,
+        map_name: str | None = None,
+    ) -> Flow:
+        """The `Flow` between rooms, in periods split at `edges` ticks since the last meeting."""
+        from filmroom.analysis.movement import movement_analysis
+
+        movement = movement_analysis(self._parts.game)
+        with self._parts.played_by(policy) as (tables, label):
+            return movement.room_flow(
+                tables,
+                policy=label,
+                role=self._parts.role_or_any(role),
+                edges=edges,
+                map_name=map_name,
+            )
+
+    def intercepts(
+        self,
+        event: str = "kill",
+        *,
+        ticks: int = 48,
+        policy: str | None = None,
+        episodes: int = 1000,
+    ) -> Intercepts:
+        """The `Intercepts` that led to an event, over at most the newest `episodes`."""
+        from filmroom.analysis.movement import movement_analysis
+
+        movement = movement_analysis(self._parts.game)
+        with self._parts.played_by(policy, episodes) as (tables, label):
+            return movement.intercepts(tables, event, ticks=ticks, policy=label)
+
+    def lead_and_lag(
+        self,
+        episode_id: str,
+        one: int,
+        other: int,
+        *,
+        start: int = 0,
+        end: int | None = None,
+        most_shift: int = 96,
+    ) -> LeadLag:
+        """The `LeadLag` between two slots' paths, from tick `start` up to `end`."""
+        from filmroom.analysis.movement import movement_analysis
+
+        movement = movement_analysis(self._parts.game)
+        if episode_id not in self._parts.warehouse.entries():
+            raise InputError(f"The lab has no episode {episode_id!r}. Import it first.")
+        with self._parts.warehouse.open([episode_id]) as tables:
+            return movement.lead_and_lag(
+                tables, episode_id, (one, other), start=start, end=end, most_shift=most_shift
+            )
+
+    def audit(
+        self, *, policies: Sequence[str] = (), episode: str | None = None, **scope: Unpack[Scope]
+    ) -> Audit:
+        """Checks what policies logged against the replays, in valid and invalid episodes alike.
+
+        Args:
+            policies: Only these. A name without a version stands for each of its versions.
+            episode: Only this one, by its id or the start of it.
+            **scope: As in `survey`.
+        """
+        from filmroom.analysis.audit import audit_groups
+
+        labels = [label for name in policies for label in self._parts.labels_of(name)]
+        return audit_groups(
+            self._parts.selection(scope), labels, self._parts.whole_episode_id(episode)
+        )
+
+    def pictures(self) -> dict[str, Plot]:
+        """The names that `plot` takes, each with what it is `about` and the options it `takes`."""
+        from filmroom.analysis.pictures import plots_of
+
+        return plots_of(self._parts.warehouse)
+
+    def plot(
+        self,
+        name: str,
+        *,
+        policy: str | None = None,
+        episode: str | None = None,
+        tick: int | None = None,
+        slot: int | None = None,
+        role: str | None = None,
+        map_name: str | None = None,
+        event: str | None = None,
+    ) -> Picture:
+        """Draws one of `pictures`, and writes no file.
+
+        Args:
+            name: Which picture.
+            policy: Whose play to show; a bare name is its newest version. By default everyone's.
+            episode: One game, by its id or the start of it. A picture that needs one otherwise
+                takes a game that the policy lost.
+            tick: The moment in that game.
+            slot: The seat in that game. By default the policy's.
+            role: Only seats in this role.
+            map_name: Only games on this map. By default the one most played on.
+            event: The kind of event that `windows` aligns on.
+        """
+        from filmroom.analysis.pictures import Subject, named_picture
+        from filmroom.analysis.survey import natural_order
+
+        label = max(self._parts.labels_of(policy), key=natural_order) if policy else None
+        episode_id, role = (
+            self._parts.whole_episode_id(episode),
+            role and self._parts.game.role_named(role),
+        )
+        subject = Subject(label, episode_id, tick, slot, role, map_name, event)
+        if (kind := self.pictures().get(name)) and (ignored := kind.ignored(subject)):
+            raise InputError(f"The picture {name} does not take --{ignored[0]}. Leave it out.")
+        return named_picture(self._parts.warehouse, name, subject)
+
+    # The report and the viewer
+
+    def report(self, **scope: Unpack[Scope]) -> Path:
+        """Writes the HTML report and FINDINGS.md, and returns the report's path.
+
+        `scope`, as in `survey`, narrows all but the verdicts, which have their own episodes.
+        """
+        from filmroom.report.page import report_html
+
+        path = self.root / "reports" / "report.html"
+        parts = (
+            self._parts.record,
+            self._parts.warehouse,
+            self._parts.catalog,
+            self._parts.win_models,
+        )
+        write_atomically(
+            path,
+            report_html(self.root.name, *parts, is_hosted=self.server_url is not None, scope=scope),
+        )
+        self._parts.write_findings()
+        return path
+
+    def status(self) -> Status:
+        """Where the lab stands, and what to do next. It contacts no platform."""
+        from filmroom.report.status import status_of
+
+        return status_of(self._parts.settings, self._parts.record, self._parts.warehouse)
+
+    def turning_points(
+        self, policy: str, *, role: str | None = None, limit: int = 10
+    ) -> TurningPoints:
+        """The moments that cost a policy most. With too few episodes, its `note` says so.
+
+        Args:
+            policy: `name:vN`, or a name for all of its versions.
+            role: Only its seats in this role.
+            limit: How many moments to list.
+        """
+        from filmroom.analysis.turning_points import turning_points
+
+        if limit < 1:
+            raise InputError(f"The limit must be at least 1, not {limit}.")
+        role = role and self._parts.game.role_named(role)
+        with self._parts.warehouse.open() as tables:
+            labels = self._parts.versions(tables, policy)
+        return turning_points(self._parts.warehouse, self._parts.win_models, labels, role, limit)
+
+    def has_replay(self, episode_id: str) -> bool:
+        """Whether `replay_page` can show this imported episode."""
+        game, entry = self._parts.game, self._parts.warehouse.entries().get(episode_id)
+        return bool(entry and game.viewer and (entry.replay_digest or not game.replay_reader))
+
+    def replay_page(
+        self,
+        source: str | Path | Mapping[str, bytes],
+        *,
+        tick: int | None = None,
+        seat: int | None = None,
+    ) -> ReplayPage:
+        """The viewer for one episode as a single page, with this lab's win chance.
+
+        Args:
+            source: An imported episode's id, or anything that `report.replay.page_of` takes.
+            tick: Where the page opens.
+            seat: Whose point of view it opens with.
+        """
+        from filmroom.analysis.scenes import scene_of
+        from filmroom.report.replay import ReplayPage, page_of
+
+        if isinstance(source, str):
+            scene = scene_of(self._parts.warehouse, source, self._parts.win_models)
+            return ReplayPage.of(self._parts.game, scene, tick, seat)
+        return page_of(source, self._parts.win_models, tick=tick, seat=seat)
+
+    @property
+    def viewer(self) -> OwnViewer | None:
+        """What a server needs to show this game in filmroom's viewer, if there is one."""
+        from filmroom.server import OwnViewer
+
+        def data(files: Mapping[str, bytes]) -> bytes:
+            from filmroom.analysis.scenes import scene_of_files
+
+            return json.dumps(scene_of_files(files, self._parts.win_models)[0]).encode()
+
+        viewer = self._parts.game.viewer
+        return OwnViewer(viewer.folder, data) if viewer else None
+
+    # Policies, evals and registered tests
+
+    def goal(self) -> Goal:
+        """The goal in `filmroom.toml`."""
+        return self._parts.context.goal()
+
+    def add_policy(
+        self,
+        source: Path | str,
+        *,
+        name: str | None = None,
+        knobs: Mapping[str, KnobValue] | None = None,
+        owner: str = "me",
+    ) -> PolicyVersion:
+        """Makes a version from a file, or from another version with some knobs set."""
+        from filmroom.policies.library import is_policy_file
+
+        context = self._parts.uploading_context
+        if is_policy_file(str(source)) or Path(source).is_file():
+            return context.policies.add_file(context.locate(str(source)), name, knobs, owner)
+        return context.policies.with_knobs(context.policy(str(source)), knobs or {}, name, owner)
+
+    def policies(self) -> list[PolicyVersion]:
+        """Every version, the house's included."""
+        return self._parts.policies.all()
+
+    def policy(self, ref: str) -> PolicyVersion:
+        """`name:vN`, the newest version of `name`, or `champion`."""
+        return self._parts.context.policy(ref)
+
+    def knobs(self, ref: str) -> dict[str, KnobSpec]:
+        """What a version's source declares."""
+        return self._parts.policies.specs(self.policy(ref))
+
+    def check_policy(self, ref: str = "champion", *, listener: Listener = ignore) -> PolicyCheck:
+        """Plays one game twice on the built-in engine, and says what is wrong with a policy.
+
+        A bare name means its file in `policies/` as it now is. No version is made, and the games
+        are not imported.
+        """
+        from filmroom.lab.debugging import check_lab_policy
+
+        return check_lab_policy(self._parts, ref, listener)
+
+    def debug(self, episode: str, *, seat: int | None = None) -> Replayed:
+        """Plays one of the lab's own games again in this process, where `breakpoint()` works.
+
+        Args:
+            episode: Its id, or the start of it.
+            seat: Only this seat's output and breakpoints reach the terminal. By default all do.
+        """
+        from filmroom.lab.debugging import debug
+
+        return debug(self._parts, episode, seat)
+
+    def plan_eval(
+        self,
+        *,
+        policy: str = "champion",
+        episodes: int | None = None,
+        metric: str | None = None,
+        effect: float | None = None,
+        hours: float | None = None,
+    ) -> Plan:
+        """What a test can resolve and how long it takes, from the lab's history where it has one.
+
+        The test has `episodes` an arm, or as many as fit into `hours`, whichever is fewer.
+        """
+        from filmroom.loop.experiment.planning import checked_hours, episodes_within, plan_eval
+
+        context, goal = self._parts.context, self._parts.context.goal()
+        if hours is not None:
+            seconds = 3600 * checked_hours(hours)
+            fit = (
+                episodes_within(context, context.design(), self.policy(policy).label, seconds) // 2
+            )
+            episodes = max(min(episodes or fit, fit), 1)
+        episodes = episodes or self._parts.settings.budget.test // 2
+        measured = self._parts.catalog[metric or goal.objective]
+        return plan_eval(
+            context, goal, context.design(), self.policy(policy).label, episodes, measured, effect
+        )
+
+    def run_eval(
+        self,
+        *policies: str,
+        episodes: int,
+        seed: int | None = None,
+        trace: float | None = None,
+        listener: Listener = ignore,
+    ) -> EvalRun:
+        """Plays `episodes` matched episodes for each policy, and imports them."""
+        from filmroom.loop.evaluation import run_eval
+
+        refs = policies or ["champion"]
+        return run_eval(self._parts.uploading_context, refs, episodes, seed, trace, listener)
+
+    def new_hypothesis(
+        self, name: str, parts: Mapping[str, Any] | None = None, *, replace: bool = False
+    ) -> Path:
+        """Drafts `hypotheses/NAME.toml`, with any of its keys filled in from `parts`."""
+        from filmroom.loop.hypothesis import Hypothesis
+
+        if (path := self._parts.hypothesis_path(name)).exists() and not replace:
+            raise InputError(f"{path} already exists.")
+        write_atomically(path, Hypothesis.checked(parts or {}, name).to_toml())
+        return path
+
+    def register(
+        self, name: str, *, amend: str | None = None, new_campaign: bool = False
+    ) -> Registration:
+        """Freezes a drafted hypothesis. Changing a registered one takes a reason to `amend`."""
+        from filmroom.loop.experiment.registration import register
+        from filmroom.loop.hypothesis import Hypothesis
+
+        path = self._parts.hypothesis_path(name)
+        hypothesis = Hypothesis.read(path)
+        hypothesis.require_all_parts(path)
+        with self._parts.changing_record():
+            context = self._parts.uploading_context
+            campaign = context.campaign(new=new_campaign)
+            return register(context, campaign, path.stem, hypothesis, amend=amend).registration
+
+    def test(self, name: str, *, extend: int = 0, listener: Listener = ignore) -> Outcome:
+        """Launches blocks until the registered rule decides. Stopped, it resumes where it was."""
+        from filmroom.loop.experiment import trial
+
+        with self._parts.changing_record():
+            test = self.hypothesis(name)
+            if extend:
+                trial.extend(self._parts.context, test, extend)
+            return trial.run_test(self._parts.context, test, keeping_warnings(listener, []))
+
+    def hypotheses(self) -> list[RegisteredTest]:
+        """Every registered test, the oldest first."""
+        return self._parts.record.tests()
+
+    def hypothesis(self, name: str) -> RegisteredTest:
+        """The newest test of that name: its `registration`, `amendments` and `outcome`."""
+        return self._parts.record.test(self._parts.hypothesis_path(name).stem)
+
+    def edits_since_registration(self, name: str) -> list[str]:
+        """What differs on disk from the registration, which is what a test goes by."""
+        from filmroom.loop.experiment.registration import edits_on_disk
+
+        return edits_on_disk(
+            self._parts.context, self.hypothesis(name), self._parts.hypothesis_path(name)
+        )
+
+    def recompute(self, name: str) -> dict[str, Decision]:
+        """Each candidate's decision, computed again from the verdict's stored inputs alone."""
+        from filmroom.loop.experiment.trial import recompute
+
+        return recompute(self.hypothesis(name))
+
+    def why_not_promoted(self, name: str) -> str | None:
+        """What keeps a test's winner from becoming the champion now. None if nothing does."""
+        from filmroom.loop.experiment.gate import obstacle
+
+        return obstacle(self._parts.record, self.hypothesis(name))
+
+    def promote(self, name: str | None = None) -> Promotion:
+        """Makes the winner of that hypothesis, or of the latest, the champion."""
+        from filmroom.loop.experiment import gate
+
+        with self._parts.changing_record():
+            return gate.promote(self._parts.record, gate.test_named(self._parts.record, name))
+
+    def rollback(self, reason: str = "no reason given") -> Promotion:
+        """Undoes the latest promotion."""
+        from filmroom.loop.experiment import gate
+
+        with self._parts.changing_record():
+            return gate.rollback(self._parts.record, reason)
+
+    # The whole loop
+
+    def optimize(
+        self,
+        *,
+        iterations: int | None = None,
+        budget: int | None = None,
+        seed: int | None = None,
+        proposer: str | None = None,
+        new_campaign: bool = False,
+        hours: float | None = None,
+        listener: Listener = ignore,
+    ) -> Optimization:
+        """Runs the whole loop, or resumes it. The limits and the result cover the campaign.
+
+        Args:
+            iterations: The most hypotheses.
+            budget: The most episodes. By default the lab's `budget.episodes`.
+            seed: The same seed gives the same campaign.
+            proposer: What suggests the hypotheses. By default the lab's, or else `knobs`.
+            new_campaign: Starts again with the goal as it now stands, on the newest engine.
+            hours: The time that this run may take. Alone, it replaces the lab's budget.
+            listener: Hears each step.
+        """
+        from filmroom.lab.optimizing import optimize
+
+        return optimize(
+            self._parts,
+            iterations,
+            budget,
+            seed,
+            proposer,
+            new_campaign,
+            hours,
+            listener,
+            self.report,
+        )
+
+    def preview(
+        self, *, budget: int | None = None, seed: int | None = None, new_campaign: bool = False
+    ) -> list[dict[str, Any]]:
+        """The request bodies that a hosted `optimize` would send next. It spends nothing.
+
+        With no token for the platform, the leaders and the division are stand-ins.
+        """
+        from filmroom.lab.optimizing import preview
+
+        return preview(self._parts, budget, seed, new_campaign)
+
+    # Upkeep
+
+    def doctor(self, *, rebuild: bool = False, listener: Listener = ignore) -> list[Diagnosis]:
+        """Checks the lab, and repairs what it can. It contacts no platform.
+
+        Args:
+            rebuild: Reads the whole warehouse again from the evidence, even if it is sound.
+            listener: Hears the progress.
+        """
+        from filmroom.lab.upkeep.doctor import doctor
+
+        return doctor(self._parts, rebuild, listener)
+
+    def prune(self, older_than_days: float, *, remove: bool = False) -> Pruning:
+        """Finds the episodes that are older than that, and with `remove` deletes them for good.
+
+        Every verdict can still be recomputed. What the loop has yet to read stays.
+        """
+        from filmroom.lab.upkeep.pruning import prune_lab
+
+        return prune_lab(self._parts, older_than_days, remove)

@@ -15,7 +15,8 @@ from filmroom.loop.record.engines import EngineRecord
 from filmroom.loop.record.entries import Campaign
 from filmroom.loop.record.folder import Record
 from filmroom.loop.settings import Goal, Settings
-from filmroom.plugin.protocol import Game, ProcessEngine, VersionedEngine
+from filmroom.plugin.engine import ProcessEngine
+from filmroom.plugin.protocol import Game
 from filmroom.policies.library import Policies, is_policy_file, policy_file
 from filmroom.policies.version import PolicyVersion
 from filmroom.warehouse.store import Warehouse
@@ -68,7 +69,7 @@ class LoopContext:
         """Whether a process plays on the built-in engine, so that a game is dear but repeats."""
         labels, on_engine = design.expected_seats(policy), self.engines is not None
         has_process = on_engine and any(self.policies.find(n).build.program for n in labels)
-        return has_process and isinstance(self.game, ProcessEngine)
+        return has_process and isinstance(self.game.engine, ProcessEngine)
 
     def time_of_an_episode(self, design: Design, policy: str) -> TimeEstimate | None:
         if self.is_hosted:
@@ -181,12 +182,12 @@ class LoopContext:
     def design(self, *, newest_engine: bool = False) -> Design:
         """The eval set that follows from the goal, with each opponent pinned to a version."""
         settings, goal = self.settings, self.goal()
-        variants = self.game.variants(settings.map)
+        variants = self.game.setup.variants(settings.map)
         variant = spelt_as(settings.variant or next(iter(variants)), variants)
         if variant not in variants:
             raise InputError(f"There is no variant {variant!r}. {did_you_mean(variant, variants)}")
         config = variants[variant] | settings.config
-        counts, pinned = self.game.role_counts(config), self.game.pinned_roles(config)
+        counts, pinned = self.game.setup.role_counts(config), self.game.setup.pinned_roles(config)
         if any(pinned) and not all(pinned):
             raise InputError("The game config must pin the role of every slot, or of none.")
         roles = [role for role in pinned if role] or [
@@ -205,7 +206,7 @@ class LoopContext:
             trace=settings.eval.trace,
             lineups=self._lineups(goal),
             cells=[],
-            vary=dict(self.game.varied),
+            vary=dict(self.game.setup.varied),
             version=self._version(newest_engine),
         )
         fields = {RIVAL_FIELD: sum(goal.fields.values())} if goal.rival else {}
@@ -217,10 +218,10 @@ class LoopContext:
         return design.with_cells(fields | goal.fields, design.natural_roles())
 
     def _version(self, newest: bool) -> str | None:
-        if not (self.engines and isinstance(self.game, VersionedEngine)):
+        if self.engines is None:
             return None
         version = self.engines.version(newest=newest)
-        return None if version == self.game.engines[0] else version
+        return None if version == self.engines.oldest else version
 
     def _roles_to_play(self, design: Design) -> list[str | None]:
         choice = self.settings.eval.roles.lower()

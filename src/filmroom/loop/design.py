@@ -110,7 +110,7 @@ class Design(Document):
             roster = self._opponents(cell, order, roles, held, draws)
             config = self.config | {key: draws.choice(self.vary[key]) for key in sorted(self.vary)}
             if cell.role and not self.fixed_roles:
-                config |= game.pin_roles(config, roles)
+                config |= game.setup.pin_roles(config, roles)
             tags = {
                 "block": f"{identity[:12]}-{number:06}",
                 "field": cell.field,

@@ -4,12 +4,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import EntryPoints, entry_points
+from typing import cast
 
 from filmroom._util.files.spelling import spelt_as
 from filmroom.errors import InputError, describe
+from filmroom.plugin.flat_game import FlatGame
 from filmroom.plugin.generic.game import GenericGame
 from filmroom.plugin.options import GameOptions, plain_name
 from filmroom.plugin.protocol import Game
+from filmroom.plugin.replay_reader import ReplayReader
 from filmroom.wire.manifest import Manifest
 
 
@@ -44,7 +47,15 @@ def game_with(name: str | None, options: GameOptions) -> Game:
     name = spelt_as(name or "", _installed().names)
     if options.manifest and name not in _installed().names:
         return GenericGame(options)
-    return _plug_in(name)(options)
+    game = _plug_in(name)(options)
+    has_parts = hasattr(getattr(game, "setup", None), "variants")
+    return game if has_parts else cast(Game, FlatGame(game))
+
+
+def default_game_name() -> str:
+    """The game of a new lab, when none is named."""
+    [name] = entry_points(group="filmroom.default_game").names
+    return str(name)
 
 
 def plug_in_for(manifest: Manifest) -> str | None:
@@ -61,8 +72,16 @@ def game_of_replay(replay: bytes) -> Game:
     names = []
     for name in sorted(_installed().names):
         with suppress(Exception):
-            if load_game(name).is_replay(replay[:4096]):
-                return load_game(name)
-            names += [name] if type(load_game(name)).is_replay is not GenericGame.is_replay else []
+            if reader := load_game(name).replay_reader:
+                if reader.is_replay(replay[:4096]):
+                    return load_game(name)
+                names.append(name)
     cause = f"not a replay of {' or '.join(names)}, raw or compressed" if replay else "empty"
     raise InputError(f"The file is {cause}.")
+
+
+def reader_of_replay(replay: bytes) -> ReplayReader:
+    """The replay reader of `game_of_replay`."""
+    reader = game_of_replay(replay).replay_reader
+    assert reader
+    return reader

@@ -7,8 +7,9 @@ from typing import Any
 
 from filmroom._util.files import read_bytes, write_atomically
 from filmroom.errors import InputError
-from filmroom.plugin.protocol import ProcessEngine, ReplayReport
-from filmroom.plugin.registry import game_of_replay
+from filmroom.plugin.engine import ProcessEngine
+from filmroom.plugin.registry import game_of_replay, reader_of_replay
+from filmroom.plugin.replay_reader import ReplayReport
 
 
 def verify_replay(path: Path | str) -> ReplayReport:
@@ -21,7 +22,7 @@ def verify_replay(path: Path | str) -> ReplayReport:
     """
     try:
         content = _content(Path(path))
-        return game_of_replay(content).verify(content)
+        return reader_of_replay(content).verify(content)
     except InputError as error:
         return ReplayReport("unreadable", detail=str(error))
 
@@ -38,7 +39,7 @@ def expand_replay(
     """
     try:
         content = _content(Path(path))
-        return game_of_replay(content).expand(content, snapshot_every, extra_rows)
+        return reader_of_replay(content).expand(content, snapshot_every, extra_rows)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -51,9 +52,10 @@ def save_frames(path: Path | str, slot: int, out: Path | str) -> tuple[ReplayRep
     """
     try:
         content = _content(Path(path))
-        if not isinstance(game := game_of_replay(content), ProcessEngine):
+        game = game_of_replay(content)
+        if not isinstance(engine := game.engine, ProcessEngine):
             raise InputError(f"filmroom cannot build the frames of {game.name}.")
-        report, frames = game.frames(content, slot)
+        report, frames = engine.frames(content, slot)
         records = [struct.pack("<BBI", 0, 2, len(frame)) + frame for frame in frames]
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from filmroom._util.discovery import SETTINGS_FILE
 from filmroom._util.files import remove, write_atomically
 from filmroom.errors import InputError
-from filmroom.plugin.protocol import KnobSpec
+from filmroom.plugin.knobs import KnobSpec
 from filmroom.wire.constants import PythonFile, is_same, value_of
 from filmroom.wire.jobs import PolicyBuild
 from filmroom.wire.programs import (

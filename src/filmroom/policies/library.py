@@ -6,14 +6,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from pydantic import Field
 
 from filmroom._util.files import digest_of, read_json, read_text, write_atomically
 from filmroom.errors import InputError, did_you_mean
-from filmroom.platform.local import LocalPlatform
-from filmroom.plugin.protocol import Game, KnobSpec, VersionedEngine
+from filmroom.plugin.engine import VersionedEngine, needs_policy_file
+from filmroom.plugin.knobs import KnobSpec
+from filmroom.plugin.protocol import Game
 from filmroom.policies.files import declared_knobs, read_policy_file, write_policy_file
 from filmroom.policies.version import HOUSE, PolicyVersion
 from filmroom.wire.documents import Document
@@ -49,6 +50,15 @@ class Register(Protocol):
         ...
 
 
+@runtime_checkable
+class RestorableRegister(Register, Protocol):
+    """A register that lets the lab's record choose the numbers, as the local platform does."""
+
+    def restore_policy(self, name: str, version: int, build: PolicyBuild, owner: str) -> None:
+        """Makes `name:vN` mean this build, or raises `InputError` if it must mean another."""
+        ...
+
+
 def is_policy_file(ref: str) -> bool:
     """Whether a reference to a policy is a path, and not a name or a version."""
     return ref.lower().endswith(_SUFFIXES)
@@ -71,7 +81,7 @@ class Policies:
 
         From then on a bare house name means the version that came with `engine`, if one is given.
         """
-        assert isinstance(self._register, LocalPlatform)
+        assert isinstance(self._register, RestorableRegister)
         known = {self._path(version): version for version in self.all()}
         for path in sorted(self._folder.glob("*.json")):
             if path not in known or not self._agrees(path, known[path].build):
@@ -84,11 +94,11 @@ class Policies:
                         "version, restore that file from git. To keep the record's, move the "
                         "folder .filmroom away: it has this machine's games, and is made anew."
                     ) from None
-        if isinstance(self._game, VersionedEngine):
-            for each in self._game.engines:
-                house = {n: self.add(n, b, HOUSE) for n, b in self._game.house_of(each).items()}
+        if isinstance(built_in := self._game.engine, VersionedEngine):
+            for each in built_in.versions:
+                house = {n: self.add(n, b, HOUSE) for n, b in built_in.house_of(each).items()}
                 self._house = house if each == engine else self._house
-        for name, build in self._game.house_policies().items():
+        for name, build in self._game.setup.house_policies().items():
             self.add(name, build, HOUSE)
 
     def _agrees(self, path: Path, build: PolicyBuild) -> bool:
@@ -115,7 +125,7 @@ class Policies:
 
     def add(self, name: str, build: PolicyBuild, owner: str = "me") -> PolicyVersion:
         """The version of `name` with this build: the existing one, or else the next."""
-        if isinstance(self._register, LocalPlatform) and owner != HOUSE:
+        if isinstance(self._register, RestorableRegister) and owner != HOUSE:
             self._pass_lost_numbers(self._register, name, build, owner)
         version = self._register.add_policy(name, build, owner)
         if not self._path(version).exists():
@@ -123,7 +133,7 @@ class Policies:
         return version
 
     def _pass_lost_numbers(
-        self, platform: LocalPlatform, name: str, build: PolicyBuild, owner: str
+        self, platform: RestorableRegister, name: str, build: PolicyBuild, owner: str
     ) -> None:
         """Keeps a new version off a number that the record uses, and whose file is missing."""
         last = self._last_numbers.get(name)
@@ -227,7 +237,9 @@ class Policies:
 
     def _specs(self, build: PolicyBuild, filename: str) -> dict[str, KnobSpec]:
         if build.program is None:
-            return self._game.knobs(build.source, filename)
+            if (engine := self._game.engine) is None:
+                raise needs_policy_file(self._game.name, filename)
+            return engine.knobs(build.source, filename)
         try:
             return {
                 name: replace(spec, role=spec.role and self._game.role_named(spec.role))

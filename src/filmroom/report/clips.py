@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from filmroom.analysis.scenes import scene_of
-from filmroom.analysis.topics import game_topic
+from filmroom.analysis.scenes import scene_of, viewer_of
 from filmroom.analysis.turning_points import TurningPoints
-from filmroom.analysis.win_model import Models
+from filmroom.analysis.win_model import CourseReader, Models
 from filmroom.errors import FilmroomError
 from filmroom.report.viewer_page import single_page
 from filmroom.warehouse.store import Warehouse
@@ -38,7 +37,7 @@ def costliest(found: TurningPoints) -> list[Clip]:
     ]
 
 
-def last_in_losses(warehouse: Warehouse, policy: str) -> list[Clip]:
+def last_in_losses(warehouse: Warehouse, reader: CourseReader, policy: str) -> list[Clip]:
     """For want of a win model: the last turn that the policy had a part in, in a few lost games."""
     with warehouse.open() as tables:
         losses = tables.rows(
@@ -50,7 +49,7 @@ def last_in_losses(warehouse: Warehouse, policy: str) -> list[Clip]:
             [policy],
         )
     with warehouse.open([loss["episode_id"] for loss in losses]) as tables:
-        courses = game_topic(warehouse.game, "course").courses(tables)
+        courses = reader.courses(tables)
     turns, clips = {course.episode_id: course.turns for course in courses}, list[Clip]()
     for loss in losses:
         clips += [
@@ -67,4 +66,9 @@ def playable(warehouse: Warehouse, models: Models, clips: list[Clip]) -> Iterato
     for clip in clips:
         with suppress(FilmroomError):  # the rest of the report needs no map's files
             scene = scene_of(warehouse, clip.episode_id, models)
-            yield clip, single_page(scene, clip.tick - _LEAD_IN_TICKS, clip.slot)
+            yield (
+                clip,
+                single_page(
+                    viewer_of(warehouse.game), scene, clip.tick - _LEAD_IN_TICKS, clip.slot
+                ),
+            )

@@ -56,7 +56,7 @@ def report_html(
     template = _environment().get_template("page.html")
     return template.render(
         title=title,
-        content_policy=content_policy(warehouse.game.name),
+        content_policy=content_policy(warehouse.game.viewer),
         campaign=campaign,
         champion=champion,
         chain=record.chain(campaign) if campaign else [],

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from filmroom.analysis.scenes import Scene, scene_of_files
+from filmroom.analysis.scenes import Scene, scene_of_files, viewer_of
 from filmroom.analysis.win_model import Models
 from filmroom.errors import InputError
 from filmroom.evidence.logs import own_seats
 from filmroom.platform.protocol import Platform
-from filmroom.plugin.registry import game_of_replay
-from filmroom.report.viewer_page import folder_of, single_page
+from filmroom.plugin.protocol import Game
+from filmroom.plugin.registry import game_of_replay, load_game
+from filmroom.report.viewer_page import single_page
 from filmroom.wire.episodes import EpisodeRow
 from filmroom.wire.layout import EPISODE_FILE, file_name
 from filmroom.wire.logs import as_log
@@ -27,7 +28,12 @@ class ReplayPage:
 
     @classmethod
     def of(
-        cls, scene: Scene, tick: int | None, seat: int | None, warnings: Sequence[str] = ()
+        cls,
+        game: Game,
+        scene: Scene,
+        tick: int | None,
+        seat: int | None,
+        warnings: Sequence[str] = (),
     ) -> Self:
         """The page of a scene, which opens at that tick and with that seat's point of view."""
         if seat is not None and not 0 <= seat < len(scene["seats"]):
@@ -35,7 +41,9 @@ class ReplayPage:
         if tick is not None and not 0 <= tick <= scene["lastTick"]:
             raise InputError(f"There is no tick {tick}. The last is {scene['lastTick']}.")
         partial = [scene["partial"]] if scene["partial"] else []
-        return cls(scene["id"], single_page(scene, tick, seat), [*warnings] or partial)
+        return cls(
+            scene["id"], single_page(viewer_of(game), scene, tick, seat), [*warnings] or partial
+        )
 
 
 def page_of(
@@ -47,7 +55,7 @@ def page_of(
 ) -> ReplayPage:
     """The page of a replay, a bundle, an episode's folder, or that folder's files by name."""
     scene, warnings = scene_of_files(files, models)
-    return ReplayPage.of(scene, tick, seat, warnings)
+    return ReplayPage.of(load_game(scene["game"]), scene, tick, seat, warnings)
 
 
 def viewable_files(
@@ -56,7 +64,7 @@ def viewable_files(
     """An episode's replay, and the traces that the user may read. None if we have no viewer."""
     replay = platform.artifact(row.id, "replay")
     try:
-        if not folder_of(game_of_replay(replay).name):
+        if not game_of_replay(replay).viewer:
             return None
     except InputError:
         return None

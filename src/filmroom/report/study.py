@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from filmroom.analysis.audit import Audit, audit
+from filmroom.analysis.audit import Audit, Auditor, audit
 from filmroom.analysis.excerpt import Excerpt, latest_episodes, latest_traced
 from filmroom.analysis.metrics import Catalog
 from filmroom.analysis.patterns import Pattern, Patterns, find_patterns
-from filmroom.analysis.pictures import Picture, map_pictures
-from filmroom.analysis.topics import game_topic, has_topic
+from filmroom.analysis.pictures import Picture, ReportPictures, map_pictures
 from filmroom.analysis.turning_points import TurningPoints, turning_points
-from filmroom.analysis.win_model import Models
+from filmroom.analysis.win_model import CourseReader, Models
 from filmroom.errors import FilmroomError
 from filmroom.report.clips import Clip, costliest, last_in_losses, playable
 from filmroom.warehouse.store import Warehouse
@@ -57,9 +56,9 @@ def study_of(warehouse: Warehouse, catalog: Catalog, models: Models, policy: str
     )
     patterns = find_patterns(recent, catalog, policy, ("leaders", "wins"), scope={"pool": True})
     turns, clips = None, []
-    if has_topic(warehouse.game, "course"):
+    if isinstance(reader := warehouse.game.analysis, CourseReader):
         turns = turning_points(recent, models, [policy])
-        clips = costliest(turns) if turns.calibration else last_in_losses(recent, policy)
+        clips = costliest(turns) if turns.calibration else last_in_losses(recent, reader, policy)
     return PolicyAnalysis(
         policy,
         patterns,
@@ -73,22 +72,23 @@ def study_of(warehouse: Warehouse, catalog: Catalog, models: Models, policy: str
 
 def _themes(warehouse: Warehouse, catalog: Catalog, ranked: list[Pattern]) -> Iterator[Theme]:
     """One habit moves many metrics, which would otherwise fill the page with the same news."""
-    groups, drawn = defaultdict(list), 0
+    groups, drawn, part = defaultdict(list), 0, warehouse.game.analysis
     for pattern in ranked:
         groups[pattern.role, catalog[pattern.metric].lever or pattern.metric].append(pattern)
     for first, *rest in list(groups.values())[:_MOST_THEMES]:
         picture = None
-        if first.examples and drawn < _MOST_PICTURES:
+        if isinstance(part, ReportPictures) and first.examples and drawn < _MOST_PICTURES:
             # The figures stand without a picture, which needs a replay and the map's files.
             with suppress(FilmroomError):
-                examples = game_topic(warehouse.game, "examples")
-                picture = examples.picture_of(warehouse, catalog[first.metric], first.examples[0])
+                picture = part.example_picture(warehouse, catalog[first.metric], first.examples[0])
                 drawn += 1
         echoes = dict.fromkeys(other.metric for other in rest if other.metric != first.metric)
         yield Theme(first, list(echoes), picture)
 
 
 def _audit(warehouse: Warehouse, policy: str) -> Audit | None:
-    if has_topic(warehouse.game, "audit") and (traced := latest_traced(warehouse, policy)):
+    if isinstance(warehouse.game.analysis, Auditor) and (
+        traced := latest_traced(warehouse, policy)
+    ):
         return audit(Excerpt(warehouse, traced[:_MOST_AUDITED]), [policy])
     return None

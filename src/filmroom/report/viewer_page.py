@@ -1,4 +1,4 @@
-"""A game's viewer as a folder to serve, or folded with one scene into a single page."""
+"""A game's viewer and one episode's scene, joined into a single HTML page."""
 
 import base64
 import hashlib
@@ -9,26 +9,23 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-_HERE = Path(__file__).parents[1] / "games"
+from filmroom.plugin.viewer import Viewer
+
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+\.js)";\n', re.MULTILINE)
 _STYLE_TAG = '<link rel="stylesheet" href="viewer.css">'
 _SCRIPT_TAG = '<script type="module" src="main.js"></script>'
 
 
-def folder_of(game: str) -> Path | None:
-    """The static files of a game's viewer, if there is one. They fetch `./episode-data`."""
-    is_known = game.isidentifier() and (_HERE / game / "viewer" / "index.html").is_file()
-    return _HERE / game / "viewer" if is_known else None
-
-
-def single_page(scene: Mapping[str, Any], tick: int | None = None, seat: int | None = None) -> str:
+def single_page(
+    viewer: Viewer, scene: Mapping[str, Any], tick: int | None = None, seat: int | None = None
+) -> str:
     """One HTML file that plays a scene. It opens at that tick, from that seat's point of view."""
-    folder = _HERE / scene["game"] / "viewer"
+    folder = viewer.folder
     start = {"start": {"tick": tick, "seat": seat}}
     # With no "<" in it, nothing in the data can end its element.
     data = json.dumps({**scene, **start}, separators=(",", ":")).replace("<", "\\u003c")
     head = (
-        f'<meta http-equiv="Content-Security-Policy" content="{content_policy(scene["game"])}">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{content_policy(viewer)}">\n'
         f"<style>{_read(folder / 'viewer.css')}</style>"
     )
     body = (
@@ -38,11 +35,11 @@ def single_page(scene: Mapping[str, Any], tick: int | None = None, seat: int | N
     return _read(folder / "index.html").replace(_STYLE_TAG, head).replace(_SCRIPT_TAG, body)
 
 
-def content_policy(game: str) -> str:
+def content_policy(viewer: Viewer | None) -> str:
     """A Content-Security-Policy that allows no request, and no script but the game's viewer."""
     scripts = "'none'"
-    if folder := folder_of(game):
-        digest = hashlib.sha256(_script(folder).encode()).digest()
+    if viewer:
+        digest = hashlib.sha256(_script(viewer.folder).encode()).digest()
         scripts = f"'sha256-{base64.b64encode(digest).decode()}'"
     return f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src {scripts}"
 

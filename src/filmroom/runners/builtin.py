@@ -11,7 +11,8 @@ from typing import Any
 
 from filmroom.errors import InputError
 from filmroom.executors.protocol import Executor, Failure, JobFiles
-from filmroom.plugin.protocol import Game, PlayedEpisode, PlayerConnection, ProcessEngine
+from filmroom.plugin.engine import PlayedEpisode, PlayerConnection, ProcessEngine
+from filmroom.plugin.protocol import Game, engine_of
 from filmroom.plugin.registry import load_game
 from filmroom.runners.failures import keep_traceback, record_failure, stop_if_out_of_space
 from filmroom.runners.isolation import NO_REPEAT, Watch
@@ -80,7 +81,7 @@ def check_builtin_policy(game: Game, label: str, build: PolicyBuild) -> None:
     """Raises `InputError` for a policy that a built-in engine cannot play."""
     if build.program and not build.program.command:
         raise InputError(f"{label} has no command. Give it one in its .toml file.")
-    if build.program and not isinstance(game, ProcessEngine):
+    if build.program and not isinstance(game.engine, ProcessEngine):
         raise InputError(
             f"{label} runs as a process, so it cannot play on the built-in engine. In "
             "filmroom.toml, give [process] the command of the real game, or set a hosted platform."
@@ -116,24 +117,24 @@ def _failed(folder: Path, failure: Failure) -> EpisodeOutcome:
 
 @cache
 def _warm_up(name: str, config: str, with_frames: bool) -> None:
-    game = load_game(name)
-    game.warm_up(json.loads(config))
-    if with_frames and isinstance(game, ProcessEngine):
-        game.warm_up_frames(json.loads(config))
+    engine = engine_of(load_game(name))
+    engine.warm_up(json.loads(config))
+    if with_frames and isinstance(engine, ProcessEngine):
+        engine.warm_up_frames(json.loads(config))
 
 
 def _play(attempt: _Attempt) -> EpisodeOutcome:
-    job, folder, game = attempt.job, attempt.folder, load_game(attempt.job.game)
+    job, folder, engine = attempt.job, attempt.folder, engine_of(load_game(attempt.job.game))
     has_processes = any(seat.build.program for seat in job.seats)
     _warm_up(job.game, json.dumps(job.config), has_processes)
     (folder / "logs").mkdir(parents=True, exist_ok=True)
-    if not (has_processes and isinstance(game, ProcessEngine)):
+    if not (has_processes and isinstance(engine, ProcessEngine)):
         return _save(folder, *_with_caller(attempt, {}), {})
 
     from filmroom.runners.lockstep.episode import ProcessPlayers
     from filmroom.runners.process.outputs import EpisodeError
 
-    with ProcessPlayers(job, game, attempt.players) as players:
+    with ProcessPlayers(job, engine, attempt.players) as players:
         try:
             players.connect()
         except EpisodeError as error:
@@ -151,7 +152,7 @@ def _with_caller(
     job = attempt.job
     builds = (seat.build for seat in job.seats)
     own = {n: b.source for n, b in enumerate(builds) if b.source and "house" not in b.environment}
-    roles = load_game(job.game).pinned_roles(job.config) if own else []
+    roles = load_game(job.game).setup.pinned_roles(job.config) if own else []
     # Where roles are dealt, a few games must do for all of them.
     cases = {n: (source, [*roles[n : n + 1], None][0] or job.seed % 4) for n, source in own.items()}
     new = {slot: own[slot] for slot, case in cases.items() if case not in _checked}
@@ -175,14 +176,14 @@ def _with_caller(
 def _watched(
     attempt: _Attempt, connections: Mapping[int, PlayerConnection], sources: Mapping[int, str]
 ) -> tuple[PlayedEpisode, TimedPolicyCaller, Watch]:
-    job, game = attempt.job, load_game(attempt.job.game)
+    job, engine = attempt.job, engine_of(load_game(attempt.job.game))
     random.seed(str(job.seed))  # for policies that forget to use their own generator
     caller = TimedPolicyCaller(attempt.folder / _MARK_FILE, attempt.limit_seconds, attempt.fatal)
     with Watch(caller, sources) as watch, caller:
         seen = watch if sources else caller
-        if connections and isinstance(game, ProcessEngine):
-            return game.play_connected(job, seen, connections), caller, watch
-        return game.play(job, seen), caller, watch
+        if connections and isinstance(engine, ProcessEngine):
+            return engine.play_connected(job, seen, connections), caller, watch
+        return engine.play(job, seen), caller, watch
 
 
 def _save(

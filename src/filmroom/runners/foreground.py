@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from filmroom.errors import InputError
-from filmroom.plugin.protocol import Game
+from filmroom.plugin.protocol import Game, engine_of
 from filmroom.wire.jobs import EpisodeJob
 
 _T = TypeVar("_T")
@@ -66,5 +66,5 @@ def play_in_foreground(
         )
     caller = _Foreground(seat)
     random.seed(str(job.seed))  # as the runner does
-    replay = game.play(job, caller).replay
+    replay = engine_of(game).play(job, caller).replay
     return Replayed(caller.faults, None if recorded is None else replay == recorded)

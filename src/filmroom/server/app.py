@@ -11,7 +11,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from filmroom import __version__
+from filmroom._util.version import VERSION
 from filmroom.errors import FilmroomError
 from filmroom.platform.errors import PlatformError, UnauthorizedError
 from filmroom.platform.local import LocalPlatform
@@ -27,7 +27,7 @@ def create_app(platform: LocalPlatform, settings: ServerSettings | None = None) 
     """The ASGI application of a platform. It plays nothing: `working` does that."""
     app = FastAPI(
         title="filmroom",
-        version=__version__,
+        version=VERSION,
         summary="A lab's platform, by the routes that Coworld's evidence commands use.",
         docs_url=None,
         redoc_url=None,

@@ -55,7 +55,8 @@ class Importer:
             on_conflict: What to do with a game that has the id of another.
         """
         named = [self._spelt_out(path) for path in paths]
-        found: list[Found] = list(find(named, self._game.is_replay))
+        reader = self._game.replay_reader
+        found: list[Found] = list(find(named, reader.is_replay if reader else lambda _: False))
         report = ImportReport(skipped=[one for one in found if isinstance(one, Skipped)])
         with self._warehouse.writing():
             if is_repair := self.evidence in named:  # the warehouse may have been deleted

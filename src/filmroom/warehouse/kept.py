@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from filmroom.errors import InputError
-from filmroom.plugin.protocol import Game, VersionedEngine
+from filmroom.plugin.engine import VersionedEngine
+from filmroom.plugin.protocol import Game
 from filmroom.warehouse import sources
 from filmroom.warehouse.parts import READER_VERSION, Entry
 
@@ -27,7 +28,7 @@ def replay_digest_in(folder: Path, game: Game) -> str | None:
 def older_rows_warnings(entries: Iterable[Entry], game: Game) -> list[str]:
     """A warning if some episodes would give other rows now than when they were imported."""
     older = [e for e in entries if e.reader < READER_VERSION and sources.ROW in e.files]
-    if isinstance(game, VersionedEngine):  # its own games, which have this file, read as they did
+    if isinstance(game.engine, VersionedEngine):  # its own games read as they always did
         older = [entry for entry in older if sources.STATUS not in entry.files]
     if not older:
         return []

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from filmroom._util.files.spelling import with_decimal_point
-from filmroom.analysis.topics import game_topic
+from filmroom.analysis.sequences import sequence_queries
 from filmroom.errors import InputError, did_you_mean
 from filmroom.plugin.protocol import Game
 
@@ -92,8 +92,7 @@ def compiled(
     if _NOT_CODE.sub("", query).strip():
         raise InputError(f"Metric {name}: give a sequence or a query, not both.")
     try:
-        sequences, text = game_topic(game, "sequences"), header["sequence"]
-        return sequences.metric_sql(text, header.get("per")), sequences.subject_role(text)
+        return sequence_queries(game).sequence_metric(header["sequence"], header.get("per"))
     except InputError as error:
         raise InputError(f"Metric {name}: {error}") from None
 

@@ -11,7 +11,7 @@ from filmroom.errors import FilmroomError
 
 
 @dataclass(frozen=True)
-class Engine:
+class EngineVersion:
     """How games are played.
 
     Attributes:
@@ -34,13 +34,13 @@ class Engine:
 
 # The oldest first. The first was named after a hash of its source.
 ENGINES = (
-    Engine("builtin-23e19f401163", seeded_joins=False, house=1),
-    Engine("builtin-2", seeded_joins=True, house=2),
+    EngineVersion("builtin-23e19f401163", seeded_joins=False, house=1),
+    EngineVersion("builtin-2", seeded_joins=True, house=2),
 )
 NEWEST = ENGINES[-1]
 
 
-def engine_of(version: str) -> Engine:
+def engine_of(version: str) -> EngineVersion:
     """The engine whose `version` this is."""
     name, _, rest = version.partition("+")
     delay = re.fullmatch(r"delay\.(\d+)\.(\d+)", rest or "delay.0.0")

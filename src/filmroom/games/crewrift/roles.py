@@ -3,6 +3,7 @@
 from filmroom._util.files.spelling import folded
 from filmroom.errors import InputError
 
+ROLES = ("crew", "imposter")
 OTHER_GAME = "Another game needs its own lab: `filmroom init DIR --manifest FILE`."
 _SPELLINGS = {
     **dict.fromkeys(("crew", "crewmate", "crewmates", "crewmember"), "crew"),

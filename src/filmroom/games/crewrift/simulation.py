@@ -11,7 +11,7 @@ import numpy as np
 from filmroom._util.files import digest_of, read_bytes
 from filmroom.errors import InputError
 from filmroom.games.crewrift.config import playable_config
-from filmroom.games.crewrift.engines import NEWEST, Engine
+from filmroom.games.crewrift.engines import NEWEST, EngineVersion
 from filmroom.games.crewrift.kernel import live, state, tape
 from filmroom.games.crewrift.kernel.inputs import DELAY_PERIOD, INPUT_QUEUE
 from filmroom.games.crewrift.kernel.pilot import ORDER, STAND
@@ -73,7 +73,7 @@ class Simulation:
         self._senses, self._intents = as_integers(senses), self.orders["intent"]
 
     @classmethod
-    def start(cls, config: Mapping[str, Any], seed: int, engine: Engine = NEWEST) -> Self:
+    def start(cls, config: Mapping[str, Any], seed: int, engine: EngineVersion = NEWEST) -> Self:
         """A game under this config, with every seat in the lobby."""
         simulation = cls(Setup.of(playable_config(config, seed)))
         slots = list(range(len(simulation.setup.slots)))

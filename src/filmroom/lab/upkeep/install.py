@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from importlib.metadata import entry_points
 from importlib.util import find_spec
 
-from filmroom import __version__
+from filmroom._util.version import VERSION
 from filmroom.errors import describe
 from filmroom.lab.upkeep.findings import Diagnosis
 
@@ -22,7 +22,7 @@ def examine_install() -> Iterator[Diagnosis]:
     present = [extra for extra, module in _EXTRAS.items() if find_spec(module)]
     extras = f"with the extras {', '.join(present)}" if present else "with no extras"
     yield Diagnosis(
-        "install", "ok", f"filmroom {__version__} on Python {platform.python_version()}, {extras}."
+        "install", "ok", f"filmroom {VERSION} on Python {platform.python_version()}, {extras}."
     )
     for kind in ("games", "proposers"):
         installed, broken = entry_points(group=f"filmroom.{kind}"), []

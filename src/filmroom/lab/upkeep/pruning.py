@@ -3,12 +3,16 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from filmroom._util.files import remove
+from filmroom.errors import InputError
+from filmroom.lab.parts import LabParts
 from filmroom.loop.record.folder import Record
 from filmroom.warehouse.store import Warehouse
+
+_MOST_DAYS = 100_000
 
 BEING_PRUNED = ".pruned-"
 
@@ -111,3 +115,20 @@ def _purposes_in_use(record: Record) -> set[str]:
         probed = {study.seed for study in studies if study.deals}  # those read their baseline too
         purposes |= {f"{s.kind} {s.number}" for s in studies if not s.results or s.seed in probed}
     return purposes
+
+
+def prune_lab(parts: LabParts, older_than_days: float, remove: bool) -> Pruning:
+    """See `Lab.prune`."""
+
+    def forget(episode_ids: Sequence[str]) -> None:
+        # A store that is shared belongs to the team, and keeps its files.
+        if not (parts.settings.store or parts.server_url):
+            parts.local.drop_files(episode_ids)
+
+    if not 0 <= older_than_days <= _MOST_DAYS:
+        raise InputError(f"The age must be from 0 to {_MOST_DAYS:,} days.")
+    before = datetime.now(UTC) - timedelta(days=older_than_days)
+    with parts.record.exclusive():
+        objects = parts.state / "store" / "objects"
+        stores = parts.warehouse, parts.importer.evidence, objects, parts.record
+        return prune(*stores, before, forget if remove else None)

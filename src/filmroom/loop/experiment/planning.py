@@ -54,7 +54,7 @@ def plan_eval(
     ]
     with context.warehouse.open() as tables:
         history = PastEpisodes(
-            tables, design, context.game.config_digest(design.config), [policy, *own]
+            tables, design, context.game.setup.config_digest(design.config), [policy, *own]
         )
         values = history.values(metric)
     forecasts = []

@@ -137,7 +137,7 @@ def _freeze(
         history = PastEpisodes(
             tables,
             campaign.design,
-            context.game.config_digest(campaign.design.config),
+            context.game.setup.config_digest(campaign.design.config),
             [baseline.label],
         )
         objective = Objective(

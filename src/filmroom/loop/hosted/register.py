@@ -13,7 +13,8 @@ from filmroom.errors import FilmroomError, InputError
 from filmroom.loop.commands import Commands
 from filmroom.loop.settings import HostedSettings
 from filmroom.platform.remote import RemotePlatform
-from filmroom.plugin.protocol import Game, KnobSpec
+from filmroom.plugin.knobs import KnobSpec
+from filmroom.plugin.protocol import Game
 from filmroom.policies.library import Policies
 from filmroom.policies.version import PolicyVersion
 from filmroom.wire.catalog import PolicyVersionRow

@@ -60,12 +60,12 @@ class Requests:
 
     def _body(self, plan: EpisodePlan, design: Design, count: int, matched: bool) -> dict[str, Any]:
         # The platform's own config stands, but for what the lab changes on purpose.
-        published = self._game.variants(self._settings.map)[design.variant]
+        published = self._game.setup.variants(self._settings.map)[design.variant]
         overrides = {
             key: value for key, value in plan.config.items() if published.get(key) != value
         }
         overrides = self._settings.config | overrides
-        if matched and self._game.takes_seed:
+        if matched and self._game.setup.takes_seed:
             overrides["seed"] = plan.seed
         target = {"division_id": self._register.division.id}
         return {

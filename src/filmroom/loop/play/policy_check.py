@@ -10,7 +10,7 @@ from filmroom._util.files import remove
 from filmroom.errors import FilmroomError
 from filmroom.loop.play.seat_reports import SeatReport, seat_reports
 from filmroom.loop.progress import Listener, Working
-from filmroom.plugin.protocol import ProcessEngine
+from filmroom.plugin.engine import ProcessEngine
 from filmroom.plugin.streams import filled, last_lines
 from filmroom.runners.isolation import NO_REPEAT
 from filmroom.runners.lockstep.settings import LATE_ANSWERS
@@ -53,7 +53,7 @@ class PolicyCheck:
 
 
 def check_policy(
-    game: ProcessEngine, job: EpisodeJob, runner: Runner, folder: Path, listener: Listener
+    engine: ProcessEngine, job: EpisodeJob, runner: Runner, folder: Path, listener: Listener
 ) -> PolicyCheck:
     """Checks the policy in seat 0. The evidence of an earlier check in `folder` is replaced."""
     name, build = job.seats[0].policy, job.seats[0].build
@@ -68,7 +68,7 @@ def check_policy(
         if reports[-1].has_failed:
             return PolicyCheck(name, False, None, [_failure(reports[-1], build)], None, str(folder))
     first, second = ((report.folder / file_name("replay")).read_bytes() for report in reports)
-    findings = [Problem(kind, f"It {fault}") for kind, fault in game.check_play(first).items()]
+    findings = [Problem(kind, f"It {fault}") for kind, fault in engine.check_play(first).items()]
     findings += _habits(reports, build)
     if first != second and not (build.program and build.program.paced):
         findings.append(Problem("no_repeat", _why_no_repeat(build)))

@@ -8,10 +8,9 @@ from pathlib import Path
 import jinja2
 
 from filmroom._util.files import write_atomically
-from filmroom.analysis.pictures import Subject, named_picture, plots_of
-from filmroom.analysis.topics import has_topic
+from filmroom.analysis.pictures import Plotter, Subject, named_picture, plots_of
 from filmroom.analysis.turning_points import TurningPoints, turning_points
-from filmroom.analysis.win_model import models_of
+from filmroom.analysis.win_model import CourseReader, models_of
 from filmroom.errors import FilmroomError
 from filmroom.loop.hypothesis import Hypothesis
 from filmroom.loop.proposers.protocol import Turn
@@ -25,7 +24,7 @@ def write_brief(turn: Turn, folder: Path, policy: Path) -> None:
     """Writes the brief, its pictures and a blank hypothesis into the scratch folder."""
     context = turn.studies.context
     worst = None
-    if has_topic(context.game, "course"):
+    if isinstance(context.game.analysis, CourseReader):
         models = models_of(context.warehouse)
         worst = turning_points(
             context.warehouse, models, [turn.champion.label], turn.goal.role, _MOMENTS
@@ -56,7 +55,7 @@ def write_brief(turn: Turn, folder: Path, policy: Path) -> None:
 def _draw(turn: Turn, worst: TurningPoints | None, folder: Path) -> Iterator[tuple[str, str]]:
     """Writes each picture that the episodes allow, and gives its path and caption."""
     warehouse = turn.studies.context.warehouse
-    if not has_topic(warehouse.game, "plots"):
+    if not isinstance(warehouse.game.analysis, Plotter):
         return
     champion = Subject(turn.champion.label, role=turn.goal.role)
     wanted = {name: (name, champion) for name in _OVERVIEWS if name in plots_of(warehouse)}

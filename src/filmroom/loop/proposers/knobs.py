@@ -18,7 +18,7 @@ from filmroom.loop.proposers.probing import Probed, probe
 from filmroom.loop.proposers.protocol import Attempt, Proposal, Turn
 from filmroom.loop.proposers.screening import Screened, plays_dear_games, screen
 from filmroom.loop.studies import KnobValues
-from filmroom.plugin.protocol import KnobSpec
+from filmroom.plugin.knobs import KnobSpec
 from filmroom.stats.adjustment import fit_adjustment
 from filmroom.stats.evidence import WIN_RATE_DELTA
 from filmroom.wire.jobs import KnobValue

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from filmroom.loop.proposers.protocol import Turn
 from filmroom.loop.record.entries import Study
 from filmroom.loop.studies import KnobValues
-from filmroom.plugin.protocol import KnobSpec
+from filmroom.plugin.knobs import KnobSpec
 from filmroom.wire.jobs import KnobValue
 
 _MOST_DEALS, _PARTS = 6, 4

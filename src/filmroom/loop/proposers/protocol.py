@@ -10,7 +10,7 @@ from filmroom.loop.hypothesis import Hypothesis
 from filmroom.loop.record.entries import Lead
 from filmroom.loop.settings import Goal
 from filmroom.loop.studies import Studies
-from filmroom.plugin.protocol import KnobSpec
+from filmroom.plugin.knobs import KnobSpec
 from filmroom.policies.version import PolicyVersion
 from filmroom.wire.jobs import KnobValue
 

@@ -20,7 +20,8 @@ from filmroom.analysis.metrics import SeatValues
 from filmroom.loop.proposers.protocol import Turn
 from filmroom.loop.record.entries import Lead, Study
 from filmroom.loop.studies import KnobValues
-from filmroom.plugin.protocol import KnobSpec, ProcessEngine
+from filmroom.plugin.engine import ProcessEngine
+from filmroom.plugin.knobs import KnobSpec
 from filmroom.stats.launches import Treatment
 from filmroom.wire.jobs import KnobValue
 
@@ -118,9 +119,10 @@ def plays_dear_games(turn: Turn) -> bool:
 
 def _early_metrics(turn: Turn, role: str | None) -> list[Lead]:
     context, leads = turn.studies.context, []
-    assert isinstance(context.game, ProcessEngine)
+    engine = context.game.engine
+    assert isinstance(engine, ProcessEngine)
     # They lead to wins, which says nothing of a goal that is something else.
-    names = context.game.early_metrics.get(role or "", ())
+    names = engine.early_metrics.get(role or "", ())
     for name in names if turn.goal.objective in ("win_rate", "score") else ():
         leads.append(
             Lead(

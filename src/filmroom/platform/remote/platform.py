@@ -8,7 +8,7 @@ from uuid import UUID, uuid4
 import httpx2
 from pydantic import TypeAdapter
 
-from filmroom import __version__
+from filmroom._util.version import VERSION
 from filmroom.platform.errors import NotFoundError, TransferError
 from filmroom.platform.refs import as_uuid, split_policy_ref
 from filmroom.platform.remote.api import Api
@@ -55,7 +55,7 @@ class RemotePlatform:
         token = token or load_token(server)
         retry = retry or RetryPolicy()
         # The token is no default of the client: only `Api` adds it, request by request.
-        self._client = httpx2.Client(headers={"User-Agent": f"filmroom/{__version__}"})
+        self._client = httpx2.Client(headers={"User-Agent": f"filmroom/{VERSION}"})
         self._api = Api(self._client, server, token, retry)
         self.leagues = Leagues(self._api)
         self._storage = Storage(self._client, retry)

@@ -4,23 +4,22 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from filmroom._util.files import digest_of
 from filmroom.errors import InputError, did_you_mean
 from filmroom.plugin.configs import seated_config
+from filmroom.plugin.engine import Engine, PlayedEpisode, PolicyCaller, needs_policy_file
 from filmroom.plugin.generic import outcome, repeats
+from filmroom.plugin.knobs import KnobSpec
 from filmroom.plugin.options import GameLaunch, GameOptions, plain_name
-from filmroom.plugin.protocol import (
-    EpisodeEvidence,
-    KnobSpec,
-    PlayedEpisode,
-    PolicyCaller,
-    Reconstruction,
-    ReplayReport,
-)
+from filmroom.plugin.protocol import EpisodeEvidence, Reconstruction
+from filmroom.plugin.replay_reader import ReplayReader, ReplayReport
+from filmroom.plugin.setup import GameSetup
 from filmroom.plugin.streams import Event
+from filmroom.plugin.viewer import Viewer
 from filmroom.wire.jobs import EpisodeJob, PolicyBuild
 from filmroom.wire.manifest import Manifest
 
@@ -36,15 +35,20 @@ _SHORTEST_TELLING_REPLAY = 1024
 class GenericGame:
     """Plays by the manifest, and reads `results.json`, events and traces.
 
-    `filmroom.games.protocol.Game` documents the methods. A plug-in sets `name`, and overrides
-    `default_manifest`, `starter_folder` and whatever else it knows better.
+    A plug-in sets `name`, and overrides `default_manifest` and whatever else it knows better. The
+    class is its own `GameSetup`. It is also its own `ReplayReader` once `is_replay` is overridden,
+    and its own `Engine` once `play` is. `filmroom.games.protocol` documents those methods.
 
     Attributes:
         deterministic: Whether the same config and seating always give the same game. None: unknown.
+        analysis: An object that implements any of the protocols in `filmroom.games.analysis`.
+        viewer: The game's replay viewer.
     """
 
     name: str = ""
     deterministic: bool | None = None
+    analysis: object | None = None
+    viewer: Viewer | None = None
 
     def __init__(self, options: GameOptions | None = None) -> None:
         self._given = options or GameOptions()
@@ -56,6 +60,18 @@ class GenericGame:
             self.name = plain_name(self.manifest.game.name)
         if self._process.deterministic is not None:
             self.deterministic = self._process.deterministic
+
+    @cached_property
+    def setup(self) -> GameSetup:
+        return self
+
+    @cached_property
+    def engine(self) -> Engine | None:
+        return self if type(self).play is not GenericGame.play else None
+
+    @cached_property
+    def replay_reader(self) -> ReplayReader | None:
+        return self if type(self).is_replay is not GenericGame.is_replay else None
 
     def default_manifest(self) -> Manifest:
         """The manifest of a lab that names none."""
@@ -195,11 +211,7 @@ class GenericGame:
         return self.options.bundled_players()
 
     def knobs(self, source: str, filename: str) -> dict[str, KnobSpec]:
-        file = Path(filename).name
-        raise InputError(
-            f"A policy for {self.name} runs as a process. Add a .toml file in its place, beside "
-            f'it, with command = "{{python}} {file}" and files = ["{file}"].'
-        )
+        raise needs_policy_file(self.name, filename)
 
     def warm_up(self, config: Mapping[str, Any]) -> None:
         pass

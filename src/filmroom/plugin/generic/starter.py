@@ -62,11 +62,11 @@ _POLICY = """\
 
 def starter_files(game: Game, lab: Path, manifest: Path | None) -> dict[str, str]:
     """By path in the lab. `manifest` is the file that the game was opened with, if any."""
-    launch = game.launch()
+    launch = game.setup.launch()
     assert launch and launch.manifest
-    house = {name: build for name, build in game.house_policies().items() if build.program}
+    house = {name: build for name, build in game.setup.house_policies().items() if build.program}
     policy = "starter" if "starter" not in house else "my-starter"
-    seats = sum(game.role_counts(next(iter(game.variants(None).values()))).values())
+    seats = sum(game.setup.role_counts(next(iter(game.setup.variants(None).values()))).values())
     command = with_our_python(launch.manifest.game.runnable.run)
     folder = _toml(os.path.relpath(launch.folder, lab.resolve()))
     settings = _SETTINGS.format(

@@ -12,7 +12,7 @@ from websockets.exceptions import PayloadTooBig
 from websockets.frames import CloseCode, Frame, Opcode
 from websockets.protocol import State
 
-from filmroom.plugin.protocol import ProcessEngine
+from filmroom.plugin.engine import ProcessEngine
 from filmroom.runners.lockstep.player import PlayerProcess
 from filmroom.runners.lockstep.reuse import Habits
 from filmroom.runners.lockstep.settings import PlayerSettings
@@ -40,7 +40,7 @@ class Connection:
         self,
         server: SocketServer,
         process: PlayerProcess,
-        game: ProcessEngine,
+        engine: ProcessEngine,
         settings: PlayerSettings,
         habits: Habits,
         is_paced: bool,
@@ -50,7 +50,12 @@ class Connection:
         self.fault: str | None = None
         self.is_closed = False
         self.first_frame_seconds = 0.0
-        self._server, self._game, self._settings, self._is_paced = server, game, settings, is_paced
+        self._server, self._engine, self._settings, self._is_paced = (
+            server,
+            engine,
+            settings,
+            is_paced,
+        )
         self._may_leave = False
         self._messages: list[bytes] = []
         self._partial: bytes | None = None
@@ -126,7 +131,7 @@ class Connection:
                 self._partial = None
 
     def _take(self, message: bytes) -> None:
-        if message == self._game.ready_message:
+        if message == self._engine.ready_message:
             self._is_ready = True
         else:
             self._messages.append(message)
@@ -184,7 +189,7 @@ class Connection:
         self._answer_places = set()
 
     def _wait_a_tick(self) -> None:
-        tick_seconds = 1 / self._game.ticks_per_second
+        tick_seconds = 1 / self._engine.ticks_per_second
         left = self._sent_at + tick_seconds - time.monotonic()
         self._server.serve_until(self._is_done, max(left, 1e-4), by_the_clock=True)
         self._unanswered_seconds += 0 if self._is_ready else tick_seconds

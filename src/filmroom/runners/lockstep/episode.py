@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import parse_qs, urlsplit
 
-from filmroom.plugin.protocol import ProcessEngine
+from filmroom.plugin.engine import ProcessEngine
 from filmroom.runners.lockstep.connection import Connection
 from filmroom.runners.lockstep.reuse import started_players
 from filmroom.runners.lockstep.settings import LATE_ANSWERS, PlayerSettings
@@ -26,8 +26,8 @@ class ProcessPlayers:
         connections: By slot.
     """
 
-    def __init__(self, job: EpisodeJob, game: ProcessEngine, settings: PlayerSettings) -> None:
-        self._job, self._game, self._settings = job, game, settings
+    def __init__(self, job: EpisodeJob, engine: ProcessEngine, settings: PlayerSettings) -> None:
+        self._job, self._engine, self._settings = job, engine, settings
         self._programs = {n: s.build.program for n, s in enumerate(job.seats) if s.build.program}
         self._tokens = {slot: new_token() for slot in self._programs}
         self._reconnections = {slot: Reconnections() for slot in self._programs}
@@ -68,7 +68,7 @@ class ProcessPlayers:
         seat, program, port = self._job.seats[slot], self._programs[slot], self._server.port
         process, habits = self._started.take(seat, self._settings), self._started.habits(seat)
         self.connections[slot] = Connection(
-            self._server, process, self._game, self._settings, habits, bool(program.paced)
+            self._server, process, self._engine, self._settings, habits, bool(program.paced)
         )
         variables = seat_variables(self._job, slot, port, self._tokens[slot], process.artifact)
         if program.startup:

@@ -2,53 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
+from filmroom.analysis.movement import Flow, Passage, Period
 from filmroom.errors import InputError
 from filmroom.games.crewrift.analysis.sequences import STUDIED_SEATS
 from filmroom.warehouse.store import Tables
 
 EDGES = (240, 480, 960)
-
-
-@dataclass(frozen=True)
-class Passage:
-    """The walks from one room to the next, with the episode, tick and slot of one of them.
-
-    Attributes:
-        share: Of the walks out of `origin` in the same period.
-    """
-
-    origin: str
-    destination: str
-    walks: int
-    share: float
-    episodes: int
-    episode_id: str
-    tick: int
-    slot: int
-
-
-@dataclass(frozen=True)
-class Period:
-    """The passages that end from `start` up to `end` ticks into a round, the busiest first."""
-
-    start: int
-    end: int | None
-    walks: int
-    passages: tuple[Passage, ...]
-
-
-@dataclass(frozen=True)
-class Flow:
-    """Room flow on one map. `map` is None if no episode fits."""
-
-    policy: str | None
-    map: str | None
-    episodes: int
-    seats: int
-    periods: tuple[Period, ...]
 
 
 def room_flow(

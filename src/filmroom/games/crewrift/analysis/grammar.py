@@ -2,26 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from typing import NamedTuple
 
+from filmroom.analysis.sequences import Phrase
 from filmroom.errors import InputError, did_you_mean
 from filmroom.games.crewrift.roles import role_named
 
 MOST_STEPS = 6
 _LONGEST_QUERY = 1000
-
-
-class Phrase(NamedTuple):
-    """Something that A does, perhaps to B.
-
-    Attributes:
-        rows: SQL for its `episode_id`, two slots, first tick, exclusive last tick and room.
-        lasts: Whether it is a spell, and not an instant.
-    """
-
-    words: str
-    rows: str
-    lasts: bool
 
 
 def _spell(words: str, kind: str) -> Phrase:

@@ -1,13 +1,13 @@
 """The geometry of two paths: who leads whom, and how a kill was closed."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
 
+from filmroom.analysis.movement import Approach, GameEvent, Intercept, Intercepts, LeadLag
 from filmroom.errors import InputError
-from filmroom.games.crewrift.analysis.tracks import Array, GameEvent, tracks_around
+from filmroom.games.crewrift.analysis.tracks import Array, tracks_around
 from filmroom.stats.rates import clustered_rate
 from filmroom.warehouse.store import Tables
 
@@ -16,28 +16,6 @@ _MOST_SHIFT = 2400
 _STANDING_PIXELS = 8
 _BEHIND_DEGREES, _HEAD_ON_DEGREES = 45, 135
 _STEP_TICKS = 6
-
-
-@dataclass(frozen=True)
-class LeadLag:
-    """The shift in time that brings two paths closest.
-
-    Attributes:
-        lag: How many ticks later the second player is where the first was. Negative if earlier.
-        leader: The slot that is ahead, or None if neither is.
-        distance: The mean distance between the paths at that lag, over `ticks` ticks.
-        curve: Each shift, with the mean distance at it.
-    """
-
-    episode_id: str
-    tick: int
-    slots: tuple[int, int]
-    lag: int
-    leader: int | None
-    distance: float
-    unshifted_distance: float
-    ticks: int
-    curve: tuple[tuple[int, float], ...]
 
 
 def lead_and_lag(
@@ -93,54 +71,6 @@ def lead_and_lag(
         ticks=counts[lag],
         curve=tuple(means.items()),
     )
-
-
-@dataclass(frozen=True)
-class Intercept:
-    """How the actor came to its target, over the ticks before a moment.
-
-    Attributes:
-        approach: `ambush` if the actor stood, else `standing target` if the target did, else by
-            `angle`: `from behind` (under 45 degrees), `crossing`, or `head on` (over 135).
-        angle: Degrees between the two players' courses. None if either stood.
-        lead_angle: Degrees by which the actor's course pointed ahead of where the target began.
-            0 is straight at it, and negative is behind it.
-        closing_speed: Pixels a tick by which the gap shrank.
-        directness: The actor's net movement over the length of its path.
-    """
-
-    moment: GameEvent
-    approach: str
-    start_distance: float
-    closing_speed: float
-    angle: float | None
-    lead_angle: float | None
-    directness: float | None
-
-
-@dataclass(frozen=True)
-class Approach:
-    """One kind of approach: its share, with a 95% interval clustered by episode, and its means."""
-
-    approach: str
-    count: int
-    share: float
-    low: float | None
-    high: float | None
-    start_distance: float
-    closing_speed: float
-    example: GameEvent
-
-
-@dataclass(frozen=True)
-class Intercepts:
-    """`cut_short` moments came too soon after a meeting, or had no living target."""
-
-    policy: str | None
-    ticks: int
-    cut_short: int
-    approaches: tuple[Approach, ...]
-    intercepts: tuple[Intercept, ...]
 
 
 def intercepts(

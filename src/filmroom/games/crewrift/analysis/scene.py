@@ -14,7 +14,7 @@ from filmroom.games.crewrift.analysis.scene_beliefs import beliefs
 from filmroom.games.crewrift.kernel.state import HEIGHT, TICKS_PER_SECOND, WIDTH
 from filmroom.games.crewrift.maps.library import load_map
 from filmroom.games.crewrift.maps.model import GameMap
-from filmroom.warehouse.store import Tables
+from filmroom.plugin.viewer import EpisodeTables
 
 _SHOWN = "'kill', 'vent', 'task_completed', 'chat', 'ejection', 'leave', 'disconnect', 'reconnect'"
 _ENDINGS = {
@@ -25,7 +25,7 @@ _ENDINGS = {
 }
 
 
-def scene(tables: Tables) -> dict[str, Any]:
+def scene(tables: EpisodeTables) -> dict[str, Any]:
     """The scene of the only episode in these tables, which has a readable replay."""
     [episode] = tables.rows("FROM episodes")
     [span] = tables.rows(
@@ -91,7 +91,7 @@ def _runs(mask: NDArray[Any]) -> list[int]:
     return list(np.diff(edges, prepend=0, append=flat.size).tolist())
 
 
-def _tracks(tables: Tables) -> list[dict[str, Any]]:
+def _tracks(tables: EpisodeTables) -> list[dict[str, Any]]:
     """Each seat's unbroken stretches of play. Steps from tick to tick take a third of the room."""
     stretches = tables.rows(
         """
@@ -109,7 +109,7 @@ def _tracks(tables: Tables) -> list[dict[str, Any]]:
     ]
 
 
-def _meetings(tables: Tables, last_tick: int) -> list[dict[str, Any]]:
+def _meetings(tables: EpisodeTables, last_tick: int) -> list[dict[str, Any]]:
     """Votes come from the events, since a replay that stops in a meeting has no ballots for it."""
     meetings = tables.rows(
         """
@@ -130,7 +130,7 @@ def _meetings(tables: Tables, last_tick: int) -> list[dict[str, Any]]:
     return [meeting | {"votes": votes[meeting["number"]]} for meeting in meetings]
 
 
-def _sightings(tables: Tables) -> list[list[Any]]:
+def _sightings(tables: EpisodeTables) -> list[list[Any]]:
     """Rows of observer, target, whether that is a body, the first tick, and the one after."""
     runs = tables.rows(
         """

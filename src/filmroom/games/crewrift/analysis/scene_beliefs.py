@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from filmroom.warehouse.store import Tables
+from filmroom.plugin.viewer import EpisodeTables
 
 _LONGEST_WORD = 60
 _LARGEST_NUMBER = 1e9
 
 
-def beliefs(tables: Tables, slots: Mapping[str, int]) -> dict[int, dict[str, list[Any]]]:
+def beliefs(tables: EpisodeTables, slots: Mapping[str, int]) -> dict[int, dict[str, list[Any]]]:
     """By slot, series of `[tick, value]` with an entry for each change. `slots` is by colour."""
     found: defaultdict[int, dict[str, list[Any]]] = defaultdict(
         lambda: {"modes": [], "intents": [], "places": [], "suspicions": []}
@@ -25,7 +25,7 @@ def beliefs(tables: Tables, slots: Mapping[str, int]) -> dict[int, dict[str, lis
 
 
 def _from_positions(
-    tables: Tables, slots: Mapping[str, int]
+    tables: EpisodeTables, slots: Mapping[str, int]
 ) -> Iterator[tuple[int, str, int, Any]]:
     for row in tables.rows(
         f"""
@@ -49,7 +49,9 @@ def _from_positions(
         yield slot, "places", tick, [[who, *at] for who, at in sorted(places.items())]
 
 
-def _from_events(tables: Tables, slots: Mapping[str, int]) -> Iterator[tuple[int, str, int, Any]]:
+def _from_events(
+    tables: EpisodeTables, slots: Mapping[str, int]
+) -> Iterator[tuple[int, str, int, Any]]:
     for row in tables.rows(
         """
         SELECT slot, server_tick, event, data FROM trace_events

@@ -1,9 +1,9 @@
 """Finding ordered episodes of behaviour. A query becomes one SQL statement."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from typing import Any
 
+from filmroom.analysis.sequences import Frequency, Match, Matches
 from filmroom.errors import InputError, did_you_mean
 from filmroom.games.crewrift.analysis.grammar import Query, Step, parse
 from filmroom.stats.clustered import clustered_mean
@@ -16,42 +16,6 @@ STUDIED_SEATS = """
     WHERE valid AND replay_status = 'verified'
         AND ($policy IS NULL OR policy = $policy) AND ($role IS NULL OR role = $role)
 """
-
-
-@dataclass(frozen=True)
-class Match:
-    """One occurrence: the slot behind each letter, and the tick at which each step holds."""
-
-    episode_id: str
-    tick: int
-    policy: str | None
-    players: dict[str, int]
-    ticks: tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Frequency:
-    """Matches a seat, with a 95% interval clustered by episode."""
-
-    policy: str | None
-    role: str | None
-    seats: int
-    matches: int
-    per_seat: float | None
-    low: float | None
-    high: float | None
-
-
-@dataclass(frozen=True)
-class Matches:
-    """What a query found. `total` counts every match, and `matches` lists the first of them."""
-
-    steps: tuple[str, ...]
-    roles: dict[str, str | None]
-    episodes: int
-    total: int
-    frequencies: list[Frequency]
-    matches: list[Match]
 
 
 def find_matches(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from filmroom.analysis.movement import GameEvent
 from filmroom.errors import InputError, did_you_mean
 from filmroom.games.crewrift.analysis.sequences import STUDIED_SEATS, checked_query, matches_sql
 from filmroom.games.crewrift.kernel.state import EventKind
@@ -23,16 +24,6 @@ _NOT_A_PLAYERS = (
     EventKind.WIN,
 )
 _EVENT_KINDS = [kind.name.lower() for kind in EventKind if kind not in _NOT_A_PLAYERS]
-
-
-@dataclass(frozen=True)
-class GameEvent:
-    """An event, with the slot of who acted and of whom it was done to."""
-
-    episode_id: str
-    tick: int
-    slot: int
-    target_slot: int | None
 
 
 @dataclass(frozen=True)

@@ -1,61 +1,19 @@
 """Windows aligned on an event across episodes: who converged on it, and what came next."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from filmroom.analysis.movement import Curve, CurvePoint, Windows
 from filmroom.errors import InputError, did_you_mean
-from filmroom.games.crewrift.analysis.tracks import Array, GameEvent, Tracks, tracks_around
+from filmroom.games.crewrift.analysis.tracks import Array, Tracks, tracks_around
 from filmroom.stats.clustered import clustered_mean
 from filmroom.warehouse.store import Tables
 
 _MOST_OFFSETS = 200
 _MOST_EXAMPLES = 5
 _COMPANY_PIXELS = 48
-
-
-@dataclass(frozen=True)
-class CurvePoint:
-    """One group at one offset. Each event counts once, with the mean of the group's players.
-
-    Attributes:
-        offset: Play ticks from the event.
-        events: How many events had unbroken play that far, and a living player of the group.
-        low: With `high`, the band: a 95% interval for the mean, clustered by episode.
-    """
-
-    offset: int
-    events: int
-    mean: float | None
-    low: float | None
-    high: float | None
-    median: float | None
-
-
-@dataclass(frozen=True)
-class Curve:
-    """A point per offset for one group: `actor`, `target`, `other crew` or `other imposters`."""
-
-    group: str
-    points: tuple[CurvePoint, ...]
-
-
-@dataclass(frozen=True)
-class Windows:
-    """The curves of one measure around `events` of the `total` such events."""
-
-    event: str
-    policy: str | None
-    measure: str
-    about: str
-    unit: str
-    events: int
-    total: int
-    episodes: int
-    curves: tuple[Curve, ...]
-    examples: tuple[GameEvent, ...]
 
 
 def _to_target(tracks: Tracks) -> Array:

@@ -23,7 +23,7 @@ from filmroom.games.crewrift.league_player.settings import (
 )
 from filmroom.games.crewrift.league_player.sources import needed_files
 from filmroom.games.crewrift.league_player.variables import find_variables
-from filmroom.lab import scaffold
+from filmroom.lab.folder import require_no_lab, write_files
 from filmroom.policies.files import read_policy_file
 
 _HOUSE = ["grinder", "prowler", "shepherd", "sleuth"]
@@ -59,7 +59,7 @@ def write_player_lab(folder: Path, checkout: Path, python: Path | str | None) ->
     Returns:
         Sentences on what was found, and on what differs from the player's image.
     """
-    scaffold.require_no_lab(folder)
+    require_no_lab(folder)
     player = find_player(checkout.expanduser().resolve())
     name = _name_of(player)
     if (path := folder / "policies" / f"{name}.toml").exists():
@@ -84,7 +84,7 @@ def write_player_lab(folder: Path, checkout: Path, python: Path | str | None) ->
         source = os.path.relpath(source, lab / "policies")
     settings = _SETTINGS.format(policy=_toml(name), house=_toml(_HOUSE))
     policy = f"source = {_toml(source)}\n{tables}"
-    scaffold.write_files(folder, {f"policies/{path.name}": policy, SETTINGS_FILE: settings})
+    write_files(folder, {f"policies/{path.name}": policy, SETTINGS_FILE: settings})
     found = f"Read {player.found_in}, and wrote policies/{path.name}. Source files: {len(files):,}."
     return [found, about_python, *notes]
 

@@ -10,7 +10,7 @@ from filmroom.games.crewrift.play.intents import MeetingIntent, PlayIntent, Vote
 from filmroom.games.crewrift.play.ship import Ship
 from filmroom.games.crewrift.play.tracer import Journal, Tracer
 from filmroom.games.crewrift.play.views import Meeting, Rules, View
-from filmroom.plugin.protocol import KnobSpec
+from filmroom.plugin.knobs import KnobSpec
 
 _Value = TypeVar("_Value", bool, int, float, str)
 

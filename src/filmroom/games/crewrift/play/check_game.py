@@ -7,7 +7,7 @@ from filmroom.games.crewrift.kernel.state import PLAYING
 from filmroom.games.crewrift.replays.format import decode
 from filmroom.games.crewrift.replays.verification import verify
 from filmroom.games.crewrift.simulation import Simulation
-from filmroom.plugin.protocol import Game
+from filmroom.plugin.setup import GameSetup
 from filmroom.wire.jobs import EpisodeJob, PolicyBuild, SeatJob
 
 # It calls a meeting before any kill is possible, so the seat under test is alive to vote.
@@ -21,13 +21,13 @@ class Caller(Grinder):
 """
 
 
-def check_job(game: Game, config: Mapping[str, Any], seat: SeatJob) -> EpisodeJob:
+def check_job(setup: GameSetup, config: Mapping[str, Any], seat: SeatJob) -> EpisodeJob:
     """The policy plays as crew, among the house."""
-    roles = [role for role, count in game.role_counts(config).items() for _ in range(count)]
-    house = [SeatJob(policy=n, build=b) for n, b in game.house_policies().items() if b.source]
+    roles = [role for role, count in setup.role_counts(config).items() for _ in range(count)]
+    house = [SeatJob(policy=n, build=b) for n, b in setup.house_policies().items() if b.source]
     seats = [seat, SeatJob(policy="caller", build=PolicyBuild(source=_CALLER)), *house * 4]
-    keys = {**config, **game.pin_roles(config, roles)}
-    return EpisodeJob(game=game.name, config=keys, seed=1, seats=seats[: len(roles)])
+    keys = {**config, **setup.pin_roles(config, roles)}
+    return EpisodeJob(game="crewrift", config=keys, seed=1, seats=seats[: len(roles)])
 
 
 def check_play(replay: bytes) -> dict[str, str]:

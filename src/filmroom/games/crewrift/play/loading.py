@@ -11,7 +11,7 @@ from types import CodeType, ModuleType
 
 from filmroom.errors import InputError
 from filmroom.games.crewrift.play.base import Knob, Policy
-from filmroom.plugin.protocol import KnobSpec
+from filmroom.plugin.knobs import KnobSpec
 
 _MODULE = "filmroom_policy"
 LOADING_SECONDS = 30  # as in a game

@@ -5,14 +5,14 @@ from typing import Any
 
 from filmroom.errors import InputError
 from filmroom.games.crewrift.artifacts.logs import summary_line
-from filmroom.games.crewrift.engines import Engine
+from filmroom.games.crewrift.engines import EngineVersion
 from filmroom.games.crewrift.kernel import routes
 from filmroom.games.crewrift.kernel.state import PHASE_NAMES, ROLE_NAMES
 from filmroom.games.crewrift.play.policy_seat import PolicySeat
 from filmroom.games.crewrift.play.seats import Seat, play_out
 from filmroom.games.crewrift.play.ship import world_of
 from filmroom.games.crewrift.simulation import Simulation
-from filmroom.plugin.protocol import PlayedEpisode, PlayerConnection, PolicyCaller
+from filmroom.plugin.engine import PlayedEpisode, PlayerConnection, PolicyCaller
 from filmroom.wire.jobs import EpisodeJob
 
 
@@ -30,7 +30,7 @@ def warm_up(config: Mapping[str, Any]) -> Simulation:
 
 def play_episode(
     job: EpisodeJob,
-    engine: Engine,
+    engine: EngineVersion,
     caller: PolicyCaller,
     connections: Mapping[int, PlayerConnection],
 ) -> PlayedEpisode:

@@ -14,7 +14,7 @@ from filmroom.games.crewrift.play.ship import Point, Ship
 from filmroom.games.crewrift.play.tracer import Journal, Tracer
 from filmroom.games.crewrift.play.views import Meeting, Rules, View
 from filmroom.games.crewrift.simulation import Simulation, as_integers
-from filmroom.plugin.protocol import PolicyCaller
+from filmroom.plugin.engine import PolicyCaller
 from filmroom.wire.jobs import SeatJob
 
 _INTENT, _NEXT_ASK, _THINK_EVERY, _PARTNERS, _PILOTED = map(

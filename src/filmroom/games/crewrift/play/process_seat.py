@@ -4,7 +4,7 @@ from filmroom.games.crewrift.kernel.state import GAME_OVER
 from filmroom.games.crewrift.simulation import Simulation
 from filmroom.games.crewrift.sprite.frames import FrameStream
 from filmroom.games.crewrift.sprite.messages import read_answer
-from filmroom.plugin.protocol import PlayerConnection
+from filmroom.plugin.engine import PlayerConnection
 
 # A replay keeps what its players draw, and must stay within the size that can be read.
 _MOST_DRAWING_BYTES = 14 * 2**20

@@ -12,7 +12,7 @@ from filmroom.games.crewrift.kernel.state import GAME_OVER, LOBBY, ROLE_NAMES, A
 from filmroom.games.crewrift.replays.format import Replay
 from filmroom.games.crewrift.results import results_of
 from filmroom.games.crewrift.setup import ERAS, PRESENT, Setup
-from filmroom.plugin.protocol import ReplayReport, ReplayStatus
+from filmroom.plugin.replay_reader import ReplayReport, ReplayStatus
 
 MAX_PLAY_TICKS = 100_000
 MAX_FLIP_TRIALS = 2**19

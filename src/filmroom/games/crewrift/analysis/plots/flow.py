@@ -5,8 +5,9 @@ import math
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
 
+from filmroom.analysis.movement import Period
 from filmroom.analysis.pictures import INK, Picture, Subject, drawing
-from filmroom.games.crewrift.analysis.flow import Period, room_flow
+from filmroom.games.crewrift.analysis.flow import room_flow
 from filmroom.games.crewrift.analysis.plots import canvas
 from filmroom.games.crewrift.analysis.plots.canvas import BLUE, counted, key
 from filmroom.games.crewrift.analysis.plots.selection import nothing_to_draw, sample_on_one_map

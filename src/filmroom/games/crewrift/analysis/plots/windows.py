@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from filmroom.analysis.movement import Curve, Windows
 from filmroom.analysis.pictures import MUTED, Picture, Subject, drawing
 from filmroom.games.crewrift.analysis.plots import canvas
 from filmroom.games.crewrift.analysis.plots.canvas import (
@@ -14,7 +15,7 @@ from filmroom.games.crewrift.analysis.plots.canvas import (
     key,
 )
 from filmroom.games.crewrift.analysis.plots.selection import nothing_to_draw, sample_on_one_map
-from filmroom.games.crewrift.analysis.windows import Curve, Windows, aligned_windows
+from filmroom.games.crewrift.analysis.windows import aligned_windows
 from filmroom.games.crewrift.kernel.state import Array
 from filmroom.warehouse.store import Warehouse
 

@@ -6,9 +6,6 @@ from pathlib import Path
 from filmroom._util.discovery import SETTINGS_FILE
 from filmroom._util.files import read_text, write_atomically
 from filmroom.errors import FilmroomError, InputError
-from filmroom.plugin.options import GameOptions
-from filmroom.plugin.registry import game_with, load_game, plug_in_for
-from filmroom.wire.manifest import Manifest
 
 FORMAT_VERSION = 1
 STATE_FOLDER = ".filmroom"
@@ -25,26 +22,6 @@ def is_vacant(folder: Path) -> bool:
 def require_no_lab(folder: Path) -> None:
     if (folder / SETTINGS_FILE).exists():
         raise InputError(f"{folder} is already a lab.")
-
-
-def write_lab(folder: Path, game: str | None, manifest: Path | None) -> None:
-    """Writes a starter lab for an installed game, or for a Coworld manifest."""
-    from filmroom.plugin.generic.starter import starter_files
-
-    require_no_lab(folder)
-    if game and manifest:
-        raise InputError("Give a game or a manifest, not both.")
-    if manifest:
-        manifest = manifest.expanduser()
-        given = Manifest.read(manifest)
-        opened = game_with(plug_in_for(given), GameOptions(manifest.parent, manifest=given))
-    else:
-        opened = load_game(game or "crewrift")
-    if not manifest and (starter := opened.starter_folder()):
-        paths = (path for path in starter.rglob("*.*") if path.suffix != ".pyc")
-        write_files(folder, {str(p.relative_to(starter)): p.read_bytes() for p in paths})
-    else:
-        write_files(folder, starter_files(opened, folder, manifest))
 
 
 def write_files(folder: Path, files: Mapping[str, bytes | str]) -> None:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from filmroom._util.files.spelling import spelt_as
 from filmroom.errors import InputError
 from filmroom.loop.record.engines import EngineRecord
+from filmroom.plugin.engine import VersionedEngine
 from filmroom.plugin.options import GameOptions, ProcessSettings
-from filmroom.plugin.protocol import VersionedEngine
 from filmroom.plugin.registry import game_with
 from filmroom.runners.lockstep.settings import PlayerSettings
 from filmroom.wire.manifest import Manifest
@@ -33,8 +33,9 @@ def open_game(root: Path, settings: Settings) -> Game:
 
 def open_engines(root: Path, settings: Settings, game: Game) -> EngineRecord | None:
     """The versions of the built-in engine, if that is what the lab plays on."""
-    if isinstance(game, VersionedEngine) and settings.platform == "local" and not game.launch():
-        return EngineRecord(root, game, settings)
+    engine, is_local = game.engine, settings.platform == "local"
+    if isinstance(engine, VersionedEngine) and is_local and not game.setup.launch():
+        return EngineRecord(root, engine, settings)
     if settings.engine or settings.eval.delay_ticks:
         raise InputError(
             "filmroom.toml: `engine` and `eval.delay_ticks` are for the built-in engine, which "
@@ -56,7 +57,7 @@ def open_runner(root: Path, settings: Settings, game: Game, executor: Executor) 
     from filmroom.runners.builtin import BuiltinRunner
     from filmroom.runners.process import ProcessRunner
 
-    if launch := game.launch():
+    if launch := game.setup.launch():
         return ProcessRunner(executor, launch)
     return BuiltinRunner(executor, settings.eval.decision_seconds, player_settings(root, settings))
 
@@ -67,16 +68,18 @@ def hosted_game(root: Path, settings: Settings, game: Game) -> HostedGame:
     from filmroom.runners.builtin import check_builtin_policy
     from filmroom.runners.process import check_process_policy
 
-    variants = {name: keys | settings.config for name, keys in game.variants(settings.map).items()}
+    variants = {
+        name: keys | settings.config for name, keys in game.setup.variants(settings.map).items()
+    }
     default = spelt_as(settings.variant or "", variants)
     default_first = dict(sorted(variants.items(), key=lambda item: item[0] != default))
-    launch = game.launch()
+    launch = game.setup.launch()
     manifest = launch.manifest if launch else None
     return HostedGame(
         game.name,
-        game.version,
+        game.setup.version,
         default_first,
-        lambda keys: sum(game.role_counts(keys).values()),
+        lambda keys: sum(game.setup.role_counts(keys).values()),
         manifest=manifest.model_dump(by_alias=True, exclude_unset=True) if manifest else None,
         check_policy=partial(check_process_policy, launch)
         if launch

@@ -1,0 +1,3 @@
+"""filmroom's version."""
+
+VERSION = "0.1.0"

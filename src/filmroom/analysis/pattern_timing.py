@@ -1,0 +1,29 @@
+"""What a game can add to a pattern by knowing when things happen."""
+
+from collections.abc import Callable, Collection
+from typing import Protocol, runtime_checkable
+
+import pyarrow as pa
+
+from filmroom.analysis.metrics import Metric
+from filmroom.warehouse.store import Tables
+
+StartTick = Callable[[Metric, str, int], int | None]
+"""For a metric, an episode and a slot: the tick at which to start watching, if it is known."""
+
+
+@runtime_checkable
+class PatternTiming(Protocol):
+    """An optional part of a game's analysis. The opening is the play before any result is near."""
+
+    def start_ticks(self, tables: Tables, episode_ids: Collection[str]) -> StartTick:
+        """Finds where to watch the examples of a metric whose query gives no tick."""
+        ...
+
+    def episodes_with_opening(self, tables: Tables) -> pa.ChunkedArray:
+        """The ids of the episodes that went on after their opening."""
+        ...
+
+    def in_opening(self, metric: Metric) -> Metric | None:
+        """The metric over the opening alone, or None if it has no meaning there."""
+        ...

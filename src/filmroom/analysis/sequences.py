@@ -1,0 +1,89 @@
+"""Sequence queries, such as "A follows B, B dies": their results, and what a game supplies."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol, runtime_checkable
+
+from filmroom.plugin.protocol import Game, missing_part
+from filmroom.warehouse.store import Tables
+
+
+class Phrase(NamedTuple):
+    """Something that A does, perhaps to B.
+
+    Attributes:
+        rows: SQL for its `episode_id`, two slots, first tick, exclusive last tick and room.
+        lasts: Whether it is a spell, and not an instant.
+    """
+
+    words: str
+    rows: str
+    lasts: bool
+
+
+@dataclass(frozen=True)
+class Match:
+    """One occurrence: the slot behind each letter, and the tick at which each step holds."""
+
+    episode_id: str
+    tick: int
+    policy: str | None
+    players: dict[str, int]
+    ticks: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Frequency:
+    """Matches a seat, with a 95% interval clustered by episode."""
+
+    policy: str | None
+    role: str | None
+    seats: int
+    matches: int
+    per_seat: float | None
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True)
+class Matches:
+    """What a query found. `total` counts every match, and `matches` lists the first of them."""
+
+    steps: tuple[str, ...]
+    roles: dict[str, str | None]
+    episodes: int
+    total: int
+    frequencies: list[Frequency]
+    matches: list[Match]
+
+
+@runtime_checkable
+class SequenceQueries(Protocol):
+    """An optional part of a game's analysis: its language of sequence queries.
+
+    The methods raise `InputError` for a query that they cannot read.
+    """
+
+    def phrases(self) -> list[Phrase]:
+        """The phrases that a query can be made of."""
+        ...
+
+    def check_query(self, tables: Tables, query: str) -> None:
+        """Checks a query's grammar, and that the names in it occur in these episodes."""
+        ...
+
+    def find_matches(
+        self, tables: Tables, query: str, policy: str | None, limit: int | None
+    ) -> Matches:
+        """The matches whose subject is that policy, or any. At most `limit` are listed."""
+        ...
+
+    def sequence_metric(self, query: str, per: str | None) -> tuple[str, str | None]:
+        """A metric's SQL, for matches a seat or per match of `per`, and the subject's role."""
+        ...
+
+
+def sequence_queries(game: Game) -> SequenceQueries:
+    """That part of the game's analysis, or an `InputError` if it has none."""
+    if not isinstance(part := game.analysis, SequenceQueries):
+        raise missing_part(game, "sequences")
+    return part

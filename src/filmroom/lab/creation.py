@@ -1,0 +1,100 @@
+"""Making a new lab: its game's starter files, the agent skills, and a hosted set-up."""
+
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from filmroom._util.discovery import SETTINGS_FILE
+from filmroom._util.files import read_toml, write_atomically
+from filmroom.errors import InputError
+from filmroom.lab.folder import require_no_lab, write_files
+from filmroom.plugin.generic.starter import starter_files
+from filmroom.plugin.options import GameOptions
+from filmroom.plugin.protocol import Game
+from filmroom.plugin.registry import default_game_name, game_with, load_game, plug_in_for
+from filmroom.plugin.setup import PlayerImporter
+from filmroom.wire.manifest import Manifest
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_GAME_KEYS = ("game", "manifest", "variant", "map")
+_GOAL = {
+    "sentence": "Win the league.",
+    "shape": "league",
+    "policy": "my-policy",
+    "metric": "win_rate",
+    "effect": 0.05,
+}
+
+
+def create_lab(
+    root: Path,
+    game: str | None,
+    manifest: Path | str | None,
+    server: str | None,
+    player: Path | str | None,
+    python: Path | str | None,
+) -> list[str]:
+    """Writes the files of `Lab.init`, and returns sentences on what it found in a `player`."""
+    if server and not server.startswith(("http://", "https://")):
+        raise InputError(f"{server!r} is not a server's address. Start it with https://.")
+    found = []
+    if player is not None:
+        setup = load_game(game or default_game_name()).setup
+        if manifest or server or not isinstance(setup, PlayerImporter):
+            raise InputError(
+                f"--player makes a local {default_game_name()} lab. "
+                "Give no other game, manifest or server."
+            )
+        found = setup.write_player_lab(root, Path(player), python)
+    elif python is not None:
+        raise InputError("--python is the interpreter of a player. Give --player too.")
+    else:
+        opened = _write_starter(root, game, Path(manifest) if manifest else None)
+        if server:
+            _make_hosted(root, server.rstrip("/"), opened.metric_folder().with_name("league.toml"))
+    _copy(_TEMPLATES / "agent", root)
+    return found
+
+
+def _write_starter(folder: Path, game: str | None, manifest: Path | None) -> Game:
+    """Writes a starter lab for an installed game, or for a Coworld manifest."""
+    require_no_lab(folder)
+    if game and manifest:
+        raise InputError("Give a game or a manifest, not both.")
+    if manifest:
+        manifest = manifest.expanduser()
+        given = Manifest.read(manifest)
+        opened = game_with(plug_in_for(given), GameOptions(manifest.parent, manifest=given))
+    else:
+        opened = load_game(game or default_game_name())
+    if not manifest and (starter := opened.setup.starter_folder()):
+        paths = (path for path in starter.rglob("*.*") if path.suffix != ".pyc")
+        write_files(folder, {str(p.relative_to(starter)): p.read_bytes() for p in paths})
+    else:
+        write_files(folder, starter_files(opened, folder, manifest))
+    return opened
+
+
+def _make_hosted(folder: Path, server: str, league_keys: Path) -> None:
+    """Turns a new starter lab into one that plays on a server.
+
+    Args:
+        folder: The lab.
+        server: The platform's address.
+        league_keys: A TOML file, if the game has one, of the settings that its league plays by.
+    """
+    starter = read_toml(folder / SETTINGS_FILE)
+    league = read_toml(league_keys) if league_keys.exists() else {}
+    keys: dict[str, Any] = {key: starter[key] for key in _GAME_KEYS if key in starter}
+    keys |= league | {"platform": server, "goal": _GOAL | league.get("goal", {})}
+    _copy(_TEMPLATES / "hosted", folder)
+    rest = (_TEMPLATES / "hosted.toml").read_text()
+    write_atomically(folder / SETTINGS_FILE, f"{tomli_w.dumps(keys)}\n{rest}")
+
+
+def _copy(templates: Path, folder: Path) -> None:
+    """A file that is already there is kept."""
+    for path in templates.rglob("*.*"):
+        if not (copy := folder / path.relative_to(templates)).exists():
+            write_atomically(copy, path.read_bytes())

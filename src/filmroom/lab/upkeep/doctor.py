@@ -1,0 +1,54 @@
+"""`doctor`: checks each part of a lab, and repairs what it can."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from filmroom._util.system import unsafe_store_warning
+from filmroom.errors import FilmroomError
+from filmroom.lab.parts import LabParts
+from filmroom.lab.upkeep import storage
+from filmroom.lab.upkeep.findings import Diagnosis, examined
+from filmroom.lab.upkeep.record import check_record
+from filmroom.lab.upkeep.storage import set_aside_damaged_store
+from filmroom.loop.progress import Listener, Working
+
+
+def doctor(parts: LabParts, rebuild: bool, listener: Listener) -> list[Diagnosis]:
+    """See `Lab.doctor`."""
+
+    def progress(done: int, total: int) -> None:
+        listener(Working("Reading the evidence", done, total))
+
+    with parts.record.exclusive():
+        found = [*storage.examine_disk(parts.root), *_examine_store(parts)]
+        found += examined("record", lambda: check_record(parts.record))
+        found += examined("goal", partial(_check_goal, parts))
+        found += examined("metrics", lambda: f"{len([*parts.catalog.values()])} are defined.")
+        try:
+            found += storage.examine_warehouse(parts.warehouse, parts.importer, rebuild, progress)
+        except FilmroomError as error:
+            found.append(Diagnosis("warehouse", "problem", str(error)))
+    return found
+
+
+def _examine_store(
+    parts: LabParts,
+) -> Iterator[Diagnosis]:
+    if repair := set_aside_damaged_store(parts.state / "store" / "store.db"):
+        for part in ("local", "local_policies", "batch_runner"):
+            vars(parts).pop(part, None)
+        yield Diagnosis("store", "repaired", repair)
+    if not parts.settings.store and (warning := unsafe_store_warning(parts.state / "store")):
+        yield Diagnosis("store", "problem", warning)
+    if not parts.server_url:
+        yield from examined("store", lambda: f"{len(parts.policies.all())} policy versions.")
+
+
+def _check_goal(
+    parts: LabParts,
+) -> str:
+    if parts.settings.goal is None:
+        return "There is none, so this lab only studies episodes."
+    if parts.server_url:
+        return parts.context.goal().sentence
+    return parts.context.next_campaign(new=False, seed=None).goal.sentence

@@ -1,0 +1,38 @@
+"""A knob: a setting that a policy declares so that it can be tuned."""
+
+import json
+from dataclasses import dataclass
+
+from filmroom.wire.jobs import KnobValue
+
+
+@dataclass(frozen=True)
+class KnobSpec:
+    """A setting that a policy declares, with the values that may be tried.
+
+    Attributes:
+        role: The only role that it affects, or None for any.
+        choices: The allowed values; empty for a number from `low` to `high`.
+    """
+
+    default: KnobValue
+    about: str
+    role: str | None = None
+    low: float | None = None
+    high: float | None = None
+    choices: tuple[KnobValue, ...] = ()
+
+    @property
+    def range(self) -> str:
+        """The allowed values, in words."""
+        if self.choices:
+            return "one of " + ", ".join(json.dumps(choice) for choice in self.choices)
+        whole = "whole " * isinstance(self.default, int)
+        return f"a {whole}number from {self.low} to {self.high}"
+
+    def allows(self, value: KnobValue) -> bool:
+        if isinstance(value, bool) != isinstance(self.default, bool):
+            return False
+        if self.choices or isinstance(value, str) or self.low is None or self.high is None:
+            return value in self.choices
+        return self.low <= value <= self.high and isinstance(value, int | type(self.default))
