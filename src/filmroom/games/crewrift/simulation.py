@@ -17,10 +17,9 @@ from filmroom.games.crewrift.kernel.inputs import DELAY_PERIOD, INPUT_QUEUE
 from filmroom.games.crewrift.kernel.pilot import ORDER, STAND
 from filmroom.games.crewrift.kernel.senses import SENSES
 from filmroom.games.crewrift.kernel.state import MAX_PLAYERS, Array, KernelRecord, snapshot_of
-from filmroom.games.crewrift.play.meeting import MeetingState
-from filmroom.games.crewrift.play.recorder import Recorder
-from filmroom.games.crewrift.play.ship import world_of
-from filmroom.games.crewrift.play.views import Meeting, View
+from filmroom.games.crewrift.meeting import MeetingState
+from filmroom.games.crewrift.policy.ship import world_of
+from filmroom.games.crewrift.policy.views import Meeting, View
 from filmroom.games.crewrift.replays.format import (
     MAX_TICKS,
     Chat,
@@ -31,6 +30,7 @@ from filmroom.games.crewrift.replays.format import (
     decode,
     encode,
 )
+from filmroom.games.crewrift.replays.recorder import Recorder
 from filmroom.games.crewrift.replays.verification import Verification, verify
 from filmroom.games.crewrift.results import results_of
 from filmroom.games.crewrift.setup import Setup

@@ -10,7 +10,7 @@ from functools import lru_cache
 from types import CodeType, ModuleType
 
 from filmroom.errors import InputError
-from filmroom.games.crewrift.play.base import Knob, Policy
+from filmroom.games.crewrift.policy.base import Knob, Policy
 from filmroom.plugin.knobs import KnobSpec
 
 _MODULE = "filmroom_policy"

@@ -10,7 +10,7 @@ from filmroom.games.crewrift.kernel import routes
 from filmroom.games.crewrift.kernel.state import PHASE_NAMES, ROLE_NAMES
 from filmroom.games.crewrift.play.policy_seat import PolicySeat
 from filmroom.games.crewrift.play.seats import Seat, play_out
-from filmroom.games.crewrift.play.ship import world_of
+from filmroom.games.crewrift.policy.ship import world_of
 from filmroom.games.crewrift.simulation import Simulation
 from filmroom.plugin.engine import PlayedEpisode, PlayerConnection, PolicyCaller
 from filmroom.wire.jobs import EpisodeJob

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sized
 from typing import Any
 
 from filmroom.games.crewrift.kernel import pilot
-from filmroom.games.crewrift.play import intents
-from filmroom.games.crewrift.play.ship import Point, Ship
-from filmroom.games.crewrift.play.views import Rules, View
+from filmroom.games.crewrift.policy import intents
+from filmroom.games.crewrift.policy.ship import Point, Ship
+from filmroom.games.crewrift.policy.views import Rules, View
 
 Order = tuple[int, int, int, int, int, int]
 STAND: Order = (pilot.STAND, 0, 0, 0, 0, 0)

@@ -7,12 +7,13 @@ from typing import Any
 from filmroom._util.files import digest_of
 from filmroom.games.crewrift.kernel import pilot, state
 from filmroom.games.crewrift.kernel.state import PHASE_NAMES, ROLE_NAMES
-from filmroom.games.crewrift.play import intents, orders
-from filmroom.games.crewrift.play.base import Knob, Policy
+from filmroom.games.crewrift.play import orders
 from filmroom.games.crewrift.play.loading import load_policy
-from filmroom.games.crewrift.play.ship import Point, Ship
-from filmroom.games.crewrift.play.tracer import Journal, Tracer
-from filmroom.games.crewrift.play.views import Meeting, Rules, View
+from filmroom.games.crewrift.policy import intents
+from filmroom.games.crewrift.policy.base import Knob, Policy
+from filmroom.games.crewrift.policy.ship import Point, Ship
+from filmroom.games.crewrift.policy.tracer import Journal, Tracer
+from filmroom.games.crewrift.policy.views import Meeting, Rules, View
 from filmroom.games.crewrift.simulation import Simulation, as_integers
 from filmroom.plugin.engine import PolicyCaller
 from filmroom.wire.jobs import SeatJob

@@ -7,7 +7,7 @@ import numpy as np
 from filmroom.errors import InputError
 from filmroom.games.crewrift.kernel.jit import entry
 from filmroom.games.crewrift.kernel.state import PLAYING, VOTING, Array, KernelRecord
-from filmroom.games.crewrift.play.views import Line
+from filmroom.games.crewrift.policy.views import Line
 from filmroom.games.crewrift.replays.verification import Verification
 from filmroom.games.crewrift.simulation import Simulation
 from filmroom.games.crewrift.sprite import ids

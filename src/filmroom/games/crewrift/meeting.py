@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from filmroom.games.crewrift.kernel.state import NOBODY, NOT_CAST, GameState
-from filmroom.games.crewrift.play.views import Line, Meeting
+from filmroom.games.crewrift.policy.views import Line, Meeting
 
 
 class MeetingState:

@@ -1,7 +1,7 @@
 """Everything that a policy for the built-in engine imports. docs/policies.md is the guide."""
 
-from filmroom.games.crewrift.play.base import Knob, Policy
-from filmroom.games.crewrift.play.intents import (
+from filmroom.games.crewrift.policy.base import Knob, Policy
+from filmroom.games.crewrift.policy.intents import (
     Accuse,
     CallMeeting,
     Follow,
@@ -16,8 +16,8 @@ from filmroom.games.crewrift.play.intents import (
     Wait,
     Work,
 )
-from filmroom.games.crewrift.play.ship import Point, Ship
-from filmroom.games.crewrift.play.views import Body, Line, Meeting, Rules, Sighting, View
+from filmroom.games.crewrift.policy.ship import Point, Ship
+from filmroom.games.crewrift.policy.views import Body, Line, Meeting, Rules, Sighting, View
 
 __all__ = [
     "Accuse",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from filmroom.games.crewrift.kernel import senses
-from filmroom.games.crewrift.play.ship import Point
+from filmroom.games.crewrift.policy.ship import Point
 
 _HEAD = senses.SENSES.fields["others"][1] // 8  # type: ignore[index]
 _OTHER = senses.OTHER.itemsize // 8

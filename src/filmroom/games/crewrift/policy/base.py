@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
 from filmroom.games.crewrift.kernel.state import ROLE_NAMES
-from filmroom.games.crewrift.play.intents import MeetingIntent, PlayIntent, Vote
-from filmroom.games.crewrift.play.ship import Ship
-from filmroom.games.crewrift.play.tracer import Journal, Tracer
-from filmroom.games.crewrift.play.views import Meeting, Rules, View
+from filmroom.games.crewrift.policy.intents import MeetingIntent, PlayIntent, Vote
+from filmroom.games.crewrift.policy.ship import Ship
+from filmroom.games.crewrift.policy.tracer import Journal, Tracer
+from filmroom.games.crewrift.policy.views import Meeting, Rules, View
 from filmroom.plugin.knobs import KnobSpec
 
 _Value = TypeVar("_Value", bool, int, float, str)
