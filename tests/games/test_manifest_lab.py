@@ -9,7 +9,7 @@ import pytest
 
 from filmroom import InputError, Lab
 from filmroom.lab import parts
-from filmroom.plugin.generic import Manifest
+from filmroom.games.generic import Manifest
 from filmroom.plugin.options import GameOptions
 from filmroom.wire.jobs import EpisodeOutcome, EpisodePlan
 from tests.games.support import DARTS, MANIFEST
