@@ -2,8 +2,8 @@
 
 import sys
 
-from tests.crewrift.house_tells import best_tell, imposter_shares, meetings_of
-from tests.crewrift.house_v2 import roster
+from tests.games.crewrift.house_tells import best_tell, imposter_shares, meetings_of
+from tests.games.crewrift.house_v2 import roster
 
 if __name__ == "__main__":
     games = int(sys.argv[1]) if sys.argv[1:] else 320

@@ -24,7 +24,7 @@ from filmroom.games.crewrift.replays.format import decode
 from filmroom.games.crewrift.replays.verification import tape_of
 from filmroom.games.crewrift.setup import ERAS, Setup
 from filmroom.plugin.protocol import EpisodeEvidence
-from tests.crewrift.oracle import state_hash
+from tests.games.crewrift.oracle import state_hash
 from tests.support import GAME, PRIME, house_roster, play
 
 _SETTINGS = [key for key, value in GameConfig().keys().items() if type(value) is int]

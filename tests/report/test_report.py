@@ -10,9 +10,9 @@ from filmroom import Lab
 from filmroom.analysis.excerpt import Excerpt, latest_episodes
 from filmroom.report.charts import Scale
 from filmroom.report.page import report_html
+from tests.games.crewrift.viewer.staged import HOSTILE, watching, write_staged
 from tests.loop.conftest import casino, skilful  # noqa: F401 (a fixture)
 from tests.support import episode_row, results, write_episode
-from tests.viewer.staged import HOSTILE, watching, write_staged
 
 
 def report_of(lab, folder, models=None):

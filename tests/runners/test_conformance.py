@@ -7,7 +7,7 @@ import pytest
 
 from filmroom.runners.builtin import BuiltinRunner
 from filmroom.runners.process import ProcessRunner
-from tests.games.support import darts_job, launch, run, thrower
+from tests.plugin.support import darts_job, launch, run, thrower
 from tests.support import house_roster, job, policy
 
 

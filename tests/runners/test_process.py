@@ -19,7 +19,7 @@ from filmroom.runners.process.network import reserved_port
 from filmroom.wire.jobs import PolicyBuild
 from filmroom.wire.programs import Program, SourceFile
 from tests.conftest import require
-from tests.games.support import darts_job, eventually, is_alive, launch, logged_pids, run, thrower
+from tests.plugin.support import darts_job, eventually, is_alive, launch, logged_pids, run, thrower
 
 SOUND = thrower()
 BLAMES_SEAT_1 = {"message": "It cheated.", "failed_policy_index": 1}
@@ -216,7 +216,7 @@ from pathlib import Path
 from filmroom.executors.pool import ProcessPool
 from filmroom.executors.pool import ProcessPool
 from filmroom.runners.process import ProcessRunner
-from tests.games.support import darts_job, launch, run, thrower
+from tests.plugin.support import darts_job, launch, run, thrower
 job = darts_job(thrower(), thrower(sys.argv[2]), quirk="hangs")
 run(ProcessRunner(ProcessPool(1), launch()), Path(sys.argv[1]), job)
 """

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from filmroom.games.crewrift.kernel.state import PHASE_NAMES
-from tests.crewrift.conftest import episodes  # noqa: F401
+from tests.games.crewrift.conftest import episodes  # noqa: F401
 from tests.support import GAME, json_lines
 
 COUNTED = {
