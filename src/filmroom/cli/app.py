@@ -1,5 +1,7 @@
 """The `filmroom` command: gathers the command groups and turns errors into exit codes."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -69,6 +71,10 @@ def main() -> None:
     """Runs the command line."""
     # The matrices here are small, and on them BLAS threads only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Most objects are made by imports and live to the end, so looking for garbage among them,
+    # at Python's usual pace and again on exit, would only slow every command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         require_posix()
         app(prog_name="filmroom")

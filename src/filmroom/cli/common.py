@@ -2,6 +2,9 @@
 
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.abc import MetaPathFinder
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -42,6 +45,22 @@ def open_or_init_lab(context: typer.Context, folder: Path | None) -> "Lab":
 
     root = find_lab(named_lab(context, folder)) or Path.cwd()
     return context.with_resource(Lab.init(root)) if is_vacant(root) else open_lab(context, folder)
+
+
+class _NoPandas(MetaPathFinder):
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("This command does without pandas.", name=name)
+
+
+@contextmanager
+def without_pandas() -> Iterator[None]:
+    """Saves a third of a second: DuckDB and Arrow import pandas only to recognise its types."""
+    sys.meta_path.insert(0, finder := _NoPandas())
+    try:
+        yield
+    finally:
+        sys.meta_path.remove(finder)
 
 
 def parse_knobs(settings: list[str] | None) -> dict[str, Any]:

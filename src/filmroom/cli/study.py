@@ -8,7 +8,14 @@ import typer
 
 from filmroom._util.display import table
 from filmroom._util.units import counted
-from filmroom.cli.common import JsonFlag, LabOption, open_lab, open_or_init_lab, print_json
+from filmroom.cli.common import (
+    JsonFlag,
+    LabOption,
+    open_lab,
+    open_or_init_lab,
+    print_json,
+    without_pandas,
+)
 from filmroom.cli.narration import narrating
 from filmroom.cli.scope import Batch, Pool, Since, SourceOption, Where, scope_of
 from filmroom.cli.survey_text import print_survey
@@ -108,7 +115,8 @@ def sql(
     """Query the warehouse, read-only."""
     from filmroom.warehouse.results import plain_rows
 
-    names, rows = plain_rows(open_lab(context, lab).sql(query))
+    with without_pandas():
+        names, rows = plain_rows(open_lab(context, lab).sql(query))
     if as_json:
         print_json([dict(zip(names, row, strict=True)) for row in rows])
     else:
@@ -136,9 +144,10 @@ def survey(
     as_json: JsonFlag = False,
 ) -> None:
     """Results per policy and role, with failures, the field's average and ratings."""
-    found = open_lab(context, lab).survey(
-        policies=policy or (), metrics=metric or (), **scope_of(context)
-    )
+    with without_pandas():
+        found = open_lab(context, lab).survey(
+            policies=policy or (), metrics=metric or (), **scope_of(context)
+        )
     if as_json:
         print_json(asdict(found))
     else:

@@ -11,6 +11,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 from filmroom._util.system import tell_once
@@ -43,14 +45,25 @@ def entry(function: _Function) -> _Function:
     after an upgrade. So the cache folder is named after the source of the whole kernel, and of
     the function's own package.
     """
-    configured = numba.config.CACHE_DIR
-    folder = _cache_folder(_source_digest(Path(function.__code__.co_filename).parent))
-    numba.config.CACHE_DIR = str(folder or "")
-    try:
-        compiler = numba.njit(error_model="numpy", cache=bool(folder), no_cfunc_wrapper=True)
-        return cast(_Function, compiler(function))
-    finally:
-        numba.config.CACHE_DIR = configured
+    compiled = numba.njit(error_model="numpy", no_cfunc_wrapper=True)(function)
+    if folder := _cache_folder(_source_digest(Path(function.__code__.co_filename).parent)):
+        configured, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            compiled._cache = _QuickCache(function)
+        finally:
+            numba.config.CACHE_DIR = configured
+    return cast(_Function, compiled)
+
+
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Loads machine code without first importing the rest of Numba's compiler.
+
+    That import is half of a short command's time, and cached code needs only the runtime.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
 
 @cache
