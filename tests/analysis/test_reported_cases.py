@@ -38,7 +38,7 @@ def test_a_policy_in_every_failed_episode_and_no_other_is_named(lab, tmp_path):
     arm(tmp_path / "in", "fine:v1", 6, 6)
     lab.import_episodes(tmp_path / "in")
     assert list(map(str, lab.survey().suspects)) == [
-        "culprit:v1 sat in 13 of 13 failed episodes and in 0 of 12 others."
+        "culprit:v1 played in 13 of 13 failed episodes and in 0 of 12 others."
     ]
 
 

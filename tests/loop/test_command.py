@@ -48,7 +48,7 @@ def test_a_real_edit_is_smoke_tested_judged_and_promoted(open_lab, tmp_path, no_
     never_ran, real = lab.optimize(iterations=2, budget=700).iterations
     assert (never_ran.verdict, never_ran.episodes) == ("did_not_fire", 6)
     assert (real.verdict, real.promoted) == ("signal", True)
-    assert "joins to the replay" in lab.hypotheses()[1].smoke.results[0].detail
+    assert "ticks match the replay" in lab.hypotheses()[1].smoke.results[0].detail
     assert FIRES in lab.policy("champion").build.source
     assert IDLE in (root / "policies/timid.py").read_text()
 

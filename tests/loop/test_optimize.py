@@ -189,7 +189,7 @@ def test_the_smoke_run_stops_each_variant_that_cannot_show_its_change(lab):
         lab.register(name)
     works, crashes = lab.test("h").findings
     assert (works.decision.blocks, crashes.decision.cause) == (3, "smoke_failed")
-    assert "joins to the replay" in next(c.detail for c in works.checks if c.name == "smoke")
+    assert "ticks match the replay" in next(c.detail for c in works.checks if c.name == "smoke")
     assert "baseline logs role_resolved too" in lab.test("old").lead.decision.reason
     traced = lab.sql(
         "SELECT DISTINCT source FROM traces JOIN seats USING (episode_id, slot) "

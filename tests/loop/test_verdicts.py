@@ -250,7 +250,7 @@ def test_a_behavioural_signal_says_that_the_goal_was_only_guarded(casino, cli):
         approx(5, abs=0.3),
     )
     shown = cli("hypothesis", "show", "h", "--lab", made.lab.root).out
-    assert ("guarded, not shown to improve" in shown, "clipped mean" in shown) == (True, True)
+    assert ("not show that the goal improved" in shown, "were clipped" in shown) == (True, True)
 
 
 def test_a_fall_is_a_signal_where_lower_is_better_and_keeps_its_sign(casino):

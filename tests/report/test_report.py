@@ -38,7 +38,7 @@ def test_played_games_get_patterns_and_moments_that_play_in_place(browser, local
     assert "seat-0" not in path.read_text(encoding="utf-8")
     with watching(browser, path.as_uri()) as page:
         expect(page.locator("body")).to_contain_text("a screen, not a league result")
-        expect(page.locator(".pattern", has_text="Also apart: ").first).to_be_visible()
+        expect(page.locator(".pattern", has_text="Also different: ").first).to_be_visible()
         assert {"crew", "imposter"} <= set(
             " ".join(page.locator(".pattern h3").all_inner_texts()).replace(":", " ").split()
         )

@@ -38,7 +38,7 @@ ROWS = {
     Cause.VOIDS_DIFFER: (Evidence(BETTER, voids=UNEVEN_VOIDS), "rerun", "80% of the candidate's"),
     Cause.ROLES_IMPLAUSIBLE: (Evidence(BETTER, roles=[NO_IMPOSTERS]), "rerun", "0 of 30 seats"),
     Cause.FIELD_FAILED: (Evidence(BETTER, field_failures=versus(1, 1)), "rerun", "10 of 10 seats"),
-    Cause.COUNTS_DISAGREE: (Evidence(BETTER, counts_agree=False), "continue", "disagree"),
+    Cause.COUNTS_DISAGREE: (Evidence(BETTER, counts_agree=False), "continue", "not finished"),
     Cause.NEVER_ACTIVATED: (Evidence(BROKEN, activations=[0] * 1000), "did_not_fire", "20 blocks"),
     Cause.BELOW_MINIMUM: (Evidence(versus(1, 0, blocks=19)), "continue", "has 19"),
     Cause.HARM: (Evidence(BROKEN), "regression", "worse"),
@@ -53,7 +53,7 @@ ROWS = {
     Cause.GUARDRAIL_OPEN: (
         Evidence(versus(0.55, blocks=2000), guardrails=[guard(versus(0.35, blocks=2000), 0.01)]),
         "rerun",
-        "open: imposter wins. Extend",
+        "ruled out in: imposter wins. Extend",
     ),
     Cause.BUDGET_SPENT: (Evidence(versus(0.4, blocks=45), budget_spent=True), "rerun", "budget"),
     Cause.UNDECIDED: (Evidence(versus(0.4, blocks=45)), "continue", "45 blocks"),
@@ -150,7 +150,7 @@ def test_pinned_strata_wait_until_each_has_been_played():
     evidence = Evidence(Comparison(Arm(m, m), Arm(0 * m, m), weights=(1, 1)))
     early = decide(RULE, evidence, blocks=40)
     assert (early.cause, early.estimate) == (Cause.BELOW_MINIMUM, None)
-    assert "A role or a field" in early.reason
+    assert "must first play every role" in early.reason
     assert decide(RULE, evidence).history.blocks[0] == 50
 
 

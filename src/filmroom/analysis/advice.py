@@ -26,7 +26,7 @@ class Advice(NamedTuple):
         return f"{self.seen} {self.remark}"
 
     def withdrawn(self) -> "Advice":
-        return Advice(self.seen, "Another comparison points the other way, so this is no lead.")
+        return Advice(self.seen, "Another comparison suggests the opposite, so do not act on it.")
 
 
 def advice_on(
@@ -35,16 +35,18 @@ def advice_on(
     """`follows` is whether the gap may follow from winning; `rise`, whether winners have more."""
     metric, seen = found.metric, _seen(found, standing)
     if follows:
-        return Advice(seen, "It may only follow from winning or losing. Look for an earlier cause.")
+        return Advice(seen, "It may be an effect of winning or losing. Look for an earlier cause.")
     if follows is None:
-        return Advice(seen, "These games cannot tell whether that leads to wins or follows them.")
+        return Advice(seen, "These games cannot show whether it is a cause of wins or an effect.")
     if not standing.ahead and metric.better not in ("higher", "lower"):
         return Advice(seen, "Nothing here shows whether more or less of it is better.")
     if metric.better == ("lower" if rise else "higher"):
         good = "less" if rise else "more"
-        return Advice(seen, f"Yet {good} of it counts as better. Look for a common cause first.")
+        return Advice(seen, f"But {good} of it is normally better, so look for a common cause.")
     if (found.gap.estimate > 0) == rise:
-        return Advice(seen, "This may be a strength: guard it when changing something else.")
+        return Advice(
+            seen, "This may be a strength. Add a guardrail for it when you test a change."
+        )
     where = f": look at {metric.lever}" if metric.lever else ""
     return Advice(seen, f"Try {'raising' if rise else 'lowering'} it{where}.", 1 if rise else -1)
 
@@ -53,10 +55,12 @@ def _seen(found: Discovery, standing: WinComparison) -> str:
     contrast, more = found.contrast, "higher" if found.gap.estimate < 0 else "lower"
     if contrast.kind == "wins":
         return f"It is {more} in wins."
-    is_several = ", " in contrast.their_label
-    who = "the leaders, who win" if is_several else f"{contrast.their_label}, which wins"
+    who = f"{contrast.their_label}, which wins"
+    if contrast.their_policies > 1:
+        who = "the leaders, who win"
     rates = (
-        f"{percent(standing.theirs)} of games to {contrast.our_label}'s {percent(standing.ours)}"
+        f"{percent(standing.theirs)} of games, against {percent(standing.ours)} for "
+        f"{contrast.our_label}"
     )
     unclear = "" if standing.ahead else " (no clear difference)"
     return f"It is {more} for {who} {rates}{unclear}."

@@ -76,12 +76,12 @@ def record_of(
 
 def enough_episodes(decision: Decision, blocks_expected: int | None) -> Check:
     if decision.cause not in _TOO_FEW:
-        return Check("enough_episodes", True, f"The rule decided after {decision.blocks} blocks.")
+        return Check("enough_episodes", True, f"The test ended after {decision.blocks} blocks.")
     needed = f" A test like this takes about {blocks_expected} blocks." if blocks_expected else ""
     return Check(
         "enough_episodes",
         False,
-        f"It is not settled after {units.counted(decision.blocks, 'block')}.{needed}",
+        f"The result is still open after {units.counted(decision.blocks, 'block')}.{needed}",
     )
 
 
@@ -102,7 +102,7 @@ def failure_rate(
     )
     detail = (
         f"The candidate failed in {candidate.failures} of {candidate.episodes} episodes, and the "
-        f"baseline in {failures} of {episodes} episodes, its history included."
+        f"baseline in {failures} of {episodes} episodes, counting its earlier ones."
     )
     return Check("failure_rate", bool(chance >= _UNUSUAL_P), detail)
 
@@ -111,11 +111,11 @@ def baseline_record(now: PastPerformance, history: PastPerformance | None, unit:
     """Whether the baseline did as it has before, under the same config, fields and roles."""
     if history is None or history.value is None or now.value is None or not (now.se or history.se):
         return Check(
-            "baseline_record", None, "The baseline has no earlier record in this situation."
+            "baseline_record", None, "The baseline has no earlier games under these conditions."
         )
     spread = ((now.se or 0) ** 2 + (history.se or 0) ** 2) ** 0.5
     here, before = units.amount(now.value, unit), units.level(history.value, unit)
-    detail = f"The baseline has {here} here, and had {before}."
+    detail = f"The baseline scored {here} here, and {before} in its earlier games."
     return Check("baseline_record", abs(now.value - history.value) <= _UNUSUAL_Z * spread, detail)
 
 
@@ -127,12 +127,12 @@ def outcomes_add_up(appearances: Sequence[Appearance]) -> Check:
         return Check(
             "outcomes_add_up",
             False,
-            f"{len(odd)} episodes contradict themselves, as {odd[0]} does.",
+            f"The results of {units.counted(len(odd), 'episode')} are inconsistent: see {odd[0]}.",
         )
     valid = [a for a in episodes if a.invalid_reason is None]
     decided = sum(any(seat.win for seat in (*a.own, *a.others)) for a in valid)
     detail = (
-        f"Of {len(episodes)} episodes, {decided} were decided, {len(valid) - decided} were draws "
+        f"Of {len(episodes)} episodes, {decided} had a winner, {len(valid) - decided} were draws "
         f"and {len(episodes) - len(valid)} had no result."
     )
     if valid and not decided:
@@ -214,17 +214,18 @@ def _evidence_at_hand(tables: Tables) -> set[str]:
 
 
 def behaviour_explains(decision: Decision, shifts: Sequence[Shift]) -> Check:
-    moved = "; ".join(
-        f"{s.metric}{f' as {s.role}' if s.role else ''} "
+    """Checks that a change in the result comes with a change in some measured behaviour."""
+    changes = "; ".join(
+        f"{s.metric}{f' as {s.role}' if s.role else ''} from "
         f"{units.level(s.baseline, s.unit)} to {units.amount(s.candidate, s.unit)}"
         for s in shifts[:3]
     )
+    changed = f"Behaviour changed: {changes}." if changes else ""
     if decision.verdict not in (Verdict.SIGNAL, Verdict.REGRESSION):
         detail = "The result did not change, so this check does not apply."
-        return Check("behaviour_explains", None, f"{detail} {moved}".strip())
-    return Check(
-        "behaviour_explains", bool(shifts), moved or "No measured behaviour moved with it."
-    )
+        return Check("behaviour_explains", None, f"{detail} {changed}".strip())
+    detail = changed or "The result changed, but no measured behaviour did."
+    return Check("behaviour_explains", bool(shifts), detail)
 
 
 def five_checks(

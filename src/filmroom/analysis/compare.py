@@ -28,7 +28,7 @@ from filmroom.warehouse.store import Tables, Warehouse
 def _one_version(tables: Tables, name: str) -> str:
     if len(matches := versions_of(tables, name)) > 1:
         raise InputError(
-            f"{name} has several versions, which are never pooled: {', '.join(matches)}."
+            f"{name} has several versions, which are never pooled. Name one: {', '.join(matches)}."
         )
     return matches[0]
 
@@ -87,10 +87,10 @@ def _one_group(by_group: Mapping[str, Sequence[Appearance]], shared: Collection[
         return Check("one_group", False, detail)
     apart = {a.episode_id for name, each in by_group.items() if name not in shared for a in each}
     detail = (
-        f"Both played in {len(shared)} of their {len(by_group)} groups, each compared by itself."
+        f"Both played in {len(shared)} of their {len(by_group)} groups, each compared separately."
     )
     if apart:
-        detail += f" The {len(apart):,} episodes of the others are left out."
+        detail += f" The {len(apart):,} episodes in other groups are left out."
     return Check("one_group", True, f"{detail} --pool joins them.")
 
 
@@ -256,7 +256,10 @@ def _one_lobby(arms: tuple[Blocks, Blocks], measure: Measure) -> list[Check]:
     ours, theirs = ({a.episode_id for a in counted(arm)} for arm in arms)
     if not (shared := len(ours & theirs)) or measure.strata[0].role is None:
         return []
-    detail = f"Both sat in {shared} of the same games, where one role's gain shows as the other's."
+    detail = (
+        f"Both played in {shared} of the same games. There, a gain in one role also changes the "
+        "other policy's results, so a single role cannot be compared."
+    )
     return [Check("separate_lobbies", False, detail)]
 
 

@@ -124,6 +124,7 @@ class Contrast:
     theirs: Mask
     group: str | None = None
     is_against_house: bool = False
+    their_policies: int = 1
 
     def within(self, chosen: Mask) -> Self:
         return replace(self, ours=self.ours & chosen, theirs=self.theirs & chosen)
@@ -166,9 +167,10 @@ def _contrast(seats: Seats, label: str, other: str, among: Mask) -> Contrast:
     if other == "leaders":
         names = _leaders(seats, label, among)
         theirs = among & np.logical_or.reduce([ours & False, *map(seats.all_of, names)])
-        return Contrast("leaders", None, label, ", ".join(names) or "the leaders", ours, theirs)
+        leaders = ", ".join(names) or "the leaders"
+        return Contrast("leaders", None, label, leaders, ours, theirs, their_policies=len(names))
     if (rival := seats.label_of(other)) == label:
-        raise InputError(f"{label} cannot be held against itself. Name another policy.")
+        raise InputError(f"{label} cannot be compared with itself. Name another policy.")
     matched = _matched(seats, ours, seats.of(rival) & among & ~seats.filler)
     return Contrast(
         "version", None, label, rival, *(matched or (ours, seats.all_of(rival) & among))

@@ -39,7 +39,7 @@ def coverage_of(seats: Iterable[CoveredSeat]) -> Coverage:
         gap = clustered_difference(wins, clusters, covered, span=0.3)
         if gap and gap.p_value is not None and gap.p_value < _SUSPICIOUS_P:
             warning = (
-                f"The {role or 'other'} seats that could not be read won {gap.means[1]:.0%} "
+                f"The {role or 'other'} seats with no data for it won {gap.means[1]:.0%} "
                 f"of their games, and the rest {gap.means[0]:.0%}, so the figure may be biased."
             )
     return Coverage(len(seats), sum(seat.covered for seat in seats), warning)

@@ -21,11 +21,11 @@ def draft_from(ranked: Mapping[str, Any], which: str) -> dict[str, Any]:
             f"The latest `filmroom patterns` has no pattern {which!r}. "
             f"Give the rank or the metric of one of its {len(patterns)}."
         )
-    subject = found["metric"] + f" as {found['role']}" * bool(found["role"])
+    subject = f"{found['metric']} as {found['role']}" if found["role"] else found["metric"]
     ours, theirs = found["ours"], found["theirs"]
     moments = (
-        example["episode_id"] + f" tick {example['tick']}" * (example["tick"] is not None)
-        for example in found["examples"]
+        e["episode_id"] if e["tick"] is None else f"{e['episode_id']} tick {e['tick']}"
+        for e in found["examples"]
     )
     unit = found["unit"]
     gap = units.effect(found["estimate"], found["low"], found["high"], unit)

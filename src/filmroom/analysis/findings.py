@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from filmroom._util.display import Displayed, Summary
-from filmroom._util.units import effect, size, subject, verdict
+from filmroom._util.units import difference, effect, size, subject, unit_of_difference, verdict
 from filmroom.analysis.checks import Shift
 from filmroom.analysis.coverage import Coverage
 from filmroom.analysis.measures import Blocks, Measure
@@ -72,10 +72,18 @@ class Finding(Displayed):
             case Cause.HARM:
                 return f"{self.candidate} is worse than {self.baseline}."
             case Cause.FUTILE:
-                return f"No clear change. It stopped as unlikely to show a gain of {sought}."
+                return (
+                    f"{self._no_change} Stopped early, as a gain of {sought} had become unlikely."
+                )
             case Cause.LIMIT_REACHED:
-                return f"No clear change, after as many games as a gain of {sought} should take."
+                return f"{self._no_change} Enough games were played to find a gain of {sought}."
         return self.decision.reason
+
+    @property
+    def _no_change(self) -> str:
+        low, high = (difference(bound, self.unit) for bound in self.interval)
+        interval = f"{low} to {high} {unit_of_difference(self.unit)}".strip()
+        return f"No clear change ({interval})."
 
     def unit_of_guardrail(self, name: str) -> str:
         """A verdict from before units were stored still has its win rates in points."""

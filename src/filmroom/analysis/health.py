@@ -47,7 +47,7 @@ class Suspect:
 
     def __str__(self) -> str:
         return (
-            f"{self.policy} sat in {self.in_failed} of {self.failed} failed episodes and in "
+            f"{self.policy} played in {self.in_failed} of {self.failed} failed episodes and in "
             f"{self.in_others} of {self.others} others."
         )
 
@@ -72,7 +72,7 @@ def nobody_won(counts: EpisodeCounts) -> list[str]:
     return [
         f"Nobody won any of the {counted(counts.valid, 'valid episode')}, so every win rate is 0. "
         "If they were not all draws, the results need `win`, with true or false for each seat. "
-        "Or else go by the metric `score`."
+        "Otherwise, use the metric `score`."
     ]
 
 
@@ -120,9 +120,7 @@ def design_warnings(tables: Tables) -> list[str]:
     for column, what in mixes.items():
         [row] = tables.rows(f"SELECT count(DISTINCT {column}) AS n FROM episodes WHERE valid")
         if row["n"] > 1:
-            consequence = (
-                "points are left out" if column == "scoring" else "pooled rates blend them"
-            )
+            consequence = "points are left out" if column == "scoring" else "pooled rates mix them"
             warnings.append(f"The valid episodes have {row['n']} {what}, so {consequence}.")
     return warnings + _skewed_roles(tables)
 
@@ -177,6 +175,6 @@ def _skewed_roles(tables: Tables) -> list[str]:
     if (p_value := chdtrc(len(rows) - 1, statistic)) >= _SKEWED_AT_P:
         return []
     return [
-        f"Seats drew {rows[0]['role']} from {drew.min():.0f} to {drew.max():.0f} times, which "
-        f"chance hardly explains (chi-squared {statistic:.1f}, p = {p_value:.1g})."
+        f"Seats drew {rows[0]['role']} from {drew.min():.0f} to {drew.max():.0f} times, which is "
+        f"too uneven for chance (chi-squared {statistic:.1f}, p = {p_value:.1g})."
     ]

@@ -209,11 +209,11 @@ def _usable(
     for contrast in wanted:
         sides = contrast.ours, contrast.theirs
         about = f"{contrast.our_label} against {contrast.their_label}"
-        about += f" as {contrast.role}" * bool(contrast.role)
+        about += f" as {contrast.role}" if contrast.role else ""
         about += f" in the group {contrast.group}" if groups > 1 else ""
         if (fewest := min(map(seats.clusters_in, sides))) < FEWEST_CLUSTERS:
             warnings.append(
-                f"Left out {about}: a side has {fewest} of the {FEWEST_CLUSTERS} games needed."
+                f"Left out {about}: one side has {fewest} of the {FEWEST_CLUSTERS} games needed."
             )
             continue
         usable.append(contrast)

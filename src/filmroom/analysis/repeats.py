@@ -46,7 +46,7 @@ def distinct_games(fresh: int, blocks: int, enough: bool) -> list[Check]:
         return []
     detail = f"{blocks - fresh} of {blocks} blocks repeated earlier games, and were left out."
     remedy = (
-        " List config values to draw under [process.vary], or, if the game has luck that its "
+        " List config values to draw under [process.vary], or, if the game has randomness that its "
         "records do not show, set deterministic = false under [process]."
     )
-    return [Check("distinct_games", enough, detail + remedy * (not enough))]
+    return [Check("distinct_games", enough, detail if enough else detail + remedy)]

@@ -19,7 +19,7 @@ from filmroom.warehouse.store import Warehouse
 Scene = dict[str, Any]
 _TICKS_BETWEEN_POINTS = 24
 _NO_LAB = Unfitted(
-    "The win chance is fitted on a lab's episodes. Open this replay in a lab for it."
+    "The win chance is fitted on a lab's episodes. Open this replay in a lab to see it."
 )
 
 
@@ -42,7 +42,7 @@ def scene_of(warehouse: Warehouse, episode_id: str, models: Models | None) -> Sc
         [episode] = found
         game = warehouse.game
         if game.replay_reader and episode["replay_status"] in (None, "unreadable"):
-            raise InputError(f"{episode_id} has no replay that can be read, so nothing to show.")
+            raise InputError(f"{episode_id} has no readable replay, so there is nothing to show.")
         scene = viewer_of(game).scene(tables)
         model = models(episode["config_digest"]) if models else _NO_LAB
         if isinstance(model, Unfitted):

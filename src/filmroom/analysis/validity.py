@@ -74,7 +74,9 @@ def _same_rosters(candidate: Blocks, baseline: Blocks) -> Check:
 
     for ours, theirs in zip(candidate, baseline, strict=True):
         if ours and theirs and {*map(roster, ours)} != {*map(roster, theirs)}:
-            return Check("same_rosters", False, "The arms of one block met different opponents.")
+            return Check(
+                "same_rosters", False, "In one block, the two arms met different opponents."
+            )
     met = [Counter(p for a in counted(arm) for p in roster(a)) for arm in (candidate, baseline)]
     if not all(met):
         return Check("same_rosters", None, "No opponents are recorded.")
@@ -159,7 +161,7 @@ def coverage(measure: Measure, appearances: Sequence[Appearance], values: SeatVa
 def coverage_check(found: Coverage) -> Check:
     passed = found.warning is None and (found.covered > 0 or not found.seats)
     return Check(
-        "coverage", passed, f"The metric could read {found}. {found.warning or ''}".strip()
+        "coverage", passed, f"The metric has data for {found}. {found.warning or ''}".strip()
     )
 
 
@@ -175,9 +177,7 @@ def balance_checks(rule: Rule, evidence: Evidence, blocks: int | None = None) ->
         )
 
     dealt = any(counts.candidate.m.any() or counts.baseline.m.any() for counts in evidence.roles)
-    roles = (
-        "Roles fell as often as the deal implies." if dealt else "Roles were fixed by the design."
-    )
+    roles = "Both arms drew each role as often as expected." if dealt else "Roles were assigned."
     arms = (field.candidate, field.baseline) if (field := evidence.field_failures) else ()
     failed, seats = (sum(getattr(arm, part)[:blocks].sum() for arm in arms) for part in "ym")
     return [

@@ -100,13 +100,14 @@ class WinModel:
     @property
     def trust(self) -> str:
         """A sentence on how far it can be believed."""
-        verdict = "" if self.calibration.calibrated else ", so it does not count as calibrated"
-        beaten = self.calibration.brier >= self.calibration.base_brier
-        return (
+        measured = self.calibration
+        note = (
             f"The win model was fitted on {self.episodes:,} episodes. On held-out ones it is off "
-            f"by {100 * self.calibration.gap:.1f} points on average"
-            f"{' and no better than a constant' * beaten}{verdict}."
+            f"by {100 * measured.gap:.1f} points on average"
         )
+        if measured.brier >= measured.base_brier:
+            note += " and no better than a constant"
+        return f"{note}." if measured.calibrated else f"{note}, so it does not count as calibrated."
 
     def curves(self, courses: Sequence[Course]) -> list[NDArray[np.float64]]:
         """For each course, the side's chance in each state. It is 0 or 1 once the game is over."""

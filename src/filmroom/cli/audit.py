@@ -50,7 +50,7 @@ def audit(
         _print_audit(found)
     else:
         say(
-            "Nothing was checked, as no such seat has a trace. Play traced games with "
+            "Nothing was checked, as none of these seats has a trace. Play traced games with "
             "`filmroom eval run --trace 1`, or import episodes with their policy artifacts."
         )
 
@@ -78,7 +78,7 @@ def _print_audit(found: "Audit") -> None:
 
 
 def _print_figures(found: "Audit") -> None:
-    header = ("Policy", "Seats", "Traced", "Joined to a replay", "With positions")
+    header = ("Policy", "Seats", "Traced", "Matched to a replay", "With positions")
     say(*table(header, (astuple(row)[: len(header)] for row in found.coverage)))
     if found.suspicion:
         columns = ("Suspicion of", "Ratings", "Brier", "Constant guess", "Log loss", "AUC")
@@ -118,7 +118,7 @@ def plot(
         str | None,
         typer.Argument(metavar="[PICTURE]", help="Which picture. Leave it out to list them."),
     ] = None,
-    policy: Annotated[str | None, typer.Option(help="Whose play. Default: everyone's.")] = None,
+    policy: Annotated[str | None, typer.Option(help="Only this policy. Default: all.")] = None,
     episode: EpisodeOption = None,
     tick: Annotated[int | None, typer.Option(min=0, help="A moment in that episode.")] = None,
     slot: Annotated[
@@ -129,7 +129,8 @@ def plot(
         str | None, typer.Option("--map", help="Only games on this map. Default: the most played.")
     ] = None,
     event: Annotated[
-        str | None, typer.Option(help="What `windows` aligns on. Default: kill.")
+        str | None,
+        typer.Option(help="The event at the centre of the `windows` picture. Default: kill."),
     ] = None,
     output: Annotated[
         Path | None,

@@ -92,7 +92,7 @@ def _told(event: object) -> list[str]:
         case Started(campaign, champion, spent, plan):
             sought = wording.subject(plan.metric, campaign.goal.role)
             size = wording.size(plan.effect, plan.unit)
-            resumed = f", resuming after {spent:,} episodes" * bool(spent)
+            resumed = f", resuming after {spent:,} episodes" if spent else ""
             return [
                 f"Goal: {campaign.goal.sentence}",
                 f"  Looking for {size} in {sought}, from {champion}{resumed}.",
@@ -102,7 +102,7 @@ def _told(event: object) -> list[str]:
             levers = [f"  {lead.seen}" for lead in event.leads if lead.is_lever]
             return ["", f"Baseline of {event.policy}: {_standing(event)}", *levers[:3]]
         case Setback():
-            return ["", f"Turn {event.turn} came to nothing: {event.reason}"]
+            return ["", f"Turn {event.turn} gave no test: {event.reason}"]
         case Smoke():
             return [f"  Smoke run: {result.detail}" for result in event.results]
         case Registration():

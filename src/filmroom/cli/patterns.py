@@ -28,7 +28,7 @@ def patterns(
         list[str] | None,
         typer.Option(
             help="`leaders`, `wins` or a policy. Repeatable. "
-            "Default: the first two, and the version before."
+            "Default: leaders, wins and the previous version."
         ),
     ] = None,
     role: Annotated[str | None, typer.Option(help="Only seats in this role.")] = None,
@@ -41,7 +41,7 @@ def patterns(
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Rank what sets a policy apart from the leaders, from another version, and in its losses."""
+    """Rank how a policy differs from the leaders, from another version, and when it loses."""
     found = open_lab(context, lab).patterns(
         policy, against=against or (), role=role, **scope_of(context)
     )
@@ -65,20 +65,21 @@ def _print_patterns(found: "Patterns", top: int) -> None:
             say("", *_pattern_lines(pattern))
             shown += 1
     notes = [
-        f"Constant as {role}, so not tried: {', '.join(names)}."
+        f"Not tested as {role}, because every seat has the same value: {', '.join(names)}."
         for role, names in found.constant.items()
     ]
     if len(found.unmeasured) > _MOST_NAMED:
         notes.append(f"These games have no data for {len(found.unmeasured)} metrics.")
     elif found.unmeasured:
-        notes.append(f"Nothing to measure for {', '.join(found.unmeasured)}.")
+        notes.append(f"These games have no data for {', '.join(found.unmeasured)}.")
     notes += [f"Warning: {warning}" for warning in found.warnings]
     if left := len(found.patterns) - shown:
         notes.append(f"For the other {counted(left, 'pattern')}, raise --top.")
     if found.patterns:
-        notes += [wording.SCREEN_NOTICE] * found.screen
+        if found.screen:
+            notes.append(wording.SCREEN_NOTICE)
         notes.append(
-            "These are leads, not verdicts. To test one: "
+            "Each pattern is only an idea until it is tested. To test one: "
             "filmroom hypothesis new NAME --from-pattern RANK"
         )
     if notes:
@@ -89,32 +90,32 @@ def _pattern_lines(pattern: "Pattern") -> list[str]:
     unit = pattern.unit
 
     def side(one: "Side") -> str:
-        partly = f"; {one.covered:,} of {one.seats:,} seats read" * (one.covered < one.seats)
-        volume = f"over {one.denominator:,.0f}{partly}"
+        volume = f"over {one.denominator:,.0f}"
+        if one.covered < one.seats:
+            volume += f"; data for {one.covered:,} of {one.seats:,} seats"
         return f"{one.label} {wording.level(one.value, unit)} ({volume})"
 
     def part(gap: "Gap | None") -> str:
         if gap is None:
             return "not measurable"
         figures = wording.effect(gap.estimate, gap.low, gap.high, unit)
-        return f"{'holds' if gap.holds else 'not shown'}, {figures}"
+        return f"{'holds' if gap.holds else 'unclear'}, {figures}"
 
     gap = wording.effect(pattern.estimate, pattern.low, pattern.high, unit)
-    subject = pattern.metric + f" as {pattern.role}" * bool(pattern.role)
-    flag = "  [may follow from winning]" * bool(pattern.follows_outcome)
-    alike = f"; in games that ended alike: {part(pattern.same_outcome)}"
-    moments = (
-        f"{e.episode_id} slot {e.slot}" + f" tick {e.tick}" * (e.tick is not None)
-        for e in pattern.examples[:1]
-        if e.has_replay
-    )
-    details = (
+    subject = f"{pattern.metric} as {pattern.role}" if pattern.role else pattern.metric
+    flag = "  [may be an effect of winning]" if pattern.follows_outcome else ""
+    subsets = f"Before the first meeting: {part(pattern.before_first_meeting)}"
+    if pattern.contrast != "wins":
+        subsets += f"; in games with the same result: {part(pattern.same_outcome)}"
+    details = [
         pattern.about,
         f"{side(pattern.ours)} against {side(pattern.theirs)}, counting {pattern.counted_over}",
-        f"Before the first meeting: {part(pattern.before_first_meeting)}"
-        + alike * (pattern.contrast != "wins"),
+        subsets,
         pattern.suggestion,
-        *(f"Watch {moment}" for moment in moments),
-    )
+    ]
+    for example in pattern.examples[:1]:
+        if example.has_replay:
+            tick = "" if example.tick is None else f" tick {example.tick}"
+            details.append(f"Watch {example.episode_id} slot {example.slot}{tick}")
     title = f"{pattern.rank}. {subject}: {gap}, q = {pattern.q_value:.2g}, {pattern.view}{flag}"
     return [title, *(f"   {line}" for line in details)]

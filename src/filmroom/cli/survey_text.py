@@ -19,13 +19,13 @@ def print_survey(found: "Survey", by_seat: bool) -> None:
     counts = found.episodes
     line = f"{counted(counts.total, 'episode')}, {counts.valid:,} valid."
     if counts.drawn:
-        line += f" Nobody won {counts.drawn:,} of those, which count against every win rate."
+        line += f" Nobody won {counts.drawn:,} of those, and they count as losses."
     if counts.invalid:
         causes = (f"{n} {cause.replace('_', ' ')}" for cause, n in counts.invalid.items())
         line += f" Left out: {', '.join(causes)}."
     say(line)
     if not counts.total:
-        say("Bring some in with `filmroom import`, or play some with `filmroom eval run`.")
+        say("Import some with `filmroom import`, or play some with `filmroom eval run`.")
         return
     played = {row.group for row in found.reliability}
     groups = [group for group in found.groups if group.name in played]
@@ -69,7 +69,7 @@ def _print_group(found: "Survey", group: str, by_seat: bool) -> None:
         for r in found.reliability
         if r.failures and r.group == group
     )
-    header = ("Policy", "Seats scheduled", "Own failures", "Failure rate", "Win rate counting them")
+    header = ("Policy", "Seats scheduled", "Own failures", "Failure rate", "Win rate with failures")
     _print_table(header, failing)
     readings = (
         (

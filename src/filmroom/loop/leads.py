@@ -21,7 +21,7 @@ def leads_in(
 
 
 def _lead(pattern: Pattern) -> Lead:
-    subject = pattern.metric + f" as {pattern.role}" * bool(pattern.role)
+    subject = f"{pattern.metric} as {pattern.role}" if pattern.role else pattern.metric
     ours, theirs = (
         f"{amount(side.value, pattern.unit)} in {side.label}"
         for side in (pattern.ours, pattern.theirs)

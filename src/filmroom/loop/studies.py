@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
+from filmroom._util.units import subject
 from filmroom.analysis.survey import survey
 from filmroom.loop.context import LoopContext
 from filmroom.loop.design import Design, PlannedArm
@@ -147,9 +148,7 @@ class Studies:
         """Plays what is left of a study, and gives its episodes in the order of `plans`."""
         title = f"Baseline of {study.policy}"
         if study.kind == "screen":
-            title = f"Screen of knobs{f' as {study.role}' * bool(study.role)}"
-        if study.deals:
-            title = f"Probe of knobs{f' as {study.role}' * bool(study.role)}"
+            title = subject("Probe of knobs" if study.deals else "Screen of knobs", study.role)
         key, design = f"study {study.number} of seed {study.seed}", self.design(study)
         played = self.context.batch_runner.play(
             self.plans(study), design, title, key, self.listener

@@ -77,7 +77,7 @@ def _test(test: RegisteredTest) -> Iterator[str]:
     yield from (f"- **{part}:** {_text(words)}" for part, words in parts.items())
     yield from (f"- **Warning:** {_text(warning)}" for warning in registration.warnings)
     for amendment in test.amendments:
-        replaced = f" Replaced by test {amendment.successor}." * bool(amendment.successor)
+        replaced = f" Replaced by test {amendment.successor}." if amendment.successor else ""
         parts_changed = _text(", ".join(amendment.changed) or "nothing")
         yield f"- **Amended {amendment.at}** ({parts_changed}): {_text(amendment.reason)}{replaced}"
     for finding in outcome.findings if outcome else ():

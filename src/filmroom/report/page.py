@@ -101,14 +101,15 @@ def _focus(tables: Tables, rows: list[WinRate], champion: str | None) -> str | N
     Seats under test are the reader's, and so are traced ones, as only an owner gets a trace.
     """
     played = {row.policy for row in rows}
-    traced = "traces" in {row["name"] for row in tables.rows("SHOW TABLES")}
-    by_trace = (
-        "count(*) FILTER ((episode_id, slot) IN (SELECT (episode_id, slot) FROM traces)) DESC,"
-    )
+    by_trace = ""
+    if "traces" in {row["name"] for row in tables.rows("SHOW TABLES")}:
+        by_trace = (
+            "count(*) FILTER ((episode_id, slot) IN (SELECT (episode_id, slot) FROM traces)) DESC,"
+        )
     likely = tables.rows(
         f"""
         SELECT policy FROM seats GROUP BY policy
-        ORDER BY count(*) FILTER (subject) DESC, {by_trace * traced} count(*) DESC, policy
+        ORDER BY count(*) FILTER (subject) DESC, {by_trace} count(*) DESC, policy
         """
     )
     candidates = (champion, *(row["policy"] for row in likely))

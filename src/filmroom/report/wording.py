@@ -37,8 +37,8 @@ __all__ = [
 ]
 
 SCREEN_NOTICE = (
-    "Results against house policies on the built-in engine are a screen, not a league result. "
-    "The league has other opponents, and its inputs arrive late."
+    "Results against house policies on the built-in engine are a screen, not a league result: "
+    "the league has other opponents, and network delay."
 )
 
 
@@ -50,7 +50,7 @@ def duration(seconds: float) -> str:
 
 
 def time_needed(seconds: float, basis: str | None) -> str:
-    guess = " (a guess, until a game has been played)" * (basis == "assumed")
+    guess = " (a guess, until a game has been played)" if basis == "assumed" else ""
     return f"about {duration(seconds)} on this machine{guess}"
 
 
@@ -76,24 +76,26 @@ def explanation(finding: "Finding") -> list[str]:
         lines.append(
             f"{finding.candidate} has {amount(decision.candidate_rate, unit)} and "
             f"{finding.baseline} {amount(decision.baseline_rate, unit)}, over "
-            f"{volume}. The interval is "
-            f"{1 - 2 * decision.alpha:.1%}, and valid at every look."
+            f"{volume}. The {1 - 2 * decision.alpha:.1%} interval stays valid however often it "
+            "is checked."
         )
     if finding.claim == "exploratory":
-        lines.append("Exploratory: nothing was registered beforehand, so this cannot promote.")
+        lines.append("Exploratory: no test was registered beforehand, so this cannot promote.")
     elif decision.verdict == "signal":
-        lines.append("A test stops on a high estimate, so expect the real gain to be smaller.")
+        lines.append("A test tends to stop on a high estimate, so expect the real gain to be less.")
         if finding.claim == "behaviour":
-            lines.append("This is about behaviour: the goal was guarded, not shown to improve.")
+            lines.append(
+                "This shows a change in behaviour. It does not show that the goal improved."
+            )
     elif decision.verdict == "did_not_fire":
-        lines.append("The change never ran, so the idea is untested, not refuted.")
+        lines.append("The changed code never ran, so the idea is still untested.")
     if any(arm.clipped_share for arm in finding.clipping):
         ours, theirs = (
             f"{level(arm.raw_mean, unit)} ({percent(arm.clipped_share)} of seats clipped)"
             for arm in finding.clipping
         )
         lines.append(
-            f"The verdict concerns the clipped mean. The raw means are {ours} and {theirs}."
+            f"Extreme values were clipped for the verdict. The raw means are {ours} and {theirs}."
         )
     return lines
 

@@ -126,8 +126,8 @@ class VoidLooks:
     def describe(self, look: int) -> str:
         """Why the check failed at one look."""
         return (
-            f"{self._running.candidate_rate[look]:.0%} of the candidate's first launches were "
-            f"void, against {self._running.baseline_rate[look]:.0%} of the baseline's"
+            f"{self._running.candidate_rate[look]:.0%} of the candidate's games failed to start, "
+            f"against {self._running.baseline_rate[look]:.0%} of the baseline's"
         )
 
 
@@ -174,8 +174,8 @@ class RoleLooks:
         arm = int(self._p_values[look].argmin())
         return (
             f"The {('candidate', 'baseline')[arm]} drew {self._counts.role} in "
-            f"{self._drawn[look, arm]:.0f} of {self._seats[look, arm]:.0f} seats, where the design "
-            f"gives {self._counts.share:.0%} (p = {self._p_values[look, arm]:.1g})"
+            f"{self._drawn[look, arm]:.0f} of {self._seats[look, arm]:.0f} seats, where "
+            f"{self._counts.share:.0%} was expected (p = {self._p_values[look, arm]:.1g})"
         )
 
 

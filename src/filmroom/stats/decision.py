@@ -152,22 +152,22 @@ class _Table:
 
         match cause:
             case Cause.CONFIGS_DIFFER:
-                return "The arms differ in configuration; make them alike and run again."
+                return "The arms differ in configuration. Make them the same, and run again."
             case Cause.VOIDS_DIFFER:
-                return f"{self._voids[0].describe(look)}; find the cause and run again."
+                return f"{self._voids[0].describe(look)}. Find the cause, and run again."
             case Cause.FIELD_FAILED:
-                return f"{self._field[0].describe(look)}; mend or replace them, and run again."
+                return f"{self._field[0].describe(look)}. Fix or replace them, and run again."
             case Cause.ROLES_IMPLAUSIBLE:
                 role = next(role for role in self._roles if role.failed[look])
-                return f"{role.describe(look)}; find the cause and run again."
+                return f"{role.describe(look)}. Find the cause, and run again."
             case Cause.COUNTS_DISAGREE:
-                return "The counts of requested, finished and analysed episodes disagree."
+                return "Some requested episodes have not finished, or have not been analysed."
             case Cause.NEVER_ACTIVATED:
                 return f"The candidate never logged its activation event in {read} blocks."
             case Cause.BELOW_MINIMUM if read < rule.min_blocks:
                 return f"A verdict needs at least {rule.min_blocks} blocks, and has {read}."
             case Cause.BELOW_MINIMUM:
-                return "A role or a field has not been played by both arms yet."
+                return "Both arms must first play every role, against every field of opponents."
             case Cause.HARM:
                 return f"The candidate is worse by at least {-primary.high[look]:.3g}."
             case Cause.GUARDRAIL_TRIPPED:
@@ -176,15 +176,22 @@ class _Table:
                 guarded = ", and every guardrail cleared" if guardrails else ""
                 return f"The candidate is better by at least {primary.best_low[look]:.3g}{guarded}."
             case Cause.FUTILE:
-                return f"A gain of {rule.delta:g} is unlikely; a smaller gain or a loss may remain."
+                return (
+                    f"No clear change. Stopped early, as a gain of {rule.delta:g} in the metric "
+                    "had become unlikely."
+                )
             case Cause.LIMIT_REACHED:
-                return f"No gain was shown in {read} blocks, the limit for finding {rule.delta:g}."
+                return (
+                    f"No clear change after {read} blocks, the limit for finding a gain of "
+                    f"{rule.delta:g} in the metric."
+                )
             case _ if primary.best_low[look] > 0:
-                state = f"A gain is shown, but a guardrail is open: {named(GuardrailState.OPEN)}"
+                unsettled = named(GuardrailState.OPEN)
+                state = f"The candidate is better, but a loss is not yet ruled out in: {unsettled}"
             case _:
-                state = f"Neither a gain nor a loss is shown after {read} blocks"
+                state = f"No clear change yet, after {read} blocks"
         ending = {
-            Cause.GUARDRAIL_OPEN: ". Extend the same test.",
-            Cause.BUDGET_SPENT: ". The budget is spent; extend the same test.",
+            Cause.GUARDRAIL_OPEN: ". Extend the test with more episodes.",
+            Cause.BUDGET_SPENT: ". The budget is spent, so extend the test to go on.",
         }
         return state + ending.get(cause, ".")

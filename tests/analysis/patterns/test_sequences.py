@@ -81,7 +81,7 @@ def test_a_query_is_a_metric_per_seat_or_per_match_of_another(game):
         ("A vents, B dies", "must name a player of an earlier step: A"),
         ("A vents within 5 ticks", "the first cannot"),
         ("A vents for 5 ticks", "leave out `for`"),
-        ("A follows B in Bridge", "goes on an instant"),
+        ("A follows B in Bridge", "on a single event"),
         ("crew A dies, imposter A vents", "both crew and an imposter"),
         ("A vents, they are alone", "two players"),
         ("A kills B in Arkive", "Did you mean Archive"),

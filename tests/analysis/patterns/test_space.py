@@ -56,7 +56,7 @@ def test_no_such_event_gives_no_curve(game):
     [
         ({"event": "kil"}, "Did you mean kill"),
         ({"measure": "speed"}, "Known: distance"),
-        ({"step": 0}, "steps of 1 or more"),
+        ({"step": 0}, "--step must be 1 or more"),
         ({"step": 1}, "at most 200 steps"),
     ],
 )

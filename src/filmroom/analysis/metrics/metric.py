@@ -114,9 +114,8 @@ class Metric:
         read = {table: query for table, query in stand_ins.items() if table in self.words}
         tables = ", ".join(f"{table} AS NOT MATERIALIZED ({q})" for table, q in read.items())
         needs = tuple(sorted({*self.needs, "replay"}))
-        return replace(
-            self, query=f"{'WITH ' * bool(read)}{tables} FROM (\n{self.query}\n)", needs=needs
-        )
+        prelude = f"WITH {tables} " if read else ""
+        return replace(self, query=f"{prelude}FROM (\n{self.query}\n)", needs=needs)
 
     def variant_names(self, tables: Tables) -> list[str]:
         """For a metric with an `each`: its name with each of the commonest values."""

@@ -67,7 +67,7 @@ def at_covered_seats(tables: Tables, sums: pa.Table, needs: Sequence[Needs]) -> 
 
 def for_one_value(sums: pa.Table, value: str) -> pa.Table:
     """A family's sums by seat: the numerator and ticks of one value, over the whole denominator."""
-    totals = [("known", "all"), *[("m", "sum")] * ("m" in sums.column_names)]
+    totals = [("known", "all"), ("m", "sum")] if "m" in sums.column_names else [("known", "all")]
     whole = sums.group_by(_SEAT).aggregate(totals)
     whole = whole.rename_columns({f"{name}_{how}": name for name, how in totals})
     own = sums.filter(pc.field("value") == value).select([*_SEAT, "y", "low_tick", "high_tick"])

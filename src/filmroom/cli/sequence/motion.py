@@ -15,7 +15,7 @@ from filmroom.report import wording
 app = typer.Typer()
 
 EventArgument = Annotated[
-    str, typer.Argument(help="A kind of event, or a query to align on its last step.")
+    str, typer.Argument(help="A kind of event, or a sequence query, whose last step is the event.")
 ]
 Role = Annotated[str | None, typer.Option(help="Only seats in this role.")]
 Episodes = Annotated[int, typer.Option(min=1, help="Read at most this many, the newest first.")]
@@ -26,7 +26,7 @@ def windows(
     context: typer.Context,
     event: EventArgument = "kill",
     measure: Annotated[
-        str, typer.Option(help="distance (to the target), displacement, nearest_crew or company.")
+        str, typer.Option(help="One of the game's measures, such as distance or displacement.")
     ] = "distance",
     before: Annotated[int, typer.Option(min=0, help="Play ticks before the event.")] = 240,
     after: Annotated[int, typer.Option(min=0, help="Play ticks after it.")] = 200,
@@ -37,7 +37,7 @@ def windows(
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Average the play around an event: who converged on the victim, what the killer did next."""
+    """Average a measure of the players, such as their distance, over the ticks around an event."""
     span = {"before": before, "after": after, "step": step, "episodes": episodes}
     found = open_lab(context, lab).windows(event, measure, policy=policy, role=role, **span)
     if as_json:
@@ -65,7 +65,7 @@ def _watch(moment: Any) -> str:
     return f"Watch {moment.episode_id} slot {moment.slot} tick {moment.tick}"
 
 
-@app.command(epilog="Example: filmroom sequence flow --role imposter --edge 300")
+@app.command(epilog="Example: filmroom sequence flow --policy starter --edge 300")
 def flow(
     context: typer.Context,
     policy: PolicyOption = None,
@@ -75,11 +75,11 @@ def flow(
         typer.Option(help="Ticks at which a period ends. Repeatable. Default: 240, 480, 960."),
     ] = None,
     map_name: Annotated[str | None, typer.Option("--map", help="Default: the most played.")] = None,
-    top: Annotated[int, typer.Option(min=1, help="Passages to print in each period.")] = 5,
+    top: Annotated[int, typer.Option(min=1, help="Routes to print for each period.")] = 5,
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Count walks from room to room, by the play since the last meeting."""
+    """Count walks from room to room, split by the time since play last began or resumed."""
     found = open_lab(context, lab).room_flow(
         policy=policy, role=role, edges=edge or None, map_name=map_name
     )
@@ -87,7 +87,7 @@ def flow(
         print_json(asdict(found))
         return
     if found.map is None:
-        say("No valid episode has such a seat on such a map.")
+        say("No valid episode matches that policy, role and map.")
         return
     say(f"Walks{_by(found.policy)} in {counted(found.episodes, 'episode')} on {found.map}.")
     rows = (
@@ -112,7 +112,7 @@ def intercepts(
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show how killers reach their victims: from behind, head on, or by waiting."""
+    """Show how players approach their targets before an event: from behind, head on or waiting."""
     found = open_lab(context, lab).intercepts(event, ticks=ticks, policy=policy, episodes=episodes)
     if as_json:
         print_json(asdict(found))
@@ -130,7 +130,7 @@ def intercepts(
         )
         for a in found.approaches
     )
-    header = ("Approach", "Count", "Share [95%]", "From px", "Closing px a tick", "Example")
+    header = ("Approach", "Count", "Share [95%]", "From px", "Closing px/tick", "Example")
     say("", *table(header, rows))
 
 

@@ -13,7 +13,9 @@ from filmroom.cli.text import say
 
 app = typer.Typer()
 
-QueryArgument = Annotated[str, typer.Argument(help="Steps between commas. `phrases` lists them.")]
+QueryArgument = Annotated[
+    str, typer.Argument(help="Steps, separated by commas. `phrases` lists them.")
+]
 
 
 @app.command(
@@ -27,7 +29,7 @@ def find(
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Find ordered episodes of behaviour, and count them by policy and role."""
+    """Find a sequence of events in the replays, and count it by policy and role."""
     found = open_lab(context, lab).sequence(query, policy=policy, limit=limit)
     if as_json:
         print_json(asdict(found))
@@ -40,7 +42,7 @@ def find(
         (f.policy, f.role, f.seats, f.matches, band(f.per_seat, f.low, f.high))
         for f in found.frequencies
     )
-    say("", *table(("Policy", "Role", "Seats", "Matches", "A seat [95%]"), rates))
+    say("", *table(("Policy", "Role", "Seats", "Matches", "Per seat [95%]"), rates))
     if found.matches:
         rows = (
             (
@@ -67,7 +69,7 @@ def save(
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Make a query a metric, for hypotheses, `compare` and `patterns`."""
+    """Save a query as a metric, for use in hypotheses, `compare` and `patterns`."""
     path = open_lab(context, lab).save_sequence(name, query, per=per, lower_is_better=lower)
     if as_json:
         print_json({"metric": name, "path": str(path)})
@@ -87,6 +89,6 @@ def phrases(context: typer.Context, lab: LabOption = None, as_json: JsonFlag = F
     say(
         "",
         "Put commas between steps. Any step but the first may end with `within N ticks`.",
-        "A player is any letter, perhaps after a role: `imposter A`. `they are alone` and",
-        "`they are near` mean the last pair named. No match reaches across a meeting.",
+        "A player is any letter, which may follow the name of a role. `they are alone` and",
+        "`they are near` mean the last pair named. A match never spans a meeting.",
     )

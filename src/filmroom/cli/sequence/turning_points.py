@@ -27,7 +27,7 @@ def turning_points(
     policy: Annotated[
         str, typer.Option(help="A version, or a name for all of its versions.")
     ] = "champion",
-    role: Annotated[str | None, typer.Option(help="Only its seats in this role.")] = None,
+    role: Annotated[str | None, typer.Option(help="Only the policy's seats in this role.")] = None,
     limit: Annotated[int, typer.Option(min=1, help="How many moments to list.")] = 10,
     lab: LabOption = None,
     as_json: JsonFlag = False,
@@ -44,10 +44,12 @@ def turning_points(
 
 
 def _print_costs(found: "TurningPoints") -> None:
-    left_out = f" Left out: {found.left_out:,} with another config or no replay."
+    left_out = ""
+    if found.left_out:
+        left_out = f" Left out: {found.left_out:,} with another config or no replay."
     say(
         f"{', '.join(found.policies)} over {counted(found.episodes, 'episode')}. A cost is the "
-        "fall in its side's win chance, in points." + left_out * bool(found.left_out)
+        "fall in its side's win chance, in points." + left_out
     )
     habits = (
         (
@@ -61,7 +63,10 @@ def _print_costs(found: "TurningPoints") -> None:
         )
         for habit in found.habits
     )
-    say("", *table(("Role", "It", "Times", "Cost each", "Cost a game", "Low", "High"), habits))
+    say(
+        "",
+        *table(("Role", "The policy", "Times", "Cost each", "Cost a game", "Low", "High"), habits),
+    )
     if not found.moments:
         return
     moments = (
@@ -69,7 +74,7 @@ def _print_costs(found: "TurningPoints") -> None:
         for m in found.moments
     )
     worst = found.moments[0]
-    say("", *table(("Before", "After", "Episode", "Tick", "Seat", "Role", "It"), moments))
+    say("", *table(("Before", "After", "Episode", "Tick", "Seat", "Role", "The policy"), moments))
     say(f"Watch: filmroom replay-open {worst.episode_id} --tick {worst.tick} --seat {worst.slot}")
 
 

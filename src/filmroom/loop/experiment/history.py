@@ -56,7 +56,7 @@ class PastEpisodes:
         except InputError:
             raise InputError(
                 f"{metric.name} needs a range to clip to. State `range = [low, high]`, or "
-                f"give it a history first: `filmroom eval run --policy {policy} --episodes 100`."
+                f"play some games first: `filmroom eval run --policy {policy} --episodes 100`."
             ) from None
 
 

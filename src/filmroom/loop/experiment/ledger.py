@@ -125,7 +125,7 @@ class Ledger:
         )
         if self._misseated:
             seated = Check(
-                "right_versions", False, f"{self._misseated[0]} was not seated as planned."
+                "right_versions", False, f"{self._misseated[0]} did not have the planned policies."
             )
         return [
             *validity.same_conditions(self.blocks(candidate, count), self.blocks(BASELINE, count)),

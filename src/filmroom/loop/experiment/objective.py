@@ -68,7 +68,9 @@ class Objective:
         role = self._game.role_named(guard.role) if guard.role else metric.role
         measure = self._history.measure(metric, self.strata(role), self._baseline, guard.range)
         return RegisteredGuardrail(
-            name=metric.name + f" as {role}" * bool(role), measure=measure, margin=guard.margin
+            name=f"{metric.name} as {role}" if role else metric.name,
+            measure=measure,
+            margin=guard.margin,
         )
 
     def goal_guard(self, against: str) -> RegisteredGuardrail:

@@ -67,8 +67,8 @@ def plan_eval(
             )
         )
     warnings = [
-        f"{episodes} episodes an arm resolve {size(f.resolvable, metric.unit)} "
-        f"{f'as {f.role}' if f.role else 'overall'}, not {size(effect, metric.unit)}."
+        f"{episodes} episodes an arm can detect {size(f.resolvable, metric.unit)} "
+        f"{f'as {f.role}' if f.role else 'overall'}, but not {size(effect, metric.unit)}."
         for f in forecasts
         if f.resolvable and f.resolvable > effect
     ]
@@ -84,7 +84,7 @@ def episodes_within(context: LoopContext, design: Design, policy: str, seconds: 
     """How many episodes this machine should play in that time."""
     if (each := context.time_of_an_episode(design, policy)) is None:
         raise InputError(
-            "Hours are no budget for hosted games, which cost credits. Give a number of episodes."
+            "Hosted games cost credits, so hours cannot be a budget. Give a number of episodes."
             if context.is_hosted
             else "It is not yet known how long a game takes here, so hours cannot be a budget. "
             "Play a few with `filmroom eval run`, or give a number of episodes."

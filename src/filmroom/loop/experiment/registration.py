@@ -166,7 +166,8 @@ def _freeze(
     ]
     if unusable := [m.name for m in used if m.all_episodes and m.name != "failure_rate"]:
         raise InputError(
-            f"{unusable[0]} counts void games, which a test launches again. Use it with `compare`."
+            f"{unusable[0]} counts games that failed to start, and a test plays those again. "
+            "Use it with `compare`."
         )
     # Where games are dear, most tests end without a gain, and never need their guardrails.
     is_dear = context.seats_processes(campaign.design, baseline.label)
@@ -193,12 +194,12 @@ def _freeze(
     warnings = repeat_warnings(context, changes)
     if outlook.resolvable and outlook.resolvable > rule.delta:
         warnings.append(
-            f"A budget of {budget} episodes resolves about "
-            f"{size(outlook.resolvable, metric.unit)}, not {size(rule.delta, metric.unit)}."
+            f"A budget of {budget} episodes can detect about "
+            f"{size(outlook.resolvable, metric.unit)}, but not {size(rule.delta, metric.unit)}."
         )
     edits = [c for c in candidates if c.build.code_digest != baseline.build.code_digest]
     if edits and not hypothesis.data.activation:
-        warnings.append("With no data.activation, a change that never ran would look refuted.")
+        warnings.append("Without data.activation, the test cannot tell if the changed code ran.")
     if design.slots:
         warnings.append("Seats are pinned, so the result may not hold in other seats.")
     record = record_of(past, primary, values) if past else None

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from filmroom._util.units import counted
 from filmroom.analysis.appearances import appearances
 from filmroom.loop.context import LoopContext
 from filmroom.loop.design import Design
@@ -99,21 +100,22 @@ def _look(tables: Tables, policy: str, event: str, seen: _Seen) -> None:
 
 
 def _result(candidate: str, event: str, ours: _Seen, theirs: _Seen) -> SmokeResult:
-    episodes = f"{ours.played} smoke episode{'s' * (ours.played != 1)}"
+    episodes = counted(ours.played, "smoke episode")
     verdict: Verdict | None = Verdict.RERUN
     if not (ours.played and theirs.played):
         detail = "No smoke episode could be played. `filmroom survey` shows why."
     elif ours.crashes == ours.played:
         detail = f"{candidate} failed in each of {episodes}. `filmroom policy check` shows why."
     elif theirs.fired:
-        detail = f"The baseline logs {event} too, so that cannot show that the change ran."
+        detail = f"The baseline logs {event} too, so it cannot show that the change ran."
     elif not ours.fired:
         verdict = Verdict.DID_NOT_FIRE
         detail = f"{event} was never logged in {episodes}. If it is rare, raise `data.smoke`."
     elif ours.joins and not any(ours.joins):
         detail = f"{event} was logged, but at no tick of the replay. Log the server's tick."
     else:
-        joined = "and joins to the replay" if ours.joins else "with no trace and replay to join"
         verdict = None
-        detail = f"{event} was logged {ours.fired} times in {episodes}, by it alone, {joined}."
+        detail = f"Only the candidate logged {event}: {ours.fired} times in {episodes}. " + (
+            "Its ticks match the replay." if ours.joins else "Its ticks could not be checked."
+        )
     return SmokeResult(candidate=candidate, detail=detail, verdict=verdict)

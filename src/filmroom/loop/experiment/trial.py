@@ -69,9 +69,9 @@ def extend(context: LoopContext, test: RegisteredTest, episodes: int) -> None:
     """Gives a test more episodes, within which it does not give up. That needs no correction."""
     outcome = test.outcome
     if outcome and not outcome.wants_more and outcome.verdict is not Verdict.NO_SIGNAL:
-        raise InputError(f"Its verdict is {outcome.verdict}, which more episodes cannot change.")
+        raise InputError(f"The verdict is {outcome.verdict}, and more episodes cannot change it.")
     if outcome and not test.inputs["episodes"].keys() <= context.warehouse.entries().keys():
-        raise InputError("Its episodes are no longer in this lab. Register it again, to test anew.")
+        raise InputError("The test's episodes are no longer in this lab. Register it again.")
     budget = test.episodes + episodes
     blocks = max((launch.stop for launch in test.launches), default=0) + episodes // len(
         test.registration.arms

@@ -226,9 +226,16 @@ class _Retelling:
 
     def _vote_story(self, ejected: int | None, votes: dict[int, int]) -> tuple[str, dict[int, str]]:
         if ejected is None:
-            return "a meeting ejected nobody", dict.fromkeys(votes, "met and ejected nobody")
+            return "a meeting ejected nobody", dict.fromkeys(
+                votes, "was in a meeting that ejected nobody"
+            )
         who = "an imposter" if self._roles[ejected] == "imposter" else "a crewmate"
         parts = {ejected: "was ejected"}
         parts |= {s: f"voted out {who}" for s in votes if votes[s] == ejected and s != ejected}
-        parts |= {s: f"stood by as {who} was ejected" for s in votes if s not in parts}
+        parts |= {s: self._bystander(s, ejected, who) for s in votes if s not in parts}
         return f"a meeting ejected {self._colours[ejected]}, {who}", parts
+
+    def _bystander(self, slot: int, ejected: int, who: str) -> str:
+        if self._roles[slot] == self._roles[ejected] == "imposter":
+            return "saw its partner ejected"
+        return f"did not vote for {who} who was ejected"

@@ -87,12 +87,14 @@ class Step:
 
     def __str__(self) -> str:
         letters = iter(self.players)
-        return (
-            re.sub(r"\b[AB]\b", lambda _: next(letters), self.phrase.words)
-            + f" in {self.room}" * (self.room is not None)
-            + f" for {self.least_ticks} ticks" * (self.least_ticks is not None)
-            + f" within {self.within_ticks} ticks" * (self.within_ticks is not None)
-        )
+        text = re.sub(r"\b[AB]\b", lambda _: next(letters), self.phrase.words)
+        if self.room is not None:
+            text += f" in {self.room}"
+        if self.least_ticks is not None:
+            text += f" for {self.least_ticks} ticks"
+        if self.within_ticks is not None:
+            text += f" within {self.within_ticks} ticks"
+        return text
 
 
 @dataclass(frozen=True)
@@ -145,7 +147,7 @@ def _step(text: str, earlier: list[Step], players: dict[str, str | None]) -> Ste
     if least is not None and not phrase.lasts:
         raise InputError("this takes one tick, so leave out `for`.")
     if parts["room"] and phrase.lasts:
-        raise InputError("a spell can cross rooms, so `in` goes on an instant, such as a kill.")
+        raise InputError("this can span several rooms. Use `in` on a single event, such as a kill.")
     for letter, role in named:
         if role and players.get(letter) not in (None, role):
             raise InputError(f"{letter} cannot be both crew and an imposter.")

@@ -173,7 +173,8 @@ def _one_way_each(sql: str, query: Query, number: int, known: list[str]) -> str:
     is_last = number == len(query.steps) - 1
     players = dict.fromkeys([query.subject, *query.steps[number].players] if is_last else known)
     # Midway, the earliest way leaves the most open. At the end, the latest is the one to watch.
-    order = [f"at_{number}"] * (not is_last) + [f"at_{n} DESC" for n in range(number)]
+    order = [] if is_last else [f"at_{number}"]
+    order += [f"at_{n} DESC" for n in range(number)]
     return f"""
         FROM ({sql}) QUALIFY row_number() OVER (
             PARTITION BY episode_id, start_{number}, {", ".join(f"{p}_slot" for p in players)}

@@ -108,7 +108,7 @@ def _moments_sql(tables: Tables, event: str) -> str:
         if event not in _EVENT_KINDS:
             raise InputError(f"There is no event {event!r}. {did_you_mean(event, _EVENT_KINDS)}")
         # A meeting ends by sending everyone to the table, which is nobody's own move.
-        on_foot = "AND alive AND meeting IS NULL" * event.startswith("room_")
+        on_foot = "AND alive AND meeting IS NULL" if event.startswith("room_") else ""
         return f"""
             SELECT episode_id, tick, slot, target_slot
             FROM events WHERE kind = '{event}' {on_foot}

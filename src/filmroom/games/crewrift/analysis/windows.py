@@ -91,9 +91,9 @@ def aligned_windows(
     if measure not in MEASURES:
         raise InputError(f"There is no measure {measure!r}. {did_you_mean(measure, MEASURES)}")
     if min(before, after) < 0 or step < 1 or max(before, after, step) >= 2**24:
-        raise InputError("A window reaches 0 ticks or more each way, in steps of 1 or more.")
+        raise InputError("--before and --after must be 0 or more, and --step must be 1 or more.")
     if before // step + after // step > _MOST_OFFSETS:
-        raise InputError(f"A window has at most {_MOST_OFFSETS} steps. Take longer ones.")
+        raise InputError(f"A window has at most {_MOST_OFFSETS} steps. Raise --step.")
     offsets = step * np.arange(-(before // step), after // step + 1)
     tracks = tracks_around(tables, event, offsets, policy, role)
     values, others = MEASURES[measure].of(tracks), ~(tracks.is_actor | tracks.is_target)

@@ -1,4 +1,4 @@
--- about: How often that meeting ejects the accused.
+-- about: How often a player whom it accuses is ejected in that meeting.
 -- numerator: accused ejected
 -- denominator: accusations
 -- unit: share

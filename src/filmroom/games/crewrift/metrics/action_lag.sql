@@ -1,4 +1,4 @@
--- about: How long its chat and votes take to reach the game. A slow player's own trace looks punctual.
+-- about: How long its chat and votes take to reach the game after it logs them.
 -- numerator: each seat's median ticks from logging an action to its arrival
 -- denominator: seats with such an action
 -- unit: ticks

@@ -1,4 +1,4 @@
--- about: How often a right ballot ends in an ejection.
+-- about: How often an imposter whom it votes for is ejected.
 -- numerator: hits whose target that meeting ejected
 -- denominator: hits
 -- unit: share

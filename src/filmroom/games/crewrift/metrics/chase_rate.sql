@@ -1,4 +1,4 @@
--- about: How often it follows and closes the gap by 8 px or more.
+-- about: How often it follows a player and closes the gap by 8 px or more.
 -- numerator: spells, times 1,000
 -- denominator: living play ticks
 -- unit: spells per 1,000 ticks

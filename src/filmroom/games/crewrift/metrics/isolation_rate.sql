@@ -1,4 +1,4 @@
--- about: How often it is that close to one player, with no third within 44 px.
+-- about: How often it stays within 32 px of one player, with nobody else within 44 px.
 -- numerator: spells, times 1,000
 -- denominator: living play ticks
 -- unit: spells per 1,000 ticks

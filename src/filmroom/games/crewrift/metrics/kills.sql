@@ -5,6 +5,6 @@
 -- role: imposter
 -- range: 0 to any
 -- better: higher
--- lever: when it decides to strike
+-- lever: when it decides to kill
 SELECT episode_id, slot, kills AS numerator
 FROM seats

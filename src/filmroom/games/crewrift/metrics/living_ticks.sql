@@ -1,4 +1,4 @@
--- about: How long it is alive and in play. Quick wins shorten it, so read its flag.
+-- about: How long it is alive and in play. Quick wins shorten it, so it may be an effect of winning.
 -- numerator: living play ticks
 -- denominator: seats played
 -- unit: play ticks

@@ -5,6 +5,6 @@
 -- role: imposter
 -- range: 0 to 1
 -- better: higher
--- lever: when it decides to strike
+-- lever: when it decides to kill
 SELECT episode_id, slot, kills >= 2 AS numerator
 FROM seats

@@ -5,6 +5,6 @@
 -- role: imposter
 -- range: 0 to 1
 -- better: lower
--- lever: when it decides to strike
+-- lever: when it decides to kill
 SELECT episode_id, slot, kills = 0 AS numerator
 FROM seats

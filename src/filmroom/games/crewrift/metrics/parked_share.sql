@@ -1,4 +1,4 @@
--- about: How much of its blind ready time it stays put.
+-- about: How much of the time it stays put, while its kill is ready and no crewmate is in view.
 -- numerator: such ticks under 40 px from where it was 120 ticks earlier
 -- denominator: ready ticks with no crew in view
 -- unit: share

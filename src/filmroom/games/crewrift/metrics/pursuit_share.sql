@@ -1,4 +1,4 @@
--- about: How much of its blind ready time it closes on crew.
+-- about: How much of the time it moves towards crew, while its kill is ready and no crewmate is in view.
 -- numerator: such ticks closing on the nearest crew by over 0.25 px
 -- denominator: ready ticks with no crew in view
 -- unit: share

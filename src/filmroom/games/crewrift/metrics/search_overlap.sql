@@ -1,4 +1,4 @@
--- about: How well its blind search matches where the crew then are, on 32 px cells.
+-- about: How well the places it searches match where the crew are, while its kill is ready and none is in view.
 -- numerator: Bhattacharyya overlap in each round, times its blind ticks
 -- denominator: ready ticks with no crew in view
 -- unit: share

@@ -1,4 +1,4 @@
--- about: Log loss of the same chances. The truth is given at least one chance in 1,000.
+-- about: Log loss of the chances that it gives others of being an imposter. A chance below 0.001 counts as 0.001.
 -- numerator: negative logs of the chance given to the truth
 -- denominator: ratings of living players
 -- unit: nats

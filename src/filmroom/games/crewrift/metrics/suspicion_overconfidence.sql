@@ -1,4 +1,4 @@
--- about: Calibration where it decides votes: the chance given less the share of imposters, in ratings of 0.5 or more.
+-- about: In its ratings of 0.5 or more: the mean chance given, minus the share who were imposters.
 -- numerator: chances given, less imposters
 -- denominator: ratings of 0.5 or more
 -- unit: share

@@ -1,4 +1,4 @@
--- about: Tasks finished for the time that it is alive and in play.
+-- about: Tasks finished per 1,000 ticks alive and in play.
 -- numerator: tasks finished alive, times 1,000
 -- denominator: living play ticks
 -- unit: tasks per 1,000 ticks

@@ -1,4 +1,4 @@
--- about: Hits less misses.
+-- about: Final ballots on imposters, minus final ballots on crew.
 -- numerator: ballots on imposters less ballots on crew
 -- denominator: crew seats
 -- unit: ballots a seat

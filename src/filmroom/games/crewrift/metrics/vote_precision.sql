@@ -1,4 +1,4 @@
--- about: How often a ballot on a player is right. Read it beside vote_hits and skip_rate.
+-- about: How often a player whom it votes for is an imposter. Read it beside vote_hits and skip_rate.
 -- numerator: ballots on imposters
 -- denominator: ballots on players
 -- unit: share

@@ -1,4 +1,4 @@
--- about: Other players' later ballots on the accused, in that meeting.
+-- about: Votes that other players cast for a player after it accuses them, in the same meeting.
 -- numerator: such ballots
 -- denominator: accusations
 -- unit: ballots an accusation

@@ -1,4 +1,4 @@
--- about: How often being ready over 150 px from crew ends in a kill.
+-- about: How often it kills, when its kill becomes ready over 150 px from any crewmate.
 -- numerator: such windows that end in its kill
 -- denominator: ready windows that open over 150 px from crew
 -- unit: share

@@ -1,4 +1,4 @@
--- about: The same after a kill that living crew, the victim aside, had a line of sight on.
+-- about: How often it is voted out as an imposter, in games where a crewmate could see it kill.
 -- numerator: such seats ejected
 -- denominator: imposter seats with a witnessed kill
 -- unit: share

@@ -1,10 +1,10 @@
--- about: How often it kills in the line of sight of living crew, the victim aside.
+-- about: How often a living crewmate other than the victim can see it kill.
 -- numerator: kills with a witness
 -- denominator: kills
 -- unit: share
 -- role: imposter
 -- range: 0 to 1
 -- better: lower
--- lever: how many onlookers it accepts for a kill
+-- lever: how many witnesses it accepts for a kill
 SELECT episode_id, slot, tick, witnesses > 0 AS numerator, 1 AS denominator
 FROM kill_scenes

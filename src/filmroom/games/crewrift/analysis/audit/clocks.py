@@ -78,7 +78,7 @@ def findings(traced: AuditedSeats, joined: AuditedSeats) -> Iterator[Discrepancy
                 len(rows),
                 f"In {len(cases):,} of {len(rows):,} seats it runs behind the server: its chat "
                 f"and votes arrive a median of up to {lag:,.0f} ticks after it logs them.",
-                "It is too slow for the game, though its own rows look punctual. Make each "
+                "It is too slow for the game, though its own trace looks on time. Make each "
                 "decision cheaper, or skip to the newest frame.",
                 "action_lag",
                 ticks=lag,

@@ -55,7 +55,7 @@ def findings(scope: AuditedSeats) -> Iterator[Discrepancy]:
                 f"It logs {subject} at the true position plus ({dx:+}, {dy:+}) pixels in "
                 f"{alike:,} of {len(rows):,} seats"
                 + (f", and with other errors in {others:,} more." if others else "."),
-                "Take the offset off where it reads the screen: its rooms and ranges inherit it.",
+                "Subtract the offset where it reads the screen. Rooms and distances are off too.",
                 dx=dx,
                 dy=dy,
                 positions=sum(row["positions"] for row in cases),

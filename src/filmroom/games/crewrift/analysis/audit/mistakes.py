@@ -91,7 +91,7 @@ _CHECKS = (
     _Check(
         "false_proof",
         "{} players that it confirmed as imposters were crew",
-        "What it takes for proof of a kill or a vent also fits bystanders.",
+        "Its rule for witnessing a kill or a vent also matches bystanders.",
         query=_FALSE_PROOF,
     ),
     _Check(
@@ -102,7 +102,7 @@ _CHECKS = (
     ),
     _Check(
         "lost_vote",
-        "{} votes that it chose while alive are not its ballot",
+        "{} votes that it logged while alive were not counted as logged",
         "Judge its votes by the table `ballots`, and have it vote earlier.",
         query=_LOST_VOTES,
     ),

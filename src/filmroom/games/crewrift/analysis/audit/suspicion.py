@@ -79,8 +79,8 @@ def _miscalibration(policy: str | None, bins: list[list[Row]]) -> Iterator[Discr
         len(ratings),
         f"Players that it rates at about {believed:.0%} are imposters {observed:.0%} of the "
         f"time, over {len(ratings):,} ratings.",
-        f"It is too {'suspicious' if overrated else 'trusting'} there, so a threshold does not "
-        "mean what it says. `filmroom plot calibration` shows the whole curve.",
+        f"It is too {'suspicious' if overrated else 'trusting'} in that range, so its thresholds "
+        "are off. `filmroom plot calibration` shows the whole curve.",
         "suspicion_brier",
         believed=believed,
         observed=observed,

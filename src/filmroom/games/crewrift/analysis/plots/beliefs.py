@@ -36,6 +36,7 @@ _LOGGED_POSITIONS = Need(
     "a trace of its positions",
     "(s.episode_id, s.slot) IN (SELECT (episode_id, slot) FROM trace_positions"
     " WHERE x NOTNULL AND y NOTNULL AND server_tick NOTNULL)",
+    is_trace=True,
 )
 
 
@@ -119,7 +120,7 @@ def calibration(warehouse: Warehouse, subject: Subject) -> Picture:
     with open_scope(warehouse, [subject.policy] if subject.policy else [], subject.episode_id) as s:
         qualities = sorted(suspicion.assess(in_step(s))[0], key=lambda quality: -quality.ratings)
     if not (qualities := qualities[:_MOST_POLICIES]):
-        raise nothing_to_draw(subject, "a trace of suspicions as crew")
+        raise nothing_to_draw(subject, "a trace of suspicions as crew", is_trace=True)
     columns = min(len(qualities), 3)
     rows, side = -(-len(qualities) // columns), 6.4 if columns == 1 else 4.2
     title = "Suspicion at meetings: how often it comes true"

@@ -14,7 +14,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 
-from filmroom.analysis.pictures import INK, MUTED, Picture, png_of
+from filmroom._util.units import counted
+from filmroom.analysis.pictures import INK, MUTED, Picture, Subject, png_of
 from filmroom.games.crewrift.analysis.plots.selection import OneGame
 from filmroom.games.crewrift.kernel.state import Array
 from filmroom.games.crewrift.maps.model import GameMap
@@ -127,11 +128,12 @@ def printable(text: object, longest: int = 400) -> str:
     return plain if len(plain) <= longest else f"{plain[: longest - 1]}…"
 
 
-def counted(number: int, noun: str) -> str:
-    """`1 kill`, `2 kills`."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+def who(subject: Subject, anyone: str) -> str:
+    """The subject's policy and role for a title, such as `starter:v1 as crew`."""
+    policy = subject.policy or anyone
+    return f"{policy} as {subject.role}" if subject.role else policy
 
 
 def some_of(shown: int, total: int, noun: str) -> str:
     """`3 kills`, or `3 of 9 kills` when not all fit."""
-    return f"{shown} of " * (shown < total) + counted(total, noun)
+    return f"{shown} of {counted(total, noun)}" if shown < total else counted(total, noun)

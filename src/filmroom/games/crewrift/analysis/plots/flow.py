@@ -5,11 +5,12 @@ import math
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
 
+from filmroom._util.units import counted
 from filmroom.analysis.movement import Period
 from filmroom.analysis.pictures import INK, Picture, Subject, drawing
 from filmroom.games.crewrift.analysis.flow import room_flow
 from filmroom.games.crewrift.analysis.plots import canvas
-from filmroom.games.crewrift.analysis.plots.canvas import BLUE, counted, key
+from filmroom.games.crewrift.analysis.plots.canvas import BLUE, key
 from filmroom.games.crewrift.analysis.plots.selection import nothing_to_draw, sample_on_one_map
 from filmroom.games.crewrift.maps.library import load_map
 from filmroom.games.crewrift.maps.model import GameMap
@@ -25,14 +26,14 @@ def flow(warehouse: Warehouse, subject: Subject) -> Picture:
         found = room_flow(tables, policy=subject.policy, role=subject.role, map_name=map_name)
     if not (periods := [period for period in found.periods if period.walks]):
         raise nothing_to_draw(subject, "a walk from one room to another")
-    who = (subject.policy or "everyone") + f" as {subject.role}" * bool(subject.role)
+    who = canvas.who(subject, "everyone")
     title = f"Room flow of {who} on {map_name}, over {counted(found.episodes, 'episode')}"
     columns = min(len(periods), 2)
     rows, game_map = math.ceil(len(periods) / columns), load_map(map_name)
     with drawing(13, 1.2 + rows * (7 if columns == 1 else 4.1)) as figure:
         for place, period in enumerate(periods, 1):
             _draw_period(figure.add_subplot(rows, columns, place), game_map, period)
-        arrows = f"a period's {_MOST_ARROWS} commonest walks, as wide as they are common within it"
+        arrows = f"the {_MOST_ARROWS} most common walks of each period; wider is more common"
         canvas.frame(figure, title, [key(arrows, ">", BLUE, linestyle="-")])
         caption = f"{title}, by ticks since play began or resumed. Vents and ghosts are left out."
         return canvas.finished(figure, f"flow-{map_name}", caption)

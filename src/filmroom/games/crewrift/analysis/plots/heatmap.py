@@ -8,9 +8,9 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from filmroom._util.units import counted
 from filmroom.analysis.pictures import INK, Picture, Subject, drawing
 from filmroom.games.crewrift.analysis.plots.canvas import (
-    counted,
     draw_floor,
     finished,
     frame,

@@ -9,10 +9,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
+from filmroom._util.units import counted
 from filmroom.analysis.pictures import INK, MUTED, Picture, Subject, drawing
 from filmroom.errors import InputError
 from filmroom.games.crewrift.analysis.plots import canvas
-from filmroom.games.crewrift.analysis.plots.canvas import BLUE, GREEN, VERMILION, counted, key
+from filmroom.games.crewrift.analysis.plots.canvas import BLUE, GREEN, VERMILION, key
 from filmroom.games.crewrift.analysis.plots.labels import Label, place_labels
 from filmroom.games.crewrift.analysis.plots.selection import (
     ITS_SEATS,

@@ -25,6 +25,7 @@ _LOGGED_MODES = Need(
     "a trace of its modes",
     f"(s.episode_id, s.slot) IN (SELECT (episode_id, slot) FROM ({MODE_CHANGES})"
     " WHERE mode NOTNULL)",
+    is_trace=True,
 )
 # Each true event's words, marker and colour.
 _MARKS = {
@@ -62,7 +63,7 @@ def modes(warehouse: Warehouse, subject: Subject) -> Picture:
                 Patch(color=PALE, label="true meeting"),
                 Patch(fc="none", ec=MUTED, hatch="//", lw=0, label="after the trace ends"),
             ]
-            asked = [key(f"tick {subject.tick}", linestyle="--")] * (subject.tick is not None)
+            asked = [] if subject.tick is None else [key(f"tick {subject.tick}", linestyle="--")]
             canvas.frame(figure, title, [*keys, *asked])
             caption = f"{title}. Markers come from the replay, and bars from the policy's trace."
             name = game.file_name("modes", game.suited[0].slot, subject.tick)

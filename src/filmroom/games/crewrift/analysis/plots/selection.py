@@ -28,6 +28,7 @@ class Need(NamedTuple):
 
     words: str
     condition: str = "true"
+    is_trace: bool = False
 
 
 PLAY = Need("a replay of play")
@@ -45,7 +46,8 @@ class PlottedPlayer(NamedTuple):
     @property
     def label(self) -> str:
         """Its name on a map."""
-        return self.color + "*" * self.chosen + " (imposter)" * (self.role == "imposter")
+        name = f"{self.color}*" if self.chosen else self.color
+        return f"{name} (imposter)" if self.role == "imposter" else name
 
     def __str__(self) -> str:
         return f"{self.policy or 'unknown policy'} as {self.role} ({self.color}, seat {self.slot})"
@@ -124,7 +126,7 @@ def open_game(warehouse: Warehouse, subject: Subject, need: Need = PLAY) -> Iter
             _episode_filter(subject),
         )
     if not found:
-        raise nothing_to_draw(subject, need.words)
+        raise nothing_to_draw(subject, need.words, is_trace=need.is_trace)
     episode_id, map_name, last_tick, slots = found[0].values()
     if subject.tick is not None and not 0 <= subject.tick <= last_tick:
         raise InputError(f"That episode runs from tick 0 to {last_tick}. Give a tick between.")
@@ -137,14 +139,14 @@ def open_game(warehouse: Warehouse, subject: Subject, need: Need = PLAY) -> Iter
         yield OneGame(tables, episode_id, map_name, end_tick, players, [players[s] for s in slots])
 
 
-def nothing_to_draw(subject: Subject, needed: str) -> InputError:
+def nothing_to_draw(subject: Subject, needed: str, *, is_trace: bool = False) -> InputError:
     """The error for a subject that lacks what its picture needs."""
     parts = {"of": subject.policy, "as": subject.role, "in slot": subject.slot, "on": subject.map}
     seat = "".join(f" {word} {value}" for word, value in parts.items() if value is not None)
     place = f"episode {subject.episode_id}" if subject.episode_id else "a valid episode"
     remedy = (
         "Play traced games with `filmroom eval run --trace 1`, or import artifacts."
-        if "trace" in needed
+        if is_trace
         else "Choose other seats, or import episodes with their replays."
     )
     return InputError(f"Nothing to draw: no seat{seat} has {needed} in {place}. {remedy}")

@@ -7,10 +7,11 @@ from typing import Any
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import PercentFormatter
 
+from filmroom._util.units import counted
 from filmroom.analysis.pictures import INK, MUTED, Picture, Subject, drawing
 from filmroom.errors import InputError
 from filmroom.games.crewrift.analysis.plots import canvas
-from filmroom.games.crewrift.analysis.plots.canvas import BLUE, PALE, VERMILION, counted, printable
+from filmroom.games.crewrift.analysis.plots.canvas import BLUE, PALE, VERMILION, printable
 from filmroom.games.crewrift.analysis.plots.selection import (
     OneGame,
     episodes_by_map,
@@ -103,7 +104,8 @@ def _by_meeting(game: OneGame) -> Picture:
                 words, fill, ink = _OUTCOMES.get(ballot["outcome"], _OUTCOMES["none"])
                 if ballot["outcome"] in ("crew", "imposter"):
                     words = game.players[ballot["target_slot"]].color
-                    words += " (imposter)" * (ballot["outcome"] == "imposter")
+                if ballot["outcome"] == "imposter":
+                    words += " (imposter)"
                 axes.add_patch(
                     Rectangle((x - 0.47, y - 0.44), 0.94, 0.88, fc=fill, ec=MUTED, lw=0.5)
                 )

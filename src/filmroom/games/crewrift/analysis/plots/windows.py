@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from filmroom._util.units import counted
 from filmroom.analysis.movement import Curve, Windows
 from filmroom.analysis.pictures import MUTED, Picture, Subject, drawing
 from filmroom.games.crewrift.analysis.plots import canvas
@@ -11,7 +12,6 @@ from filmroom.games.crewrift.analysis.plots.canvas import (
     BLUE,
     GREEN,
     VERMILION,
-    counted,
     key,
 )
 from filmroom.games.crewrift.analysis.plots.selection import nothing_to_draw, sample_on_one_map
@@ -44,7 +44,7 @@ def windows(warehouse: Warehouse, subject: Subject) -> Picture:
         ]
     if not found[0].events:
         raise nothing_to_draw(subject, f"an event {event!r}")
-    actor = (subject.policy or "anyone") + f" as {subject.role}" * bool(subject.role)
+    actor = canvas.who(subject, "anyone")
     title = (
         f"Around {canvas.printable(event, 120)!r} by {actor} on {map_name}: "
         f"{counted(found[0].events, 'event')} in {counted(found[0].episodes, 'episode')}"
@@ -56,7 +56,7 @@ def windows(warehouse: Warehouse, subject: Subject) -> Picture:
             _draw_means(axes, measured)
         for curve in found[1].curves:
             _draw_curve(support, curve, "events")
-        support.set_title("Events behind each point; meetings and deaths cut windows", size=10)
+        support.set_title("Events at each point; a meeting or a death ends a window", size=10)
         support.set_ylabel("events")
         for axes in figure.axes:
             axes.axvline(0, color=MUTED, linewidth=0.8)
