@@ -1,13 +1,13 @@
 """Following batches through the change feed until they end."""
 
 import math
-import random
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from filmroom._util.backoff import backoff, with_jitter
 from filmroom.errors import InputError
 from filmroom.evidence.checkpoint import Checkpoint, Until, Watched, WatchState
 from filmroom.evidence.selection import in_groups, manifest_pages, select
@@ -130,7 +130,7 @@ class _Watch:
         self._batches: dict[str, str] = {}
         self._changes = 0
         self._renewals = 0
-        self._next_pause = _FIRST_PAUSE_SECONDS
+        self._pauses = backoff(_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS)
         self._start_from(self.state)
 
     def run(self) -> WatchResult:
@@ -158,22 +158,22 @@ class _Watch:
                     return result
             except FeedRestartError as error:
                 self._renew(error)
-                self._pause(self._back_off())
+                self._pause(next(self._pauses))
                 continue
             except UnreachableError as error:
                 if not self._batches:
                     raise  # It has never answered, so the address is the likelier cause.
                 self.on_notice(f"{error} Still watching.")
-                self._pause(self._back_off())
+                self._pause(next(self._pauses))
                 continue
             if self._changes > changes:
-                self._next_pause = _FIRST_PAUSE_SECONDS
+                self._pauses = backoff(_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS)
                 least = 0.0 if len(self._groups) == 1 else 1.0
             else:
                 # A server that held the poll has done the waiting; one that did not gets a rest.
-                least = self._back_off() - (time.monotonic() - began)
+                least = next(self._pauses) - (time.monotonic() - began)
             if hold:
-                self._pause(max(advised, least))
+                self._pause(max(with_jitter(advised), least))
             hold = True
 
     def _drain(self, group: int, hold: bool) -> int:
@@ -195,7 +195,7 @@ class _Watch:
             if not page.has_more:
                 return page.poll_after_seconds
             if page.next_cursor == cursor and not changes:
-                self._pause(self._back_off())
+                self._pause(next(self._pauses))
             wait = 0
 
     def _ask(self, group: int, cursor: str | None, wait: float) -> ChangePage:
@@ -269,17 +269,12 @@ class _Watch:
             self.on_notice(f"Taking a new snapshot: {error}")
         self._start_from(self.state.blank())
 
-    def _back_off(self) -> float:
-        pause = self._next_pause
-        self._next_pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
-        return pause
-
     def _pause(self, seconds: float) -> None:
         if seconds <= 0:
             return
         if seconds >= self._time_left():
             raise DeadlineError("The next poll would come after the deadline.")
-        self.sleep(min(seconds * random.uniform(1, 1.1), self._time_left()))
+        self.sleep(seconds)
 
     def _time_left(self) -> float:
         left = math.inf if self.deadline is None else self.deadline - time.monotonic()

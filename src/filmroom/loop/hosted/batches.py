@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from filmroom._util.backoff import backoff
 from filmroom._util.files import digest_of, read_json, remove, write_atomically
 from filmroom.evidence.collect import collect
 from filmroom.loop.design import Design
@@ -142,7 +143,7 @@ def _patiently(
     action: Callable[[], _Result], seconds: float, title: str, listener: Listener
 ) -> _Result:
     """Tries again through an outage, for about that long."""
-    waited, pause = 0.0, 1.0
+    waited, pauses = 0.0, backoff(1, _LONGEST_PAUSE_SECONDS)
     while True:
         try:
             return action()
@@ -150,5 +151,5 @@ def _patiently(
             if waited >= seconds:
                 raise
         listener(Working(f"Waiting for the server: {title}", 0, 1))
-        time.sleep(pause)
-        waited, pause = waited + pause, min(2 * pause, _LONGEST_PAUSE_SECONDS)
+        time.sleep(pause := next(pauses))
+        waited += pause

@@ -9,6 +9,7 @@ from email.utils import parsedate_to_datetime
 
 import httpx2
 
+from filmroom._util.backoff import backoff
 from filmroom.platform.errors import DeadlineError
 
 
@@ -71,6 +72,7 @@ class Attempts:
         self._deadline = deadline
         self._faults = 0
         self._waited = 0.0
+        self._pauses = backoff(policy.first_pause_seconds)
 
     def time_left(self, most: float) -> float:
         """How long the next step may take.
@@ -95,8 +97,7 @@ class Attempts:
         else:
             self._faults += 1
             spent = self._faults >= self._policy.attempts
-            pause = self._policy.first_pause_seconds * 2 ** (self._faults - 1)
-            pause *= random.uniform(1, 1.25)
+            pause = next(self._pauses)
         if self.time_left(pause) < pause:
             raise DeadlineError(f"The next attempt would pass the deadline ({fault}).")
         if not spent:
