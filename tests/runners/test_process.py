@@ -226,10 +226,10 @@ def parent_of(pid):
     return int(Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()[1])
 
 
-@pytest.mark.parametrize("victim", ["the command", "the worker", "the keeper and the command"])
+@pytest.mark.parametrize("victim", ["the command", "the worker", "the supervisor and the command"])
 def test_no_process_is_left_after_a_sigkill(tmp_path, victim):
     require(sys.platform == "linux", "only Linux can find a process that left its group")
-    scratch, spawns = tmp_path / "scratch", "keeper" not in victim
+    scratch, spawns = tmp_path / "scratch", "supervisor" not in victim
     scratch.mkdir()
     command = subprocess.Popen(
         [sys.executable, "-c", RUNS_AN_EPISODE, tmp_path, "spawns" * spawns],
@@ -240,13 +240,13 @@ def test_no_process_is_left_after_a_sigkill(tmp_path, victim):
         eventually(lambda: len(logged_pids(scratch)) == 3 + 2 * spawns)
         [episode] = scratch.glob("filmroom-episode-*")
         pids = logged_pids(episode)
-        keeper = parent_of(int((episode / "logs/game.log").read_text().split()[1]))
-        worker = parent_of(keeper)
+        supervisor = parent_of(int((episode / "logs/game.log").read_text().split()[1]))
+        worker = parent_of(supervisor)
         assert parent_of(worker) == command.pid and all(map(is_alive, pids))
         victims = {"the command": [command.pid], "the worker": [worker]}
-        for pid in victims.get(victim, [keeper, command.pid]):
+        for pid in victims.get(victim, [supervisor, command.pid]):
             os.kill(pid, signal.SIGKILL)
-        eventually(lambda: not any(map(is_alive, [*pids, keeper, worker])))
+        eventually(lambda: not any(map(is_alive, [*pids, supervisor, worker])))
         assert not spawns or not episode.exists()
         if victim == "the worker":  # its episode is played again
             eventually(lambda: len(logged_pids(scratch)) == 5)

@@ -2,18 +2,19 @@
 
 import os
 import shutil
-import signal
 import socket
-import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import httpx2
 
+from filmroom._util.files.lines import quote_last_line
+from filmroom._util.processes import Invocation, StartError, Supervisor
 from filmroom.errors import FilmroomError
 from filmroom.evidence.download import Downloader
 from filmroom.evidence.unpack import decode
@@ -22,14 +23,19 @@ from filmroom.wire.episodes import EpisodeRow
 
 _CONTAINER_PORT = 8080
 _CONTAINER_FOLDER = "/coworld-replay"
-_STOP_SECONDS = 5
+_GAME = "game"
 
 
 class ReplayServer(NamedTuple):
-    """A game in replay mode, and the page that shows the replay."""
+    """A game that is running in replay mode.
+
+    Attributes:
+        url: The page that shows the replay.
+        wait: Returns when the game exits.
+    """
 
     url: str
-    process: "subprocess.Popen[bytes]"
+    wait: Callable[[], object]
 
 
 def declares_viewer(manifest: Mapping[str, Any]) -> bool:
@@ -64,9 +70,14 @@ def replay_mode(
         _fetch_replay(platform, row, Path(scratch) / "download", folder / "replay")
         settings = _settings("127.0.0.1", port, (folder / "replay").as_uri()) if command else {}
         log = Path(scratch) / "game.log"
-        with _running(argv, settings, log) as process:
-            _wait_until_healthy(process, f"http://127.0.0.1:{port}/healthz", timeout, log)
-            yield ReplayServer(f"http://127.0.0.1:{port}/client/replay", process)
+        with Supervisor(Path(scratch)) as supervisor:
+            supervisor.start(_GAME, Invocation(argv, log, {**os.environ, **settings}))
+            try:
+                _wait_until_healthy(supervisor, f"http://127.0.0.1:{port}/healthz", timeout, log)
+            except StartError as error:
+                raise FilmroomError(f"Cannot start {error}.") from None
+            url = f"http://127.0.0.1:{port}/client/replay"
+            yield ReplayServer(url, partial(supervisor.wait, _GAME))
 
 
 def _settings(host: str, port: int, replay_uri: str) -> dict[str, str]:
@@ -111,41 +122,12 @@ def _fetch_replay(platform: Platform, row: EpisodeRow, scratch: Path, target: Pa
         target.write_bytes(platform.artifact(row.id, "replay"))
 
 
-@contextmanager
-def _running(
-    argv: list[str], settings: Mapping[str, str], log: Path
-) -> Iterator["subprocess.Popen[bytes]"]:
-    with log.open("wb") as output:
-        try:
-            process = subprocess.Popen(
-                argv,
-                env={**os.environ, **settings},
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
-            )
-        except (OSError, ValueError) as error:
-            raise FilmroomError(f"Cannot start {argv[0]}: {error}.") from None
-    try:
-        yield process
-    finally:
-        for ending in (signal.SIGTERM, signal.SIGKILL):
-            with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
-                os.killpg(process.pid, ending)
-                process.wait(_STOP_SECONDS)
-
-
-def _wait_until_healthy(
-    process: "subprocess.Popen[bytes]", url: str, timeout: float, log: Path
-) -> None:
+def _wait_until_healthy(supervisor: Supervisor, url: str, timeout: float, log: Path) -> None:
     deadline = time.monotonic() + timeout
     with httpx2.Client(timeout=1, trust_env=False) as client:
-        while process.poll() is None and time.monotonic() < deadline:
+        while (code := supervisor.wait(_GAME, 0.2)) is None and time.monotonic() < deadline:
             with suppress(httpx2.RequestError):
                 if client.get(url).status_code == 200:
                     return
-            time.sleep(0.2)
-    fate = f"was not ready in {timeout:g} s" if process.poll() is None else "exited"
-    last_words = log.read_text(errors="replace").strip().rpartition("\n")[2][:300]
-    raise FilmroomError(f"The game {fate} in replay mode. Its last line: {last_words or 'none'}")
+    cause = f"was not ready in {timeout:g} s" if code is None else "exited"
+    raise FilmroomError(f"The game {cause} in replay mode. {quote_last_line(log)}".strip())

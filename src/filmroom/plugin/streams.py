@@ -1,7 +1,6 @@
 """A game's events as it writes them down: in its events file, or through its own expander."""
 
 import math
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -9,7 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from filmroom._util.files.disk import MAX_FILE_BYTES, check_size
-from filmroom._util.files.lines import json_objects, lines_of
+from filmroom._util.files.lines import json_objects, lines_of, quote_last_line
+from filmroom._util.files.lines import last_lines as last_lines
+from filmroom._util.files.lines import tail_of as tail_of
+from filmroom._util.processes import Invocation, StartError, run_program
 from filmroom.errors import InputError
 from filmroom.plugin.options import GameOptions
 
@@ -56,23 +58,15 @@ def expanded_events(options: GameOptions, replay: bytes) -> list[Event]:
             words = [*words, "{replay}"]
         places = {"python": sys.executable, "game": options.folder, "replay": given}
         argv = [filled(word, places) for word in words]
+        invocation = Invocation(argv, printed, cwd=options.folder, error_log=log)
         try:
-            with printed.open("wb") as out, log.open("wb") as err:
-                code = subprocess.run(
-                    argv,
-                    cwd=options.folder,
-                    stdin=subprocess.DEVNULL,
-                    stdout=out,
-                    stderr=err,
-                    timeout=EXPANDER_SECONDS,
-                ).returncode
-        except subprocess.TimeoutExpired:
-            raise InputError(f"The expander did not end within {EXPANDER_SECONDS} s.") from None
-        except OSError as error:
-            cause = f"{error.filename}: {error.strerror}"
-            raise InputError(f"The expander could not start: {cause}.") from None
+            code = run_program(invocation, EXPANDER_SECONDS)
+        except StartError as error:
+            raise InputError(f"The expander could not start: {error}.") from None
+        if code is None:
+            raise InputError(f"The expander did not end within {EXPANDER_SECONDS} s.")
         if code:
-            raise InputError(f"The expander ended with code {code}. {last_words(log)}".strip())
+            raise InputError(f"The expander ended with code {code}. {quote_last_line(log)}".strip())
         check_size(printed.stat().st_size, MAX_FILE_BYTES, "The expander's output")
         lines = lines_of(printed.read_bytes(), "The expander's output")
     if events := list(events_of(json_objects(lines))):
@@ -85,26 +79,6 @@ def filled(text: str, places: dict[str, Any]) -> str:
     for name, value in places.items():
         text = text.replace(f"{{{name}}}", str(value))
     return text
-
-
-def last_lines(log: Path, count: int = 8) -> list[str]:
-    """The end of a log, with long lines cut."""
-    lines = tail_of(log, 2**14).decode(errors="replace").strip().splitlines()
-    return [line[:300] for line in lines[-count:]]
-
-
-def last_words(log: Path) -> str:
-    """A sentence with the last line of a log, which usually says why a program stopped."""
-    return "".join(f"Its last line: {line}" for line in last_lines(log, 1))
-
-
-def tail_of(path: Path, size: int) -> bytes:
-    """At most the last `size` bytes of a file. Nothing if there is no such file."""
-    if not path.is_file():
-        return b""
-    with path.open("rb") as file:
-        file.seek(max(path.stat().st_size - size, 0))
-        return file.read(size)
 
 
 def as_number(value: Any) -> float | None:

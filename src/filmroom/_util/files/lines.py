@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from filmroom._util.files.disk import check_size
@@ -55,3 +56,23 @@ def json_objects(
                 continue
         if malformed:
             malformed.note(line)
+
+
+def tail_of(path: Path, size: int) -> bytes:
+    """Returns at most the last `size` bytes of a file, and nothing if there is no such file."""
+    if not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - size, 0))
+        return file.read(size)
+
+
+def last_lines(log: Path, count: int = 8) -> list[str]:
+    """Returns the last lines of a log, each cut to 300 characters."""
+    lines = tail_of(log, 2**14).decode(errors="replace").strip().splitlines()
+    return [line[:300] for line in lines[-count:]]
+
+
+def quote_last_line(log: Path) -> str:
+    """Returns a sentence that quotes a log's last line, or nothing if the log is empty."""
+    return "".join(f"Its last line: {line}" for line in last_lines(log, 1))

@@ -118,7 +118,7 @@ def replay_open(
             replay_mode(platform, row, manifest, command=command, timeout=timeout_seconds) as game,
         ):
             _present(game.url, open_browser, stays=True)
-            game.process.wait()
+            game.wait()
     elif local:
         from filmroom.server import Host, ServerSettings
 

@@ -12,12 +12,12 @@ from websockets.exceptions import PayloadTooBig
 from websockets.frames import CloseCode, Frame, Opcode
 from websockets.protocol import State
 
+from filmroom._util.processes import describe_exit
 from filmroom.plugin.engine import ProcessEngine
 from filmroom.runners.lockstep.player import PlayerProcess
 from filmroom.runners.lockstep.reuse import Habits
 from filmroom.runners.lockstep.settings import PlayerSettings
 from filmroom.runners.lockstep.sockets import MOST_MESSAGE_BYTES, PING, SocketServer, WebSocket
-from filmroom.runners.process.outputs import ending
 
 _MOST_MESSAGES, _MOST_BYTES = 1000, 2**20  # between two ticks
 _MOST_LOG_BYTES, _LOG_CHECK_FRAMES = 256 * 2**20, 64
@@ -205,4 +205,4 @@ class Connection:
             self._server.serve_until(
                 lambda: process.exit_code is not None, _DYING_SECONDS, process.poll
             )
-        self.fail("hung up" if process.exit_code is None else ending(process.exit_code))
+        self.fail("hung up" if process.exit_code is None else describe_exit(process.exit_code))

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import parse_qs, urlsplit
 
+from filmroom._util.processes import describe_exit
 from filmroom.plugin.engine import ProcessEngine
 from filmroom.runners.lockstep.connection import Connection
 from filmroom.runners.lockstep.reuse import started_players
 from filmroom.runners.lockstep.settings import LATE_ANSWERS, PlayerSettings
 from filmroom.runners.lockstep.sockets import SocketServer, WebSocket
 from filmroom.runners.process.network import HOST, Reconnections
-from filmroom.runners.process.outputs import EpisodeError, ending
+from filmroom.runners.process.outputs import EpisodeError
 from filmroom.runners.process.workspace import copy_artifact, copy_log, new_token, seat_variables
 from filmroom.wire.jobs import NEVER_CONNECTED, EpisodeJob
 from filmroom.wire.layout import file_name
@@ -100,7 +101,7 @@ class ProcessPlayers:
         elif connection.fault:
             cause = f"{NEVER_CONNECTED}, and {connection.fault}"
         elif process.exit_code is not None:
-            cause = f"{NEVER_CONNECTED}, and {ending(process.exit_code)}"
+            cause = f"{NEVER_CONNECTED}, and {describe_exit(process.exit_code)}"
         connection.fault = cause
         policy, log = self._job.seats[slot].policy, file_name("player_logs", slot)
         return EpisodeError("player_error", f"{policy}, in seat {slot}, {cause}. See {log}.", slot)

@@ -5,7 +5,6 @@ import os
 import re
 import site
 import socket
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -13,13 +12,14 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
+from filmroom._util.processes import Invocation, Supervisor
 from filmroom.plugin.streams import filled
 from filmroom.runners.lockstep.settings import PlayerSettings
 from filmroom.runners.process.network import reserved_port
-from filmroom.runners.process.processes import keeper_command
 from filmroom.wire.jobs import SeatJob
 from filmroom.wire.snapshots import restore_snapshot
 
+_PLAYER = "player"
 _LAUNCHER = Path(__file__).with_name("launcher.py")
 _PYTHON = re.compile(r"python[\d.]*")
 _PYTHON_FLAG = re.compile(r"-[uBOsEq]+")
@@ -34,27 +34,9 @@ _REPEATABLE = {
 }
 
 
-class KeptFolder:
-    """A temporary folder, with a keeper that removes it and ends all that it has started.
-
-    That happens on `close`, and also if this process is killed.
-    """
-
-    def __init__(self, shared_descriptors: tuple[int, ...] = ()) -> None:
-        self.path = Path(tempfile.mkdtemp(prefix="filmroom-player-")).resolve()
-        self.line, theirs = socket.socketpair()
-        with theirs:
-            self._keeper = subprocess.Popen(
-                keeper_command(self.path),
-                stdin=theirs.fileno(),
-                stdout=theirs.fileno(),
-                pass_fds=shared_descriptors,
-                start_new_session=True,
-            )
-
-    def close(self) -> None:
-        self.line.close()
-        self._keeper.wait()
+def new_scratch_folder() -> Path:
+    """Makes a temporary folder, for a `Supervisor` to delete."""
+    return Path(tempfile.mkdtemp(prefix="filmroom-player-")).resolve()
 
 
 class PlayerProcess:
@@ -75,9 +57,9 @@ class PlayerProcess:
         self._options = {"cache_folder": str(cache_folder), "fork": may_fork}
         self._cleanup = ExitStack()
         self._control, self._their_control = map(self._cleanup.enter_context, socket.socketpair())
-        self._kept = KeptFolder((self._their_control.fileno(),))
-        self._cleanup.callback(self._kept.close)
-        folder = self._kept.path
+        folder = new_scratch_folder()
+        self._supervisor = Supervisor(folder, [self._their_control.fileno()])
+        self._cleanup.enter_context(self._supervisor)
         self.log, self.artifact = folder / "log", folder / "artifact.zip"
         self.slow_calls, self._disk = folder / "slow-calls", folder / "disk"
         self.exit_code: int | None = None
@@ -85,7 +67,7 @@ class PlayerProcess:
         self.start_error: str | None = None
         self.is_paused, self.games = False, 0
         self._is_spent = False
-        self._unread = {self._control: b"", self._kept.line: b""}
+        self._unread = b""
 
     def begin_game(self, variables: Mapping[str, str]) -> None:
         """Starts the player on a game, with the variables that say which."""
@@ -94,7 +76,7 @@ class PlayerProcess:
         if self.is_paused:
             os.truncate(self.log, self._log_size_at_pause)
             self.artifact.unlink(missing_ok=True)
-            _send(self._control, self._variables)
+            self._send_variables()
         else:
             self._start()
 
@@ -118,9 +100,9 @@ class PlayerProcess:
             | self._variables
         )
         argv = self._launched([filled(word, places) for word in build.program.command])
-        order = {"name": "player", "argv": argv, "env": environment, "cwd": str(source)}
-        shared = [self._their_control.fileno()] * (str(_LAUNCHER) in argv)
-        _send(self._kept.line, order | {"log": str(self.log), "descriptors": shared})
+        shared = [self._their_control.fileno()] if str(_LAUNCHER) in argv else []
+        invocation = Invocation(argv, self.log, environment, source, descriptors=shared)
+        self._supervisor.start(_PLAYER, invocation)
 
     def _launched(self, argv: list[str]) -> list[str]:
         """The command, through the launcher if it is `python -m MODULE` or `python FILE.py`."""
@@ -139,24 +121,30 @@ class PlayerProcess:
 
     def poll(self) -> None:
         """Takes in what has become of the process."""
-        for report in self._reports(self._control):
+        for report in self._launcher_reports():
             if "code" in report:
                 self.exit_code, self.cpu_seconds = report["code"], report["cpu_seconds"]
                 self._is_spent |= report["strays"]
             else:
                 self.is_paused = True
                 self._log_size_at_pause, self._files_at_pause = self.log_size(), self._files()
-                _send(self._control, self._variables)
-        for report in self._reports(self._kept.line):
-            if "pid" not in report:
-                self._is_spent, self.start_error = True, report.get("error")
-                self.exit_code = report.get("code", 1) if self.exit_code is None else self.exit_code
+                self._send_variables()
+        supervisor = self._supervisor
+        supervisor.poll()
+        if supervisor.codes or supervisor.errors:
+            self._is_spent, self.start_error = True, supervisor.errors.get(_PLAYER)
+            if self.exit_code is None:
+                self.exit_code = supervisor.codes.get(_PLAYER, 1)
 
-    def _reports(self, line: socket.socket) -> Iterator[dict[str, Any]]:
+    def _launcher_reports(self) -> Iterator[dict[str, Any]]:
         with suppress(BlockingIOError, ConnectionError):
-            self._unread[line] += line.recv(2**16, socket.MSG_DONTWAIT)
-        *whole, self._unread[line] = self._unread[line].split(b"\n")
+            self._unread += self._control.recv(2**16, socket.MSG_DONTWAIT)
+        *whole, self._unread = self._unread.split(b"\n")
         return map(json.loads, whole)
+
+    def _send_variables(self) -> None:
+        with suppress(ConnectionError):  # the loss shows as a player that never connects
+            self._control.sendall(json.dumps(self._variables).encode() + b"\n")
 
     def log_size(self) -> int:
         return self.log.stat().st_size if self.log.exists() else 0
@@ -175,14 +163,7 @@ class PlayerProcess:
         """Ends the player and all that it started, and keeps its files."""
         self.poll()
         self._is_spent, self.exit_code = True, 1 if self.exit_code is None else self.exit_code
-        _send(self._kept.line, {"stop": None})
-        with suppress(OSError), self._kept.line.makefile("rb") as reports:
-            any(b'"cleared"' in report for report in reports)
+        self._supervisor.stop_all()
 
     def close(self) -> None:
         self._cleanup.close()
-
-
-def _send(line: socket.socket, message: Mapping[str, object]) -> None:
-    with suppress(ConnectionError):  # the loss shows as a player that never connects
-        line.sendall(json.dumps(message).encode() + b"\n")

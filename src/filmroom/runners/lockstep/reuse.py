@@ -2,11 +2,14 @@
 
 import atexit
 from collections import defaultdict
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 from filmroom._util.files import digest_of
-from filmroom.runners.lockstep.player import KeptFolder, PlayerProcess
+from filmroom._util.processes import Supervisor
+from filmroom.runners.lockstep.player import PlayerProcess, new_scratch_folder
 from filmroom.runners.lockstep.settings import PlayerSettings
 from filmroom.wire.jobs import SeatJob
 
@@ -34,7 +37,8 @@ class StartedPlayers:
     def __init__(self) -> None:
         self._idle: list[tuple[str, PlayerProcess]] = []
         self._habits = defaultdict[str, Habits](Habits)
-        self._results: KeptFolder | None = None
+        self._cache_folder: Path | None = None
+        self._cleanup = ExitStack()
 
     def habits(self, seat: SeatJob) -> Habits:
         return self._habits[_key(seat)]
@@ -47,8 +51,11 @@ class StartedPlayers:
                 return entry[1]
         folder = None
         if seat.build.program and seat.build.program.cache:
-            self._results = self._results or KeptFolder()
-            (folder := self._results.path / key).mkdir(exist_ok=True)
+            if self._cache_folder is None:
+                self._cache_folder = new_scratch_folder()
+                # It runs nothing. It deletes the folder even if this process is killed.
+                self._cleanup.enter_context(Supervisor(self._cache_folder))
+            (folder := self._cache_folder / key).mkdir(exist_ok=True)
         return PlayerProcess(seat, settings, folder, may_fork)
 
     def give_back(self, seat: SeatJob, process: PlayerProcess, keep: bool) -> None:
@@ -62,9 +69,8 @@ class StartedPlayers:
     def close(self) -> None:
         while self._idle:
             self._idle.pop()[1].close()
-        if self._results:
-            self._results.close()
-        self._results = None
+        self._cleanup.close()
+        self._cache_folder = None
         self._habits.clear()
 
 

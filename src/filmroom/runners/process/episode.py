@@ -6,17 +6,18 @@ import math
 import signal
 import tempfile
 import time
-from collections.abc import Iterable
-from contextlib import AsyncExitStack, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from filmroom._util.files.lines import quote_last_line
+from filmroom._util.processes import Supervisor, describe_exit
 from filmroom.plugin.options import GameLaunch
-from filmroom.plugin.streams import as_number, last_words
+from filmroom.plugin.streams import as_number
 from filmroom.runners.failures import record_failure
 from filmroom.runners.process.network import Relay, is_healthy, reserved_port
-from filmroom.runners.process.outputs import EpisodeError, declared_fault, ending, read_scores
-from filmroom.runners.process.processes import Processes, kept_processes
+from filmroom.runners.process.outputs import EpisodeError, declared_fault, read_scores
 from filmroom.runners.process.workspace import FAILURE_FILE, Workspace, without_tokens
 from filmroom.wire.jobs import NEVER_CONNECTED, EpisodeJob, EpisodeOutcome
 from filmroom.wire.layout import PLAYER_STATUS, file_name
@@ -33,14 +34,14 @@ def play(launch: GameLaunch, job: EpisodeJob, folder: Path) -> EpisodeOutcome:
 
 
 async def _play(launch: GameLaunch, job: EpisodeJob, folder: Path) -> EpisodeOutcome:
-    news = asyncio.Event()
     async with AsyncExitStack() as stack:
         made = tempfile.TemporaryDirectory(prefix="filmroom-episode-", ignore_cleanup_errors=True)
         scratch = Path(stack.enter_context(made))
         port = stack.enter_context(reserved_port())
-        processes = await stack.enter_async_context(kept_processes(scratch, news.set))
+        processes = stack.enter_context(Supervisor(scratch))
+        changed = stack.enter_context(_changes_of(processes))
         workspace = Workspace(scratch, launch, job)
-        episode = _Episode(launch, job, workspace, processes, port, news)
+        episode = _Episode(launch, job, workspace, processes, port, changed)
         failure = None
         try:
             await episode.start(stack)
@@ -48,7 +49,11 @@ async def _play(launch: GameLaunch, job: EpisodeJob, folder: Path) -> EpisodeOut
         except EpisodeError as error:
             failure = error
         statuses = episode.statuses()
-        await processes.stop_all()
+        processes.stop_all(wait=False)  # the relays must go on while the players shut down
+        while processes.is_stopping:
+            await changed.wait()
+            changed.clear()
+        processes.require_alive()
         if not launch.hosts_players:
             status = json.dumps({"schema_version": "1", "players": statuses})
             (scratch / PLAYER_STATUS).write_text(without_tokens(status))
@@ -62,18 +67,36 @@ async def _play(launch: GameLaunch, job: EpisodeJob, folder: Path) -> EpisodeOut
         return record_failure(folder, failure.kind, message, failure.seat)
 
 
+@contextmanager
+def _changes_of(processes: Supervisor) -> Iterator[asyncio.Event]:
+    """Keeps a supervisor's attributes up to date, and gives an event that is set at each change."""
+    loop, changed = asyncio.get_running_loop(), asyncio.Event()
+
+    def read() -> None:
+        processes.poll()
+        changed.set()
+        if processes.is_gone:
+            loop.remove_reader(processes)
+
+    loop.add_reader(processes, read)
+    try:
+        yield changed
+    finally:
+        loop.remove_reader(processes)
+
+
 class _Episode:
     def __init__(
         self,
         launch: GameLaunch,
         job: EpisodeJob,
         workspace: Workspace,
-        processes: Processes,
+        processes: Supervisor,
         port: int,
-        news: asyncio.Event,
+        changed: asyncio.Event,
     ) -> None:
         self._launch, self._job, self._workspace = launch, job, workspace
-        self._processes, self._port, self._news = processes, port, news
+        self._processes, self._port, self._changed = processes, port, changed
         self._grace = launch.settings.grace_seconds
         self._slots = range(0 if launch.hosts_players else len(job.seats))
         self._relays = {slot: Relay(port) for slot in self._slots if launch.settings.relay}
@@ -117,7 +140,7 @@ class _Episode:
         deadline = time.monotonic() + seconds
         while not await is_healthy(port, path):
             if name in self._processes.codes:
-                return f"{ending(self._processes.codes[name])} before it was ready"
+                return f"{describe_exit(self._processes.codes[name])} before it was ready"
             if time.monotonic() > deadline or (name == _GAME and self._has_finished()):
                 return f"did not answer on {path} within {seconds:g} s"
             await self._pause()
@@ -127,9 +150,9 @@ class _Episode:
         """Waits a moment, or less if a process ends."""
         with suppress(TimeoutError):
             async with asyncio.timeout(_POLL_SECONDS):
-                await self._news.wait()
-        self._news.clear()
-        self._processes.require_keeper()
+                await self._changed.wait()
+        self._changed.clear()
+        self._processes.require_alive()
         for name, error in self._processes.errors.items():
             if name == _GAME:
                 remedy = "Set `command` and `folder` under [process] in filmroom.toml."
@@ -149,7 +172,7 @@ class _Episode:
         if self._crashed:
             raise self._exit_error(self._crashed[0])
         if code:
-            raise self._game_error("game_unhealthy", ending(code))
+            raise self._game_error("game_unhealthy", describe_exit(code))
         if not in_time:
             raise await self._why_it_hung()
         if self._results.exists():
@@ -274,11 +297,11 @@ class _Episode:
         return None
 
     def _game_error(self, kind: str, cause: str) -> EpisodeError:
-        return EpisodeError(kind, f"The game {cause}. {last_words(self._workspace.log(None))}")
+        return EpisodeError(kind, f"The game {cause}. {quote_last_line(self._workspace.log(None))}")
 
     def _exit_error(self, slot: int) -> EpisodeError:
         when = f"and {NEVER_CONNECTED}" if slot in self._absent else "during the game"
-        return self._player_error(slot, f"{ending(self._processes.codes[str(slot)])} {when}")
+        return self._player_error(slot, f"{describe_exit(self._processes.codes[str(slot)])} {when}")
 
     def _player_error(self, slot: int, cause: str) -> EpisodeError:
         """Its log is not quoted: only its owner may read that, and anyone may read this."""
@@ -298,6 +321,7 @@ class _Episode:
             if slot in self._absent:
                 status["reason"] = NEVER_CONNECTED
             elif code:
-                status["reason"] = ending(code) + " as the game ended" * (slot not in self._crashed)
+                when = "" if slot in self._crashed else " as the game ended"
+                status["reason"] = describe_exit(code) + when
             statuses.append(status)
         return statuses

@@ -1,6 +1,5 @@
 """What a game wrote, judged by the failure contract."""
 
-import signal
 from pathlib import Path
 from typing import Any, Literal
 
@@ -61,10 +60,3 @@ def declared_fault(path: Path, seats: int) -> EpisodeError | None:
     if (seat := fault.failed_policy_index) >= seats:
         return EpisodeError("game_contract_violation", f"The game blamed seat {seat} of {seats}.")
     return EpisodeError(fault.kind, fault.message, seat if fault.kind == "player_error" else None)
-
-
-def ending(code: int) -> str:
-    """How a process with this exit code ended, in words."""
-    if code >= 0:
-        return f"exited with code {code}"
-    return f"was killed by signal {-code} ({signal.strsignal(-code)})"

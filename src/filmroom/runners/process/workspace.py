@@ -14,12 +14,13 @@ from pathlib import Path
 from typing import Any
 
 from filmroom._util.files import digest_of
+from filmroom._util.files.lines import tail_of
+from filmroom._util.processes import Invocation
 from filmroom.errors import InputError
 from filmroom.plugin.configs import TOKEN_PREFIX, seated_config
 from filmroom.plugin.options import GameLaunch
-from filmroom.plugin.streams import filled, tail_of
+from filmroom.plugin.streams import filled
 from filmroom.runners.process.network import HOST
-from filmroom.runners.process.processes import Invocation
 from filmroom.wire.jobs import EpisodeJob
 from filmroom.wire.layout import PLAYER_STATUS, file_name
 from filmroom.wire.programs import Program
@@ -105,7 +106,7 @@ class Workspace:
         env = inherited | {"no_proxy": bypass, "PYTHONUNBUFFERED": "1", "PWD": str(home)}
         env |= {k: filled(v, places) for k, v in declared.items() if k not in _NEVER_SET} | given
         argv = [filled(word, places) for word in command]
-        return Invocation(argv, env, str(home), str(self.log(slot)))
+        return Invocation(argv, self.log(slot), env, home)
 
     def _uri(self, name: str) -> str:
         return (self.folder / name).as_uri()

@@ -1,11 +1,11 @@
-"""The parent of an episode's processes, which ends them all when its own input closes.
+"""The helper process of a `Supervisor`. It ends all of its programs when its own input closes.
 
-A worker that is killed can clean up nothing, but its pipes close. So this is a process apart, in
+A process that is killed cannot clean up, but its sockets close. So this is a separate process, in
 a session of its own. It runs as a script and imports only the standard library, to start quickly.
 
-Orders come as JSON lines: `{name, argv, env, cwd, log}` starts a process, `{stop: name}` ends one,
-and `{stop: null}` ends all. Reports go out the same way: `{name, pid}`, `{name, error}`,
-`{name, code, at}`, and `{cleared: true}` once all have ended.
+Requests come as JSON lines: a `name` with the fields of an `Invocation` starts a program,
+`{stop: name}` ends one, and `{stop: null}` ends all. Reports go out the same way: `{name, pid}`,
+`{name, error}`, `{name, code, at}`, and `{all_stopped: true}`.
 """
 
 import ctypes
@@ -20,51 +20,59 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-_TO_END_SECONDS = 3.0  # after SIGTERM, which `docker run` passes on to its container
+_GRACE_SECONDS = 3.0  # after SIGTERM, which `docker run` passes on to its container
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 _prctl = getattr(ctypes.CDLL(None), "prctl", lambda *_: 0)  # Linux alone has it
 
 
-class _Keeper:
+class _Programs:
     def __init__(self) -> None:
         self._started: dict[str, subprocess.Popen[bytes]] = {}
         self._running: dict[int, str] = {}
         self._groups: set[int] = set()
 
-    def obey(self, line: bytes) -> None:
-        order = json.loads(line)
-        if "stop" not in order:
-            self._start(**order)
-        elif order["stop"] is None:
-            self.clear()
-            _report(cleared=True)
-        elif order["stop"] in self._started:
-            self._end({self._started[order["stop"]].pid} & self._groups)
+    def handle(self, line: bytes) -> None:
+        request = json.loads(line)
+        if "stop" not in request:
+            self._start(**request)
+        elif request["stop"] is None:
+            self.end_all()
+            _report(all_stopped=True)
+        elif request["stop"] in self._started:
+            self._end({self._started[request["stop"]].pid} & self._groups)
 
     def _start(
         self,
         name: str,
         argv: list[str],
-        env: dict[str, str],
-        cwd: str,
         log: str,
-        descriptors: tuple[int, ...] = (),
+        env: dict[str, str],
+        cwd: str | None,
+        stdin: str | None,
+        error_log: str | None,
+        descriptors: list[int],
     ) -> None:
         try:
-            with Path(log).open("ab") as output:
+            with (
+                Path(stdin or os.devnull).open("rb") as given,
+                Path(log).open("ab") as output,
+                Path(error_log or log).open("ab") as error_output,
+            ):
                 process = subprocess.Popen(
                     argv,
                     env=env,
                     cwd=cwd,
-                    stdin=subprocess.DEVNULL,
+                    stdin=given,
                     stdout=output,
-                    stderr=output,
+                    stderr=error_output,
                     pass_fds=descriptors,
                     start_new_session=True,
                     preexec_fn=lambda: _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL),
                 )
         except OSError as error:
             _report(name=name, error=f"{error.filename or argv[0]}: {error.strerror}")
+        except ValueError as error:  # such as a null byte in an argument
+            _report(name=name, error=f"{argv[0]}: {error}")
         else:
             self._started[name], self._running[process.pid] = process, name
             self._groups.add(process.pid)
@@ -77,7 +85,7 @@ class _Keeper:
                 if name := self._running.pop(ended[0], None):
                     code = self._started[name].returncode = os.waitstatus_to_exitcode(ended[1])
                     _report(name=name, code=code, at=time.time())
-        # The number of an empty group may be given to a stranger.
+        # The id of an empty group may be reused by an unrelated process.
         self._groups = {group for group in self._groups if _signal(-group, 0)}
 
     def _end(self, groups: set[int]) -> None:
@@ -85,23 +93,23 @@ class _Keeper:
             for group in groups & self._groups:
                 _signal(-group, number)
                 _signal(-group, signal.SIGCONT)
-            deadline = time.monotonic() + _TO_END_SECONDS
+            deadline = time.monotonic() + _GRACE_SECONDS
             while groups & self._groups and time.monotonic() < deadline:
                 time.sleep(0.01)
                 self.reap()
 
-    def clear(self) -> None:
+    def end_all(self) -> None:
         self._end(set(self._groups))
-        deadline = time.monotonic() + _TO_END_SECONDS
-        while (strays := _children()) and time.monotonic() < deadline:
-            for pid in strays:
+        deadline = time.monotonic() + _GRACE_SECONDS
+        while (orphans := _children()) and time.monotonic() < deadline:
+            for pid in orphans:
                 _signal(pid, signal.SIGKILL)
             time.sleep(0.01)
             self.reap()
 
 
 def _children() -> list[int]:
-    """On Linux, these include what left its group and has since lost its parent."""
+    """This process's children. On Linux it adopts any descendant whose parent has ended."""
     try:
         os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
     except (ChildProcessError, AttributeError):
@@ -123,11 +131,11 @@ def _signal(target: int, number: int) -> bool:
 
 
 def _report(**facts: object) -> None:
-    with suppress(OSError):  # the worker is gone
+    with suppress(OSError):  # the parent is gone
         os.write(1, json.dumps(facts).encode() + b"\n")
 
 
-def _serve(keeper: _Keeper) -> None:
+def _serve(programs: _Programs) -> None:
     signals, wakeup = os.pipe()
     os.set_blocking(wakeup, False)
     signal.set_wakeup_fd(wakeup)
@@ -138,7 +146,7 @@ def _serve(keeper: _Keeper) -> None:
         ready = select.select([0, signals], [], [])[0]
         if signals in ready and set(os.read(signals, 4096)) - {signal.SIGCHLD}:
             return
-        keeper.reap()
+        programs.reap()
         if 0 in ready:
             try:
                 received = os.read(0, 2**16)
@@ -148,14 +156,15 @@ def _serve(keeper: _Keeper) -> None:
                 return
             *lines, unread = (unread + received).split(b"\n")
             for line in lines:
-                keeper.obey(line)
+                programs.handle(line)
 
 
 if __name__ == "__main__":
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
-    episode_keeper = _Keeper()
+    supervised = _Programs()
     try:
-        _serve(episode_keeper)
+        _serve(supervised)
     finally:
-        episode_keeper.clear()
-        shutil.rmtree(sys.argv[1], ignore_errors=True)  # noqa: TID251 - it imports no filmroom
+        supervised.end_all()
+        for scratch in sys.argv[1:]:
+            shutil.rmtree(scratch, ignore_errors=True)  # noqa: TID251 - it imports no filmroom
