@@ -111,13 +111,13 @@ def test_stored_compression_is_undone_on_request(tmp_path, stored, encoding):
     ("stored", "encoding", "cause"),
     [
         (gzip.compress(b"abc")[:-4], "gzip", "ends too soon"),
-        (gzip.compress(LONG), "gzip", "holds over 1000 bytes"),
+        (gzip.compress(LONG), "gzip", "larger than the limit of 1 MiB"),
         (b"plain", "br", "cannot undo"),
     ],
     ids=["cut", "too large", "unknown"],
 )
 def test_what_cannot_be_decoded_leaves_nothing(tmp_path, monkeypatch, stored, encoding, cause):
-    monkeypatch.setattr(unpack, "MAX_DECODED_BYTES", 1000)
+    monkeypatch.setattr(unpack, "MAX_DECODED_BYTES", 2**20)
     (tmp_path / "in").write_bytes(stored)
     with pytest.raises(FilmroomError, match=cause):
         unpack.decode(tmp_path / "in", encoding, tmp_path / "out")

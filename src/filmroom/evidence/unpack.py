@@ -2,11 +2,11 @@
 
 import os
 import shutil
-import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
-from filmroom.errors import FilmroomError
+from filmroom._util.files.compression import inflate_stream
+from filmroom.errors import FilmroomError, InputError
 from filmroom.evidence.download import DownloadedFile
 from filmroom.evidence.transfer import is_plain_name
 from filmroom.wire.episodes import EpisodeRow
@@ -15,8 +15,6 @@ from filmroom.wire.layout import EPISODE_FILE, file_name
 MAX_DECODED_BYTES = 1 << 30
 
 _COMPRESSED = ("gzip", "x-gzip", "deflate", "zlib")
-_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
-_CHUNK_BYTES = 1 << 20
 
 
 def unpack(row: EpisodeRow, files: Iterable[DownloadedFile], directory: Path, into: Path) -> Path:
@@ -48,10 +46,11 @@ def decode(source: Path, encoding: str, target: Path) -> None:
     if encoding not in _COMPRESSED:
         raise FilmroomError(f"{source} is stored as {encoding!r}, which filmroom cannot undo.")
     try:
-        _inflate(source, target)
-    except zlib.error as error:
+        with source.open("rb") as packed, target.open("wb") as plain:
+            plain.writelines(inflate_stream(packed, source, MAX_DECODED_BYTES))
+    except InputError as error:
         target.unlink()
-        raise FilmroomError(f"{source} cannot be decoded as {encoding}: {error}.") from None
+        raise FilmroomError(str(error)) from None  # the server's fault, and not the user's input
 
 
 def _place(source: Path, encoding: str, target: Path) -> None:
@@ -62,19 +61,3 @@ def _place(source: Path, encoding: str, target: Path) -> None:
         except OSError:
             pass
     return decode(source, encoding, target)
-
-
-def _inflate(source: Path, target: Path) -> None:
-    inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
-    with source.open("rb") as packed, target.open("wb") as plain:
-        waiting = b""
-        while waiting := waiting or packed.read(_CHUNK_BYTES):
-            if inflater.eof:  # A gzip file may hold several members.
-                inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
-            plain.write(inflater.decompress(waiting, _CHUNK_BYTES))
-            waiting = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
-            if plain.tell() > MAX_DECODED_BYTES:
-                raise zlib.error(f"it holds over {MAX_DECODED_BYTES} bytes")
-        plain.write(inflater.flush())
-        if not inflater.eof:
-            raise zlib.error("it ends too soon")

@@ -1,17 +1,13 @@
 """An episode as found on disk, before it is copied into the lab."""
 
-import gzip
-import io
 import re
-import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from filmroom._util.files import compression
 from filmroom._util.files.archives import open_archive, read_member
-from filmroom._util.files.compression import GZIP_MAGIC
-from filmroom._util.files.disk import MAX_FILE_BYTES, read_bytes, read_stream
-from filmroom.errors import InputError
+from filmroom._util.files.disk import MAX_FILE_BYTES, read_bytes
 
 EPISODE_ID = r"ereq_[0-9A-Za-z][\w-]{0,79}"
 UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
@@ -56,12 +52,9 @@ class File:
         else:
             with open_archive(self.path) as archive:
                 content = read_member(archive, self.member, limit)
-        if not (inflate and content.startswith(GZIP_MAGIC)):
+        if not (inflate and content.startswith(compression.GZIP_MAGIC)):
             return content
-        try:
-            return read_stream(gzip.GzipFile(fileobj=io.BytesIO(content)), self, limit)
-        except (OSError, EOFError, zlib.error) as error:
-            raise InputError(f"Cannot read {self}: {error}.") from None
+        return compression.inflate(content, self, limit, strict=True).content
 
 
 @dataclass

@@ -16,7 +16,7 @@ _LITERAL = re.compile(rb"""b(['"])(?:(?!\1)[^\\]|\\.)*+\1\s*""")
 def as_log(content: bytes) -> bytes:
     """A log as it was written. The hosted service sometimes sends one as a Python bytes literal."""
     if content.startswith(GZIP_MAGIC):  # as a lab keeps a very long one
-        content = inflate(content, "The log")[0]
+        content = inflate(content, "The log").content
     if _LITERAL.fullmatch(content):
         with suppress(ValueError, SyntaxError, MemoryError, RecursionError):
             if isinstance(value := ast.literal_eval(content.decode("ascii")), bytes):

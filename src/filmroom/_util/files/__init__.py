@@ -1,6 +1,6 @@
 """Reading files as people save them, within limits, and writing files that a crash cannot tear."""
 
-from filmroom._util.files.disk import read_bytes, read_stream, write_atomically
+from filmroom._util.files.disk import read_bytes, write_atomically
 from filmroom._util.files.json_text import digest_of, parse_json, read_json
 from filmroom._util.files.removal import remove
 from filmroom._util.files.text import decode_text, read_text
@@ -12,7 +12,6 @@ __all__ = [
     "parse_json",
     "read_bytes",
     "read_json",
-    "read_stream",
     "read_text",
     "read_toml",
     "remove",

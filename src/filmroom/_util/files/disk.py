@@ -14,10 +14,14 @@ _CHUNK_BYTES = 2**20
 _KEPT_UNMEASURED_BYTES = 64 * 2**20
 
 
+class TooLargeError(InputError):
+    """A file or its content is larger than filmroom's limit for it."""
+
+
 def check_size(size: int, limit: int, source: object) -> None:
-    """Refuses more than `limit` bytes. `source` is for errors."""
+    """Raises `TooLargeError`, naming `source`, if `size` is more than `limit` bytes."""
     if size > limit:
-        raise InputError(f"{source} is larger than the limit of {limit // 2**20:,} MiB.")
+        raise TooLargeError(f"{source} is larger than the limit of {limit // 2**20:,} MiB.")
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
