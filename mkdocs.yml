@@ -10,6 +10,47 @@ theme:
   navigation_depth: 2
 extra_css: [style.css]
 
+nav:
+  - Home: index.md
+  - Tutorial:
+      - Find a weakness and test a fix: tutorial.md
+  - How-to guides:
+      - league-players.md
+      - league-knobs.md
+      - policies.md
+      - importing.md
+      - patterns.md
+      - audit.md
+      - viewer.md
+      - replays.md
+      - loop.md
+      - optimize.md
+      - campaigns.md
+      - hosted.md
+      - server.md
+      - scaling.md
+      - games.md
+      - upkeep.md
+  - Explanation:
+      - statistics.md
+      - mistakes.md
+      - engine.md
+      - architecture.md
+  - Reference:
+      - glossary.md
+      - commands.md
+      - settings.md
+      - verdicts.md
+      - metrics.md
+      - analysis.md
+      - warehouse.md
+      - platform.md
+      - files.md
+      - limits.md
+      - performance.md
+      - error-rates.md
+      - api.md
+
 validation:
   omitted_files: warn
   absolute_links: warn
@@ -30,12 +71,13 @@ plugins:
         python:
           paths: [src]
           options:
-            filters: ["!^_"]
-            heading_level: 2
+            filters: ["!^_", "!^model_config$", "!^main$"]
+            heading_level: 3
             inherited_members: true
             members_order: source
             merge_init_into_class: true
             separate_signature: true
+            show_attribute_values: false
             show_bases: false
             show_if_no_docstring: true
             show_root_heading: true
