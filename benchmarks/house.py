@@ -1,4 +1,7 @@
-"""Whether the house's wording or timing gives a role away: `python -m benchmarks.house [GAMES]`."""
+"""Usage: python -m benchmarks.house [GAMES]
+
+Measures whether the wording or the timing of the house policies' chat reveals their roles.
+"""
 
 import sys
 
@@ -14,7 +17,7 @@ if __name__ == "__main__":
         for phrase, (imposters, said) in sorted(imposter_shares(turns).items()):
             print(f"  {imposters / said:4.0%} of {said:5}  {phrase}")
         print(
-            "  The most telling count or time is {}, with an AUC of {:.2f}.".format(
+            "  The count or time that best tells the roles apart is {}, with an AUC of {:.2f}.".format(
                 *best_tell(turns)
             )
         )

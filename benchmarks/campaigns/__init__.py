@@ -1,1 +1,1 @@
-"""Whole campaigns of `optimize`, judged on seeds that no search used."""
+"""Whole campaigns of `optimize`, measured on seeds that no search used."""

@@ -1,13 +1,13 @@
 """Usage: python -m benchmarks.campaigns STEP FOLDER [SEED...]
 
   default  the default `optimize` from an empty folder, compilation included, timed
-  first    campaigns from the starter lab
+  first    campaigns in the starter lab, as `sh scripts/demo` runs them
   longer   the same campaigns, resumed to a larger budget
   others   plain Optuna and fixed 100-episode tests, at that budget
-  judge    every champion and promotion of those steps, on fresh seeds
+  judge    the gain of every champion of those steps on new seeds, with one seat and with four
   inert    campaigns in a lab whose knobs do nothing
 
-Each step keeps its results in FOLDER, and passes over those that are there.
+Each step keeps its results in FOLDER, and skips the seeds that already have one.
 """
 
 import json
@@ -37,10 +37,12 @@ def main(step: str, folder: Path, seeds: list[int]) -> None:
         quiet = sum(end["plateau"] and not end["promotions"] for end in ends)
         print(f"{quiet} of {len(ends)} ended on a plateau with no promotion.")
         return
+    if step == "judge":
+        for seats in (1, 4):
+            with Games(folder, seats) as games:
+                judging.judge(games, folder)
+        return
     with Games(folder) as games:
-        if step == "judge":
-            judging.judge(games, folder)
-            return
         for seed in seeds or SEEDS:
             if step == "others":
                 kept(folder, f"optuna-{seed}", others.plain_optuna, games, seed, loops.LONGER)

@@ -16,8 +16,8 @@ Knobs = Mapping[str, KnobValue]
 _CHUNK = 10
 
 
-class _Trusting:
-    """A caller for policies that are known not to fail."""
+class _DirectCaller:
+    """Calls policies with no time limit and no error handling, as these are known not to fail."""
 
     faults: ClassVar[dict[int, str]] = {}
 
@@ -27,16 +27,20 @@ class _Trusting:
 
 def _wins(jobs: list[tuple[EpisodeJob, int]]) -> list[bool]:
     game = load_game("crewrift")
-    return [game.engine.play(job, _Trusting()).results["win"][slot] for job, slot in jobs]
+    return [game.engine.play(job, _DirectCaller()).results["win"][slot] for job, slot in jobs]
 
 
 class Games:
-    def __init__(self, folder: Path) -> None:
+    """Plays the starter against the house, in `seats` seats a game: by default, the lab's four."""
+
+    def __init__(self, folder: Path, seats: int | None = None) -> None:
         root = folder / "starter"
         with Lab(root) if root.exists() else Lab.init(root) as lab:
             self._design, self._game = lab._parts.context.design(), load_game("crewrift")
             self.builds = {policy.label: policy.build for policy in lab.policies()}
             self.specs = lab.knobs("starter:v1")
+        if seats:
+            self._design = self._design.model_copy(update={"seats": seats})
         self.start = self.builds["starter:v1"].knobs
         self.shares = self._design.role_shares()
         self._pool = ProcessPool()

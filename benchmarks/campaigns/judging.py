@@ -1,4 +1,4 @@
-"""Every champion and every promotion on the same fresh seeds, which no search has used."""
+"""Measures each champion and each promotion on the same new seeds, which no search has used."""
 
 import json
 from itertools import pairwise
@@ -9,17 +9,20 @@ import numpy as np
 from benchmarks.campaigns.games import Games, Knobs
 from filmroom._util.files import digest_of
 
-EPISODES, SEED = 600, 20_260_000
+EPISODES, SEED = 1000, 20_260_000
 METHODS = ("first", "longer", "optuna", "fixed")
 
 
 def judge(games: Games, folder: Path) -> None:
+    """Prints the gain of each run in the folder, with the number of seats that `games` gives."""
+
     def wins(policy: Knobs | str, role: str) -> np.ndarray:
         """Knobs of the other role change nothing in these games, so they share a result."""
         if not isinstance(policy, str):
             matter = {k: v for k, v in policy.items() if games.specs[k].role in (None, role)}
             policy = games.start | matter
-        if not (path := folder / f"fresh-{digest_of([policy, role])[:16]}.npy").exists():
+        name = digest_of([policy, role, games.seats(role), EPISODES])[:16]
+        if not (path := folder / f"wins-{name}.npy").exists():
             np.save(path, games.wins(policy, role, EPISODES, SEED))
         return np.load(path)
 
@@ -34,9 +37,8 @@ def judge(games: Games, folder: Path) -> None:
         return ", ".join(f"{wins(policy, role).mean():.1%} as {role}" for role in games.shares)
 
     house = [label for label in games.builds if not label.startswith("starter")]
-    print(
-        f"starter: {rates(games.start)}", *(f"{label}: {rates(label)}" for label in house), sep="\n"
-    )
+    print("Seats:", ", ".join(f"{games.seats(role)} as {role}" for role in games.shares))
+    print(f"starter: {rates(games.start)}")
     for method in METHODS:
         steps, gains = [], []
         for path in sorted(folder.glob(f"{method}-*.json")):
@@ -49,7 +51,7 @@ def judge(games: Games, folder: Path) -> None:
                 f"{rates(chain[-1])}; {len(chain) - 1} promotions in {run['episodes']} episodes"
             )
             if method == "longer":
-                leads = (f"{label} {gain(chain[-1], label)[0]:+.1f}" for label in house)
+                leads = (f"{h} ({rates(h)}) {gain(chain[-1], h)[0]:+.1f}" for h in house)
                 print(f"  against the house: {', '.join(leads)}")
         if gains:
             print(

@@ -1,4 +1,4 @@
-"""filmroom's own loop."""
+"""Campaigns of `filmroom optimize`. Each gives its costs, and its champions' knobs in order."""
 
 import json
 import os
@@ -15,7 +15,7 @@ import tomli_w
 from filmroom import Lab
 from filmroom._util.files import read_toml
 
-FIRST, LONGER = 4000, 6000
+LONGER = 6000
 INERT = """
 
 class Inert(Starter):
@@ -38,11 +38,11 @@ def default(folder: Path, seed: int) -> dict[str, Any]:
 
 def first(folder: Path, seed: int) -> dict[str, Any]:
     (lab := folder / f"lab-{seed}").mkdir()
-    return _optimize(lab, ["--seed", str(seed), "--budget", str(FIRST)], {})
+    return _optimize(lab, ["--seed", str(seed)], {})
 
 
 def longer(folder: Path, seed: int) -> dict[str, Any]:
-    """With twice the patience, or the plateau that ended the first run would end this one."""
+    """Doubles `plateau`, because the plateau that ended the first run would end this one too."""
     settings = folder / f"lab-{seed}" / "filmroom.toml"
     settings.write_text(settings.read_text().replace("plateau = 3", "plateau = 6"))
     return _optimize(folder / f"lab-{seed}", ["--budget", str(LONGER)], {})
@@ -69,7 +69,7 @@ def _optimize(folder: Path, flags: list[str], variables: dict[str, str]) -> dict
 
 
 def inert(folder: Path, seed: int) -> dict[str, Any]:
-    """Salted arms, looking for 15 points. Screens are small, since they cannot promote.
+    """Tests salted arms for a gain of 15 points. Screening is short, since it cannot promote.
 
     It plays as an imposter, where a salt changes nearly every game. As crew it often changes none.
     """

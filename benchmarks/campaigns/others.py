@@ -1,4 +1,4 @@
-"""What competitors would do in place of the loop. Each gives its chain of champions."""
+"""Two other ways to tune a policy. Each gives its champions' knobs in order."""
 
 import random
 from typing import Any
@@ -18,9 +18,9 @@ def plain_optuna(games: Games, seed: int, budget: int) -> dict[str, Any]:
 
     def win_rate(trial: optuna.Trial) -> float:
         knobs = {name: _suggest(trial, name, spec) for name, spec in games.specs.items()}
-        luck = seed * 10_000 + trial.number
+        games_seed = seed * 10_000 + trial.number
         return sum(
-            share * games.wins(knobs, role, round(share * TRIAL_EPISODES), luck).mean()
+            share * games.wins(knobs, role, round(share * TRIAL_EPISODES), games_seed).mean()
             for role, share in games.shares.items()
         )
 
@@ -48,9 +48,13 @@ def fixed_tests(games: Games, seed: int, budget: int) -> dict[str, Any]:
     for number in range(budget // (2 * TEST_EPISODES)):
         name, spec = rng.choice(sorted(games.specs.items()))
         candidate = {**chain[-1], name: _another(rng, spec, chain[-1][name])}
-        role, luck = spec.role or rng.choice(sorted(games.shares)), seed * 10_000 + 5000 + number
+        role, games_seed = (
+            spec.role or rng.choice(sorted(games.shares)),
+            seed * 10_000 + 5000 + number,
+        )
         rates = [
-            games.wins(arm, role, TEST_EPISODES, luck).mean() for arm in (candidate, chain[-1])
+            games.wins(arm, role, TEST_EPISODES, games_seed).mean()
+            for arm in (candidate, chain[-1])
         ]
         se = np.sqrt(sum(p * (1 - p) for p in rates) / (TEST_EPISODES * games.seats(role)))
         if rates[0] - rates[1] > 2 * se:
