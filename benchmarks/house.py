@@ -16,8 +16,5 @@ if __name__ == "__main__":
         print(f"House {version}: crew won {crew_wins} of {games}. Imposters were {share:.0%}.")
         for phrase, (imposters, said) in sorted(imposter_shares(turns).items()):
             print(f"  {imposters / said:4.0%} of {said:5}  {phrase}")
-        print(
-            "  The count or time that best tells the roles apart is {}, with an AUC of {:.2f}.".format(
-                *best_tell(turns)
-            )
-        )
+        feature, auc = best_tell(turns)
+        print(f"  Of the counts and times, {feature} best tells the roles apart: AUC {auc:.2f}.")

@@ -18,10 +18,10 @@ from filmroom.cli.app import app
 from filmroom.executors.pool import ProcessPool
 from filmroom.lab import parts
 from filmroom.server import Host, ServerSettings
-from tests.docs.test_docs import DOCS, example
+from tests.docs.test_docs import DOCS, example, examples
 
 ROOT = DOCS.parent
-PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md")), *sorted(ROOT.glob("src/**/SKILL.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *DOCS.glob("*.md"), *ROOT.glob("src/**/SKILL.md")])
 # These run for ever, or need a game or a platform of their own. Other tests run them.
 ONLY_PARSED = re.compile(
     r"filmroom (serve|worker)|--manifest|my-lab --episodes|--lab paint|--dry-run"
@@ -113,10 +113,10 @@ def test_the_commands_of_a_page_run(page, workshop, cli, pool, monkeypatch, no_r
 
 
 def test_the_python_examples_run(lab, monkeypatch, capsys):
+    exec(example("statistics.md", "python"), {})
+    assert capsys.readouterr().out.startswith("signal")
     monkeypatch.chdir(lab.root)
-    proposer, notebook = re.findall(
-        r"```python\n(.*?)```", (DOCS / "optimize.md").read_text(), re.S
-    )
+    proposer, notebook = examples("optimize.md", "python")
     exec(proposer, scope := {})
     proposal = scope["Bolder"]().propose(type("Turn", (), {"tried": []}))
     lab.new_hypothesis(proposal.name, proposal.hypothesis.model_dump())

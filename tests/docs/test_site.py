@@ -8,9 +8,9 @@ import sys
 
 import pytest
 
-from tests.docs.tutorial import PICTURES, README, ROOT, TUTORIAL
+from tests.docs.tutorial import PICTURES, ROOT, TUTORIAL
 
-PAGES = [README, ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
 
 @pytest.fixture(scope="module")
