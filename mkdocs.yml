@@ -1,7 +1,7 @@
 site_name: filmroom
 site_description: A workbench for people who compete in Coworld games.
 strict: true
-use_directory_urls: false # so that the pages also open from disk
+use_directory_urls: false # so that the pages also open from disk, though search then does not work
 
 # The site loads nothing from another host, so code is coloured when the site is built.
 theme:
@@ -60,6 +60,7 @@ validation:
 markdown_extensions:
   - pymdownx.highlight:
       noclasses: true
+      pygments_style: vs
   - pymdownx.superfences
   - toc:
       permalink: true
@@ -80,6 +81,7 @@ plugins:
             show_attribute_values: false
             show_bases: false
             show_if_no_docstring: true
+            show_labels: false
             show_root_heading: true
             show_signature_annotations: true
             show_source: false

@@ -1,6 +1,5 @@
 """The manual builds as a site that stands alone, and it and the code name only what exists."""
 
-import importlib
 import pkgutil
 import re
 import subprocess
@@ -42,7 +41,7 @@ def test_the_api_reference_has_every_exported_name(site):
     names = [
         f"{module}.{name}"
         for module in modules
-        for name in getattr(importlib.import_module(module), "__all__", ())
+        for name in getattr(pkgutil.resolve_name(module), "__all__", ())
     ]
     assert "filmroom.Lab" in names
     assert [name for name in names if f'id="{name}"' not in page] == []

@@ -18,7 +18,7 @@ PICTURES = {
 
 _BLOCK = re.compile(r"(?<=```console\n).*?(?=^```)", re.DOTALL | re.MULTILINE)
 _COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)", re.MULTILINE)
-_EXAMPLE = re.compile(r"(?P<EPISODE>ereq_[\w-]+) \D+(?P<SLOT>\d+)\D+(?P<TICK>\d+)")
+_EXAMPLE = re.compile(r"(?P<EPISODE>ereq_[\w-]{36})[^\d\n]+(?P<SLOT>\d+)[^\d\n]+(?P<TICK>\d+)")
 _VARIES = {
     "ID": r"(?<=[ex]req_)[0-9a-f-]{36}",
     "TIME": r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:+]*",
