@@ -5,7 +5,7 @@
 It plays the episodes: half by the starter, and half by a version that kills in front of
 witnesses. The larger labs hold copies of those rows under new episode and block ids, without
 the tables that no metric reads. A command runs as a process of its own, so start-up is counted.
-For false alarms, the starter's own games are dealt at random to two names, again and again.
+For false alarms, the starter's own games are split at random between two names, many times.
 """
 
 import argparse
@@ -116,7 +116,7 @@ def main() -> None:
     parser.add_argument(
         "--keep", type=Path, help="keep the labs here, and reuse those already made"
     )
-    parser.add_argument("--runs", type=int, default=100, help="deals for each size of side")
+    parser.add_argument("--runs", type=int, default=100, help="random splits for each size")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         root = options.keep or Path(scratch)

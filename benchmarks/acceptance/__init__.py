@@ -1,1 +1,1 @@
-"""Seeded simulations that hold the verdict method to its error rates and costs."""
+"""Seeded simulations that check the error rates and costs of verdicts."""

@@ -1,4 +1,4 @@
-"""Candidates that are no better, in data that makes them look better to a careless reading."""
+"""Candidates that are no better, in data that would make a naive analysis promote them."""
 
 import math
 from collections.abc import Iterator
@@ -11,11 +11,13 @@ from scipy.optimize import brentq
 
 from benchmarks.acceptance.guards import IMPOSTER_RATE
 from benchmarks.acceptance.harness import BASE_RATE, RULE, Figure, Scenario, horizon, share, wins
+from filmroom.analysis.appearances import Appearance, SeatRow
+from filmroom.analysis.measures import Measure, Stratum
 from filmroom.stats.clipping import clip, clip_limits
 from filmroom.stats.decision import decide
 from filmroom.stats.estimator import Arm, Comparison
 from filmroom.stats.evidence import Evidence, Rule
-from filmroom.stats.launches import Treatment, resolved_prefix, score_failures, treatment
+from filmroom.stats.launches import resolved_prefix
 from filmroom.stats.verdicts import Decision, Verdict
 
 WAVE = 500
@@ -25,20 +27,29 @@ POLLS = np.append(np.arange(0.5, 3.0, 0.25), np.inf)
 
 def crashes(rng: Generator, runs: int) -> Iterator[Figure]:
     """The candidate crashes in a fifth of its losses, and those episodes leave no result."""
-    crash = treatment(failed_before_play=False, own_failure=True, has_result=False)
+    lost, won, crashed = range(3)
+    # The loop's own scoring of one block of each kind. It scores each block by itself, so a
+    # simulated arm is a selection of these rows.
+    kinds = Measure("win_rate", (Stratum(None, None),), (0, 1)).arm(
+        [[_episode("lost", False)], [_episode("won", True)], [_episode("crashed", None)]],
+        {("lost", 0): (0, 1), ("won", 0): (1, 1)},
+    )
     scored, filtered = [], []
     for _ in range(runs):
         truth = wins(rng, horizon(RULE))
-        won = truth.candidate.y[:, 0]
-        crashed = (won == 0) & (rng.random(len(won)) < 0.2)
-        recorded = Arm(won, ~crashed)
-        charged = score_failures(
-            recorded, crashed & (crash is Treatment.WORST), worst=0, planned_m=1
-        )
+        losses = np.where(rng.random(truth.blocks) < 0.2, crashed, lost)
+        kind = np.where(truth.candidate.y[:, 0], won, losses)
+        charged, recorded = Arm(kinds.y[kind], kinds.m[kind]), Arm(kind == won, kind != crashed)
         scored.append(decide(RULE, Evidence(Comparison(charged, truth.baseline))))
         filtered.append(decide(RULE, Evidence(Comparison(recorded, truth.baseline))))
     yield Figure("signal %", share(scored), at_most=2.8)
     yield Figure("signal if crashes are dropped %", share(filtered))
+
+
+def _episode(name: str, win: bool | None) -> Appearance:
+    """The candidate's seat in one episode. With no result, the candidate crashed."""
+    seat = SeatRow(0, "candidate", None, win, "crash" if win is None else None, subject=True)
+    return Appearance("candidate", (seat,), (), cluster=name, episode_id=name, began=True)
 
 
 def quick_wins(rng: Generator, runs: int) -> Iterator[Figure]:

@@ -1,4 +1,4 @@
-"""What scenarios are made of: figures with limits, and simulated streams of wins."""
+"""The parts that scenarios share: figures with limits, and simulated streams of wins."""
 
 import math
 import zlib

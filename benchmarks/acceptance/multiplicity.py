@@ -1,4 +1,4 @@
-"""Many chances to be wrong: variants, campaigns and mined patterns."""
+"""Multiple comparisons: several variants, whole campaigns and mined patterns."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,13 +14,13 @@ from filmroom.stats.decision import decide
 from filmroom.stats.discoveries import benjamini_hochberg
 from filmroom.stats.estimator import Arm, Comparison
 from filmroom.stats.evidence import Evidence
-from filmroom.stats.variants import Race, decide_variants
+from filmroom.stats.variants import VariantResults, decide_variants
 from filmroom.stats.verdicts import Verdict
 
 Flags = NDArray[np.bool_]
 
 
-def _race(rng: Generator, effects: Sequence[float]) -> Race:
+def _race(rng: Generator, effects: Sequence[float]) -> VariantResults:
     blocks = horizon(replace(RULE, alpha=RULE.alpha / len(effects)), 0.47)
     baseline = Arm(rng.random(blocks) < BASE_RATE)
     variants = {

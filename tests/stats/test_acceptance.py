@@ -5,6 +5,7 @@ import pytest
 
 from benchmarks.acceptance import command
 from benchmarks.acceptance.harness import Figure
+from filmroom.analysis.appearances import Appearance
 from filmroom.stats import bound
 
 SCENARIOS = command.all_scenarios(command.LEAGUE)
@@ -20,6 +21,14 @@ def test_a_bound_that_ignores_repeated_looks_is_caught(monkeypatch, capsys):
     monkeypatch.setattr(command, "all_scenarios", lambda folder: {short.name: short})
     assert command.main([]) == 1
     assert "MISS" in capsys.readouterr().out
+
+
+def test_a_loop_that_drops_crashes_is_caught(monkeypatch):
+    short = replace(SCENARIOS["crashes"], runs=40)
+    assert short.measure(seed=0)[0].value < 10
+    monkeypatch.setattr(Appearance, "counts", property(lambda episode: not episode.own_failure))
+    scored, dropped = short.measure(seed=0)
+    assert scored.missed and scored.value == dropped.value > 50
 
 
 @pytest.mark.parametrize("name", SCENARIOS)

@@ -1,1 +1,1 @@
-"""Questions over the warehouse. Each returns typed results, never printed text."""
+"""Analysis of the episodes in the warehouse. Functions return typed results, and never print."""

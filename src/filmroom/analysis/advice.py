@@ -1,4 +1,4 @@
-"""What to tell someone about a pattern. There is advice only where it could be followed."""
+"""The suggestion that goes with a pattern."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ from filmroom.analysis.mining import Discovery
 
 
 class WinComparison(NamedTuple):
-    """How often each side of a contrast wins. `ahead` is 1 or -1 if ours or theirs clearly does."""
+    """Each side's win rate. `ahead` is 1 or -1 if ours or theirs is clearly higher."""
 
     ours: float
     theirs: float
@@ -15,7 +15,7 @@ class WinComparison(NamedTuple):
 
 
 class Advice(NamedTuple):
-    """`move` is 1 to raise the metric, -1 to lower it, and 0 where there is nothing to try."""
+    """An observation and a remark. `move` is 1 to raise the metric, -1 to lower it, else 0."""
 
     seen: str
     remark: str
@@ -32,7 +32,14 @@ class Advice(NamedTuple):
 def advice_on(
     found: Discovery, standing: WinComparison, follows: bool | None, rise: bool
 ) -> Advice:
-    """`follows` is whether the gap may follow from winning; `rise`, whether winners have more."""
+    """Returns the suggestion for a pattern.
+
+    Args:
+        found: The pattern.
+        standing: How often its two sides win.
+        follows: Whether the gap may be an effect of winning. None if that is unknown.
+        rise: Whether the side that wins more has the higher value.
+    """
     metric, seen = found.metric, _seen(found, standing)
     if follows:
         return Advice(seen, "It may be an effect of winning or losing. Look for an earlier cause.")

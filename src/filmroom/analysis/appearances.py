@@ -1,15 +1,16 @@
-"""A policy's part in each episode, and what each counts as once failures are accounted for."""
+"""The seats that a policy held in each episode, and how each episode counts in a test."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from filmroom.analysis.clusters import clusters_of
 from filmroom.errors import InputError, did_you_mean
 from filmroom.stats.launches import Treatment, treatment
 from filmroom.warehouse.store import Tables
 
-# Failures that Coworld's contract puts down to the platform, and that are safe to launch again.
+# Failures that Coworld's contract attributes to the platform, and that are safe to launch again.
 _PLATFORM_FAULTS = frozenset(
     [
         "platform_error",
@@ -24,7 +25,7 @@ _PLATFORM_FAULTS = frozenset(
         "episode_inconclusive",
     ]
 )
-# A game with no outcome and nobody to blame was aborted, for all that anyone can tell.
+# A game with no outcome and no failed seat is treated as aborted.
 _ABORTED = (
     "no_winner",
     "wrong_role_counts",
@@ -49,34 +50,44 @@ class SeatRow(NamedTuple):
 
 @dataclass(frozen=True)
 class Appearance:
-    """One policy in one episode. `own` are its seats under test, and `others` all the rest."""
+    """One policy in one episode. The fields from `episode_id` on are columns of `episodes`.
+
+    Attributes:
+        own: The policy's seats under test.
+        others: All other seats.
+        cluster: See `clusters_of`.
+    """
 
     policy: str
     own: tuple[SeatRow, ...]
     others: tuple[SeatRow, ...]
+    cluster: str
     episode_id: str
-    invalid_reason: str | None
-    began: bool | None
-    error_type: str | None
-    replay_status: str | None
-    replay_digest: str | None
-    game_version: str | None
-    config_digest: str | None
-    scoring: str | None
-    block: str | None
-    arm: str | None
-    field: str | None
-    purpose: str | None
-    planned_role: str | None
-    warnings: str | None
+    invalid_reason: str | None = None
+    began: bool | None = None
+    error_type: str | None = None
+    replay_digest: str | None = None
+    game_version: str | None = None
+    config_digest: str | None = None
+    scoring: str | None = None
+    block: str | None = None
+    arm: str | None = None
+    field: str | None = None
+    planned_role: str | None = None
+    warnings: str | None = None
     setup_digest: str | None = None
     repeat_digest: str | None = None
     coworld_id: str | None = None
 
     @property
-    def cluster(self) -> str:
-        """What it is not independent of: its block, or else any repeat of the very same game."""
-        return self.block or self.repeat_digest or self.replay_digest or self.episode_id
+    def pairing(self) -> str:
+        """The key by which two arms' episodes are paired: the block, or else the cluster."""
+        return self.block or self.cluster
+
+    @property
+    def counts(self) -> bool:
+        """Whether a verdict reads it, with its own result or as a failure."""
+        return self.treatment in (Treatment.KEEP, Treatment.WORST)
 
     @property
     def own_failure(self) -> bool:
@@ -103,11 +114,11 @@ class Appearance:
         return seat.role or self.planned_role
 
 
-_EPISODE_COLUMNS = tuple(Appearance.__dataclass_fields__)[3:]
+_EPISODE_COLUMNS = tuple(Appearance.__dataclass_fields__)[4:]
 
 
 def appearances(tables: Tables, policies: Collection[str]) -> list[Appearance]:
-    """Every appearance of these policies, in launch order where that is known.
+    """Returns every appearance of these policies, in launch order where that is known.
 
     Where an episode marks its seats under test, a policy's other seats are only opponents.
     """
@@ -124,19 +135,19 @@ def appearances(tables: Tables, policies: Collection[str]) -> list[Appearance]:
         [list(policies)],
     )
     found, seat_of = [], cache(SeatRow)  # most seats are like many others, and share one tuple
+    clusters = clusters_of(tables)
     for row in rows:
         episode, columns = row[: len(_EPISODE_COLUMNS)], row[len(_EPISODE_COLUMNS) :]
         seats = [seat_of(*values) for values in zip(*columns, strict=True)]
         for policy in dict.fromkeys(policies):
             if own := tuple(s for s in seats if s.policy == policy and s.subject is not False):
-                found.append(
-                    Appearance(policy, own, tuple(s for s in seats if s not in own), *episode)
-                )
+                others = tuple(s for s in seats if s not in own)
+                found.append(Appearance(policy, own, others, clusters[row[0]], *episode))
     return found
 
 
 def versions_of(tables: Tables, name: str) -> list[str]:
-    """The labels in the warehouse that a name stands for: itself, or else each of its versions."""
+    """Returns the name if it is a label in the warehouse, or else the labels of its versions."""
     query = "SELECT DISTINCT policy FROM seats WHERE policy IS NOT NULL ORDER BY policy"
     known = [row["policy"] for row in tables.rows(query)]
     if matches := [name] if name in known else [p for p in known if p.rpartition(":")[0] == name]:

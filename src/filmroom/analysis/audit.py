@@ -1,4 +1,4 @@
-"""Belief against truth: what an audit returns. Each game supplies the checks."""
+"""Checking what policies logged against the replays. Each game supplies the checks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -10,7 +10,7 @@ from filmroom.analysis.scope import Selection
 from filmroom.plugin.protocol import missing_part
 from filmroom.warehouse.store import Warehouse
 
-_OF_ONE_GROUP = ("miscalibration",)
+_KINDS_BY_GROUP = ("miscalibration",)
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Discrepancy:
     Attributes:
         detail: What was measured, in a sentence.
         advice: What it means, or where to look.
-        episodes: Where it shows, the worst first. The list is cut; `episode_count` is not.
+        episodes: The worst few episodes that show it. `episode_count` counts them all.
         count: How many of the `checked` cases show it. `detail` names their unit.
         metric: The metric with which a hypothesis can track it, if there is one.
         figures: The estimates in `detail`, as numbers.
@@ -55,8 +55,8 @@ class TraceCoverage:
 
     Attributes:
         traced: Seats with logged events, and not just a summary.
-        joined: Those of them that have a replay, and a clock that agrees with it.
-        with_positions: Those of the joined that logged where they were.
+        joined: Traced seats that have a replay, and whose ticks match it.
+        with_positions: Joined seats that logged their positions.
     """
 
     policy: str | None
@@ -69,9 +69,9 @@ class TraceCoverage:
 
 @dataclass(frozen=True)
 class CalibrationBin:
-    """Ratings from `start` up to `end`: their mean, and how often they came true.
+    """The probabilities from `start` up to `end`: their mean, and how often they came true.
 
-    `low` and `high` are a 95% interval on `observed`, clustered by episode.
+    `low` and `high` are a 95% interval on `observed`.
     """
 
     start: float
@@ -99,7 +99,7 @@ class SuspicionQuality:
 
 @dataclass(frozen=True)
 class ModeAtEvent:
-    """How often a policy was in a mode just before a true event. None is no mode logged yet."""
+    """How often a policy was in a mode just before an event. None means no mode was logged yet."""
 
     policy: str | None
     event: str
@@ -112,7 +112,7 @@ class ModeAtEvent:
 
 @dataclass(frozen=True, repr=False)
 class Audit(Displayed):
-    """The findings, with those that undermine the trace itself first, and what they rest on."""
+    """An audit's findings and figures. Faults in the trace itself come first."""
 
     findings: list[Discrepancy]
     coverage: list[TraceCoverage]
@@ -137,9 +137,10 @@ class Auditor(Protocol):
 
 
 def audit_groups(selection: Selection, policies: Sequence[str], episode_id: str | None) -> Audit:
-    """Gives the figures of each group that has a trace by themselves, as they depend on the field.
+    """Audits a selection, with separate figures for each group of episodes that has a trace.
 
-    A fault in a trace is the policy's under any config, and is one finding for all its episodes.
+    The figures depend on the opponents and the config, so groups are not pooled. A fault in a trace
+    belongs to the policy under any config, so it is one finding over all episodes.
     """
     whole, names = audit(selection.warehouse, policies, episode_id), selection.group_names()
     with selection.warehouse.open([episode_id] if episode_id else None) as tables:
@@ -148,12 +149,12 @@ def audit_groups(selection: Selection, policies: Sequence[str], episode_id: str 
     groups = [group for group in selection.groups if group.name in wanted]
     if not groups:
         return replace(whole, warnings=selection.warnings)
-    faults = [finding for finding in whole.findings if finding.kind not in _OF_ONE_GROUP]
+    faults = [finding for finding in whole.findings if finding.kind not in _KINDS_BY_GROUP]
     found = Audit(faults, [], [], [], selection.warnings)
     for group in groups:
         is_all = len(selection.groups) == 1
         part = whole if is_all else audit(selection.of(group), policies, episode_id)
-        part = replace(part, findings=[f for f in part.findings if f.kind in _OF_ONE_GROUP])
+        part = replace(part, findings=[f for f in part.findings if f.kind in _KINDS_BY_GROUP])
         for name in ("findings", "coverage", "suspicion", "modes"):
             getattr(found, name).extend(
                 replace(row, group=group.name) for row in getattr(part, name)
@@ -168,8 +169,8 @@ def audit(
 
     Args:
         warehouse: The episodes.
-        policies: Exact labels to keep to. By default all that left a trace.
-        episode_id: One episode to keep to.
+        policies: Only these exact labels. By default all that left a trace.
+        episode_id: Only this episode.
 
     Raises:
         InputError: The game has no replays to check a trace against.

@@ -1,17 +1,15 @@
-"""The five questions to ask of a result before believing it. None of them decides a verdict."""
+"""Sanity checks that are shown beside a verdict. None of them changes it."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
-
-from scipy.special import bdtrc
 
 from filmroom._util import units
 from filmroom.analysis.appearances import Appearance
 from filmroom.analysis.in_memory import open_in_memory
 from filmroom.analysis.measures import Blocks, Measure, Stratum
 from filmroom.analysis.metrics import Metric, SeatValues
-from filmroom.analysis.validity import Check, counted, flatten
+from filmroom.analysis.validity import Check, flatten, scored
 from filmroom.errors import InputError
 from filmroom.stats.bound import FALSE_DISCOVERY_RATE
 from filmroom.stats.clustered import ClusteredEstimate, clustered_difference, clustered_mean
@@ -34,7 +32,7 @@ _TOO_FEW = (
 
 @dataclass(frozen=True)
 class PastPerformance:
-    """How a policy has done: its value of a measure, and how often it failed."""
+    """A policy's value of a metric over some episodes, and how often it failed in them."""
 
     episodes: int
     failures: int
@@ -53,10 +51,10 @@ class Shift(NamedTuple):
     unit: str = ""
 
 
-def record_of(
+def performance_of(
     appearances: Sequence[Appearance], measure: Measure, values: SeatValues
 ) -> PastPerformance:
-    """A policy's record in these episodes, weighted over the measure's strata."""
+    """Returns a policy's performance in these episodes, weighted over the measure's strata."""
     ended = [a for a in appearances if a.treatment is not None]
     rows = [
         (*values[a.episode_id, seat.slot], a.cluster, str(place))
@@ -75,6 +73,7 @@ def record_of(
 
 
 def enough_episodes(decision: Decision, blocks_expected: int | None) -> Check:
+    """Checks that the test ended by its rule, and not for lack of episodes."""
     if decision.cause not in _TOO_FEW:
         return Check("enough_episodes", True, f"The test ended after {decision.blocks} blocks.")
     needed = f" A test like this takes about {blocks_expected} blocks." if blocks_expected else ""
@@ -88,18 +87,17 @@ def enough_episodes(decision: Decision, blocks_expected: int | None) -> Check:
 def failure_rate(
     candidate: PastPerformance, baseline: PastPerformance, history: PastPerformance | None
 ) -> Check:
-    """The candidate's own failures against the baseline's, past and present."""
+    """Checks that the candidate fails no more often than the baseline does and did."""
+    from scipy.stats import binomtest
+
     episodes = baseline.episodes + (history.episodes if history else 0)
     failures = baseline.failures + (history.failures if history else 0)
     if not candidate.episodes or not episodes:
         return Check("failure_rate", None, "No episode has ended.")
     # If the rates are equal, each failure falls to the candidate in proportion to its episodes.
     share = candidate.episodes / (candidate.episodes + episodes)
-    chance = (
-        bdtrc(candidate.failures - 1, candidate.failures + failures, share)
-        if candidate.failures
-        else 1
-    )
+    total = candidate.failures + failures
+    chance = binomtest(candidate.failures, total, share, "greater").pvalue if total else 1
     detail = (
         f"The candidate failed in {candidate.failures} of {candidate.episodes} episodes, and the "
         f"baseline in {failures} of {episodes} episodes, counting its earlier ones."
@@ -108,7 +106,7 @@ def failure_rate(
 
 
 def baseline_record(now: PastPerformance, history: PastPerformance | None, unit: str = "") -> Check:
-    """Whether the baseline did as it has before, under the same config, fields and roles."""
+    """Checks that the baseline did as well as before, under the same conditions."""
     if history is None or history.value is None or now.value is None or not (now.se or history.se):
         return Check(
             "baseline_record", None, "The baseline has no earlier games under these conditions."
@@ -120,7 +118,7 @@ def baseline_record(now: PastPerformance, history: PastPerformance | None, unit:
 
 
 def outcomes_add_up(appearances: Sequence[Appearance]) -> Check:
-    """Each decided game has one winning side, and its results file agrees with its replay."""
+    """Checks that each game has at most one winning side, and results that match its replay."""
     episodes = {a.episode_id: a for a in appearances}.values()
     odd = [a.episode_id for a in episodes if _is_inconsistent(a)]
     if odd:
@@ -157,9 +155,10 @@ def behaviour_shifts(
     arms: tuple[Blocks, Blocks],
     roles: Sequence[str | None],
 ) -> list[Shift]:
-    """The behaviours that differ between the arms, by false discovery rate, the clearest first.
+    """Returns the behaviour metrics that differ between the arms, the clearest first.
 
-    It reads every metric, so only each arm's latest blocks: time and memory then have a ceiling.
+    The false discovery rate is controlled over all metrics. Only each arm's latest blocks are read,
+    which bounds time and memory.
     """
     candidate, baseline = ([block for block in arm if block][-_SHIFT_BLOCKS:] for arm in arms)
     with open_in_memory(warehouse, [a.episode_id for a in flatten(candidate, baseline)]) as tables:
@@ -174,8 +173,8 @@ def _shifts(
     roles: Sequence[str | None],
 ) -> list[Shift]:
     tried: list[tuple[Metric, str | None, ClusteredEstimate]] = []
-    at_hand = _evidence_at_hand(tables)
-    for metric in (m for m in metrics if not m.outcome and at_hand.issuperset(m.needs)):
+    available = _available_evidence(tables)
+    for metric in (m for m in metrics if not m.outcome and available.issuperset(m.needs)):
         try:
             values = metric.values(tables)
         except InputError:
@@ -200,8 +199,8 @@ def _shifts(
     return sorted((s for s in shifts if s.q_value <= FALSE_DISCOVERY_RATE), key=lambda s: s.q_value)
 
 
-def _evidence_at_hand(tables: Tables) -> set[str]:
-    """The kinds of evidence that any episode has. A query for another kind would find nothing."""
+def _available_evidence(tables: Tables) -> set[str]:
+    """The kinds of evidence that any episode has. A metric that needs another is skipped."""
     [present] = tables.rows(
         """
         SELECT true AS results,
@@ -228,7 +227,7 @@ def behaviour_explains(decision: Decision, shifts: Sequence[Shift]) -> Check:
     return Check("behaviour_explains", bool(shifts), detail)
 
 
-def five_checks(
+def sanity_checks(
     decision: Decision,
     arms: tuple[Blocks, Blocks],
     measure: Measure,
@@ -238,14 +237,14 @@ def five_checks(
     blocks_expected: int | None,
     unit: str,
 ) -> list[Check]:
-    """`arms` are the candidate's blocks and the baseline's; `history` is the baseline's."""
-    candidate, baseline = (record_of(flatten(arm), measure, values) for arm in arms)
+    """Runs the five checks. `arms` has the candidate first, and `history` is the baseline's."""
+    candidate, baseline = (performance_of(flatten(arm), measure, values) for arm in arms)
     return [
         enough_episodes(decision, blocks_expected),
         failure_rate(candidate, baseline, history),
         baseline_record(baseline, history, unit),
         outcomes_add_up(
-            counted(*arms) + [a for a in flatten(*arms) if a.treatment is Treatment.VOID]
+            scored(*arms) + [a for a in flatten(*arms) if a.treatment is Treatment.VOID]
         ),
         behaviour_explains(decision, shifts),
     ]

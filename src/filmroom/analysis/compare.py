@@ -1,4 +1,4 @@
-"""An unregistered comparison of two policies over the episodes at hand. It never promotes."""
+"""Comparing two policies over existing episodes. It is exploratory, and cannot promote."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -8,13 +8,13 @@ import numpy as np
 
 from filmroom.analysis import validity
 from filmroom.analysis.appearances import Appearance, appearances, versions_of
-from filmroom.analysis.checks import behaviour_shifts, five_checks, record_of
+from filmroom.analysis.checks import behaviour_shifts, performance_of, sanity_checks
 from filmroom.analysis.findings import Finding, clipping_of
 from filmroom.analysis.measures import Blocks, Measure, Stratum, in_natural_units
 from filmroom.analysis.metrics import Catalog, Metric, SeatValues
 from filmroom.analysis.repeats import distinct_games, fresh_blocks
 from filmroom.analysis.scope import Selection
-from filmroom.analysis.validity import Check, counted, flatten
+from filmroom.analysis.validity import Check, flatten, scored
 from filmroom.errors import InputError
 from filmroom.stats.decision import decide
 from filmroom.stats.estimator import Arm, Comparison
@@ -42,11 +42,11 @@ def compare(
     role: str | None = None,
     effect: float | None = None,
 ) -> Finding:
-    """Pools every seat of each policy, with errors clustered by block, or else by episode.
+    """Compares two policies over all of their seats, paired by block where they share blocks.
 
-    Whatever a registered test would refuse is a failed check here, and the figures still stand.
-    Each group in which both played is compared by itself. If there is none, all are pooled, and
-    the verdict is to run again.
+    Anything that a registered test would refuse is reported as a failed check, and the figures are
+    still given. Each group of episodes in which both played is compared separately. If there is no
+    such group, all episodes are pooled, and the verdict is `rerun`.
     """
     warehouse, metric = selection.warehouse, catalog[metric_name]
     if role and metric.role not in (None, role):
@@ -74,7 +74,7 @@ def compare(
 
 
 def _has_both(appearances: Sequence[Appearance], candidate: str, baseline: str) -> bool:
-    counting = [a for a in appearances if a.treatment in (Treatment.KEEP, Treatment.WORST)]
+    counting = [a for a in appearances if a.counts]
     if candidate == baseline:
         return any(a.arm == "salted" for a in counting)
     return {candidate, baseline} <= {a.policy for a in counting}
@@ -140,10 +140,10 @@ def _finding(
     expected = (
         expected_episodes(variance, rule.delta, episodes_per_block=1).at_delta if variance else None
     )
-    history = record_of(earlier, measure, values) if earlier else None
+    history = performance_of(earlier, measure, values) if earlier else None
     coverage = validity.coverage(measure, flatten(*arms), values)
     checks = (
-        *five_checks(decision, arms, measure, values, shifts, history, expected, metric.unit),
+        *sanity_checks(decision, arms, measure, values, shifts, history, expected, metric.unit),
         counts,
         *distinct_games(len(fresh), len(ours), len(fresh) >= rule.min_blocks),
         *conditions,
@@ -170,7 +170,7 @@ def _finding(
 def _arms(
     everything: Sequence[Appearance], candidate: str, baseline: str
 ) -> tuple[tuple[Blocks, Blocks], list[Appearance]]:
-    """The two arms by cluster, and the baseline's episodes that are left out as its history.
+    """The two arms' paired episodes, and the baseline's other episodes, which are its history.
 
     Where the two were launched together, a block that only one of them played is from another
     experiment, with another mix of roles, and is left out.
@@ -183,7 +183,7 @@ def _arms(
         is_baseline = appearance.policy == baseline and not (
             candidate == baseline and appearance.arm == "salted"
         )
-        clusters[appearance.cluster][is_baseline].append(appearance)
+        clusters[appearance.pairing][is_baseline].append(appearance)
     pairs = list(clusters.values())
     if not any(ours for ours, _ in pairs):
         raise InputError(f"Give two policies, or run `filmroom eval run` with {baseline} twice.")
@@ -201,7 +201,7 @@ def _arms(
 def _measure(
     metric: Metric, role: str | None, arms: tuple[Blocks, Blocks], values: SeatValues
 ) -> Measure:
-    """Nothing was frozen beforehand, so an open range is the one observed, and clips nothing."""
+    """The metric to compare. An open end of its range is the extreme seen, so none is clipped."""
     measure = Measure(metric.name, (Stratum(None, role),), (0, 1), metric.higher_is_better)
     seen = measure.raw_values(flatten(*arms), values) or [0.0]
     low = min(seen) if metric.limits[0] is None else metric.limits[0]
@@ -210,7 +210,7 @@ def _measure(
 
 
 def _with_voids(measure: Measure, arms: tuple[Blocks, Blocks], values: SeatValues) -> Comparison:
-    """A metric of failures must count the games that a verdict would launch again."""
+    """The comparison for a metric of failures, which also counts games that failed to start."""
 
     def arm(blocks: Blocks) -> Arm:
         pairs = [
@@ -234,7 +234,7 @@ def _field_guardrails(
     tables: Tables, catalog: Catalog, arms: tuple[Blocks, Blocks]
 ) -> list[Guardrail]:
     """A gain against one field must not hide a loss against another."""
-    fields = sorted({appearance.field for appearance in counted(*arms) if appearance.field})
+    fields = sorted({appearance.field for appearance in scored(*arms) if appearance.field})
     if len(fields) < 2:
         return []
     wins = catalog["win_rate"].values(tables)
@@ -246,14 +246,14 @@ def _field_guardrails(
 
 
 def _expected_shares(everything: Sequence[Appearance]) -> dict[str | None, float]:
-    """The shares that the deal implies, unless both arms were plainly pinned to one role."""
+    """Each role's expected share of seats. Empty if both arms only ever had one role."""
     held = {seat.role for appearance in everything for seat in appearance.own if seat.role}
     shares = validity.natural_shares(everything) if len(held) > 1 else {}
     return dict(shares.items())
 
 
 def _one_lobby(arms: tuple[Blocks, Blocks], measure: Measure) -> list[Check]:
-    ours, theirs = ({a.episode_id for a in counted(arm)} for arm in arms)
+    ours, theirs = ({a.episode_id for a in scored(arm)} for arm in arms)
     if not (shared := len(ours & theirs)) or measure.strata[0].role is None:
         return []
     detail = (

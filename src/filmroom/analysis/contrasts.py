@@ -1,4 +1,4 @@
-"""Whom to hold a policy against: another version, the field's leaders, or its own wins."""
+"""The sets of seats that a policy is compared with: another version, the leaders, or its wins."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from filmroom.analysis.clusters import clusters_of
 from filmroom.analysis.survey import natural_order
 from filmroom.errors import InputError, did_you_mean
 from filmroom.warehouse.store import Tables
@@ -21,7 +22,7 @@ _MOST_LEADERS = 3
 _FEWEST_LEADER_SEATS = 20
 
 
-def _shared(column: pa.ChunkedArray) -> NDArray[Any]:
+def _to_array(column: pa.ChunkedArray) -> NDArray[Any]:
     """A column as an array, with one copy of each text."""
     if column.type != pa.string():
         return np.asarray(column.to_numpy())
@@ -33,10 +34,9 @@ class Seats:
     """Every seat of the valid episodes, as parallel arrays.
 
     Attributes:
-        cluster: A number for what a seat is not independent of: its exact repeats, its block, or
-            else its game.
-        filler: Whether it only made up the field of an eval set.
-        tested: Whether it was under test in one.
+        cluster: A number for the seat's cluster. See `clusters_of`.
+        filler: Whether the seat was an opponent in an eval set.
+        tested: Whether it was under test in an eval set.
     """
 
     def __init__(self, tables: Tables) -> None:
@@ -47,20 +47,20 @@ class Seats:
                 replay_digest IS NOT NULL AS has_replay, block IS NOT NULL AS in_block,
                 coalesce(game_version, '') LIKE 'builtin-%' AS built_in,
                 dense_rank() OVER (ORDER BY episode_id) - 1 AS episode,
-                dense_rank() OVER (
-                    ORDER BY coalesce(repeat_digest, block, replay_digest, episode_id)
-                ) AS cluster,
                 dense_rank() OVER (ORDER BY config_digest, game_version) AS conditions
             FROM seats JOIN episodes USING (episode_id)
             WHERE valid AND win IS NOT NULL AND policy IS NOT NULL ORDER BY episode_id, slot
             """
         )
         self._ids = pc.unique(table["episode_id"])
-        column = {name: _shared(table[name]) for name in table.column_names[1:]}
+        column = {name: _to_array(table[name]) for name in table.column_names[1:]}
         self.tested, self.has_replay = column["tested"], column["has_replay"]
         self.slot, self.episode = column["slot"], column["episode"]
         self.policy, self.role = column["policy"], column["role"]
-        self.win, self.cluster = column["win"], column["cluster"]
+        clusters = clusters_of(tables)
+        names = np.array([clusters[episode_id] for episode_id in self._ids.to_pylist()], object)
+        self.win = column["win"]
+        self.cluster = np.unique(names, return_inverse=True)[1][self.episode]
         self.filler, self.in_block = column["filler"], column["in_block"]
         self.built_in, self.conditions = column["built_in"], column["conditions"]
         self.labels: list[str] = sorted(set(self.policy), key=natural_order)
@@ -80,7 +80,7 @@ class Seats:
         return np.asarray(pc.is_in(self._ids, episode_ids).take(self.episode))
 
     def aligned(self, per_seat: pa.Table, columns: Sequence[str]) -> list[NDArray[np.float64]]:
-        """These columns of a table by episode and slot, in this order of seats. NaN is missing."""
+        """Returns columns of a table with a row per seat, in these seats' order. NaN is missing."""
         episodes = pc.index_in(per_seat["episode_id"], self._ids).fill_null(len(self._ids))
         slots = per_seat["slot"].to_numpy()
         shape = len(self._ids) + 1, max(slots.max(initial=0), self.slot.max(initial=0)) + 1
@@ -92,7 +92,7 @@ class Seats:
         return found
 
     def label_of(self, name: str) -> str:
-        """The label itself, or else the newest version of that name."""
+        """Returns the name if it is a label, or else the label of its newest version."""
         versions = [label for label in self.labels if name in (label, _family(label))]
         if not versions:
             hint = did_you_mean(name, self.labels) or "Import or play some episodes first."
@@ -104,7 +104,7 @@ class Seats:
         return seats
 
     def of(self, label: str) -> Mask:
-        """A policy's seats under test, or all of its seats if it was never under test."""
+        """Returns a policy's seats under test, or all of its seats if it was never under test."""
         seats = self.all_of(label)
         return tested if (tested := seats & ~self.filler).any() else seats
 
@@ -114,7 +114,10 @@ class Seats:
 
 @dataclass(frozen=True)
 class Contrast:
-    """Two sets of seats in one role. `ours` are the policy's: against its wins, its losses."""
+    """Two sets of seats to compare, in one role.
+
+    `ours` are the policy's seats. For the kind `wins`, `ours` are its losses and `theirs` its wins.
+    """
 
     kind: ContrastKind
     role: str | None
@@ -137,9 +140,9 @@ def contrasts(
     role: str | None,
     groups: Mapping[str | None, Mask],
 ) -> Iterator[Contrast]:
-    """One contrast per group, role and entry of `against`: `leaders`, `wins`, or a policy.
+    """Yields a contrast per group, role and entry of `against`: `leaders`, `wins`, or a policy.
 
-    With no entries: the version before, if there is one, the leaders and its wins.
+    With no entries, it uses the previous version, if there is one, the leaders and the wins.
     """
     own = seats.of(label)
     earlier = [
@@ -182,10 +185,10 @@ def _family(label: str) -> str:
 
 
 def _leaders(seats: Seats, label: str, among: Mask) -> list[str]:
-    """The best few rivals that win more in these seats; if none does, the nearest.
+    """The few best rivals that win more than the policy in these seats, or else the best rival.
 
-    A version that has only ever been under test is the user's own, and is a rival only for want
-    of any other.
+    A version that has only ever been under test is the user's own, and counts as a rival only if
+    there is no other.
     """
     rates, is_own = {}, {}
     for other in set(seats.policy[among]):
@@ -200,7 +203,7 @@ def _leaders(seats: Seats, label: str, among: Mask) -> list[str]:
 
 
 def _matched(seats: Seats, ours: Mask, theirs: Mask) -> tuple[Mask, Mask] | None:
-    """The blocks in which both were under test, if there are enough. Nothing else differs there."""
+    """The seats of the blocks in which both were under test, or None if there are too few."""
     blocks = (seats.cluster[side & seats.in_block] for side in (ours, theirs))
     shared = np.intersect1d(*blocks)
     if len(shared) < 2 * FEWEST_CLUSTERS:

@@ -1,4 +1,4 @@
-"""How much of the evidence a metric could read, and whether the rest looks different."""
+"""How many seats a metric has data for, and whether the other seats did differently."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ _SUSPICIOUS_P = 0.05
 
 
 class CoveredSeat(NamedTuple):
-    """A seat that should count, and whether the metric could read it."""
+    """A seat that should count, and whether the metric has data for it."""
 
     cluster: str
     role: str | None
@@ -20,7 +20,7 @@ class CoveredSeat(NamedTuple):
 
 @dataclass(frozen=True)
 class Coverage:
-    """`covered` of `seats` had the evidence. There is a warning if the others fared differently."""
+    """A metric has data for `covered` of `seats`. It warns if the rest had another win rate."""
 
     seats: int
     covered: int
@@ -31,7 +31,7 @@ class Coverage:
 
 
 def coverage_of(seats: Iterable[CoveredSeat]) -> Coverage:
-    """Compares win rates role by role, since one side's wins are the other's losses."""
+    """Returns the coverage. Win rates are compared by role, as one side's win is another's loss."""
     seats = list(seats)
     warning = None
     for role in sorted({seat.role for seat in seats if not seat.covered}, key=str):

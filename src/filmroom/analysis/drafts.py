@@ -1,4 +1,4 @@
-"""Turning what was found into what can be tested: a hypothesis's parts, or a metric's file."""
+"""Drafts made from findings: the start of a hypothesis, or a metric's file."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,7 +8,7 @@ from filmroom.errors import InputError
 
 
 def draft_from(ranked: Mapping[str, Any], which: str) -> dict[str, Any]:
-    """The pattern and the prediction of a hypothesis. The mechanism and the change are yours.
+    """Returns the `pattern` and `prediction` of a hypothesis. The user writes the other parts.
 
     Args:
         ranked: `Patterns`, as plain data.
@@ -50,7 +50,7 @@ def draft_from(ranked: Mapping[str, Any], which: str) -> dict[str, Any]:
 
 
 def sequence_metric(query: str, per: str | None, lower_is_better: bool) -> str:
-    """The text of a metric that counts a sequence's matches."""
+    """Returns the text of a metric file that counts a sequence's matches."""
     query, per = " ".join(query.split()), per and " ".join(per.split())
     header = {
         "about": f"How often {query}",

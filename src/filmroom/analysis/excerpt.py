@@ -1,4 +1,4 @@
-"""A few episodes of a warehouse, for answers that must be quick in a lab of any size."""
+"""A view of a few of a warehouse's episodes, for analysis that must be quick in any lab."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -9,7 +9,7 @@ from filmroom.warehouse.store import Tables, Warehouse
 
 
 def latest_episodes(warehouse: Warehouse, policy: str) -> list[list[str]]:
-    """For each role, a policy's valid episodes, the last imported first. Those share few files."""
+    """Returns a policy's valid episodes for each role, the most recently imported first."""
     with warehouse.open() as tables:
         played = tables.rows(
             """
@@ -26,7 +26,7 @@ def latest_episodes(warehouse: Warehouse, policy: str) -> list[list[str]]:
 
 
 def latest_traced(warehouse: Warehouse, policy: str) -> list[str]:
-    """The episodes, valid or not, in which a policy logged events, the last imported first."""
+    """Returns the episodes in which a policy logged events, the most recently imported first."""
     with warehouse.open() as tables:
         traced = tables.query(
             """
@@ -44,7 +44,7 @@ def _latest_first(warehouse: Warehouse, episode_ids: Collection[str]) -> list[st
 
 
 class Excerpt(Warehouse):
-    """Reads as a warehouse of only these episodes. It is not for writing."""
+    """A read-only warehouse that holds only some episodes of another."""
 
     def __init__(self, whole: Warehouse, episode_ids: Collection[str]) -> None:
         super().__init__(whole.root, whole.game)

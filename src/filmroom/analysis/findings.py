@@ -1,4 +1,4 @@
-"""A verdict with everything that should travel with it."""
+"""A verdict, together with its checks and the figures that explain it."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
@@ -28,9 +28,9 @@ class Finding(Displayed):
     """One candidate against one baseline. Figures are candidate minus baseline.
 
     Attributes:
-        claim: `goal`, `behaviour` (the goal was only guarded) or `exploratory`.
+        claim: `goal`, `behaviour` (the goal was only a guardrail) or `exploratory`.
         clipping: For the candidate and then the baseline.
-        group: Of a comparison, the group of episodes that it is within.
+        group: For an exploratory comparison, the group of episodes that it used.
         other_groups: The same comparison in each smaller group in which both played.
     """
 
@@ -53,7 +53,7 @@ class Finding(Displayed):
 
     @property
     def interval(self) -> tuple[float | None, float | None]:
-        """The interval to quote. A gain's bound may have slid back while a guardrail was open."""
+        """The interval to report. After a signal, it keeps the bound that showed the gain."""
         low, high, best = self.decision.low, self.decision.high, self.decision.best_low
         if low is None or high is None or self.decision.estimate is None:
             return None, None
@@ -86,7 +86,7 @@ class Finding(Displayed):
         return f"No clear change ({interval})."
 
     def unit_of_guardrail(self, name: str) -> str:
-        """A verdict from before units were stored still has its win rates in points."""
+        """Returns a guardrail's unit. Old verdicts stored none, and name their win rates."""
         return self.guardrail_units.get(name, "share" if name.startswith("win_rate") else "")
 
     def summary(self) -> Summary:
@@ -100,7 +100,7 @@ class Finding(Displayed):
         return Summary(title, ("Failed check", "Detail"), failed, others)
 
     def to_json(self) -> dict[str, Any]:
-        """The decision's keys at the top, beside the rest."""
+        """Returns the finding as JSON data, with the decision's keys at the top level."""
         fields = asdict(self)
         fields["shifts"] = [shift._asdict() for shift in self.shifts]
         fields["other_groups"] = [other.to_json() for other in self.other_groups]
@@ -110,9 +110,11 @@ class Finding(Displayed):
 def clipping_of(
     measure: Measure, arms: Sequence[Blocks], values: SeatValues
 ) -> tuple[Clipping, Clipping]:
+    """Returns what clipping did to the candidate and to the baseline."""
     candidate, baseline = (
         clip(measure.raw_values(flatten(arm), values), measure.limits) for arm in arms
     )
-    return Clipping(candidate.raw_mean, candidate.clipped_share), Clipping(
-        baseline.raw_mean, baseline.clipped_share
+    return (
+        Clipping(candidate.raw_mean, candidate.clipped_share),
+        Clipping(baseline.raw_mean, baseline.clipped_share),
     )

@@ -1,11 +1,11 @@
-"""What became of the episodes, and whose fault the dead ones are."""
+"""Data health: how many episodes are valid, which policies cause failures, and other warnings."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import exp, lgamma
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtrc, gammaln
 
 from filmroom._util.units import counted
 from filmroom.warehouse.store import Tables
@@ -36,7 +36,7 @@ class EpisodeCounts:
 
 @dataclass(frozen=True)
 class Suspect:
-    """A policy that sat in failed episodes far more than in the others."""
+    """A policy that played in failed episodes far more often than in the others."""
 
     policy: str
     in_failed: int
@@ -53,6 +53,8 @@ class Suspect:
 
 
 def episode_counts(tables: Tables) -> EpisodeCounts:
+    """Counts the episodes by validity and by the state of their replays."""
+
     def by(column: str) -> dict[Any, int]:
         query = (
             f"SELECT {column} AS key, count(*) AS n FROM episodes GROUP BY ALL ORDER BY n DESC, key"
@@ -66,7 +68,7 @@ def episode_counts(tables: Tables) -> EpisodeCounts:
 
 
 def nobody_won(counts: EpisodeCounts) -> list[str]:
-    """A warning if every win rate is 0 because no game had a winner."""
+    """Returns a warning if every win rate is 0 because no game had a winner."""
     if not counts.valid or counts.drawn < counts.valid:
         return []
     return [
@@ -77,11 +79,13 @@ def nobody_won(counts: EpisodeCounts) -> list[str]:
 
 
 def suspects(tables: Tables) -> list[Suspect]:
-    """Names policies by Fisher's exact test, allowing for how many there are to name."""
+    """Returns the policies linked to failures, by Fisher's exact test with Bonferroni's rule."""
     [whole] = tables.rows(
         f"SELECT count(*) FILTER {FAILED} AS failed, count(*) FILTER (valid) AS others "
         "FROM episodes"
     )
+    if not whole["failed"]:
+        return []
     present = tables.rows(
         f"""
         SELECT policy, count(DISTINCT episode_id) FILTER {FAILED} AS in_failed,
@@ -100,17 +104,22 @@ def suspects(tables: Tables) -> list[Suspect]:
 
 
 def _upper_tail(in_failed: int, in_others: int, failed: int, others: int) -> float:
-    def log_choose(n: int, k: "np.ndarray | int") -> np.ndarray:
-        return np.asarray(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))
+    """Fisher's one-sided p-value. Importing `scipy.stats` for it would double `survey`'s time."""
 
-    sat = in_failed + in_others
-    as_many = np.arange(in_failed, min(sat, failed) + 1)
-    ways = log_choose(failed, as_many) + log_choose(others, sat - as_many)
-    return min(float(np.exp(ways - log_choose(failed + others, sat)).sum()), 1.0)
+    def log_choose(n: int, k: int) -> float:
+        return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
+
+    played = in_failed + in_others
+    whole = log_choose(failed + others, played)
+    chances = (
+        exp(log_choose(failed, k) + log_choose(others, played - k) - whole)
+        for k in range(in_failed, min(played, failed) + 1)
+    )
+    return min(sum(chances), 1.0)
 
 
 def design_warnings(tables: Tables) -> list[str]:
-    """Reasons to distrust figures that are pooled over all of the episodes."""
+    """Returns reasons to distrust figures that are pooled over all of the episodes."""
     warnings = []
     mixes = {
         "scoring": "scoring regimes",
@@ -126,7 +135,7 @@ def design_warnings(tables: Tables) -> list[str]:
 
 
 def idle_players(tables: Tables, policies: Sequence[str] = ()) -> list[str]:
-    """Warnings of seats that were there and did nothing, in a game that counts tasks and votes."""
+    """Returns warnings of connected seats that did nothing, if the game counts tasks and votes."""
     columns = {row["column_name"] for row in tables.rows("DESCRIBE seats")}
     if not {"tasks", "kills", "vote_timeout"} <= columns:
         return []
@@ -150,7 +159,7 @@ def idle_players(tables: Tables, policies: Sequence[str] = ()) -> list[str]:
 
 
 def _skewed_roles(tables: Tables) -> list[str]:
-    """Whether the rarest role falls evenly over the seats, in games where it is dealt by chance."""
+    """A warning if the rarest role is spread unevenly over the seats, where roles are random."""
     rows = tables.rows(
         """
         WITH dealt AS (
@@ -172,7 +181,12 @@ def _skewed_roles(tables: Tables) -> list[str]:
     # Several are drawn in each game without replacement, which narrows the spread.
     narrowing = (1 - drew.mean() / rows[0]["games"]) * len(rows) / (len(rows) - 1)
     statistic = ((drew - drew.mean()) ** 2).sum() / (drew.mean() * narrowing)
-    if (p_value := chdtrc(len(rows) - 1, statistic)) >= _SKEWED_AT_P:
+    # A statistic within two standard deviations of its mean has p > 0.02, and needs no SciPy.
+    if statistic < (freedom := len(rows) - 1) + 2 * np.sqrt(2 * freedom):
+        return []
+    from scipy.special import chdtrc
+
+    if (p_value := chdtrc(freedom, statistic)) >= _SKEWED_AT_P:
         return []
     return [
         f"Seats drew {rows[0]['role']} from {drew.min():.0f} to {drew.max():.0f} times, which is "

@@ -1,4 +1,4 @@
-"""Tables for asking a hundred questions of the same episodes."""
+"""In-memory copies of the warehouse's tables, for running many queries on the same episodes."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""A metric as a test reads it: in strata, within limits, and turned so that higher is better."""
+"""A metric as a test uses it: split into strata, clipped, and signed so that higher is better."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -26,7 +26,7 @@ class Stratum(NamedTuple):
 
     def holds(self, appearance: Appearance, seat: SeatRow) -> bool:
         role = appearance.role_of(seat)
-        # A crash that left no record of the role is charged to every role, lest it vanish.
+        # A crash that left no record of the role counts in every role, so that it is not lost.
         unknown = role is None and appearance.treatment is Treatment.WORST
         return self.field in (None, appearance.field) and (unknown or self.role in (None, role))
 
@@ -36,8 +36,8 @@ class Measure:
     """How to turn seats into the arrays of a comparison.
 
     Attributes:
-        limits: Each seat's value is clipped to this range, whose worse end a failure scores.
-        adjustment: A frozen prediction of each seat's value, to take off.
+        limits: Each seat's value is clipped to this range. A failure scores its worse end.
+        adjustment: Predicts each seat's value. Subtracting the prediction reduces noise.
     """
 
     metric: str
@@ -51,16 +51,16 @@ class Measure:
         return 1 if self.higher_is_better else -1
 
     def seats(self, appearances: Iterable[Appearance]) -> Iterator[tuple[Appearance, SeatRow, int]]:
-        """Each counted seat, with the place of its stratum."""
+        """Yields each seat that counts, with its episode and the index of its stratum."""
         for appearance in appearances:
-            if appearance.treatment in (Treatment.KEEP, Treatment.WORST):
+            if appearance.counts:
                 for seat in appearance.own:
                     for place, stratum in enumerate(self.strata):
                         if stratum.holds(appearance, seat):
                             yield appearance, seat, place
 
     def arm(self, blocks: Blocks, values: SeatValues) -> Arm:
-        """One row per block. A seat that the evidence does not cover adds nothing."""
+        """Returns a row per block. A failure scores the worst value. Seats with no data add 0."""
         y, m, predicted = np.zeros((3, len(blocks), len(self.strata)))
         low, high = self.limits
         for row, block in enumerate(blocks):
@@ -83,14 +83,14 @@ class Measure:
         return Comparison(*arms, limits=(low, high), weights=[s.weight for s in self.strata])
 
     def raw_values(self, appearances: Iterable[Appearance], values: SeatValues) -> list[float]:
-        """The unclipped value of each seat that has one, failures aside."""
+        """Returns the unclipped value of each seat that has one, leaving out failures."""
         kept = (a for a in appearances if a.treatment is Treatment.KEEP)
         pairs = (values.get((a.episode_id, seat.slot), (0, 0)) for a, seat, _ in self.seats(kept))
         return [total / count for total, count in pairs if count]
 
 
 def labels(appearance: Appearance, seat: SeatRow) -> list[str]:
-    """What is settled about a seat before play: its role, and who is on which side."""
+    """Returns what is known of a seat before play: its role, and who is on which side."""
     role = appearance.role_of(seat)
     sides = (
         ("with" if other.role == role else "against", other.policy) for other in appearance.others
@@ -99,17 +99,17 @@ def labels(appearance: Appearance, seat: SeatRow) -> list[str]:
 
 
 def in_natural_units(decision: Decision, sign: int, guardrail_signs: Sequence[int]) -> Decision:
-    """Undoes the turning of metrics where lower is better: figures are candidate minus baseline."""
+    """Restores the sign of metrics where lower is better. Figures are candidate minus baseline."""
     guardrails = tuple(
-        guardrail if turn > 0 else _turned(guardrail)
-        for guardrail, turn in zip(decision.guardrails, guardrail_signs, strict=True)
+        guardrail if own_sign > 0 else _negated(guardrail)
+        for guardrail, own_sign in zip(decision.guardrails, guardrail_signs, strict=True)
     )
     if sign > 0:
         return replace(decision, guardrails=guardrails)
     past = decision.history
     columns = (tuple(-value for value in column) for column in (past.estimate, past.high, past.low))
     return replace(
-        _turned(decision),
+        _negated(decision),
         guardrails=guardrails,
         history=LookHistory(past.blocks, *columns),
         forecast=_minus(decision.forecast),
@@ -121,7 +121,7 @@ def _minus(value: float | None) -> float | None:
     return None if value is None else 0.0 - value
 
 
-def _turned(figures: _Figures) -> _Figures:
+def _negated(figures: _Figures) -> _Figures:
     return replace(
         figures,
         estimate=_minus(figures.estimate),

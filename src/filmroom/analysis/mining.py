@@ -1,4 +1,4 @@
-"""Trying every metric on every contrast, at a controlled false discovery rate."""
+"""Testing every metric on every contrast, at a controlled false discovery rate."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,7 +15,7 @@ from filmroom.stats.discoveries import benjamini_hochberg
 
 @dataclass(frozen=True)
 class Discovery:
-    """A gap across a contrast, with ours and then theirs in `sides`."""
+    """A significant difference between a contrast's sides. `sides` is ours, then theirs."""
 
     metric: Metric
     contrast: Contrast
@@ -28,7 +28,7 @@ class Discovery:
 
 @dataclass
 class Mined:
-    """What survived of `tried` tests, and the metrics that could not be tried."""
+    """The discoveries among `tried` tests, and the metrics that could not be tested."""
 
     tried: int = 0
     discoveries: list[Discovery] = field(default_factory=list)
@@ -45,7 +45,7 @@ def mine(readings: Iterable[MetricBySeat], contrasts: Sequence[Contrast]) -> Min
         _note_gaps_in_the_data(reading, fitting, mined)
         for contrast in fitting:
             if (gap := reading.gap(contrast)) and gap.p_value is not None:
-                # A reading is too large to keep, so whatever might survive is described now.
+                # The values are too large to keep, so possible discoveries are described now.
                 if gap.p_value <= FALSE_DISCOVERY_RATE:
                     candidates[len(p_values)] = _described(reading, contrast, gap)
                 p_values.append(gap.p_value)

@@ -1,4 +1,4 @@
-"""Questions about where players moved: their results, and what a game supplies."""
+"""Analysis of movement: the result types, and the protocol that a game implements."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from filmroom.warehouse.store import Tables
 
 @dataclass(frozen=True)
 class GameEvent:
-    """An event, with the slot of who acted and of whom it was done to."""
+    """An event, with the slots of the player who acted and of the target."""
 
     episode_id: str
     tick: int
@@ -25,7 +25,7 @@ class CurvePoint:
     Attributes:
         offset: Play ticks from the event.
         events: How many events had unbroken play that far, and a living player of the group.
-        low: With `high`, the band: a 95% interval for the mean, clustered by episode.
+        low: With `high`, a 95% interval for the mean.
     """
 
     offset: int
@@ -38,7 +38,7 @@ class CurvePoint:
 
 @dataclass(frozen=True)
 class Curve:
-    """A point per offset for one group: `actor`, `target`, `other crew` or `other imposters`."""
+    """A point per offset for one group of players: `actor`, `target`, or the others in a role."""
 
     group: str
     points: tuple[CurvePoint, ...]
@@ -46,7 +46,7 @@ class Curve:
 
 @dataclass(frozen=True)
 class Windows:
-    """The curves of one measure around `events` of the `total` such events."""
+    """The curves of one measure around an event. They use `events` of the `total` found."""
 
     event: str
     policy: str | None
@@ -62,10 +62,10 @@ class Windows:
 
 @dataclass(frozen=True)
 class Passage:
-    """The walks from one room to the next, with the episode, tick and slot of one of them.
+    """The walks from one room to another, with the episode, tick and slot of an example.
 
     Attributes:
-        share: Of the walks out of `origin` in the same period.
+        share: Their share of the walks out of `origin` in the same period.
     """
 
     origin: str
@@ -90,7 +90,7 @@ class Period:
 
 @dataclass(frozen=True)
 class Flow:
-    """Room flow on one map. `map` is None if no episode fits."""
+    """The walks between rooms on one map. `map` is None if no episode fits."""
 
     policy: str | None
     map: str | None
@@ -146,7 +146,7 @@ class Intercept:
 
 @dataclass(frozen=True)
 class Approach:
-    """One kind of approach: its share, with a 95% interval clustered by episode, and its means."""
+    """One kind of approach: its share of all approaches, with a 95% interval, and its means."""
 
     approach: str
     count: int
@@ -160,7 +160,7 @@ class Approach:
 
 @dataclass(frozen=True)
 class Intercepts:
-    """`cut_short` moments came too soon after a meeting, or had no living target."""
+    """Approaches by kind. `cut_short` events had too little play before them, or no target."""
 
     policy: str | None
     ticks: int
@@ -221,7 +221,7 @@ class MovementAnalysis(Protocol):
 
 
 def movement_analysis(game: Game) -> MovementAnalysis:
-    """That part of the game's analysis, or an `InputError` if it has none."""
+    """Returns the game's analysis of movement, or raises `InputError` if it has none."""
     if not isinstance(part := game.analysis, MovementAnalysis):
         raise missing_part(game, "analysis of movement")
     return part

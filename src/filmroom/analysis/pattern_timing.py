@@ -1,4 +1,4 @@
-"""What a game can add to a pattern by knowing when things happen."""
+"""The protocol by which a game adds timing to patterns: where to watch, and the early game."""
 
 from collections.abc import Callable, Collection
 from typing import Protocol, runtime_checkable
@@ -14,7 +14,7 @@ StartTick = Callable[[Metric, str, int], int | None]
 
 @runtime_checkable
 class PatternTiming(Protocol):
-    """An optional part of a game's analysis. The opening is the play before any result is near."""
+    """An optional part of a game's analysis. The opening is the play before a result is near."""
 
     def start_ticks(self, tables: Tables, episode_ids: Collection[str]) -> StartTick:
         """Finds where to watch the examples of a metric whose query gives no tick."""

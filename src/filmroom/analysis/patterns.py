@@ -1,4 +1,4 @@
-"""Ranked patterns: where a policy's behaviour stands apart, and whether that could be a lever."""
+"""Patterns: the ways in which a policy's behaviour differs from others', ranked."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -37,7 +37,7 @@ from filmroom.warehouse.store import Tables, Warehouse
 
 @dataclass(frozen=True)
 class Gap:
-    """Ours minus theirs in part of the data. It `holds` if its interval backs the pattern."""
+    """Ours minus theirs in part of the data. It `holds` if it is clear, and of the same sign."""
 
     estimate: float
     low: float
@@ -47,17 +47,17 @@ class Gap:
 
 @dataclass(frozen=True)
 class Pattern:
-    """A difference that survived the correction.
+    """A difference that is significant after correcting for the number of tests.
 
     Attributes:
         contrast: `version` (a named policy), `leaders`, or `wins` (its losses against its wins).
         estimate: Ours minus theirs, with a 95% interval from `low` to `high`.
         view: `sequential` if the metric depends on the order of events, else `static`.
         before_first_meeting: The gap in the opening play. None if it cannot be measured there.
-        same_outcome: The gap between two policies in games that ended alike for them.
-        follows_outcome: Whether it may merely follow from winning. None if that is unknown.
-        direction: Which way a change should move the metric. Never up for a harmful one.
-        is_lever: Whether the suggestion is to try that.
+        same_outcome: The gap between two policies, comparing wins with wins and losses with losses.
+        follows_outcome: Whether it may be an effect of winning. None if that is unknown.
+        direction: Which way a change should move the metric. Never up if lower is better.
+        is_lever: Whether the suggestion is to try moving the metric that way.
         counted_over: What each side's denominator counts.
         group: The group of episodes that it was found in.
     """
@@ -89,14 +89,14 @@ class Pattern:
 
 @dataclass(frozen=True, repr=False)
 class Patterns(Displayed):
-    """The ranked list, and what could not be tried.
+    """A policy's patterns in order of rank, and the metrics that could not be tested.
 
     Attributes:
         tried: How many tests the correction allowed for.
-        constant: By role, the metrics with one value at every seat. Such a one may be broken.
+        constant: By role, the metrics with the same value at every seat, which may be broken.
         unmeasured: The metrics for which no seat had the evidence.
-        screen: Whether the games were on the built-in engine, and so are no league result.
-        groups: Those in which the policy played enough to be searched, the largest first.
+        screen: Whether the games were on the built-in engine, and not in the league.
+        groups: The groups of episodes that were searched, the largest first.
     """
 
     policy: str
@@ -138,7 +138,7 @@ def find_patterns(
     episode_ids: Collection[str] | None = None,
     scope: Scope | None = None,
 ) -> Patterns:
-    """Mines the valid episodes for what sets a policy apart.
+    """Searches the valid episodes for the ways in which a policy differs from others.
 
     Args:
         warehouse: The episodes.
@@ -148,7 +148,7 @@ def find_patterns(
             version before.
         role: Only this role.
         episode_ids: Only these episodes.
-        scope: Narrows them further. No contrast reaches across their groups.
+        scope: Filters the episodes further. Each group of episodes is searched separately.
 
     Raises:
         InputError: A policy has no valid episode.
@@ -166,7 +166,7 @@ def find_patterns(
     searched = seats.episode_ids(involved)
     with open_in_memory(warehouse, searched) as tables:
         mined = mine(_readings(tables, catalog, seats, usable, warnings), usable)
-        discoveries = _cued(warehouse.game, tables, mined.discoveries)
+        discoveries = _with_start_ticks(warehouse.game, tables, mined.discoveries)
         openings = _opening_gaps(warehouse.game, tables, seats, discoveries)
     described = [_pattern(seats, *pair) for pair in zip(discoveries, openings, strict=True)]
     found = list(zip(discoveries, _with_advice(described), strict=True))
@@ -187,7 +187,7 @@ def find_patterns(
 def _groups(
     seats: Seats, selection: Selection, label: str, warnings: list[str]
 ) -> dict[str | None, Mask]:
-    """The seats of each group that has enough of the policy's games, and always of its largest."""
+    """The seats of the policy's largest group, and of each other with enough of its games."""
     own, masks = seats.of(label), dict[str | None, Mask]()
     for name, ids in selection.episode_ids.items():
         if ((mask := seats.in_episodes(pa.array(ids))) & own).any():
@@ -241,7 +241,7 @@ def _readings(
             warnings.append(f"Left out {name}. {error}")
 
 
-def _cued(game: Game, tables: Tables, discoveries: list[Discovery]) -> list[Discovery]:
+def _with_start_ticks(game: Game, tables: Tables, discoveries: list[Discovery]) -> list[Discovery]:
     """Gives each example that has no tick one at which to start watching."""
     untimed = {e.episode_id for found in discoveries for e in found.examples if e.tick is None}
     if not untimed or not isinstance(timing := game.analysis, PatternTiming):
@@ -259,7 +259,7 @@ def _cued(game: Game, tables: Tables, discoveries: list[Discovery]) -> list[Disc
 def _opening_gaps(
     game: Game, tables: Tables, seats: Seats, discoveries: list[Discovery]
 ) -> list[ClusteredEstimate | None]:
-    """Each gap again in the play before the first meeting, if the game has such a thing."""
+    """Each gap, measured again in the opening play alone, if the game defines an opening."""
     if not isinstance(timing := game.analysis, PatternTiming):
         return [None] * len(discoveries)
     gaps = list[ClusteredEstimate | None]()
@@ -339,9 +339,10 @@ def _with_advice(described: list[tuple[Pattern, Advice]]) -> Iterator[Pattern]:
 
 
 def _ranked(found: list[tuple[Discovery, Pattern]], groups: list[str | None]) -> list[Pattern]:
-    """By group. Flagged patterns go last. Otherwise each contrast's clearest comes first.
+    """Orders patterns by group, with those that may be effects of winning last.
 
-    Without turns, the many gaps between wins and losses would bury a change between versions.
+    Within that, the kinds of contrast take turns, each with its clearest pattern first. Otherwise
+    the many gaps between wins and losses would bury a change between versions.
     """
 
     def clarity(entry: tuple[Discovery, Pattern]) -> float:

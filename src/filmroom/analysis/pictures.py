@@ -1,4 +1,4 @@
-"""Pictures as PNG bytes, and the look that they share."""
+"""Pictures as PNG bytes, their shared style, and the protocols by which a game draws them."""
 
 import io
 from collections.abc import Callable, Iterator, Mapping
@@ -45,7 +45,7 @@ class Picture:
 
 @dataclass(frozen=True)
 class Subject:
-    """What a picture is of. Whatever is None, the picture chooses or leaves open.
+    """What a picture should show. The picture chooses whatever is None, or does not filter by it.
 
     Attributes:
         policy: An exact label, such as `starter:v1`.
@@ -75,7 +75,7 @@ class Plot:
     takes: tuple[str, ...]
 
     def ignored(self, subject: Subject) -> list[str]:
-        """The fields that are set in a subject, and mean nothing to this picture."""
+        """Returns the fields that are set in a subject, but that this picture does not use."""
         read = ("policy", "episode_id", *self.takes)
         unread = (field.name for field in fields(subject) if field.name not in read)
         return [name for name in unread if getattr(subject, name) is not None]
@@ -105,20 +105,20 @@ class ReportPictures(Protocol):
 
 @contextmanager
 def drawing(width: float, height: float) -> Iterator[Figure]:
-    """A figure in inches, with no window and no global state left behind."""
+    """Opens a figure of that size in inches, without a window or lasting global state."""
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         yield Figure(figsize=(width, height), dpi=120, layout="constrained")
 
 
 def png_of(figure: Figure) -> bytes:
-    """The figure as a PNG. Equal figures give equal bytes."""
+    """Returns the figure as a PNG. Equal figures give equal bytes."""
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png", metadata={"Software": None})
     return buffer.getvalue()
 
 
 def plots_of(warehouse: Warehouse) -> dict[str, Plot]:
-    """The kinds of picture that the warehouse's game has, by name."""
+    """Returns the kinds of picture that the warehouse's game has, by name."""
     if not isinstance(plotter := warehouse.game.analysis, Plotter):
         raise missing_part(warehouse.game, "plots")
     return dict(plotter.plots())
@@ -131,7 +131,7 @@ def named_picture(warehouse: Warehouse, name: str, subject: Subject) -> Picture:
 
     Raises:
         InputError: There is no such picture, or the episodes hold nothing for it to show.
-        FilmroomError: The map's files cannot be had.
+        FilmroomError: The map's files are not available.
     """
     if name not in (plots := plots_of(warehouse)):
         raise InputError(f"There is no picture {name!r}. {did_you_mean(name, plots)}")
@@ -142,6 +142,6 @@ def named_picture(warehouse: Warehouse, name: str, subject: Subject) -> Picture:
 
 
 def map_pictures(warehouse: Warehouse, policy: str | None) -> list[Picture]:
-    """Where a policy, or everyone, plays. Empty for a game that has no such picture."""
+    """Returns maps of where a policy, or everyone, plays. Empty if the game draws none."""
     part = warehouse.game.analysis
     return part.map_pictures(warehouse, policy) if isinstance(part, ReportPictures) else []

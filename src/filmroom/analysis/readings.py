@@ -1,13 +1,12 @@
-"""One metric's value at every seat, and the gap that it shows across a contrast."""
+"""One metric's value at every seat, and its difference between the sides of a contrast."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from filmroom.analysis.contrasts import FEWEST_CLUSTERS, Contrast, Mask, Seats
-from filmroom.analysis.gaps import guarded_gap
 from filmroom.analysis.metrics import Metric
-from filmroom.stats.clustered import ClusteredEstimate
+from filmroom.stats.clustered import ClusteredEstimate, floored_difference
 from filmroom.warehouse.store import Tables
 
 _MOST_EXAMPLES = 3
@@ -15,7 +14,7 @@ _MOST_EXAMPLES = 3
 
 @dataclass(frozen=True)
 class Side:
-    """One side's value with the volume behind it. `covered` of its `seats` had the evidence."""
+    """One side's value and totals. The metric has data for `covered` of its `seats`."""
 
     label: str
     value: float
@@ -57,7 +56,7 @@ class MetricBySeat:
     def gap(self, contrast: Contrast, *, same_outcome: bool = False) -> ClusteredEstimate | None:
         """Ours minus theirs. None if a side has too few episodes, or nothing varies.
 
-        With `same_outcome`, wins are held against wins and losses against losses.
+        With `same_outcome`, wins are compared with wins, and losses with losses.
         """
         seats = self._seats
         ours, theirs = contrast.ours & self.measured, contrast.theirs & self.measured
@@ -71,7 +70,7 @@ class MetricBySeat:
             return None
         strata = seats.win[rows] if weights else None
         y, m, cluster = self._y[rows], self._m[rows], seats.cluster[rows]
-        return guarded_gap(y, m, cluster, ours[rows], strata, weights or None)
+        return floored_difference(y, m, cluster, ours[rows], strata, weights or None)
 
     def side(self, label: str, chosen: Mask) -> Side:
         """These seats' totals. Some must have a value."""
@@ -82,7 +81,7 @@ class MetricBySeat:
         return Side(label, y / m, y, m, int(chosen.sum()), covered, episodes)
 
     def examples(self, contrast: Contrast, gap: ClusteredEstimate) -> tuple[Example, ...]:
-        """The seats that add most to the gap: ours, unless only theirs have a moment to show."""
+        """Returns the seats that add most to the gap: ours, unless only theirs have a tick."""
         sign, (our_mean, their_mean) = np.sign(gap.estimate), gap.means
         ours = self._extremes(contrast.ours, sign, their_mean)
         theirs = self._extremes(contrast.theirs, -sign, our_mean)

@@ -1,4 +1,4 @@
-"""Blocks that only play earlier games again, and so are no new evidence."""
+"""Finding blocks that only repeat earlier games, and so add no evidence."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,10 +9,10 @@ from filmroom.stats.launches import Treatment
 
 
 def fresh_blocks(blocks: Iterable[Sequence[Appearance]]) -> list[int]:
-    """The places of the blocks that hold a new game. Each block is the episodes of all its arms.
+    """Returns the indexes of the blocks that hold a new game. A block is all arms' episodes.
 
-    With no replay to compare, a game is taken for a repeat while its set-up has never given other
-    scores. A block's standing depends only on those before it.
+    With no replay to compare, a game counts as a repeat as long as its set-up has never given other
+    scores. Whether a block is new depends only on the blocks before it.
     """
     games: set[str] = set()
     outcomes: defaultdict[str, set[tuple[float | None, ...]]] = defaultdict(set)
@@ -41,7 +41,7 @@ def _scores(appearance: Appearance) -> tuple[float | None, ...]:
 
 
 def distinct_games(fresh: int, blocks: int, enough: bool) -> list[Check]:
-    """The check that says how many blocks were left out. There is none if none was."""
+    """Returns a check that says how many blocks were left out, or no check if none was."""
     if fresh == blocks:
         return []
     detail = f"{blocks - fresh} of {blocks} blocks repeated earlier games, and were left out."

@@ -1,4 +1,4 @@
-"""An episode as plain data for the viewer, from a lab or from files that are in none."""
+"""An episode as plain data for the viewer, read from a lab or from loose files."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -24,21 +24,21 @@ _NO_LAB = Unfitted(
 
 
 def viewer_of(game: Game) -> Viewer:
-    """The game's viewer, or an `InputError` if it has none."""
+    """Returns the game's viewer, or raises `InputError` if it has none."""
     if (viewer := game.viewer) is None:
         raise missing_part(game, "viewer")
     return viewer
 
 
 def scene_of(warehouse: Warehouse, episode_id: str, models: Models | None) -> Scene:
-    """The scene of an imported episode, with the beliefs of each seat whose trace is there.
+    """Returns the viewer's data for an imported episode, with what each traced seat logged.
 
     Raises:
         InputError: The episode is unknown, or has no replay that can be read.
     """
     with warehouse.open([episode_id]) as tables:
         if not (found := tables.rows("FROM episodes")):
-            raise InputError(f"{episode_id} is not in the lab. Bring it in with `filmroom import`.")
+            raise InputError(f"{episode_id} is not in the lab. Import it with `filmroom import`.")
         [episode] = found
         game = warehouse.game
         if game.replay_reader and episode["replay_status"] in (None, "unreadable"):
@@ -60,7 +60,7 @@ def scene_of(warehouse: Warehouse, episode_id: str, models: Models | None) -> Sc
 def scene_of_files(
     files: Path | Mapping[str, bytes], models: Models | None
 ) -> tuple[Scene, list[str]]:
-    """The scene of an episode that is in no lab, and warnings about what could not be read.
+    """Returns the viewer's data for an episode outside any lab, and warnings about it.
 
     Args:
         files: A replay, a bundle, an episode's folder, or that folder's files by name.

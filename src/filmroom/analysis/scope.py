@@ -1,4 +1,4 @@
-"""Which episodes a question is about, and the groups among them that must not be pooled."""
+"""Selecting episodes, and splitting them into groups that must not be pooled."""
 
 import re
 from collections import Counter, defaultdict
@@ -20,7 +20,7 @@ _POOLED = "all episodes, pooled"
 
 
 class Scope(TypedDict, total=False):
-    """The keywords that narrow a question. An episode must pass all that are given.
+    """The filters that select episodes. An episode must pass all that are given.
 
     Attributes:
         batch: One or more batches, by id or the start of it.
@@ -54,7 +54,7 @@ class Selection:
     """The episodes in a scope.
 
     Attributes:
-        warehouse: Reads as if it held only these.
+        warehouse: A view that holds only these episodes.
         groups: The one with the most valid episodes is first.
         episode_ids: By the name of their group.
     """
@@ -65,13 +65,13 @@ class Selection:
     warnings: list[str] = field(default_factory=list)
 
     def of(self, group: Group) -> Warehouse:
-        """Reads as if it held only that group."""
+        """Returns a view of the warehouse that holds only that group."""
         if len(self.groups) == 1:
             return self.warehouse
         return Excerpt(self.warehouse, self.episode_ids[group.name])
 
     def group_names(self) -> dict[str, str]:
-        """By episode."""
+        """Returns the name of each episode's group, by episode id."""
         return {key: name for name, keys in self.episode_ids.items() for key in keys}
 
 
@@ -93,12 +93,12 @@ class _Conditions(NamedTuple):
 
 
 def versions_by_id(builds: Iterable[tuple[str | None, str | None]]) -> dict[str | None, str | None]:
-    """From pairs of `game_version` and `coworld_id`: the version of a build named only by id."""
+    """Maps each `coworld_id` to its `game_version`, for episodes that state only the id."""
     return {build: version for version, build in builds if build and version != build}
 
 
 def select(warehouse: Warehouse, scope: Scope | None = None) -> Selection:
-    """The episodes in a scope, in groups.
+    """Returns the episodes in a scope, split into groups.
 
     Raises:
         InputError: The scope cannot be read, or nothing is in it.
@@ -114,7 +114,7 @@ def select(warehouse: Warehouse, scope: Scope | None = None) -> Selection:
     from_tables = {key: entry.series for key, entry in entries.items() if entry.table_digest}
     conditions = _conditions(everything, from_tables)
     _join_by_policies(warehouse, conditions)
-    _part_unrelated_tables(warehouse, conditions, from_tables)
+    _split_unrelated_tables(warehouse, conditions, from_tables)
     chosen = [e for e in everything if matching is None or e.episode_id in matching]
     if batches := scope.get("batch"):
         wanted = _batch_ids([batches] if isinstance(batches, str) else batches, everything)
@@ -218,7 +218,7 @@ def _conditions(
 
 
 def _join_by_policies(warehouse: Warehouse, conditions: dict[str, _Conditions]) -> None:
-    """Puts a game with no build or config with the only config, if their players are the same."""
+    """Moves episodes with no build or config to the only known config, if it has their players."""
     bare = _Conditions("downloaded")
     known = {each for each in conditions.values() if each[:2] == bare[:2]}
     if bare not in known or len(known) != 2:
@@ -230,7 +230,7 @@ def _join_by_policies(warehouse: Warehouse, conditions: dict[str, _Conditions]) 
     conditions.update({key: other for key, roster in rosters.items() if players.issuperset(roster)})
 
 
-def _part_unrelated_tables(
+def _split_unrelated_tables(
     warehouse: Warehouse, conditions: dict[str, _Conditions], series: Mapping[str, str | None]
 ) -> None:
     """Tables seldom state a config, so those that no policy links are taken to be unrelated."""
@@ -255,7 +255,7 @@ def _part_unrelated_tables(
 def _completed(
     own: _Conditions, peers: Counter[_Conditions], valid: Mapping[_Conditions, int] | None
 ) -> _Conditions:
-    """The conditions of its peers, if they agree. An invalid game takes the likeliest."""
+    """The conditions of related episodes, if they agree. An invalid game takes the likeliest."""
 
     def fitting(others: Iterable[_Conditions]) -> list[_Conditions]:
         same = (other for other in others if other.source == own.source)

@@ -1,4 +1,4 @@
-"""Sequence queries, such as "A follows B, B dies": their results, and what a game supplies."""
+"""Sequence queries, such as "A follows B, B dies": the result types, and a game's protocol."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, runtime_checkable
@@ -12,7 +12,7 @@ class Phrase(NamedTuple):
 
     Attributes:
         rows: SQL for its `episode_id`, two slots, first tick, exclusive last tick and room.
-        lasts: Whether it is a spell, and not an instant.
+        lasts: Whether it lasts for some ticks, and is not a single event.
     """
 
     words: str
@@ -33,7 +33,7 @@ class Match:
 
 @dataclass(frozen=True)
 class Frequency:
-    """Matches a seat, with a 95% interval clustered by episode."""
+    """Matches per seat, with a 95% interval."""
 
     policy: str | None
     role: str | None
@@ -83,7 +83,7 @@ class SequenceQueries(Protocol):
 
 
 def sequence_queries(game: Game) -> SequenceQueries:
-    """That part of the game's analysis, or an `InputError` if it has none."""
+    """Returns the game's sequence queries, or raises `InputError` if it has none."""
     if not isinstance(part := game.analysis, SequenceQueries):
         raise missing_part(game, "sequences")
     return part

@@ -1,4 +1,4 @@
-"""Results per policy, role and seat, over valid episodes, beside the state of the data."""
+"""Win rates and metrics by policy, role and seat, with a report on the health of the data."""
 
 import re
 import sys
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from filmroom._util.display import Displayed, Summary
 from filmroom._util.units import counted, percent
 from filmroom.analysis import health
+from filmroom.analysis.clusters import SAME_GAME, clusters_of
 from filmroom.analysis.coverage import Coverage, CoveredSeat, coverage_of
 from filmroom.analysis.metrics import Metric, SeatValues
 from filmroom.analysis.scope import Group, Selection
@@ -25,8 +26,9 @@ _MOST_RATINGS = 2000  # a fit takes the cube of their number
 
 
 class _Seat(NamedTuple):
-    episode_id: str
     cluster: str
+    episode_id: str
+    game: str
     slot: int
     policy: str
     role: str | None
@@ -40,7 +42,7 @@ class _Seat(NamedTuple):
 
 @dataclass(frozen=True)
 class WinRate:
-    """Wins with a 95% interval that allows for seats which share a game. None stands for all."""
+    """A win rate, with a 95% interval that allows for related seats. None stands for all."""
 
     policy: str | None
     role: str | None
@@ -54,7 +56,7 @@ class WinRate:
     group: str | None = None
 
     def cells(self) -> tuple[object, ...]:
-        """What goes under `RESULT_HEADER`."""
+        """Returns the values for the columns of `RESULT_HEADER`."""
         interval = f"{percent(self.low)} to {percent(self.high)}"
         return self.policy, self.role, self.seats, percent(self.win_rate), interval
 
@@ -133,7 +135,7 @@ def survey_groups(
     policies: Sequence[str] = (),
     rated: bool = True,
 ) -> Survey:
-    """Surveys each group by itself."""
+    """Surveys each group of episodes separately, and returns the results together."""
     with selection.warehouse.open() as tables:
         values = {metric.name: metric.values(tables) for metric in metrics}
         counts = health.episode_counts(tables)
@@ -164,7 +166,7 @@ def survey(
 
     Args:
         tables: The episodes.
-        metrics: Adds readings of these.
+        metrics: Metrics to report beside the win rates.
         policies: Shows only these. By default all.
         rated: Whether to fit ratings.
         values: The metrics' values, by name, if they are known already.
@@ -174,19 +176,17 @@ def survey(
     warnings = health.nobody_won(counts) + health.design_warnings(tables)
     warnings += health.idle_players(tables, policies)
     values = values or {metric.name: metric.values(tables) for metric in metrics}
-    if (
-        len(
-            tables.rows("SELECT DISTINCT scoring FROM episodes WHERE valid AND scoring IS NOT NULL")
-        )
-        > 1
-    ):
+    [scorings] = tables.rows("SELECT count(DISTINCT scoring) AS n FROM episodes WHERE valid")
+    if scorings["n"] > 1:
         everyone = [seat._replace(score=None) for seat in everyone]
     shown = [seat for seat in everyone if not wanted or seat.policy in wanted]
     shown = [seat for seat in shown if not (under_test and seat.is_opponent)]
     played = [seat for seat in everyone if seat.valid and seat.win is not None]
     own = [seat for seat in shown if seat.valid and seat.win is not None]
     readings = [
-        reading for metric in metrics for reading in _readings(metric, values[metric.name], shown)
+        reading
+        for metric in metrics
+        for reading in _metric_results(metric, values[metric.name], shown)
     ]
     return Survey(
         episodes=counts,
@@ -207,18 +207,19 @@ def survey(
 
 def _seats(tables: Tables) -> list[_Seat]:
     rows = tables.tuples(
-        """
-        SELECT episode_id, coalesce(repeat_digest, replay_digest, episode_id), slot, policy, role,
+        f"""
+        SELECT episode_id, {SAME_GAME}, slot, policy, role,
             win, score, failure IS NOT NULL, valid, invalid_reason IS DISTINCT FROM 'unfinished',
             subject IS false
         FROM seats JOIN episodes USING (episode_id) WHERE policy IS NOT NULL
         ORDER BY episode_id, slot
         """
     )
-    return [_Seat(*map(_shared, row)) for row in rows]
+    clusters = clusters_of(tables)
+    return [_Seat(clusters[row[0]], *map(_interned, row)) for row in rows]
 
 
-def _shared(value: Any) -> Any:
+def _interned(value: Any) -> Any:
     """Ids, names and roles repeat, so one copy of each is kept."""
     return sys.intern(value) if isinstance(value, str) else value
 
@@ -271,20 +272,17 @@ def _reliability(policy: str, seats: list[_Seat]) -> Reliability:
 
 
 def _ratings(played: list[_Seat]) -> list[GroupRating]:
-    """Only for games of two teams. A game that was played twice over counts once."""
+    """Ratings, for games of two teams. A game that was played twice counts once."""
     teams = defaultdict(set)
     for seat in played:
-        teams[seat.cluster].add(seat.role)
-    first = {seat.cluster: seat.episode_id for seat in reversed(played)}
+        teams[seat.game].add(seat.role)
+    first = {seat.game: seat.episode_id for seat in reversed(played)}
     seats = [
         s
         for s in played
-        if s.role and first[s.cluster] == s.episode_id and len(teams[s.cluster] - {None}) == 2
+        if s.role and first[s.game] == s.episode_id and len(teams[s.game] - {None}) == 2
     ]
-    if (
-        len({s.role for s in seats}) != 2
-        or len({s.cluster for s in seats}) < _FEWEST_RATED_EPISODES
-    ):
+    if len({s.role for s in seats}) != 2 or len({s.game for s in seats}) < _FEWEST_RATED_EPISODES:
         return []
     # Past the limit, the least played share one rating in each role, which is not shown.
     rated = dict(Counter((s.policy, s.role) for s in seats).most_common(_MOST_RATINGS))
@@ -300,7 +298,7 @@ def _ratings(played: list[_Seat]) -> list[GroupRating]:
     return [GroupRating(**vars(r)) for r in ratings if r.policy and r.seats >= _FEWEST_RATED_SEATS]
 
 
-def _readings(metric: Metric, values: SeatValues, seats: list[_Seat]) -> list[MetricResult]:
+def _metric_results(metric: Metric, values: SeatValues, seats: list[_Seat]) -> list[MetricResult]:
     seats = [
         s
         for s in seats

@@ -13,10 +13,10 @@ from filmroom.warehouse.store import Warehouse
 
 @dataclass(frozen=True)
 class Moment:
-    """A turn in which one of the policy's seats had a part.
+    """An event that changed the chance of winning, and involved one of the policy's seats.
 
     Attributes:
-        part: What that seat did or suffered.
+        part: What that seat did, or what happened to it.
         before: The chance of that seat's side, just before.
         cost: `before` minus `after`.
     """
@@ -35,11 +35,11 @@ class Moment:
 
 @dataclass(frozen=True)
 class Habit:
-    """All the moments in which the policy had one part, those that helped included.
+    """All moments of one kind in one role, including those that helped.
 
     Attributes:
         cost_per_game: Their summed cost over the games played in that role. Below 0 is a gain.
-        low: With `high`, its 95% interval over blocks. The model's own error is not in it.
+        low: With `high`, its 95% interval, which leaves out the model's own error.
         worst: The costliest of them.
     """
 
@@ -58,7 +58,7 @@ class TurningPoints:
     """Moments and habits, the costliest first.
 
     Attributes:
-        note: How far the model can be believed, or why there is none and so nothing else here.
+        note: How accurate the win model is, or else why there is no model and no result.
         episodes: The policy's episodes that were searched.
         left_out: Its other valid episodes, which have another config or no replay.
         fitted_on: How many episodes the model was fitted on.
@@ -84,12 +84,12 @@ def turning_points(
     role: str | None = None,
     limit: int = 10,
 ) -> TurningPoints:
-    """Searches the replays of the config that these policies played under most.
+    """Returns these policies' costliest moments, under the config that they played most.
 
     Args:
         warehouse: The episodes.
         models: Gives the model for a config's digest.
-        policies: Labels, whose seats are pooled. A turn counts once for each side they are on.
+        policies: Labels, whose seats are pooled. An event counts once for each side.
         role: Only their seats in this role.
         limit: How many moments to keep.
     """

@@ -1,4 +1,4 @@
-"""Whether two arms may be compared at all. These checks come before any mean."""
+"""Checks that two arms can be compared at all."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtrc
 
 from filmroom.analysis.appearances import Appearance
 from filmroom.analysis.coverage import Coverage, CoveredSeat, coverage_of
@@ -32,17 +31,18 @@ class Check:
 
 
 def flatten(*arms: Blocks) -> list[Appearance]:
+    """Returns the appearances of all blocks as one list."""
     return [appearance for arm in arms for block in arm for appearance in block]
 
 
-def counted(*arms: Blocks) -> list[Appearance]:
-    """The appearances that a verdict reads."""
-    return [a for a in flatten(*arms) if a.treatment in (Treatment.KEEP, Treatment.WORST)]
+def scored(*arms: Blocks) -> list[Appearance]:
+    """Returns the appearances that a verdict reads."""
+    return [a for a in flatten(*arms) if a.counts]
 
 
 def same_conditions(candidate: Blocks, baseline: Blocks) -> list[Check]:
-    """One version of the game, one config, one way of scoring and the same opponents."""
-    everything = counted(candidate, baseline)
+    """Checks that both arms had the same game version, config, scoring and opponents."""
+    everything = scored(candidate, baseline)
     version_of = versions_by_id((a.game_version, a.coworld_id) for a in everything)
 
     def uniform(name: str, what: str, value: Callable[[Appearance], str | None]) -> Check:
@@ -66,6 +66,8 @@ def same_conditions(candidate: Blocks, baseline: Blocks) -> list[Check]:
 
 
 def _same_rosters(candidate: Blocks, baseline: Blocks) -> Check:
+    from scipy.stats import chi2_contingency
+
     subjects = {appearance.policy for appearance in flatten(candidate, baseline)}
 
     def roster(appearance: Appearance) -> tuple[str, ...]:
@@ -77,14 +79,14 @@ def _same_rosters(candidate: Blocks, baseline: Blocks) -> Check:
             return Check(
                 "same_rosters", False, "In one block, the two arms met different opponents."
             )
-    met = [Counter(p for a in counted(arm) for p in roster(a)) for arm in (candidate, baseline)]
+    met = [Counter(p for a in scored(arm) for p in roster(a)) for arm in (candidate, baseline)]
     if not all(met):
         return Check("same_rosters", None, "No opponents are recorded.")
     policies = sorted(met[0] | met[1])
     table = np.array([[arm[policy] for policy in policies] for arm in met], dtype=float)
-    expected = table.sum(axis=1, keepdims=True) * table.sum(axis=0) / table.sum()
-    excess = ((table - expected) ** 2 / expected).sum(axis=0)
-    if len(policies) > 1 and chdtrc(len(policies) - 1, excess.sum()) < _IMPLAUSIBLE_P:
+    test = chi2_contingency(table, correction=False)
+    if test.pvalue < _IMPLAUSIBLE_P:
+        excess = ((table - test.expected_freq) ** 2 / test.expected_freq).sum(axis=0)
         policy = policies[excess.argmax()]
         shares = (f"{arm[policy] / arm.total():.0%}" for arm in met)
         detail = "{} held {} of the candidate's opposing seats and {} of the baseline's."
@@ -93,7 +95,7 @@ def _same_rosters(candidate: Blocks, baseline: Blocks) -> Check:
 
 
 def void_comparison(candidate: Blocks, baseline: Blocks) -> Comparison:
-    """Voids per launch."""
+    """Compares how often each arm's games failed to start."""
 
     def arm(blocks: Blocks) -> Arm:
         voids = [sum(a.treatment is Treatment.VOID for a in block) for block in blocks]
@@ -103,11 +105,11 @@ def void_comparison(candidate: Blocks, baseline: Blocks) -> Comparison:
 
 
 def field_failures(candidate: Blocks, baseline: Blocks) -> Comparison:
-    """Failed seats per seat of the opponents, in the episodes that count."""
+    """Compares how often each arm's opponents failed, in the episodes that count."""
     subjects = {appearance.policy for appearance in flatten(candidate, baseline)}
 
     def arm(blocks: Blocks) -> Arm:
-        others = ([seat for a in counted([block]) for seat in a.others] for block in blocks)
+        others = ([seat for a in scored([block]) for seat in a.others] for block in blocks)
         failed = [
             [bool(s.failure) for s in seats if s.subject is False or s.policy not in subjects]
             for seats in others
@@ -120,7 +122,7 @@ def field_failures(candidate: Blocks, baseline: Blocks) -> Comparison:
 def role_counts(
     candidate: Blocks, baseline: Blocks, shares: Mapping[str | None, float]
 ) -> list[RoleCounts]:
-    """How often each arm drew each role by chance, against the share that the deal gives it."""
+    """Counts how often each arm drew each role at random, beside the expected share."""
 
     def draws(appearance: Appearance) -> list[str]:
         roles = [seat.role for seat in appearance.own if seat.role]
@@ -131,7 +133,7 @@ def role_counts(
 
     def arm(blocks: Blocks, role: str) -> Arm:
         dealt = [
-            [role for a in counted([b]) if not a.planned_role for role in draws(a)] for b in blocks
+            [role for a in scored([b]) if not a.planned_role for role in draws(a)] for b in blocks
         ]
         return Arm([roles.count(role) for roles in dealt], [len(roles) for roles in dealt])
 
@@ -143,7 +145,7 @@ def role_counts(
 
 
 def natural_shares(appearances: Sequence[Appearance]) -> dict[str, float]:
-    """The share of all seats that each role had in these games."""
+    """Returns the share of all seats that each role had in these games."""
     roles = Counter(
         s.role for a in appearances if not a.invalid_reason for s in (*a.own, *a.others) if s.role
     )
@@ -151,6 +153,7 @@ def natural_shares(appearances: Sequence[Appearance]) -> dict[str, float]:
 
 
 def coverage(measure: Measure, appearances: Sequence[Appearance], values: SeatValues) -> Coverage:
+    """Returns how many of the seats that count the metric has data for."""
     kept = (a for a in appearances if a.treatment is Treatment.KEEP)
     return coverage_of(
         CoveredSeat(a.cluster, seat.role, bool(seat.win), (a.episode_id, seat.slot) in values)
@@ -166,12 +169,12 @@ def coverage_check(found: Coverage) -> Check:
 
 
 def balance_checks(rule: Rule, evidence: Evidence, blocks: int | None = None) -> list[Check]:
-    """The decision table's rows on voids, the field and roles, each asked alone, to show all."""
+    """Runs each of the decision table's checks on the data alone, so that all are shown."""
 
     def alone(name: str, cause: Cause, fine: str, **part: Any) -> Check:
         # The minimum is out of reach, so nothing but this row can decide.
-        patient = replace(rule, min_blocks=evidence.primary.blocks + 1)
-        decision = decide(patient, Evidence(evidence.primary, **part), blocks=blocks)
+        never_ending = replace(rule, min_blocks=evidence.primary.blocks + 1)
+        decision = decide(never_ending, Evidence(evidence.primary, **part), blocks=blocks)
         return Check(
             name, decision.cause is not cause, decision.reason if decision.cause is cause else fine
         )

@@ -11,7 +11,9 @@ from typing import NamedTuple, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
+from filmroom.analysis.clusters import SAME_GAME
 from filmroom.stats import forecasts
+from filmroom.stats.logistic import fit_logistic, probabilities
 from filmroom.warehouse.store import Tables, Warehouse
 
 FEWEST_EPISODES = 100
@@ -26,12 +28,12 @@ State = tuple[float, ...]
 
 
 class StateChange(NamedTuple):
-    """Something that changed a game's state at a stroke.
+    """An event that changed a game's state suddenly.
 
     Attributes:
         tick: When it began.
-        before: The place in the course of the state before it. The next one is the state after.
-        parts: What each seat that had a hand in it did or suffered, the most involved first.
+        before: The index in `Course.states` of the state before it. The next is the state after.
+        parts: By slot, what each involved seat did or had happen to it, the most involved first.
     """
 
     tick: int
@@ -45,7 +47,7 @@ class Course:
     """A game as a series of states in order.
 
     Attributes:
-        cluster: What it is not independent of: its block, or any repeat of the very same game.
+        cluster: The episode's cluster, from `filmroom.analysis.clusters.clusters_of`.
         won: Whether the modelled side won. None if the game was not decided.
         states: None stands for a game that is over.
     """
@@ -69,7 +71,7 @@ class CourseReader(Protocol):
     modelled_role: str
 
     def courses(self, tables: Tables, every: int | None = None) -> list[Course]:
-        """Each replayed episode: its state around each turn, and `every` so many ticks of play."""
+        """Returns each episode's states: around each event, and at intervals of `every` ticks."""
         ...
 
     def features(self, states: Sequence[State]) -> NDArray[np.float64]:
@@ -78,7 +80,7 @@ class CourseReader(Protocol):
 
 
 class Unfitted(NamedTuple):
-    """Why there is no model."""
+    """The reason why no model could be fitted."""
 
     reason: str
 
@@ -89,7 +91,7 @@ class WinModel:
 
     Attributes:
         episodes: How many it was fitted on.
-        calibration: Of forecasts for games whose whole block was held out of the fit.
+        calibration: Measured on games whose whole cluster was held out of the fit.
     """
 
     reader: CourseReader
@@ -99,7 +101,7 @@ class WinModel:
 
     @property
     def trust(self) -> str:
-        """A sentence on how far it can be believed."""
+        """A sentence on how accurate the model is."""
         measured = self.calibration
         note = (
             f"The win model was fitted on {self.episodes:,} episodes. On held-out ones it is off "
@@ -115,7 +117,7 @@ class WinModel:
         chances = np.array([bool(c.won) for c in courses for _ in c.states], dtype=np.float64)
         if live := [state for state in states if state]:
             is_live = [state is not None for state in states]
-            chances[is_live] = forecasts.forecast(self.reader.features(live), self.weights)
+            chances[is_live] = probabilities(self.reader.features(live), self.weights)
         return np.split(chances, np.cumsum([len(course.states) for course in courses]))[:-1]
 
 
@@ -142,7 +144,7 @@ def _fit_on_config(warehouse: Warehouse, config_digest: str | None) -> WinModel 
             f"""
             SELECT min(episode_id) AS id FROM episodes
             WHERE valid AND replay_status = 'verified' AND config_digest = $1
-            GROUP BY coalesce(replay_digest, episode_id)
+            GROUP BY {SAME_GAME}
             ORDER BY md5(id) LIMIT {_MOST_EPISODES}
             """,
             [config_digest],
@@ -172,13 +174,13 @@ def fit_on_courses(reader: CourseReader, courses: list[Course]) -> WinModel | Un
     held_out = forecasts.held_out_forecasts(features, won, clusters, _PENALTY)
     return WinModel(
         reader,
-        forecasts.fit_logistic(features, won, _PENALTY),
+        fit_logistic(features, won, _PENALTY).weights,
         len(courses),
         forecasts.calibration(held_out, won, clusters),
     )
 
 
 def _fair_states(course: Course) -> list[State]:
-    """Leaves out the states before turns: they were picked with knowledge of what came next."""
+    """Leaves out the states just before events, which were chosen knowing what came next."""
     picked = {turn.before for turn in course.turns}
     return [state for place, state in enumerate(course.states) if state and place not in picked]

@@ -1,4 +1,4 @@
-"""Telling a person at a terminal how a long command is getting on."""
+"""Showing the progress of a long command in the terminal."""
 
 import signal
 import sys
@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 
 @contextmanager
 def narrating(story: bool = False, warns: bool = True) -> Iterator[Listener]:
-    """A listener with a bar on stderr, if that is a terminal. A `story` tells each step too.
+    """Yields a listener that draws a progress bar on a terminal. With `story` it prints each step.
 
-    Warnings, and how long the work will take, go to stderr whatever that is.
+    Warnings, and how long the work will take, go to stderr even if it is not a terminal.
     """
 
     def notices(event: object) -> list[str]:
@@ -65,7 +65,7 @@ def narrating(story: bool = False, warns: bool = True) -> Iterator[Listener]:
                 d = event.decision
                 so_far = wording.effect(d.estimate, d.low, d.high, event.unit)
                 bar.update(task, latest=f"{so_far} at {d.blocks} blocks")
-            elif lines := [*(_told(event) if story else ()), *notices(event)]:
+            elif lines := [*(_step_lines(event) if story else ()), *notices(event)]:
                 bar.update(task, latest="")
                 console.print(safe("\n".join(lines)), soft_wrap=True)
 
@@ -85,7 +85,7 @@ def resumable() -> Iterator[None]:
         signal.signal(signal.SIGTERM, earlier)
 
 
-def _told(event: object) -> list[str]:
+def _step_lines(event: object) -> list[str]:
     from filmroom.loop.record.entries import Outcome, Promotion, Registration, Setback, Smoke, Study
 
     match event:

@@ -1,4 +1,4 @@
-"""A survey as text."""
+"""Printing a survey."""
 
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING

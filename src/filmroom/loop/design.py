@@ -1,4 +1,4 @@
-"""Eval sets: who sits where, in which role and on which seed, in each block of episodes."""
+"""The design of an eval set: each block's seats, roles, opponents and seed."""
 
 import math
 import random
@@ -16,14 +16,14 @@ from filmroom.wire.jobs import EpisodePlan
 
 
 class Lineup(Document):
-    """A field with its versions pinned. `always` sits in every game, on the other side."""
+    """A field of opponents at fixed versions. `always` plays in every game, on the other side."""
 
     opponents: dict[str, float]
     always: str | None = None
 
 
 class Cell(Document):
-    """A share of the blocks: one field, and the role to pin, or None to let the game deal it."""
+    """A share of the blocks, with one field and one role. None lets the game assign the role."""
 
     field: str
     role: str | None
@@ -31,7 +31,7 @@ class Cell(Document):
 
 
 class PlannedArm(NamedTuple):
-    """One episode of each block. With no policy, the field fills those seats too."""
+    """One episode of each block. With no policy, opponents take the seats under test too."""
 
     name: str
     policy: str | None
@@ -39,10 +39,10 @@ class PlannedArm(NamedTuple):
 
 
 class Design(Document):
-    """Everything about an eval set but its policies, its seed and its length.
+    """The settings of an eval set, apart from its policies, its seed and its length.
 
     Attributes:
-        roles: A role for each seat. They move round the table unless `fixed_roles` is set.
+        roles: A role for each seat. They rotate among the seats unless `fixed_roles` is set.
             In a game that declares no roles, each is empty.
         seats: How many seats the policy holds, at most those of its role.
         slots: Those seats, where they are pinned on purpose.
@@ -67,15 +67,16 @@ class Design(Document):
     version: str | None = None
 
     def seats_held(self, role: str | None) -> int:
+        """Returns how many seats the policy holds when it plays in that role."""
         wanted = len(self.slots) or self.seats
         return min(wanted, self.roles.count(role) if role else len(self.roles))
 
     def role_shares(self) -> dict[str | None, float]:
-        """How often a seat has each role when the game deals them. None: it declares no roles."""
+        """Returns each role's share of the seats. In a game with no roles, the key is None."""
         return {role or None: n / len(self.roles) for role, n in Counter(self.roles).items()}
 
     def expected_seats(self, policy: str) -> dict[str, float]:
-        """How many seats that policy and each opponent hold in an episode, on average."""
+        """Returns how many seats that policy and each opponent hold in an average episode."""
         seats, total = defaultdict[str, float](float), sum(cell.share for cell in self.cells)
         for cell in self.cells:
             lineup, held = self.lineups[cell.field], self.seats_held(cell.role)
@@ -89,7 +90,7 @@ class Design(Document):
     def plans(
         self, game: Game, seed: int, blocks: range, arms: Sequence[PlannedArm], purpose: str
     ) -> list[EpisodePlan]:
-        """The episodes of these blocks, arm by arm within each.
+        """Returns the episodes of these blocks, with each block's arms in order.
 
         The arms of a block share its seed, seats, roles and opponents. A block is the same
         however the set is cut into batches.
@@ -178,7 +179,7 @@ class Design(Document):
     def with_cells(
         self, fields: Mapping[str, float], roles: Mapping[str | None, float]
     ) -> "Design":
-        """The same design over every pair of these fields and roles, in these proportions."""
+        """Returns the design with every pair of these fields and roles, in these proportions."""
         cells = [
             Cell(field=f, role=r or None, share=a * b)
             for f, a in fields.items()
@@ -187,7 +188,7 @@ class Design(Document):
         return self.model_copy(update={"cells": cells})
 
     def natural_roles(self) -> dict[str | None, float]:
-        """Shares of blocks that give the policy each role in as many seats as the deal would."""
+        """Returns the shares of blocks that give the policy each role as often as chance would."""
         pinned = dict.fromkeys(cell.role for cell in self.cells)
         shares = self.role_shares()
         return {role: shares[role] / self.seats_held(role) if role else 1.0 for role in pinned}

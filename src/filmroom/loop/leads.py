@@ -1,4 +1,4 @@
-"""A baseline's ranked patterns, cut down to what a proposer needs and the record keeps."""
+"""A baseline's top patterns, in the short form that proposers read and the record stores."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ _MOST_LEADS = 12
 def leads_in(
     context: LoopContext, policy: str, episode_ids: Sequence[str], role: str | None
 ) -> list[Lead]:
-    """Mines these episodes alone, so that a resumed loop finds the same."""
+    """Returns the top patterns in these episodes alone, so that a resumed loop finds the same."""
     found = find_patterns(
         context.warehouse, context.catalog, policy, ("leaders", "wins"), role, episode_ids
     )

@@ -1,4 +1,4 @@
-"""The episodes that the loop plays to look around: baselines and screens."""
+"""The loop's exploratory episodes: baselines, and screens of knob values."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ _CORRELATION = """
 
 @dataclass(frozen=True)
 class Studies:
-    """A study is written down before it is played, so one that is stopped can be finished."""
+    """Plans and plays a campaign's studies. Each is saved first, so that it can be resumed."""
 
     context: LoopContext
     campaign: Campaign
@@ -53,7 +53,7 @@ class Studies:
         return len(self.context.record.turns(self.campaign)) + 1
 
     def baseline(self, policy: str, episodes: int) -> Study:
-        """The policy's results and patterns, beside those of the field in the very same seats."""
+        """Measures a policy's results and patterns, beside the opponents' in the same seats."""
         earlier = (s for s in self.all() if s.kind == "baseline" and s.policy == policy)
         if (study := next(earlier, None)) is None:
             study = self.draft_baseline(policy, episodes)
@@ -65,14 +65,14 @@ class Studies:
         return study
 
     def draft_baseline(self, policy: str, episodes: int) -> Study:
-        """A baseline of about that many episodes, not yet written down."""
+        """Returns the plan of a baseline of about that many episodes, without saving it."""
         blocks = max(episodes // 2, 1)
         return self._draft(kind="baseline", policy=policy, blocks=blocks, episodes=2 * blocks)
 
     def begin_screen(
         self, champion: PolicyVersion, role: str | None, heats: list[list[KnobValues]], blocks: int
     ) -> Study:
-        """Writes down a screen in which each heat's settings play the same `blocks`."""
+        """Saves a screen. The knob settings within each of `heats` play the same `blocks`."""
         settings = [setting for heat in heats for setting in heat]
         policies, name = self.context.policies, champion.name + SCREEN_SUFFIX
         if self.context.is_hosted:  # a hosted version is fixed when it is uploaded
@@ -94,7 +94,7 @@ class Studies:
     def begin_probes(
         self, baseline: Study, role: str | None, deal: int, changes: list[KnobValues]
     ) -> Study:
-        """Writes down a screen in which each change of knobs plays one block of a baseline."""
+        """Saves a screen in which each change of knobs plays block number `deal` of a baseline."""
         policy = self.context.policies.find(baseline.policy)
         build = policy.build.model_copy(update={"explore": changes})
         study = self._draft(
@@ -127,7 +127,7 @@ class Studies:
         return design.model_copy(update={"trace": 0})
 
     def plans(self, study: Study) -> list[EpisodePlan]:
-        """A study's episodes: heat by heat, then block by block, then arm by arm."""
+        """Returns a study's episodes, ordered by set of knob settings, then block, then arm."""
         design, purpose = self.design(study), f"{study.kind} {study.number}"
         heats = _screening_arms(study) or [
             [PlannedArm("baseline", study.policy), PlannedArm("field", None)]
@@ -145,7 +145,7 @@ class Studies:
         ]
 
     def play(self, study: Study) -> list[str | None]:
-        """Plays what is left of a study, and gives its episodes in the order of `plans`."""
+        """Plays what is left of a study, and returns its episodes in the order of `plans`."""
         title = f"Baseline of {study.policy}"
         if study.kind == "screen":
             title = subject("Probe of knobs" if study.deals else "Screen of knobs", study.role)

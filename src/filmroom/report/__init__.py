@@ -1,1 +1,1 @@
-"""The record and the warehouse, written up for people."""
+"""Reports on a lab: the HTML report, FINDINGS.md, the status and replay pages."""

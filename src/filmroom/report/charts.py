@@ -1,4 +1,4 @@
-"""The arithmetic behind the report's charts, which `charts.html` draws as SVG."""
+"""The axes of the report's charts, which `charts.html` draws as SVG."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -24,12 +24,12 @@ class Scale:
         return cls(min(known) - spare, max(known) + spare, unit)
 
     def at(self, value: float) -> float:
-        """Where a value lies, in percent of the axis. What lies beyond is put at the end."""
+        """Returns a value's position, in percent of the axis. Values beyond it go at its end."""
         return round(100 * min(max((value - self.low) / (self.high - self.low), 0), 1), 2)
 
     @property
     def ticks(self) -> list[tuple[float, str]]:
-        """A few round values, each as its place and its label."""
+        """A few round values, each as its position and its label."""
         least = (self.high - self.low) / (_MOST_TICKS - 1)
         power = 10.0 ** math.floor(math.log10(least))
         step = next(power * size for size in (1, 2, 5, 10) if power * size >= least)

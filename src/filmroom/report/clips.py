@@ -1,4 +1,4 @@
-"""The moments that the report plays in place."""
+"""The replay clips that the report embeds."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,7 +17,7 @@ _LEAD_IN_TICKS = 72
 
 @dataclass(frozen=True)
 class Clip:
-    """A turn in which a seat had a `part`. `chances` are its side's before and after, if known."""
+    """An event that involved a seat. `chances` are its side's before and after, if known."""
 
     episode_id: str
     tick: int
@@ -29,7 +29,7 @@ class Clip:
 
 
 def costliest(found: TurningPoints) -> list[Clip]:
-    """The worst moment of each of the costliest habits."""
+    """Returns a clip of the worst moment of each of the costliest kinds."""
     worst = (habit.worst for habit in found.habits[:_MOST_CLIPS] if habit.cost_per_game > 0)
     return [
         Clip(m.episode_id, m.tick, m.slot, m.role, m.part, m.what, (m.before, m.after))
@@ -38,7 +38,7 @@ def costliest(found: TurningPoints) -> list[Clip]:
 
 
 def last_in_losses(warehouse: Warehouse, reader: CourseReader, policy: str) -> list[Clip]:
-    """For want of a win model: the last turn that the policy had a part in, in a few lost games."""
+    """Returns the policy's last event in a few lost games, for labs with no win model."""
     with warehouse.open() as tables:
         losses = tables.rows(
             f"""
@@ -62,7 +62,7 @@ def last_in_losses(warehouse: Warehouse, reader: CourseReader, policy: str) -> l
 
 
 def playable(warehouse: Warehouse, models: Models, clips: list[Clip]) -> Iterator[tuple[Clip, str]]:
-    """Each clip with a viewer's page that opens just before it."""
+    """Yields each clip with a viewer page that opens just before it."""
     for clip in clips:
         with suppress(FilmroomError):  # the rest of the report needs no map's files
             scene = scene_of(warehouse, clip.episode_id, models)

@@ -9,6 +9,7 @@ from filmroom.report import wording
 
 
 def findings_text(record: Record) -> str:
+    """Returns the text of FINDINGS.md."""
     lines = [
         "# Findings",
         "",
@@ -22,7 +23,7 @@ def findings_text(record: Record) -> str:
 
 
 def _text(words: str) -> str:
-    """A person's words as one line of plain text, whatever marks they hold."""
+    """Escapes a user's text as one line of Markdown."""
     return re.sub(r"([\\`*<>|#&]|\](?=[(\[:])|(?<!\w)_|_(?!\w))", r"\\\1", " ".join(words.split()))
 
 

@@ -1,4 +1,4 @@
-"""The report: one HTML file that needs nothing else."""
+"""The HTML report, as one self-contained file."""
 
 import base64
 from collections import Counter
@@ -30,7 +30,7 @@ def report_html(
     is_hosted: bool = False,
     scope: Scope | None = None,
 ) -> str:
-    """The latest campaign's verdicts, the lab's results and health, and a study of one policy."""
+    """Returns the report: the latest campaign's verdicts, the lab's results, and one policy."""
     campaign = next(reversed(record.campaigns()), None)
     tests = record.tests(campaign) if campaign else []
     outcomes = [outcome for test in tests if (outcome := test.outcome)]
@@ -117,7 +117,7 @@ def _focus(tables: Tables, rows: list[WinRate], champion: str | None) -> str | N
 
 
 def _most_played(rows: list[WinRate], focus: str | None) -> list[WinRate]:
-    """The rows of the busiest policies and of the focus, the surest winner first."""
+    """The rows of the most played policies and the focus, ordered by their lower bounds."""
     seats: Counter[str | None] = Counter()
     for row in rows:
         seats[row.policy] += row.seats

@@ -20,7 +20,7 @@ from filmroom.wire.logs import as_log
 
 @dataclass(frozen=True)
 class ReplayPage:
-    """A page that needs nothing else, and `warnings` about what could not be read for it."""
+    """A self-contained HTML page, and `warnings` about what could not be read for it."""
 
     episode_id: str
     html: str
@@ -35,7 +35,7 @@ class ReplayPage:
         seat: int | None,
         warnings: Sequence[str] = (),
     ) -> Self:
-        """The page of a scene, which opens at that tick and with that seat's point of view."""
+        """Returns the page of a scene, which opens at that tick with that seat's point of view."""
         if seat is not None and not 0 <= seat < len(scene["seats"]):
             raise InputError(f"There is no seat {seat}. The last is {len(scene['seats']) - 1}.")
         if tick is not None and not 0 <= tick <= scene["lastTick"]:
@@ -53,7 +53,7 @@ def page_of(
     tick: int | None = None,
     seat: int | None = None,
 ) -> ReplayPage:
-    """The page of a replay, a bundle, an episode's folder, or that folder's files by name."""
+    """Returns the page of a replay, a bundle, an episode's folder, or its files by name."""
     scene, warnings = scene_of_files(files, models)
     return ReplayPage.of(load_game(scene["game"]), scene, tick, seat, warnings)
 
@@ -61,7 +61,7 @@ def page_of(
 def viewable_files(
     platform: Platform, row: EpisodeRow, *, only_own: bool = False
 ) -> dict[str, bytes] | None:
-    """An episode's replay, and the traces that the user may read. None if we have no viewer."""
+    """Downloads an episode's replay and readable traces. None if its game has no viewer."""
     replay = platform.artifact(row.id, "replay")
     try:
         if not game_of_replay(replay).viewer:

@@ -1,4 +1,4 @@
-"""Where a lab stands, in ten lines."""
+"""A short summary of a lab, for `filmroom status`."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from shlex import quote
 
 from filmroom._util.display import Displayed, Summary
 from filmroom._util.units import counted, percent
+from filmroom.analysis.clusters import clusters_of
 from filmroom.analysis.scope import select
 from filmroom.loop.experiment.gate import obstacle
 from filmroom.loop.record.folder import Record, RegisteredTest
@@ -30,13 +31,13 @@ class RoleRecord:
 
 @dataclass(frozen=True, repr=False)
 class Status(Displayed):
-    """A lab in short.
+    """A lab's goal, results and next step.
 
     Attributes:
         policy: The champion or, before any campaign, the policy that has played most.
-        results: Its own, in the group of episodes in which it has played most.
+        results: That policy's win rates, in the group of episodes in which it has played most.
         spent: The episodes of the present campaign, out of its `budget`.
-        tests: The latest few, each in a line.
+        tests: One line for each of the latest few tests.
         next: The command to run next.
     """
 
@@ -93,19 +94,19 @@ def status_of(settings: Settings, record: Record, warehouse: Warehouse) -> Statu
         policy = champion or next((row["policy"] for row in busiest), None)
         seats = list(
             tables.tuples(
-                "SELECT episode_id, coalesce(repeat_digest, replay_digest, episode_id), role, win "
-                "FROM seats JOIN episodes USING (episode_id) "
+                "SELECT episode_id, role, win FROM seats JOIN episodes USING (episode_id) "
                 "WHERE valid AND policy = $1 AND win IS NOT NULL AND subject IS NOT false",
                 [policy],
             )
         )
+        clusters = clusters_of(tables)
     names = selection.group_names()
-    main = {name for name, _ in Counter(names[seat[0]] for seat in seats).most_common(1)}
+    main = {name for name, _ in Counter(names[key] for key, _, _ in seats).most_common(1)}
     results = []
-    for role in sorted({seat[2] for seat in seats}, key=str):
-        own = [seat for seat in seats if seat[2] == role and names[seat[0]] in main]
-        if rate := clustered_rate([seat[3] for seat in own], [seat[1] for seat in own]):
-            results.append(RoleRecord(role, len(own), rate.rate, rate.low, rate.high))
+    for role in sorted({role for _, role, _ in seats}, key=str):
+        wins = [(win, clusters[key]) for key, r, win in seats if r == role and names[key] in main]
+        if wins and (rate := clustered_rate(*zip(*wins, strict=True))):
+            results.append(RoleRecord(role, len(wins), rate.rate, rate.low, rate.high))
     spent = record.spent(campaign) if campaign else 0
     return Status(
         game=warehouse.game.name,

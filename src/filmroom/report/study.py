@@ -1,4 +1,4 @@
-"""The report's look at one policy: its patterns, its beliefs, its worst moments and its map."""
+"""The report's analysis of one policy: its patterns, audit, worst moments and maps."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -23,10 +23,10 @@ _MOST_THEMES, _MOST_PICTURES = 6, 2
 
 @dataclass(frozen=True)
 class Theme:
-    """The patterns of one role that share a lever: the best ranked, and the metrics of the rest."""
+    """The top pattern about one part of a policy in one role, and the `related` metrics."""
 
     pattern: Pattern
-    echoes: list[str]
+    related: list[str]
     picture: Picture | None
 
 
@@ -48,7 +48,7 @@ class PolicyAnalysis:
 
 
 def study_of(warehouse: Warehouse, catalog: Catalog, models: Models, policy: str) -> PolicyAnalysis:
-    """Studies a policy that has valid episodes, over the ones that were imported last."""
+    """Analyses a policy that has valid episodes, over the ones that were imported last."""
     latest = latest_episodes(warehouse, policy)
     recent, mapped = (
         Excerpt(warehouse, [episode for ids in latest for episode in ids[:most]])
@@ -71,19 +71,19 @@ def study_of(warehouse: Warehouse, catalog: Catalog, models: Models, policy: str
 
 
 def _themes(warehouse: Warehouse, catalog: Catalog, ranked: list[Pattern]) -> Iterator[Theme]:
-    """One habit moves many metrics, which would otherwise fill the page with the same news."""
+    """Groups the patterns, since one behaviour moves many metrics and would fill the page."""
     groups, drawn, part = defaultdict(list), 0, warehouse.game.analysis
     for pattern in ranked:
         groups[pattern.role, catalog[pattern.metric].lever or pattern.metric].append(pattern)
     for first, *rest in list(groups.values())[:_MOST_THEMES]:
         picture = None
         if isinstance(part, ReportPictures) and first.examples and drawn < _MOST_PICTURES:
-            # The figures stand without a picture, which needs a replay and the map's files.
+            # A picture needs a replay and the map's files, and the report can do without it.
             with suppress(FilmroomError):
                 picture = part.example_picture(warehouse, catalog[first.metric], first.examples[0])
                 drawn += 1
-        echoes = dict.fromkeys(other.metric for other in rest if other.metric != first.metric)
-        yield Theme(first, list(echoes), picture)
+        related = dict.fromkeys(other.metric for other in rest if other.metric != first.metric)
+        yield Theme(first, list(related), picture)
 
 
 def _audit(warehouse: Warehouse, policy: str) -> Audit | None:

@@ -19,7 +19,7 @@ _SCRIPT_TAG = '<script type="module" src="main.js"></script>'
 def single_page(
     viewer: Viewer, scene: Mapping[str, Any], tick: int | None = None, seat: int | None = None
 ) -> str:
-    """One HTML file that plays a scene. It opens at that tick, from that seat's point of view."""
+    """Returns an HTML page that plays a scene, from that tick and that seat's point of view."""
     folder = viewer.folder
     start = {"start": {"tick": tick, "seat": seat}}
     # With no "<" in it, nothing in the data can end its element.
@@ -36,7 +36,7 @@ def single_page(
 
 
 def content_policy(viewer: Viewer | None) -> str:
-    """A Content-Security-Policy that allows no request, and no script but the game's viewer."""
+    """Returns a Content-Security-Policy that allows no request, and only the viewer's script."""
     scripts = "'none'"
     if viewer:
         digest = hashlib.sha256(_script(viewer.folder).encode()).digest()

@@ -43,7 +43,7 @@ SCREEN_NOTICE = (
 
 
 def duration(seconds: float) -> str:
-    """A rough length of time."""
+    """Formats a length of time roughly, such as `3 minutes`."""
     if seconds < 90:
         return f"{max(seconds, 1):.0f} s"
     return f"{seconds / 60:.0f} minutes" if seconds < 5400 else f"{seconds / 3600:.1f} hours"
@@ -55,18 +55,18 @@ def time_needed(seconds: float, basis: str | None) -> str:
 
 
 def figures(finding: "Finding") -> str:
-    """The one figure of a verdict, with its interval."""
+    """Formats a verdict's estimate, with its interval."""
     return effect(finding.decision.estimate, *finding.interval, finding.unit)
 
 
 def headline(finding: "Finding") -> str:
-    """The effect and its interval first, and then the verdict."""
+    """Formats a verdict as one line: the effect, its interval, the metric and the outcome."""
     about = subject(finding.metric, finding.role)
     return f"{figures(finding)} in {about}: {verdict(finding.decision.verdict)}"
 
 
 def explanation(finding: "Finding") -> list[str]:
-    """What the verdict does and does not say."""
+    """Returns sentences on what the verdict does and does not show."""
     decision, unit = finding.decision, finding.unit
     lines = [finding.meaning]
     if decision.estimate is not None:
@@ -101,7 +101,7 @@ def explanation(finding: "Finding") -> list[str]:
 
 
 def guardrail(result: "GuardrailResult", finding: "Finding") -> str:
-    """A guardrail's figures. A settled one's bounds may since have moved, and are not shown."""
+    """Formats a guardrail's figures. Once it is settled, its interval is not shown."""
     unit = finding.unit_of_guardrail(result.name)
     margin = size(result.margin, unit)
     if result.settled_at is None:

@@ -1,1 +1,1 @@
-"""Pure functions over arrays: estimate, bound, plan, decide, rate. No game and no storage."""
+"""Statistics as pure functions over arrays. Nothing here depends on a game or on storage."""

@@ -13,7 +13,7 @@ Flags = NDArray[np.bool_]
 
 
 def finite(values: ArrayLike, name: str) -> Floats:
-    """Converts to an array of floats, refusing text, gaps and infinities."""
+    """Converts to an array of floats, refusing text, missing values and infinities."""
     try:
         array = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError):

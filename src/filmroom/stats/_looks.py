@@ -1,6 +1,7 @@
-"""Each part of the evidence, followed through all looks at once.
+"""The state of each part of a test's evidence, computed for all looks at once.
 
-NaN marks a look without an estimate. It fails every comparison, so no bound is crossed there.
+A look is a point at which the test reads its evidence. NaN marks a look without an estimate. It
+fails every comparison, so no bound is crossed there.
 """
 
 import math
@@ -20,7 +21,7 @@ _USUAL_FIELD_FAILURES, _MOST_FIELD_FAILURES, _FIELD_P_VALUE = 0.05, 0.10, 0.0001
 
 
 def present(value: float) -> float | None:
-    """A figure as it is reported."""
+    """Converts NaN to None, for reporting."""
     return None if math.isnan(value) else float(value)
 
 
@@ -30,7 +31,7 @@ def so_far(happened: Flags) -> Flags:
 
 
 def any_block(flagged: ArrayLike, read: Ints) -> Flags:
-    """Whether any block read at each look is flagged. A lone flag holds at every look."""
+    """Whether any block read at each look is flagged. A single flag applies to every look."""
     if np.ndim(flagged) == 0:
         return np.full(len(read), bool(flagged))
     return running_total(np.asarray(flagged, dtype=np.float64), read) > 0
@@ -43,7 +44,7 @@ def _running(rule: Rule, comparison: Comparison, blocks: int | None) -> RunningE
 
 
 def _possible(bound: Floats, rule: Rule, comparison: Comparison) -> Floats:
-    """A bound on a difference, within what the metric's range allows."""
+    """Limits a bound on a difference to what the metric's range allows."""
     span = comparison.limits[1] - comparison.limits[0]
     return np.clip(bound, -span, span) if rule.method > 1 else bound
 
@@ -80,7 +81,7 @@ class GuardrailLooks:
         self._high = value + radius(se, margin, rule.alpha / count)
         safe = primary.at_minimum & (self._low > -margin)
         harmed = primary.at_minimum & (self._high < 0)
-        # Both at one look is a loss that is real but inside the margin, which is allowed.
+        # If both hold at one look, the loss is real but within the margin, which is allowed.
         self.tripped = so_far(harmed & ~so_far(safe))
         self.cleared = so_far(safe) & ~self.tripped
         self._low, self._high = (
@@ -117,7 +118,7 @@ class GuardrailLooks:
 
 
 class VoidLooks:
-    """Whether one arm's launches die more often than the other's."""
+    """Whether one arm's games fail to start more often than the other's."""
 
     def __init__(self, rule: Rule, voids: Comparison, read: Ints) -> None:
         self._running = _running(rule, voids, int(read[-1]))
@@ -132,7 +133,7 @@ class VoidLooks:
 
 
 class FieldLooks:
-    """Whether the opponents failed so often, or so unevenly, that beating them shows nothing."""
+    """Whether the opponents failed so often, or so unevenly, that the results are unreliable."""
 
     def __init__(self, rule: Rule, failures: Comparison, read: Ints) -> None:
         from scipy.special import bdtrc

@@ -1,4 +1,4 @@
-"""A frozen prediction of a seat's outcome, whose removal takes noise out of a comparison."""
+"""Regression adjustment: subtracting a prediction of each seat's outcome reduces noise."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -19,7 +19,7 @@ class Adjustment:
     effects: Mapping[str, float]
 
     def predict(self, seats: Sequence[Collection[str]]) -> Floats:
-        """One prediction per seat, to sum into `Arm.predicted`. An unseen label counts as 0."""
+        """Returns a prediction per seat, to sum into `Arm.predicted`. Unknown labels count as 0."""
         totals = [sum(self.effects.get(label, 0.0) for label in seat) for seat in seats]
         return self.intercept + np.array(totals, dtype=np.float64)
 

@@ -1,4 +1,4 @@
-"""The anytime-valid bound, the error levels it is used at, and the forecast after a signal."""
+"""The anytime-valid confidence bound, its error levels, and the shrunken estimate of a gain."""
 
 import math
 from typing import TypeVar
@@ -23,7 +23,7 @@ Numbers = TypeVar("Numbers", float, Floats)
 
 
 def radius(se: Numbers, effect: float, level: float) -> Numbers:
-    """How far an estimate may stray to one side of the truth, at all looks together.
+    """Returns the one-sided distance from the estimate to its bound, valid at all looks together.
 
     This is where the Gaussian likelihood ratio, averaged over effects distributed
     Normal(effect, (0.3·effect)²), reaches 1/level. By Ville's inequality it ever does so with
@@ -50,12 +50,12 @@ def radius(se: Numbers, effect: float, level: float) -> Numbers:
 def interval(
     estimate: Numbers, se: Numbers, delta: float, alpha: float = ALPHA
 ) -> tuple[Numbers, Numbers]:
-    """The reported interval: it covers the truth at all looks with probability 1 − 2·alpha."""
+    """Returns an interval that covers the truth at all looks with probability 1 − 2·alpha."""
     return estimate - radius(se, delta, alpha), estimate + radius(se, _HARM_TUNING * delta, alpha)
 
 
 def information_limit(alpha: float = ALPHA) -> float:
-    """The value of (delta/SE)² at which an undecided test gives up."""
+    """Returns the value of (delta/SE)² at which an undecided test stops."""
     require_level(alpha, "alpha")
     return 20 * math.log(alpha) / math.log(ALPHA)
 
@@ -75,7 +75,7 @@ def forecast(estimate: float, se: float, delta: float) -> float:
 def campaign_alpha(
     hypothesis: int, promotions: int, false_discovery_rate: float = FALSE_DISCOVERY_RATE
 ) -> float:
-    """The error level of a campaign's next test, by the LOND rule.
+    """Returns the error level of a campaign's next test, by the LOND rule.
 
     It bounds the false discovery rate however long the campaign runs, if every test uses fresh
     episodes.

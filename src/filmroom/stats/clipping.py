@@ -1,4 +1,4 @@
-"""Bounding an unbounded metric with a range that is frozen before the test."""
+"""Clipping an unbounded metric to a range that is fixed before the test."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from filmroom.stats._inputs import Floats, column, require_limits
 
 @dataclass(frozen=True)
 class Clipped:
-    """Clipped values, and what to show beside them. The figures are None without values."""
+    """Clipped values, their mean before clipping, and the share that were clipped."""
 
     values: Floats
     raw_mean: float | None
@@ -24,7 +24,7 @@ def clip_limits(
     natural: tuple[float | None, float | None] = (None, None),
     percentiles: tuple[float, float] = (1.0, 99.0),
 ) -> tuple[float, float]:
-    """Chooses the range to freeze.
+    """Returns the range to clip a metric to, chosen from its earlier values.
 
     Args:
         history: The baseline's values in earlier episodes, never those of the test itself.

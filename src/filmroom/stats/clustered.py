@@ -1,12 +1,12 @@
-"""Means and differences over seats, with errors clustered by episode, for descriptive views.
+"""Means and differences over seats, with cluster-robust standard errors.
 
-These hold for one look at a frozen set of independent episodes, and need a few dozen of them.
-A verdict comes from `decide` instead.
+They hold for a single look at a fixed set of episodes, and need a few dozen independent clusters.
+They describe the data. A verdict comes from `decide`.
 """
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,7 @@ from filmroom.errors import InputError
 from filmroom.stats._inputs import (
     Flags,
     Floats,
+    Ints,
     column,
     encode,
     flags,
@@ -61,11 +62,11 @@ def clustered_mean(
     span: float | None = None,
     confidence: float = 0.95,
 ) -> ClusteredEstimate | None:
-    """Summed values over summed denominators, weighted across strata.
+    """Returns the summed values over the summed denominators, weighted across strata.
 
     Args:
         values: One per row, usually a seat.
-        clusters: Each row's episode.
+        clusters: Each row's cluster. Rows in different clusters must be independent.
         denominators: One per row, for a ratio metric. By default 1.
         strata: Each row's stratum. It goes with `weights`.
         weights: By stratum, scaled here to sum to 1. Strata that are not named are left out.
@@ -91,7 +92,7 @@ def clustered_difference(
     span: float | None = None,
     confidence: float = 0.95,
 ) -> ClusteredEstimate | None:
-    """The mean of the rows where `first` is true, minus the mean of the others.
+    """Returns the mean of the rows where `first` is true, minus the mean of the others.
 
     A cluster may hold rows of both sides, which pairs them, or of one side only. The other
     arguments are those of `clustered_mean`.
@@ -102,6 +103,36 @@ def clustered_difference(
     rows = _Rows(values, clusters, denominators, strata, weights)
     chosen = flags(first, "The sides", len(rows))
     return _summarise([rows.side(chosen), rows.side(~chosen)], span, confidence)
+
+
+def floored_difference(
+    y: Floats,
+    m: Floats,
+    cluster: Ints,
+    first: Flags,
+    strata: Flags | None = None,
+    weights: Mapping[str, float] | None = None,
+) -> ClusteredEstimate | None:
+    """Returns `clustered_difference` of the ratio `y / m`, with a floor under its standard error.
+
+    Use it where the metric's range is unknown. The ratio must vary. A small side that happens to
+    have none of a rare event shows no spread, and so looks certain to have none. Either of two
+    floors prevents that. The pooled one loses the precision that pairing gains, and the other is
+    too high on a few dozen games, so the lower is used.
+    """
+    gap = clustered_difference(y, cluster, first, denominators=m, strata=strata, weights=weights)
+    if gap is None or gap.se is None:
+        return None
+    size = cluster.max() + 1
+    sums, volumes = (
+        np.array([np.bincount(cluster[side], each[side], size) for side in (first, ~first)], float)
+        for each in (y, m)
+    )
+    leverage = (volumes.max(axis=1) / volumes.sum(axis=1)).max()
+    floor = min(_pooled_error(sums, volumes), FLOOR_BLOCKS * _two_point_span(y, m) * leverage)
+    if not (se := float(max(gap.se, floor))) > 0:
+        return None
+    return _with_t_interval(gap, se, np.count_nonzero(volumes, axis=1).min() - 1)
 
 
 @dataclass(frozen=True)
@@ -175,8 +206,6 @@ class _Rows:
 def _summarise(
     found: list[_Side | None], span: float | None, confidence: float
 ) -> ClusteredEstimate | None:
-    from scipy.special import stdtr, stdtrit
-
     require_level(confidence, "The confidence")
     if span is not None:
         require_positive(span, "The span")
@@ -198,6 +227,26 @@ def _summarise(
     if se <= _ROUNDING * max(map(abs, means)):
         return ClusteredEstimate(value, means, clusters, se=0.0)
     freedom = int(present.sum(axis=1).min()) - 1
-    reach = se * float(stdtrit(freedom, (1 + confidence) / 2))
+    return _with_t_interval(ClusteredEstimate(value, means, clusters), se, freedom, confidence)
+
+
+def _with_t_interval(
+    found: ClusteredEstimate, se: float, freedom: int, confidence: float = 0.95
+) -> ClusteredEstimate:
+    from scipy.special import stdtr, stdtrit
+
+    value, reach = found.estimate, se * float(stdtrit(freedom, (1 + confidence) / 2))
     p_value = 2 * float(stdtr(freedom, -abs(value) / se))
-    return ClusteredEstimate(value, means, clusters, se, value - reach, value + reach, p_value)
+    return replace(found, se=se, low=value - reach, high=value + reach, p_value=p_value)
+
+
+def _pooled_error(sums: Floats, volumes: Floats) -> float:
+    """A difference's error if both sides were one population. The axes are side and cluster."""
+    residuals = sums - volumes * sums.sum() / volumes.sum()
+    return float(np.sqrt(np.square(residuals).sum() / volumes.sum(axis=1).prod()))
+
+
+def _two_point_span(y: Floats, m: Floats) -> float:
+    """The distance between the values of a two-valued metric that has this spread."""
+    deviations = y / m - y.sum() / m.sum()
+    return float(2 * (m * deviations**2).sum() / (m * abs(deviations)).sum())

@@ -1,4 +1,4 @@
-"""The decision table: one pure function from a rule and its evidence to a verdict."""
+"""The decision table, which turns a test's rule and evidence into a verdict."""
 
 from functools import reduce
 from typing import NamedTuple
@@ -46,8 +46,8 @@ def decide(rule: Rule, evidence: Evidence, *, blocks: int | None = None) -> Deci
     independent blocks in launch order, of which none was dropped for its outcome.
 
     Args:
-        rule: The frozen settings.
-        evidence: The longest fully resolved run of blocks, in launch order.
+        rule: The test's settings, fixed before it began.
+        evidence: The blocks in launch order, up to the first that has not finished.
         blocks: Read no more than this many. By default all.
 
     Returns:

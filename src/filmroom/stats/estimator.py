@@ -31,8 +31,8 @@ class Arm:
     Args:
         y: The summed outcome, such as wins or correct votes.
         m: Its denominator, such as seats or votes cast. By default 1 everywhere.
-        predicted: The summed predictions of a frozen `Adjustment`. They are taken off `y` in
-            the difference; the arm's own rate stays unadjusted.
+        predicted: The summed predictions of an `Adjustment` fitted before the test. They are
+            subtracted from `y` in the difference; the arm's own rate stays unadjusted.
     """
 
     def __init__(
@@ -142,14 +142,14 @@ class RunningEstimate:
 
 
 def estimate(comparison: Comparison) -> Estimate | None:
-    """Estimates from all blocks. None until every weighted stratum has been seen in both arms."""
+    """Returns the estimate from all blocks, or None until both arms have played every stratum."""
     return running_estimate(comparison, look_every=max(comparison.blocks, 1)).at(-1)
 
 
 def running_estimate(
     comparison: Comparison, *, look_every: int, blocks: int | None = None, method: int = METHOD
 ) -> RunningEstimate:
-    """Estimates after every `look_every` blocks and after the last, in one pass.
+    """Returns the estimate after every `look_every` blocks and after the last.
 
     The standard error is the delta method's, clustered by block, so it holds asymptotically.
     Its floor keeps a run that has seen no rare event yet from looking certain. Memory grows as
@@ -159,7 +159,7 @@ def running_estimate(
         comparison: The two arms.
         look_every: Blocks between looks.
         blocks: Read only this many blocks. By default all.
-        method: Under 1, an extreme block has the largest denominator at the end of the range.
+        method: The version of the statistics. Version 1 has a higher floor for ratio metrics.
     """
     blocks = comparison.blocks if blocks is None else blocks
     require_count(look_every, "look_every")
@@ -210,7 +210,7 @@ def running_estimate(
 def _plausible_extreme(comparison: Comparison, strata: Ints, read: Ints) -> Floats:
     """How far one block's `y` may be from another's, by stratum and look.
 
-    A ratio reaches the end of its range on small denominators: nobody does tasks at the top rate
+    A ratio reaches the end of its range only on small denominators: nobody scores at the top rate
     through the longest game. So once enough blocks have an outcome, their own spread is used. It
     is never less than the whole range at the smallest denominator.
     """

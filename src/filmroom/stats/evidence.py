@@ -1,4 +1,4 @@
-"""What a verdict is computed from: the frozen rule, and the evidence in launch order."""
+"""The inputs of a verdict: the test's rule, and its evidence in launch order."""
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -31,8 +31,8 @@ class Rule:
         futility: The level at which an effect of `delta` is ruled out. 0.25 gives 80% power.
         min_blocks: The fewest blocks that support a verdict on the effect.
         look_every: Blocks between looks.
-        extended_to: Before this many blocks the test does not give up, whether for futility or
-            at its information limit. Raising it extends a test, which needs no correction.
+        extended_to: Before this many blocks the test does not stop for futility, or at its
+            information limit. Raising it extends a test, which needs no correction.
         method: The version of the statistics.
     """
 
@@ -99,12 +99,12 @@ class RoleCounts:
 
 @dataclass(frozen=True)
 class Evidence:
-    """Everything known about the resolved blocks, each part with a row per block.
+    """The results of the finished blocks. Each part has a row per block.
 
     Attributes:
-        primary: The only metric that can promote.
-        guardrails: The metrics that can prevent it.
-        voids: The arms' void rates, from `void_rates`.
+        primary: The metric that must improve for the candidate to be promoted.
+        guardrails: The metrics that must not get worse.
+        voids: How often each arm's games failed to start, from `void_rates`.
         field_failures: In each arm, the opponents' seats that failed, out of all of theirs.
         roles: The roles that were drawn by chance or fixed by the design.
         activations: Per block, how often the registered event appeared in the candidate. None

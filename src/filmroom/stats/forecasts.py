@@ -1,22 +1,22 @@
-"""Forecasts of a yes-or-no outcome: fitting them, and measuring them on rows they never saw."""
+"""Cross-validated forecasts of a yes-or-no outcome, and how well calibrated they are."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from filmroom.errors import FilmroomError, InputError
+from filmroom.errors import InputError
 from filmroom.stats._inputs import Floats, Ints, column, encode, finite, flags, require_positive
+from filmroom.stats.logistic import fit_logistic, probabilities
 from filmroom.stats.rates import clustered_rate
 
-_MOST_STEPS, _LONGEST_STRIDE, _SETTLED_STRIDE = 100, 2.0, 1e-3
 _BANDS = 10
 _TOLERATED_GAP = 0.05
 
 
 @dataclass(frozen=True)
 class Band:
-    """Forecasts within one tenth of the scale, and how often they came true, at 95%."""
+    """The forecasts in a tenth of the scale, and how often they came true, with a 95% interval."""
 
     forecasts: int
     forecast: float
@@ -44,43 +44,13 @@ class Calibration:
     calibrated: bool
 
 
-def fit_logistic(
-    features: ArrayLike, outcomes: ArrayLike, penalty: float, start: Floats | None = None
-) -> Floats:
-    """The weights of a logistic regression with a ridge penalty. It adds no intercept.
-
-    Newton's method, from `start` or from zero. The sums use `einsum` because on so few columns
-    the threads behind `@` spin far longer than they work, above all on a busy machine.
-    """
-    require_positive(penalty, "The penalty")
-    design = np.asfortranarray(finite(features, "The features"))
-    happened = flags(outcomes, "The outcomes", len(design))
-    weights = np.zeros(design.shape[1]) if start is None else start
-    for _ in range(_MOST_STEPS):
-        chances = forecast(design, weights)
-        slope = np.einsum("ri,r->i", design, chances - happened) + penalty * weights
-        curvature = np.einsum("ir,rj->ij", design.T * (chances * (1 - chances)), design)
-        step = np.linalg.solve(curvature + penalty * np.eye(len(weights)), slope)
-        # A full step can overshoot, so no row's log-odds may move far at once.
-        stride = np.abs(np.einsum("ri,i->r", design, step)).max(initial=0)
-        weights = weights - step * min(1, _LONGEST_STRIDE / (stride or 1))
-        if stride < _SETTLED_STRIDE:
-            return weights
-    raise FilmroomError("The logistic fit did not converge. Raise the penalty.")
-
-
-def forecast(features: ArrayLike, weights: Floats) -> Floats:
-    """The chance that those weights give each row."""
-    log_odds = np.einsum("ri,i->r", finite(features, "The features"), weights)
-    chances: Floats = (1 + np.tanh(log_odds / 2)) / 2
-    return chances
-
-
 def held_out_forecasts(
     features: ArrayLike, outcomes: ArrayLike, clusters: ArrayLike, penalty: float, folds: int = 5
 ) -> Floats:
-    """Each row's chance, from a fit that saw no row of its cluster."""
-    design, happened = finite(features, "The features"), np.asarray(outcomes)
+    """Returns each row's probability, from a logistic regression fitted without its cluster."""
+    require_positive(penalty, "The penalty")
+    design = finite(features, "The features")
+    happened = flags(outcomes, "The outcomes", len(design))
     names, cluster = encode(clusters, "The clusters", len(design))
     if len(names) < folds:
         raise InputError(f"{folds} folds need as many clusters, not {len(names)}.")
@@ -88,8 +58,8 @@ def held_out_forecasts(
     for fold in range(folds):
         held = cluster % folds == fold
         # There is one best fit, so starting from the last fold's saves steps and leaks nothing.
-        weights = fit_logistic(design[~held], happened[~held], penalty, weights)
-        chances[held] = forecast(design[held], weights)
+        weights = fit_logistic(design[~held], happened[~held], penalty, start=weights).weights
+        chances[held] = probabilities(design[held], weights)
     return chances
 
 

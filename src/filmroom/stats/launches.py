@@ -6,11 +6,10 @@ arrive, selects on the outcome and promotes candidates that are no better.
 
 from enum import StrEnum
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from filmroom.errors import InputError
-from filmroom.stats._inputs import column, finite, flags
+from filmroom.stats._inputs import column, flags
 from filmroom.stats.estimator import Arm, Comparison
 
 
@@ -19,18 +18,18 @@ class Treatment(StrEnum):
 
     KEEP = "keep"
     WORST = "worst"
-    """Score the metric's worst value, with `score_failures`."""
+    """Count it as the metric's worst value."""
     VOID = "void"
     """Count it for `void_rates`, and launch again in the same position."""
 
 
 def treatment(*, failed_before_play: bool, own_failure: bool, has_result: bool) -> Treatment:
-    """Applies the failure rules to one episode.
+    """Returns how one episode counts in a test.
 
     Args:
-        failed_before_play: It is known to have died before any policy's first observation.
+        failed_before_play: It is known to have failed before any policy's first observation.
         own_failure: The policy under test failed. Other seats' failures do not matter.
-        has_result: A result exists. A straggler past its deadline has none.
+        has_result: A result exists. An episode past its deadline has none.
     """
     if failed_before_play:
         return Treatment.VOID
@@ -38,7 +37,7 @@ def treatment(*, failed_before_play: bool, own_failure: bool, has_result: bool) 
 
 
 def resolved_prefix(*arms: ArrayLike) -> int:
-    """How many blocks may be read: those before the first that is unresolved in any arm.
+    """Returns how many blocks may be read: those before the first unresolved one in any arm.
 
     Args:
         *arms: For each arm, whether each position in launch order is resolved. A position that
@@ -48,32 +47,12 @@ def resolved_prefix(*arms: ArrayLike) -> int:
     return min((len(arm) if arm.all() else int(arm.argmin()) for arm in resolved), default=0)
 
 
-def score_failures(arm: Arm, failed: ArrayLike, *, worst: float, planned_m: ArrayLike) -> Arm:
-    """Gives failed episodes the metric's worst value.
-
-    Args:
-        arm: The outcomes as recorded, with zeros where there is no record.
-        failed: Per block, whether this arm's episode has `Treatment.WORST`.
-        worst: The metric's low limit.
-        planned_m: The least denominator to charge a failure with, so that it cannot vanish for
-            lack of one: the seats it was given, or 1 for a count such as votes. One number,
-            one per stratum, or shaped like `arm.m`.
-    """
-    rows = flags(failed, "The failures", arm.blocks)[:, np.newaxis]
-    planned = finite(planned_m, "planned_m")
-    if planned.shape == (arm.blocks,) and arm.m.shape[1] == 1:
-        planned = planned[:, np.newaxis]
-    if planned.shape not in {(), arm.m.shape[1:], arm.m.shape}:
-        raise InputError(f"planned_m has shape {planned.shape}, but m has shape {arm.m.shape}.")
-    m = np.where(rows, np.maximum(arm.m, planned), arm.m)
-    return Arm(np.where(rows, worst * m, arm.y), m, arm.predicted)
-
-
 def void_rates(candidate_voids: ArrayLike, baseline_voids: ArrayLike) -> Comparison:
-    """The arms' void rates, from how often each position was voided before its episode counted.
+    """Compares how often each arm's first launch of an episode failed before play.
 
-    Only each position's first launch is used. It estimates the same rate, whereas one long run
-    of relaunches would raise the error's floor and hide an overloaded arm for several times longer.
+    The arguments give the number of such failures in each block. Only first launches are used,
+    because one long run of relaunches would raise the floor under the standard error, and an
+    overloaded arm would go unnoticed for several times longer.
     """
     candidate = column(candidate_voids, "The candidate's voids")
     baseline = column(baseline_voids, "The baseline's voids")

@@ -1,4 +1,4 @@
-"""What a test is likely to cost, and what effect a budget can resolve.
+"""How many episodes a test is likely to need, and what effect a budget can detect.
 
 Everything follows from the variance per block, v = blocks × SE². The figures are averages for
 a primary metric alone: a guardrail that is slow to clear makes a test longer.
@@ -33,13 +33,13 @@ class Cost:
 
 
 def block_variance(history: Comparison) -> float | None:
-    """The variance per block in earlier blocks, pairing included. None without an estimate."""
+    """Returns the variance per block of earlier blocks, or None if they give no estimate."""
     found = estimate(history)
     return None if found is None else found.blocks * found.se**2
 
 
 def rate_variance(rate: float, *, share: float = 1.0, correlation: float = 0.0) -> float:
-    """The variance per block of a yes-or-no outcome.
+    """Returns the variance per block of a yes-or-no outcome.
 
     Args:
         rate: The baseline's rate.
@@ -57,13 +57,13 @@ def rate_variance(rate: float, *, share: float = 1.0, correlation: float = 0.0) 
 def expected_episodes(
     variance: float, delta: float, *, alpha: float = ALPHA, episodes_per_block: int = 2
 ) -> Cost:
-    """What a test for `delta` is likely to cost.
+    """Returns how many episodes a test for an effect of `delta` is likely to need.
 
     Args:
         variance: The variance per block.
         delta: The effect worth finding.
         alpha: The test's error level. The means are approximate away from the default.
-        episodes_per_block: 2 for two arms, 1 for one lobby, K + 1 for K variants that all last.
+        episodes_per_block: 2 for two arms, 1 for one lobby, K + 1 for K variants.
     """
     require_positive(variance, "The variance per block")
     require_positive(delta, "delta")
@@ -80,7 +80,7 @@ def expected_episodes(
 
 
 def resolvable_effect(variance: float, blocks: int, *, alpha: float = ALPHA) -> float:
-    """The delta whose test lasts `blocks` blocks on average when the effect is there.
+    """Returns the effect that a test detects in `blocks` blocks on average.
 
     It is a mean, not a cap: a test that is cut off at `blocks` has well under 80% power.
     """

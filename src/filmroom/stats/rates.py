@@ -1,4 +1,4 @@
-"""Intervals for a rate, for descriptive views. They hold for one look, not for repeated looks."""
+"""Confidence intervals for a rate. They hold for a single look, and not for repeated looks."""
 
 import math
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from filmroom.stats._inputs import column, encode, require_level
 
 @dataclass(frozen=True)
 class Rate:
-    """A rate, its interval, and the number of independent trials that the interval stands on."""
+    """A rate, its interval, and the number of independent trials that its data are worth."""
 
     rate: float
     low: float
@@ -22,7 +22,10 @@ class Rate:
 
 
 def wilson(successes: float, trials: float, *, confidence: float = 0.95) -> Rate | None:
-    """Wilson's score interval, for independent trials. None without trials."""
+    """Returns Wilson's score interval for independent trials, or None without trials.
+
+    The counts may be fractional, as effective sample sizes are. SciPy's `binomtest` refuses those.
+    """
     require_level(confidence, "The confidence")
     if not 0 <= successes <= trials < math.inf:
         raise InputError(f"There cannot be {successes} successes in {trials} trials.")
@@ -45,7 +48,7 @@ def clustered_rate(
     trials: ArrayLike | None = None,
     confidence: float = 0.95,
 ) -> Rate | None:
-    """Wilson's interval on the effective sample size, for trials that share episodes.
+    """Returns Wilson's interval on the effective sample size, for trials that share clusters.
 
     The effective size is the number of independent trials that would give the clustered
     variance, and never more than there are trials. With one trial per cluster this is `wilson`.
@@ -53,7 +56,7 @@ def clustered_rate(
 
     Args:
         successes: Per row, such as whether a seat won.
-        clusters: Each row's episode.
+        clusters: Each row's cluster. Rows in different clusters must be independent.
         trials: Per row. By default 1.
         confidence: The interval's coverage.
 

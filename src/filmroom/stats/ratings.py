@@ -1,12 +1,12 @@
-"""Ratings for a game of two teams, which credit a policy apart from its teammates and rivals."""
+"""Ratings for a game of two teams, which separate a policy's skill from its teammates'."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from filmroom.errors import FilmroomError, InputError
+from filmroom.errors import InputError
 from filmroom.stats._inputs import (
     Floats,
     Ints,
@@ -16,14 +16,11 @@ from filmroom.stats._inputs import (
     require_level,
     require_positive,
 )
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from filmroom.stats.logistic import fit_logistic
 
 # Too small to move a rating, but it keeps the fit finite when one team wins every episode.
 _INTERCEPT_PENALTY = 1e-6
 _TOLERANCE = 1e-8
-_MAX_STEPS = 200
 _MOST_BOOTSTRAP_WORK = 5_000_000  # different lineups, times the square of the number of ratings
 _MOST_DENSE_CELLS = 5_000_000
 
@@ -35,7 +32,7 @@ class Rating:
     Attributes:
         policy: Its name.
         role: The team that it played on.
-        seats: How many seats the rating stands on.
+        seats: How many seats the rating is based on.
         skill: What a seat adds to its team's log-odds of winning, against the role's average.
         low: The lower end of the skill's bootstrap interval.
         high: Its upper end.
@@ -68,7 +65,7 @@ def team_ratings(
 ) -> list[Rating]:
     """Fits a ridge logistic model: log-odds are one team's summed skills minus the other's.
 
-    The model knows no synergy between policies. Intervals come from resampling whole episodes.
+    The model assumes that skills add up. Intervals come from resampling whole episodes.
     Policies that always play together cannot be told apart: the penalty splits their credit
     evenly, and the intervals do not show that doubt. Among very many policies a refit for each
     resample would take minutes, so the draws come from the normal approximation to one fit.
@@ -86,8 +83,6 @@ def team_ratings(
     Returns:
         A rating for each policy in each role that it played, by role and then by rank.
     """
-    from scipy.sparse import csr_array
-
     require_positive(penalty, "The penalty")
     require_count(resamples, "The number of resamples")
     require_level(confidence, "The confidence")
@@ -106,14 +101,14 @@ def team_ratings(
     if undecided.size:
         raise InputError(
             f"Episode {episode_names[undecided[0]]} was not won by exactly one team. "
-            "Leave draws and dead games out of the ratings."
+            "Leave draws and failed games out of the ratings."
         )
     entrants, entrant, seats = np.unique(
         role * len(policy_names) + policy, return_inverse=True, return_counts=True
     )
     entrant_role, entrant_policy = np.divmod(entrants, len(policy_names))
-    lineups = csr_array((np.where(role == 0, 1.0, -1.0), (episode, entrant)))
-    fits = _fits(lineups, team_won[:, 0], penalty, resamples, seed)
+    signs = np.where(role == 0, 1.0, -1.0)
+    fits = _fits(episode, entrant, signs, team_won[:, 0], penalty, resamples, seed)
 
     tails = [(1 - confidence) / 2, (1 + confidence) / 2]
     ratings = []
@@ -140,52 +135,35 @@ def team_ratings(
     return sorted(ratings, key=lambda rating: (rating.role, rating.rank))
 
 
-def _fits(lineups: "csr_array", won: Floats, penalty: float, resamples: int, seed: int) -> Floats:
-    """Skills fitted to the episodes in row 0, and to a resample of them in each further row."""
-    episodes, size = lineups.shape
+def _fits(
+    episode: Ints, entrant: Ints, signs: Floats, won: Floats, penalty: float, draws: int, seed: int
+) -> Floats:
+    """Skills fitted to the episodes in row 0, and to a resample of them in each further row.
+
+    `episode`, `entrant` and `signs` have an entry per seat, and `won` has one per episode.
+    """
+    episodes, size = len(won), int(entrant.max()) + 1
     penalties = np.append(_INTERCEPT_PENALTY, np.full(size, penalty))
     rng = np.random.default_rng(seed)
     if episodes * size <= _MOST_DENSE_CELLS:
+        lineups = np.bincount(episode * size + entrant, signs, episodes * size).reshape(-1, size)
         # Rosters repeat, so equal episodes are fitted once, with a count.
-        table = np.column_stack([lineups.toarray(), won])
-        rows, counts = np.unique(table, axis=0, return_counts=True)
+        rows, counts = np.unique(np.column_stack([lineups, won]), axis=0, return_counts=True)
         if len(rows) * size**2 <= _MOST_BOOTSTRAP_WORK:
             design = np.column_stack([np.ones(len(rows)), rows[:, :-1]])
-            draws = [counts, *rng.multinomial(len(won), counts / len(won), size=resamples)]
-            return np.array([_fit(design, rows[:, -1], draw, penalties)[0][1:] for draw in draws])
+            fit = partial(fit_logistic, design, rows[:, -1], penalties)
+            whole = fit(counts=counts).weights
+            resampled = rng.multinomial(episodes, counts / episodes, size=draws)
+            refits = [fit(counts=each, start=whole).weights for each in resampled]
+            return np.array([whole, *refits])[:, 1:]
     from scipy.linalg import solve_triangular
     from scipy.sparse import csr_array, hstack
 
-    sparse = hstack([csr_array(np.ones((episodes, 1))), lineups], format="csr")
-    weights, hessian = _fit(sparse, won, np.ones(episodes, np.intp), penalties)
-    noise = rng.standard_normal((size + 1, resamples))
+    columns = [csr_array(np.ones((episodes, 1))), csr_array((signs, (episode, entrant)))]
+    weights, hessian = fit_logistic(hstack(columns, format="csr"), won, penalties)
+    noise = rng.standard_normal((size + 1, draws))
     errors = solve_triangular(np.linalg.cholesky(hessian).T, noise).T
     return np.vstack([weights, weights + errors])[:, 1:]
-
-
-def _fit(
-    design: "Floats | csr_array", won: Floats, counts: Ints, penalties: Floats
-) -> tuple[Floats, Floats]:
-    """The weights and the Hessian, by Newton's method on the penalised log-likelihood."""
-
-    def loss(weights: Floats) -> float:
-        logits = design @ weights
-        return float(counts @ (np.logaddexp(0, logits) - won * logits) + penalties @ weights**2 / 2)
-
-    weights = np.zeros(design.shape[1])
-    for _ in range(_MAX_STEPS):
-        chance = (1 + np.tanh(design @ weights / 2)) / 2
-        gradient = design.T @ (counts * (chance - won)) + penalties * weights
-        hessian = (design.T * (counts * chance * (1 - chance))) @ design + np.diag(penalties)
-        step = np.linalg.solve(hessian, gradient)
-        if gradient @ step < _TOLERANCE:
-            return weights - step, hessian
-        # A full step can overshoot when the outcomes are nearly separable.
-        current = loss(weights)
-        while loss(weights - step) > current + _TOLERANCE:
-            step /= 2
-        weights = weights - step
-    raise FilmroomError("The ratings did not converge. Raise the penalty.")
 
 
 def _ranks(skills: Floats) -> Ints:

@@ -1,4 +1,4 @@
-"""Several variants of one change, raced against a shared baseline."""
+"""Testing several variants of one change against a shared baseline."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -10,8 +10,8 @@ from filmroom.stats.verdicts import Cause, Decision, Verdict
 
 
 @dataclass(frozen=True)
-class Race:
-    """Where a race stands. It is over when `live` is empty.
+class VariantResults:
+    """The state of a test of several variants. It is over when `live` is empty.
 
     Attributes:
         decisions: Each variant's own verdict. Once there is a winner none reads past its look,
@@ -25,7 +25,7 @@ class Race:
     live: tuple[str, ...]
 
 
-def decide_variants(rule: Rule, variants: Mapping[str, Evidence]) -> Race:
+def decide_variants(rule: Rule, variants: Mapping[str, Evidence]) -> VariantResults:
     """Tests K variants, each at `rule.alpha`/K, so that a false winner has chance `rule.alpha`.
 
     Each variant is dropped at its own verdict. The signal after the fewest blocks wins; a tie
@@ -33,17 +33,17 @@ def decide_variants(rule: Rule, variants: Mapping[str, Evidence]) -> Race:
     every other live variant has been read as far, so the pace of arrival cannot pick the winner.
 
     Args:
-        rule: The frozen settings, with the error level of the whole race.
+        rule: The test's settings, with the error level of all variants together.
         variants: Every registered variant, dropped ones too, with the blocks that it has.
     """
     if not variants:
-        raise InputError("A race needs at least one variant.")
+        raise InputError("A test needs at least one variant.")
     shared = replace(rule, alpha=rule.alpha / len(variants))
     decisions = {name: decide(shared, evidence) for name, evidence in variants.items()}
     signals = [each.blocks for each in decisions.values() if each.verdict is Verdict.SIGNAL]
     if not signals:
         live = [name for name, each in decisions.items() if each.verdict is Verdict.CONTINUE]
-        return Race(decisions, None, tuple(live))
+        return VariantResults(decisions, None, tuple(live))
 
     finish = min(signals)
     for name, decision in decisions.items():
@@ -51,13 +51,13 @@ def decide_variants(rule: Rule, variants: Mapping[str, Evidence]) -> Race:
             decisions[name] = decide(shared, variants[name], blocks=finish)
     behind = tuple(name for name, each in decisions.items() if _is_behind(each, finish))
     if behind:
-        return Race(decisions, None, behind)
+        return VariantResults(decisions, None, behind)
     lows = {
         name: each.low
         for name, each in decisions.items()
         if each.verdict is Verdict.SIGNAL and each.low is not None
     }
-    return Race(decisions, max(lows, key=lows.__getitem__), ())
+    return VariantResults(decisions, max(lows, key=lows.__getitem__), ())
 
 
 def _is_behind(decision: Decision, finish: int) -> bool:

@@ -1,4 +1,4 @@
-"""What a test concludes. Plain data: `dataclasses.asdict` gives JSON, with None for missing."""
+"""The results of a test. They are plain data, which `dataclasses.asdict` turns into JSON."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -85,13 +85,13 @@ class LookHistory:
 
 @dataclass(frozen=True)
 class Decision:
-    """A verdict, with the figures at the look that gave it; they are None without an estimate.
+    """A verdict, with the figures at the look that gave it. They are None without an estimate.
 
     Attributes:
         verdict: The outcome.
         cause: The row of the decision table that matched.
         rerun: Which kind of re-run is needed; None for every other verdict.
-        reason: One line for a person.
+        reason: The cause in a sentence.
         blocks: How many blocks were read.
         alpha: The one-sided error level that was used.
         guardrails: Each guardrail's state and figures.

@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from filmroom.loop.experiment.ledger import Ledger
+from filmroom.loop.experiment.launched import LaunchedEpisodes
 from tests.support import GAME
 
 EXAMPLE = "A follows B, they are alone, B dies within 144 ticks"
@@ -53,7 +53,7 @@ def test_a_saved_query_is_a_metric_that_a_registration_freezes(cli, own):
     path.write_text(path.read_text().replace("A kills B within 144 ticks", "A vents"))
     assert own.edits_since_registration("stalk") == ["metrics/stalks.sql"]
     with own._warehouse.open() as tables:
-        frozen = Ledger(registration, GAME).metrics["stalks"].values(tables)
+        frozen = LaunchedEpisodes(registration, GAME).metrics["stalks"].values(tables)
     assert sum(matches for matches, _ in frozen.values()) == own.sequence(query).total > 0
 
 

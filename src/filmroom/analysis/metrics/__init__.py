@@ -1,4 +1,4 @@
-"""Metrics: a query for a numerator and a denominator per seat, under a header of comments."""
+"""Metrics. Each is a SQL file that gives a numerator and a denominator for each seat."""
 
 from filmroom.analysis.metrics.catalog import Catalog
 from filmroom.analysis.metrics.metric import Metric, SeatValues

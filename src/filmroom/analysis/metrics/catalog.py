@@ -39,7 +39,7 @@ class Catalog(Mapping[str, Metric]):
     def __init__(
         self, game: Game, own_folder: Path | None = None, columns: Sequence[str] = ()
     ) -> None:
-        """`columns` are those of seat tables. One with a metric's name gets `table_` before it."""
+        """`columns` of seat tables are metrics too. A name in use gets `table_` in front."""
         self._game = game
         folders = [Path(__file__).parents[1] / "common_metrics", game.metric_folder()]
         self._paths = {
@@ -81,13 +81,13 @@ class Catalog(Mapping[str, Metric]):
         return len(self._paths | self._own | self._columns)
 
     def readable(self) -> Iterator[Metric]:
-        """Every metric whose header parses. One that is still being written holds nothing up."""
+        """Yields every metric whose header parses, so that an unfinished one blocks nothing."""
         for name in self:
             with suppress(InputError):
                 yield self[name]
 
     def _source(self, name: str, path: Path) -> str:
-        """The file with its prelude written out, so that a registration freezes both."""
+        """The file's text with its prelude inserted, so that a registered test stores both."""
         source = read_text(path)
         if (wanted := header_of(name, source).get("with")) is None:
             return source

@@ -29,20 +29,20 @@ _MOST_VARIANTS = 12
 
 @dataclass(frozen=True)
 class Metric:
-    """A definition. docs/metrics.md describes the file.
+    """A metric, parsed from its SQL file.
 
     Attributes:
-        source: The whole file, which a registration freezes.
-        query: The SQL that the file stands for.
+        source: The whole file, which a registered test stores.
+        query: The SQL to run.
         limits: The range that the value has by definition. None is open.
         needs: The kinds of evidence that its tables come from.
         outcome: Whether it restates winning or failing, and so cannot explain them.
         all_episodes: Whether it counts invalid episodes too.
         view: `sequential` if it depends on the order of events, else `static`.
-        lever: What in a policy moves it.
-        each: Its place in a family, whose members are named `name:value`.
+        lever: The part of a policy that affects it.
+        each: For a family of metrics named `name:value`, the column and this one's value.
         better: `higher`, `lower` or `either`, if its header says.
-        house_is_fixed: Whether the value of the house policies is by design, and so no example.
+        house_is_fixed: Whether the house policies' value is fixed by design, so not worth copying.
     """
 
     name: str
@@ -66,7 +66,7 @@ class Metric:
 
     @classmethod
     def parse(cls, name: str, source: str, game: Game) -> Self:
-        """Reads a definition. A name such as `mode_share:hunt` picks a value for its `each`."""
+        """Parses a metric's file. A name such as `mode_share:hunt` picks a value for its `each`."""
         header = header_of(name, source)
         role = game.role_named(header["role"]) if header.get("role") else None
         query = statement_of(source)
@@ -101,16 +101,16 @@ class Metric:
 
     @property
     def has_direction(self) -> bool:
-        """Whether more or less of it counts as better, when nothing else says."""
+        """Whether higher or lower values count as better."""
         return self.better != "either"
 
     @property
     def words(self) -> set[str]:
-        """The words of its query, among them each table and column that it names."""
+        """The words of its query, which include the tables and columns that it reads."""
         return words_of(self.query)
 
     def over(self, stand_ins: Mapping[str, str]) -> Self:
-        """The same metric, reading these queries in place of the tables of their names."""
+        """Returns the same metric, reading these queries in place of the tables of those names."""
         read = {table: query for table, query in stand_ins.items() if table in self.words}
         tables = ", ".join(f"{table} AS NOT MATERIALIZED ({q})" for table, q in read.items())
         needs = tuple(sorted({*self.needs, "replay"}))
@@ -118,20 +118,20 @@ class Metric:
         return replace(self, query=f"{prelude}FROM (\n{self.query}\n)", needs=needs)
 
     def variant_names(self, tables: Tables) -> list[str]:
-        """For a metric with an `each`: its name with each of the commonest values."""
+        """For a metric with an `each`, returns `name:value` for the most common values."""
         with self._named_in_errors():
             counts = Counter(self._sums(tables)["value"].drop_null().to_pylist())
         values = sorted(filter(None, counts), key=lambda value: (-counts[value], value))
         return [f"{self.name.partition(':')[0]}:{value}" for value in values[:_MOST_VARIANTS]]
 
     def values(self, tables: Tables) -> SeatValues:
-        """The numerator and denominator of each covered seat, by episode and slot."""
+        """Returns the numerator and denominator of each seat with data, by episode and slot."""
         columns = self.per_seat(tables).columns[:4]
         episodes, slots, ys, ms = (column.to_pylist() for column in columns)
         return dict(zip(zip(episodes, slots, strict=True), zip(ys, ms, strict=True), strict=True))
 
     def per_seat(self, tables: Tables) -> pa.Table:
-        """The same as a table: `episode_id`, `slot`, `numerator` and `denominator`.
+        """Returns `values` as a table: `episode_id`, `slot`, `numerator` and `denominator`.
 
         `low_tick` and `high_tick` follow: the `tick` of the seat's rows with the least and the
         greatest value. They are null if the query has no such column.

@@ -1,4 +1,4 @@
-"""Reading a metric's file, which docs/metrics.md describes."""
+"""Parsing the text of a metric's file."""
 
 import re
 from collections.abc import Mapping
@@ -31,7 +31,7 @@ class Each(NamedTuple):
 
 
 def header_of(name: str, source: str) -> dict[str, str]:
-    """The `-- key: value` lines before the query."""
+    """Returns the `-- key: value` lines before the query."""
     header = {}
     for line in source.splitlines():
         if line.strip() and not line.lstrip().startswith("--"):
@@ -51,7 +51,7 @@ def header_of(name: str, source: str) -> dict[str, str]:
 
 
 def limits_of(name: str, text: str) -> tuple[float | None, float | None]:
-    """The ends of a `range`. None is open."""
+    """Returns the ends of a `range`. None is an open end."""
     try:
         low, high = (
             None if end.strip() == "any" else float(with_decimal_point(end.strip()))
@@ -60,12 +60,12 @@ def limits_of(name: str, text: str) -> tuple[float | None, float | None]:
     except ValueError:
         raise InputError(f"Metric {name}: write its range as '0 to 1' or '0 to any'.") from None
     if low is not None and high is not None and not low < high:
-        raise InputError(f"Metric {name}: its range must rise.")
+        raise InputError(f"Metric {name}: its range must run from low to high.")
     return low, high
 
 
 def each_of(name: str, text: str) -> Each:
-    """An `each`, with the value after the colon in `name`, or else its usual one."""
+    """Parses an `each`. Its value is the one after the colon in `name`, or else the default."""
     column, _, usual = (part.strip() for part in text.partition("="))
     if not (column.isidentifier() and usual):
         raise InputError(f"Metric {name}: write its each as 'column = usual value'.")
@@ -73,7 +73,7 @@ def each_of(name: str, text: str) -> Each:
 
 
 def statement_of(source: str) -> str:
-    """The query without its closing semicolon, so that it can stand inside another."""
+    """Returns the query without its closing semicolon, so that it can be a subquery."""
     code = _NOT_CODE.sub(
         lambda found: " " * len(found[0]) if found[0][0] != "'" else "_" * len(found[0]), source
     )
@@ -81,14 +81,14 @@ def statement_of(source: str) -> str:
 
 
 def words_of(query: str) -> set[str]:
-    """The words of a query, outside its comments and strings."""
+    """Returns the words of a query, outside its comments and strings."""
     return set(re.findall(r"\w+", _NOT_CODE.sub(" ", query).lower()))
 
 
 def compiled(
     name: str, header: Mapping[str, str], query: str, game: Game
 ) -> tuple[str, str | None]:
-    """The query of a metric that is defined by a sequence, and the role that it asks for."""
+    """Returns the SQL of a metric that is defined by a sequence, and the role that it needs."""
     if _NOT_CODE.sub("", query).strip():
         raise InputError(f"Metric {name}: give a sequence or a query, not both.")
     try:
@@ -98,7 +98,7 @@ def compiled(
 
 
 def after_prelude(source: str, prelude: str) -> str:
-    """The same file, with its query placed after a `WITH` clause whose tables it may then read."""
+    """Returns the file with a `WITH` clause before its query, which may read its tables."""
     header = _OPENING_COMMENTS.match(source)
     assert header is not None  # it may be empty
     return f"{header[0]}{prelude}FROM (\n{statement_of(source[header.end() :])}\n)\n"

@@ -29,7 +29,7 @@ _answers = WeakKeyDictionary[Tables, dict[str, pa.Table]]()
 
 
 def need_of(table: str) -> Needs:
-    """The kind of evidence that a table comes from."""
+    """Returns the kind of evidence that a table comes from."""
     if table in ("episodes", "seats", "seat_results"):
         return "results"
     if table in ("trace_counts", "traces"):
@@ -38,8 +38,8 @@ def need_of(table: str) -> Needs:
 
 
 def summed(tables: Tables, query: str, each: str | None) -> pa.Table:
-    """The query's rows by seat. A family's are by the column `each` too, and all share them."""
-    rows, ask = f"(\n{query}\n)", partial(_asked_once, tables) if each else tables.query
+    """Returns the query's rows summed by seat, and by the column `each` if there is one."""
+    rows, ask = f"(\n{query}\n)", partial(_cached_query, tables) if each else tables.query
     columns = {name.lower() for name in ask(f"FROM {rows} LIMIT 0").column_names}
     if missing := {*_SEAT, "numerator"} - columns:
         raise InputError(f"its query must return {', '.join(sorted(missing))}.")
@@ -49,10 +49,10 @@ def summed(tables: Tables, query: str, each: str | None) -> pa.Table:
 
 
 def at_covered_seats(tables: Tables, sums: pa.Table, needs: Sequence[Needs]) -> pa.Table:
-    """A row for each seat that has the evidence. One that the query left out counts as 0."""
+    """Returns a row for each seat that has the evidence. One that the query left out is 0."""
     covered = " AND ".join(_COVERED[need] for need in needs) or "true"
     seats = "SELECT episode_id, slot FROM seats s JOIN episodes e USING (episode_id)"
-    found = _asked_once(tables, f"{seats} WHERE {covered}").join(sums, _SEAT, use_threads=False)
+    found = _cached_query(tables, f"{seats} WHERE {covered}").join(sums, _SEAT, use_threads=False)
     found = found.filter(found["known"].fill_null(True))
     y = found["y"].fill_null(0).to_numpy()
     m = found["m"].fill_null(0).to_numpy() if "m" in found.column_names else np.ones(len(y))
@@ -66,7 +66,7 @@ def at_covered_seats(tables: Tables, sums: pa.Table, needs: Sequence[Needs]) -> 
 
 
 def for_one_value(sums: pa.Table, value: str) -> pa.Table:
-    """A family's sums by seat: the numerator and ticks of one value, over the whole denominator."""
+    """Returns one member of a family: its own numerator, over the family's denominator."""
     totals = [("known", "all"), ("m", "sum")] if "m" in sums.column_names else [("known", "all")]
     whole = sums.group_by(_SEAT).aggregate(totals)
     whole = whole.rename_columns({f"{name}_{how}": name for name, how in totals})
@@ -86,8 +86,8 @@ def _aggregates(columns: set[str]) -> Iterator[str]:
         yield f"{least if 'tick' in columns else 'NULL::BIGINT'} AS {end}_tick"
 
 
-def _asked_once(tables: Tables, sql: str) -> pa.Table:
-    """For what many metrics share. Tables never change, so an answer keeps as long as they do."""
+def _cached_query(tables: Tables, sql: str) -> pa.Table:
+    """Caches a query that many metrics share. An open `Tables` never changes."""
     answers = _answers.setdefault(tables, {})
     if sql not in answers:
         answers[sql] = tables.query(sql)

@@ -12,6 +12,6 @@ PolicyOption = Annotated[
 
 
 def band(value: float | None, low: float | None, high: float | None, unit: str = "") -> str:
-    """A value, with its interval if it has one."""
+    """Formats a value, with its interval if it has one."""
     mean, *ends = (wording.level(number, unit) for number in (value, low, high))
     return mean if low is None else f"{mean} [{', '.join(ends)}]"

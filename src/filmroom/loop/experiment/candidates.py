@@ -1,4 +1,4 @@
-"""A hypothesis's variants as versions, and how each differs from its baseline."""
+"""Turning a hypothesis's variants into policy versions, and describing what each changes."""
 
 import json
 from collections.abc import Container
@@ -17,6 +17,7 @@ _REFUTED = (Verdict.NO_SIGNAL, Verdict.REGRESSION)
 def candidates_of(
     context: LoopContext, hypothesis: Hypothesis, baseline: PolicyVersion
 ) -> list[PolicyVersion]:
+    """Returns the policy version of each of a hypothesis's variants, adding those that are new."""
     candidates = []
     for variant in hypothesis.change.variants:
         if variant.policy and is_policy_file(variant.policy):
@@ -36,7 +37,7 @@ def candidates_of(
 def with_earned_knobs(
     policies: Policies, edit: PolicyBuild, baseline: PolicyVersion, but: Container[str]
 ) -> PolicyBuild:
-    """An edited file keeps the baseline's knob values, unless the edit changes their defaults."""
+    """Gives an edited policy the baseline's knob values, unless it changes their defaults."""
     before, after = policies.specs(baseline), policies.specs_of(edit, "the edit")
     kept = {
         name: value
@@ -66,7 +67,7 @@ def only_affects(
 
 
 def describe_change(baseline: PolicyVersion, candidate: PolicyVersion) -> str:
-    """The difference between two versions, in words that are equal for equal changes."""
+    """Describes how two versions differ. Equal changes give equal text."""
     before, after = baseline.build, candidate.build
     parts = [
         f"{knob} = {json.dumps(value)}"
@@ -80,6 +81,7 @@ def describe_change(baseline: PolicyVersion, candidate: PolicyVersion) -> str:
 
 
 def repeat_warnings(context: LoopContext, changes: dict[str, str]) -> list[str]:
+    """Returns a warning for each of these changes that an earlier test rejected."""
     warnings = []
     for test in context.record.tests():
         earlier, outcome = test.registration, test.outcome

@@ -1,4 +1,4 @@
-"""The gate: only a registered signal changes the champion, and any change can be undone."""
+"""Promotion and rollback. Only a registered test's signal changes the champion."""
 
 from filmroom.errors import InputError
 from filmroom.loop.experiment.trial import recompute
@@ -8,7 +8,7 @@ from filmroom.stats.verdicts import GuardrailState, Verdict
 
 
 def test_named(record: Record, name: str | None) -> RegisteredTest:
-    """The newest test of that name or with that candidate, or the newest of all."""
+    """Returns the newest test with that name or candidate, or with no name the newest of all."""
     if not (tests := record.tests()):
         raise InputError("Nothing is registered, and only a registered test can promote.")
     about = (d for d in reversed(tests) if name is None or name in d.registration.changes)
@@ -16,7 +16,7 @@ def test_named(record: Record, name: str | None) -> RegisteredTest:
 
 
 def obstacle(record: Record, test: RegisteredTest) -> str | None:
-    """Why a test's winner cannot take the champion's place as things now stand, if it cannot."""
+    """Returns the reason why a test's winner cannot become the champion now, or None if it can."""
     campaign, registration = record.campaigns()[-1], test.registration
     champion = record.champion(campaign)
     if test.outcome and test.outcome.winner == champion:
@@ -65,7 +65,7 @@ def promote(record: Record, test: RegisteredTest) -> Promotion:
 
 
 def rollback(record: Record, reason: str) -> Promotion:
-    """Undoes the latest promotion that still stands."""
+    """Undoes the latest promotion that has not been undone yet."""
     campaigns = record.campaigns()
     if not (campaigns and (standing := record.standing(campaigns[-1]))):
         raise InputError("There is no promotion to undo in this campaign.")

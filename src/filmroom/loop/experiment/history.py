@@ -1,4 +1,4 @@
-"""What a lab already knows about a policy under a design."""
+"""A policy's earlier episodes under the same conditions as a planned test."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,7 +13,7 @@ from filmroom.warehouse.store import Tables
 
 
 class PastEpisodes:
-    """Earlier episodes of some policies in the same situation as a design sets up."""
+    """Some policies' earlier episodes with the config, opponents and seats of a design."""
 
     def __init__(
         self, tables: Tables, design: Design, config_digest: str, policies: Sequence[str]
@@ -27,7 +27,7 @@ class PastEpisodes:
         ]
 
     def unselected(self, policy: str) -> list[Appearance]:
-        """A policy's episodes, but for those in which it was a candidate: luck got it chosen."""
+        """Returns a policy's episodes, except those as a candidate, which selection has biased."""
         return [
             a
             for a in self.appearances
@@ -46,7 +46,7 @@ class PastEpisodes:
         policy: str,
         stated: tuple[float, float] | None = None,
     ) -> Measure:
-        """A metric in these strata. An open end of its range is frozen from the policy's past."""
+        """Returns a metric in these strata. An open end of its range is set from earlier values."""
         measure = Measure(metric.name, tuple(strata), (0, 1), metric.higher_is_better)
         past = measure.raw_values(
             (a for a in self.appearances if a.policy == policy), self.values(metric)

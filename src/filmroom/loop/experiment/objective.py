@@ -1,8 +1,8 @@
-"""From a goal's shape to the strata that it is measured over, and the guardrails that it sets."""
+"""The strata that a goal is measured over, and the guardrails that it sets."""
 
 from collections.abc import Mapping
 
-from filmroom.analysis.checks import record_of
+from filmroom.analysis.checks import performance_of
 from filmroom.analysis.measures import Stratum
 from filmroom.analysis.metrics import Catalog
 from filmroom.errors import InputError
@@ -41,7 +41,7 @@ class Objective:
         return self.goal.effect or WIN_RATE_DELTA
 
     def strata(self, role: str | None, fields: Mapping[str, float] | None = None) -> list[Stratum]:
-        """The goal's fields, in one role or in all as often as the deal gives them."""
+        """Returns the goal's fields in one role, or in all roles, weighted by their seats."""
         if role and not self.roles.keys() & {role, None}:
             raise InputError(f"The eval in filmroom.toml never gives the policy the role {role}.")
         roles: Mapping[str | None, float] = {role: 1.0} if role else self.roles
@@ -52,16 +52,16 @@ class Objective:
         ]
 
     def guardrails(self) -> list[RegisteredGuardrail]:
-        """Each role's win rate, each field's where there are several, and what the goal keeps."""
-        wires = [
+        """Returns guardrails on the win rate in each role and field, and those of `goal.keep`."""
+        guardrails = [
             self._wins(f"as {role}" if role else "overall", self.strata(role))
             for role in self.roles
         ]
         if len(self._design.lineups) > 1:
-            wires += [
+            guardrails += [
                 self._wins(f"against {f}", self.strata(None, {f: 1})) for f in self._design.lineups
             ]
-        return wires + [self.guardrail(guard) for guard in self.goal.keep]
+        return guardrails + [self.guardrail(guard) for guard in self.goal.keep]
 
     def guardrail(self, guard: GuardrailSetting) -> RegisteredGuardrail:
         metric = self._catalog[guard.metric]
@@ -74,7 +74,7 @@ class Objective:
         )
 
     def goal_guard(self, against: str) -> RegisteredGuardrail:
-        """The goal itself as a guardrail, for a test whose primary is something else."""
+        """Returns the goal itself as a guardrail, for a test of some other metric."""
         measure = self._history.measure(
             self.metric, self.strata(self.goal.role), self._baseline, self.goal.range
         )
@@ -97,7 +97,9 @@ class Objective:
         for field in self.goal.fields:
             strata = self.strata(self.goal.role, {field: 1})
             measure = self._history.measure(self.metric, strata, self._baseline, self.goal.range)
-            if (value := record_of(past, measure, self._history.values(self.metric)).value) is None:
+            if (
+                value := performance_of(past, measure, self._history.values(self.metric)).value
+            ) is None:
                 raise InputError(
                     f"A robust goal tests the weakest field, and {self._baseline} has no record "
                     f"against {field}. Run `filmroom eval run --policy {self._baseline}` first."

@@ -1,4 +1,4 @@
-"""What a budget can resolve, said before any of it is spent."""
+"""Estimating what effect a budget of episodes can detect, before any is played."""
 
 import math
 from collections import defaultdict
@@ -24,7 +24,7 @@ from filmroom.stats.planning import WIN_RATE_VARIANCE, expected_episodes, resolv
 
 
 def next_alpha(context: LoopContext) -> float:
-    """The error level that the campaign's next test will have."""
+    """Returns the error level that the campaign's next test will have."""
     if not (campaigns := context.record.campaigns()):
         return campaign_alpha(1, 0)
     current = campaigns[-1]
@@ -42,7 +42,7 @@ def plan_eval(
     metric: Metric,
     effect: float | None,
 ) -> Plan:
-    """Sizes a two-arm test of `episodes` an arm, for each role and for all together."""
+    """Returns what a test of `episodes` per arm can detect, for each role and overall."""
     effect = effect or (goal.effect if metric.name == goal.objective else None) or WIN_RATE_DELTA
     alpha, shares = next_alpha(context), design.role_shares()
     pinned = {cell.role for cell in design.cells}
@@ -81,7 +81,7 @@ def plan_eval(
 
 
 def episodes_within(context: LoopContext, design: Design, policy: str, seconds: float) -> int:
-    """How many episodes this machine should play in that time."""
+    """Returns how many episodes this machine should play in that time."""
     if (each := context.time_of_an_episode(design, policy)) is None:
         raise InputError(
             "Hosted games cost credits, so hours cannot be a budget. Give a number of episodes."
@@ -110,7 +110,7 @@ def forecast(
     effect: float,
     alpha: float,
 ) -> Forecast:
-    """Adds up the strata: each has its spread per episode, and its share of the blocks."""
+    """Estimates a test's variance and cost, from each stratum's variance and share of blocks."""
     own = [a for a in history.appearances if a.policy == policy]
     total_weight = sum(stratum.weight for stratum in measure.strata)
     variance, basis = 0.0, "history"
@@ -176,10 +176,10 @@ def _spread(outcomes: np.ndarray) -> float | None:
 def _correlation(
     appearances: Sequence[Appearance], strata: Sequence[Stratum], values: SeatValues
 ) -> float | None:
-    """Over pairs of arms that ever played differently in a stratum. The rest would give 1."""
+    """The correlation between paired arms. Arms that always played identically are left out."""
     blocks = defaultdict(list)
     for appearance in appearances:
-        blocks[appearance.cluster].append(appearance)
+        blocks[appearance.pairing].append(appearance)
     pairs = defaultdict(list)
     for block in blocks.values():
         for one, other in combinations(sorted(block, key=lambda a: a.arm or ""), 2):
@@ -193,11 +193,8 @@ def _correlation(
                 for one, other in both
             ):
                 arms = [_outcomes(arm, stratum, values) for arm in zip(*both, strict=True)]
-                residuals += (
-                    [[_residuals(arm) for arm in arms]]
-                    if all(arm[:, 1].any() for arm in arms)
-                    else []
-                )
+                if all(arm[:, 1].any() for arm in arms):
+                    residuals.append([_residuals(arm) for arm in arms])
     if not residuals or not (pooled := np.concatenate(residuals, axis=1)).std(axis=1).all():
         return None
     return float(np.clip(np.corrcoef(pooled)[0, 1], 0, 0.95))

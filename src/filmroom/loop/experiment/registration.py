@@ -1,11 +1,11 @@
-"""Freezing a hypothesis into a rule, and logging what is changed afterwards."""
+"""Registering a hypothesis as a test with a fixed rule, and logging later changes to it."""
 
 from dataclasses import replace
 from pathlib import Path
 
 from filmroom._util.files import digest_of
 from filmroom._util.units import size
-from filmroom.analysis.checks import record_of
+from filmroom.analysis.checks import performance_of
 from filmroom.analysis.measures import Measure, labels
 from filmroom.analysis.metrics import Metric
 from filmroom.errors import InputError
@@ -58,7 +58,8 @@ def register(
     )
     if earlier is None:
         return context.record.register(_freeze(context, campaign, name, hypothesis, proposer, seed))
-    changed = changes_since(context, earlier, hypothesis)
+    changed_files = _changed_files(context, earlier)
+    changed = _changed_parts(earlier, hypothesis) + changed_files
     if not amend:
         if changed:
             raise InputError(
@@ -67,11 +68,7 @@ def register(
             )
         return earlier
     same_rule = hypothesis.rule_keys() == earlier.registration.hypothesis.rule_keys()
-    if (
-        changed
-        and same_rule
-        and not any(part.startswith(("metrics/", "source ")) for part in changed)
-    ):
+    if changed and same_rule and not changed_files:
         budget = hypothesis.data.episodes if "data" in changed else None
         earlier.amend(
             Amendment(reason=amend, changed=changed, hypothesis=hypothesis, budget=budget)
@@ -82,22 +79,22 @@ def register(
     return test
 
 
-def changes_since(context: LoopContext, test: RegisteredTest, hypothesis: Hypothesis) -> list[str]:
-    """The parts of a hypothesis, and the files behind it, that differ from what is on record."""
-    registration = test.registration
+def _changed_parts(test: RegisteredTest, hypothesis: Hypothesis) -> list[str]:
+    logged = test.latest("hypothesis", test.registration.hypothesis)
+    parts = Hypothesis.model_fields
+    return [part for part in parts if getattr(logged, part) != getattr(hypothesis, part)]
+
+
+def _changed_files(context: LoopContext, test: RegisteredTest) -> list[str]:
+    """The test's metric files and policy files that differ from the registered ones."""
+    registration, catalog = test.registration, context.catalog
     logged: Hypothesis = test.latest("hypothesis", registration.hypothesis)
+    # An upgrade may change a built-in metric. That is no edit, and the registered text is used.
     changed = [
-        part
-        for part in Hypothesis.model_fields
-        if getattr(logged, part) != getattr(hypothesis, part)
+        f"metrics/{name}.sql"
+        for name, source in registration.metrics.items()
+        if not catalog.is_built_in(name) and (name not in catalog or catalog[name].source != source)
     ]
-    for name, source in registration.metrics.items():
-        if context.catalog.is_built_in(
-            name
-        ):  # a new filmroom is no edit, and the frozen text holds
-            continue
-        if name not in context.catalog or context.catalog[name].source != source:
-            changed.append(f"metrics/{name}.sql")
     for variant, arm in zip(logged.change.variants, registration.candidates, strict=True):
         if variant.policy and is_policy_file(variant.policy):
             on_disk = context.policies.build_of(context.locate(variant.policy))
@@ -107,9 +104,9 @@ def changes_since(context: LoopContext, test: RegisteredTest, hypothesis: Hypoth
 
 
 def edits_on_disk(context: LoopContext, test: RegisteredTest, path: Path) -> list[str]:
-    """The same for a hypothesis's file, which may since have been broken or removed."""
+    """Returns the parts and files of a hypothesis that have changed since its registration."""
     try:
-        return changes_since(context, test, Hypothesis.read(path))
+        return _changed_parts(test, Hypothesis.read(path)) + _changed_files(context, test)
     except InputError:
         return [path.name]
 
@@ -148,30 +145,32 @@ def _freeze(
         primary = replace(
             primary, higher_is_better=(prediction.direction or _better(metric)) == "up"
         )
-        wires = [*objective.guardrails(), *map(objective.guardrail, prediction.guardrails)]
-        wires += [] if is_goal else [objective.goal_guard(BASELINE)]
-        # Each small loss may pass its own guard, so they are also summed from the start.
+        guardrails = [*objective.guardrails(), *map(objective.guardrail, prediction.guardrails)]
+        guardrails += [] if is_goal else [objective.goal_guard(BASELINE)]
+        # Small losses can add up over promotions, so the starting policy is a reference too.
         confined = role is not None and only_affects(context, role, baseline, candidates)
         whole_goal = is_goal and (role == goal.role or confined)
         guard_start = not whole_goal and baseline.label != campaign.start
-        wires += [objective.goal_guard(START)] if guard_start else []
-        wires = [
-            wire for wire in wires if wire.against == START or not _same(wire.measure, primary)
+        guardrails += [objective.goal_guard(START)] if guard_start else []
+        guardrails = [
+            guardrail
+            for guardrail in guardrails
+            if guardrail.against == START or not _same(guardrail.measure, primary)
         ]
         values, past = history.values(metric), history.unselected(baseline.label)
 
     used = [
         context.catalog[name]
-        for name in dict.fromkeys([metric.name, *(w.measure.metric for w in wires)])
+        for name in dict.fromkeys([metric.name, *(w.measure.metric for w in guardrails)])
     ]
     if unusable := [m.name for m in used if m.all_episodes and m.name != "failure_rate"]:
         raise InputError(
             f"{unusable[0]} counts games that failed to start, and a test plays those again. "
             "Use it with `compare`."
         )
-    # Where games are dear, most tests end without a gain, and never need their guardrails.
-    is_dear = context.seats_processes(campaign.design, baseline.label)
-    design = _test_design(context, campaign.design, role, confined or is_dear, used)
+    # Most tests end with no gain and never need their guardrails, so slow games spend less on them.
+    is_slow = context.seats_processes(campaign.design, baseline.label)
+    design = _test_design(context, campaign.design, role, confined or is_slow, used)
     arms = [
         PlannedArm(BASELINE, baseline.label),
         *[PlannedArm(START, campaign.start)] * guard_start,
@@ -202,7 +201,7 @@ def _freeze(
         warnings.append("Without data.activation, the test cannot tell if the changed code ran.")
     if design.slots:
         warnings.append("Seats are pinned, so the result may not hold in other seats.")
-    record = record_of(past, primary, values) if past else None
+    record = performance_of(past, primary, values) if past else None
     if hypothesis.data.adjust:
         seats = [
             (labels(a, s), values.get((a.episode_id, s.slot))) for a, s, _ in primary.seats(past)
@@ -224,7 +223,7 @@ def _freeze(
         seed=fresh_seed(campaign.seed if seed is None else seed, "test", number),
         rule=rule,
         primary=primary,
-        guardrails=_distinct(wires),
+        guardrails=_distinct(guardrails),
         metrics={used_metric.name: used_metric.source for used_metric in used},
         history=record,
         budget=budget,
@@ -235,7 +234,7 @@ def _freeze(
 
 
 def fresh_seed(seed: int, kind: str, number: int) -> int:
-    """A seed that nothing else in the lab uses."""
+    """Returns a seed that nothing else in the lab uses."""
     return int(digest_of([seed, kind, number])[:12], 16)
 
 
@@ -273,24 +272,25 @@ def _same(one: Measure, other: Measure) -> bool:
     return shape(one) == shape(other)
 
 
-def _distinct(wires: list[RegisteredGuardrail]) -> list[RegisteredGuardrail]:
+def _distinct(guardrails: list[RegisteredGuardrail]) -> list[RegisteredGuardrail]:
     """Of guardrails that measure the same thing, the strictest."""
     kept: list[RegisteredGuardrail] = []
-    for wire in sorted(wires, key=lambda wire: wire.margin):
+    for guardrail in sorted(guardrails, key=lambda guardrail: guardrail.margin):
         if not any(
-            other.against == wire.against and _same(other.measure, wire.measure) for other in kept
+            other.against == guardrail.against and _same(other.measure, guardrail.measure)
+            for other in kept
         ):
-            kept.append(wire)
-    return [wire for wire in wires if any(wire is other for other in kept)]
+            kept.append(guardrail)
+    return [guardrail for guardrail in guardrails if any(guardrail is other for other in kept)]
 
 
 def _test_design(
     context: LoopContext, design: Design, role: str | None, confined: bool, metrics: list[Metric]
 ) -> Design:
-    """Shares the blocks so that the guardrails clear at about the time that the primary decides.
+    """Divides the blocks so that the guardrails clear at about the time that the test ends.
 
-    Every field is guarded, and so is every role. A role that the change is `confined` away from
-    plays the very same games in both arms, so its guardrail needs fewer.
+    Every field and role has a guardrail. If the change is `confined` to one role, the other roles
+    play identical games in both arms, so their guardrails need fewer blocks.
     """
     roles = design.natural_roles()
     if role:

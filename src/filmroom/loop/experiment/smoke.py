@@ -1,4 +1,4 @@
-"""The smoke run: a few traced episodes that show a change running, before the budget is spent."""
+"""The smoke run: a few traced episodes, played before a test, to check that the change runs."""
 
 from dataclasses import dataclass, field
 
@@ -10,11 +10,10 @@ from filmroom.loop.experiment.registration import fresh_seed
 from filmroom.loop.progress import Listener
 from filmroom.loop.record.entries import BASELINE, Registration, Smoke, SmokeResult
 from filmroom.loop.record.folder import RegisteredTest
-from filmroom.stats.launches import Treatment
 from filmroom.stats.verdicts import Verdict
 from filmroom.warehouse.store import Tables
 
-_MOST_ROUNDS = 3  # void episodes show nothing, so they are made up for
+_MOST_ROUNDS = 3  # episodes that fail to start show nothing, so more are played
 _EVENT = "event IN ($1, 'domain.' || $1)"
 _COUNTS = f"SELECT episode_id, slot, count FROM trace_counts WHERE {_EVENT}"
 _JOINS = f"""
@@ -91,7 +90,7 @@ def _look(tables: Tables, policy: str, event: str, seen: _Seen) -> None:
     rows = tables.rows(_JOINS, [event]) if has_replays else []
     joins = {(row["episode_id"], row["slot"]): bool(row["joins"]) for row in rows}
     for appearance in appearances(tables, [policy]):
-        if appearance.treatment in (Treatment.KEEP, Treatment.WORST):
+        if appearance.counts:
             seats = [(appearance.episode_id, seat.slot) for seat in appearance.own]
             seen.played += 1
             seen.crashes += appearance.own_failure

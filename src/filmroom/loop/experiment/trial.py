@@ -1,18 +1,18 @@
-"""Running a registered test: launch blocks until the rule decides. It resumes from its launches."""
+"""Running a registered test: blocks are launched until there is a verdict. It can be resumed."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import product
 
 from filmroom.analysis import validity
-from filmroom.analysis.checks import behaviour_shifts, five_checks
+from filmroom.analysis.checks import behaviour_shifts, sanity_checks
 from filmroom.analysis.findings import Finding, clipping_of
 from filmroom.analysis.measures import in_natural_units
 from filmroom.analysis.validity import Check, flatten
 from filmroom.errors import InputError
 from filmroom.loop.context import LoopContext
 from filmroom.loop.design import PlannedArm
-from filmroom.loop.experiment.ledger import Ledger
+from filmroom.loop.experiment.launched import LaunchedEpisodes
 from filmroom.loop.experiment.smoke import run_smoke
 from filmroom.loop.progress import Listener, Looked
 from filmroom.loop.record.entries import BASELINE, Amendment, Launch, Outcome, Registration, Smoke
@@ -20,7 +20,7 @@ from filmroom.loop.record.folder import RegisteredTest
 from filmroom.loop.record.inputs import dump_inputs, load_inputs
 from filmroom.stats.decision import decide
 from filmroom.stats.evidence import Evidence, Rule
-from filmroom.stats.variants import Race, decide_variants
+from filmroom.stats.variants import VariantResults, decide_variants
 from filmroom.stats.verdicts import Cause, Decision, Rerun, Verdict
 
 WAVE_BLOCKS = 40
@@ -34,12 +34,12 @@ def run_test(
     listener: Listener,
     most_episodes: Callable[[], int] = lambda: UNLIMITED,
 ) -> Outcome:
-    """Plays on until there is a verdict or the budget is spent. The caller holds the record.
+    """Plays until there is a verdict or the budget is spent. The caller holds the record's lock.
 
     Args:
         context: The lab.
         test: The test.
-        listener: Hears of each wave.
+        listener: Is told of the progress after each wave of episodes.
         most_episodes: Gives a cap on the test's episodes, past ones included, before each wave.
     """
     test.require_intact()
@@ -66,7 +66,7 @@ def run_test(
 
 
 def extend(context: LoopContext, test: RegisteredTest, episodes: int) -> None:
-    """Gives a test more episodes, within which it does not give up. That needs no correction."""
+    """Gives a test more episodes, during which it does not stop early for lack of a gain."""
     outcome = test.outcome
     if outcome and not outcome.wants_more and outcome.verdict is not Verdict.NO_SIGNAL:
         raise InputError(f"The verdict is {outcome.verdict}, and more episodes cannot change it.")
@@ -87,18 +87,18 @@ def extend(context: LoopContext, test: RegisteredTest, episodes: int) -> None:
 
 
 def recompute(test: RegisteredTest) -> dict[str, Decision]:
-    """Each candidate's decision, from the stored inputs alone."""
+    """Returns each candidate's decision, computed again from the stored inputs alone."""
     rule, evidence = load_inputs(test.inputs)
-    decisions = _race(rule, evidence, test.smoke).decisions
+    decisions = _decide(rule, evidence, test.smoke).decisions
     return {name: _natural(test.registration, decision) for name, decision in decisions.items()}
 
 
-def _race(rule: Rule, evidence: Mapping[str, Evidence], smoke: Smoke | None) -> Race:
-    """The race between the candidates that passed the smoke run. The others never start."""
+def _decide(rule: Rule, evidence: Mapping[str, Evidence], smoke: Smoke | None) -> VariantResults:
+    """Decides among the candidates that passed the smoke run. The others are never played."""
     stopped = {each.candidate: each for each in smoke.results if each.verdict} if smoke else {}
     running = {label: each for label, each in evidence.items() if label not in stopped}
-    race = decide_variants(rule, running) if running else Race({}, None, ())
-    decisions = dict(race.decisions)
+    results = decide_variants(rule, running) if running else VariantResults({}, None, ())
+    decisions = dict(results.decisions)
     for label, result in stopped.items():
         never_ran = result.verdict is Verdict.DID_NOT_FIRE
         decisions[label] = replace(
@@ -108,7 +108,7 @@ def _race(rule: Rule, evidence: Mapping[str, Evidence], smoke: Smoke | None) -> 
             rerun=None if never_ran else Rerun.BAD_DATA,
             reason=result.detail,
         )
-    return replace(race, decisions=decisions)
+    return replace(results, decisions=decisions)
 
 
 def _natural(registration: Registration, decision: Decision) -> Decision:
@@ -121,10 +121,10 @@ class _Trial:
     def __init__(self, context: LoopContext, test: RegisteredTest, listener: Listener) -> None:
         self._context, self._test, self._listener = context, test, listener
         self._registration, self._smoke = test.registration, test.smoke
-        self._ledger = Ledger(self._registration, context.game)
+        self._episodes = LaunchedEpisodes(self._registration, context.game)
         self._arms = {arm.policy or "": arm for arm in self._registration.candidates}
-        dear = context.seats_processes(self._registration.design, self._registration.baseline)
-        self._wave = _WAVE_BLOCKS_WITH_PROCESSES if dear else WAVE_BLOCKS
+        is_slow = context.seats_processes(self._registration.design, self._registration.baseline)
+        self._wave = _WAVE_BLOCKS_WITH_PROCESSES if is_slow else WAVE_BLOCKS
 
     def play(self, number: int, launch: Launch) -> None:
         registration, design = self._registration, self._registration.design
@@ -139,18 +139,20 @@ class _Trial:
         )
         played = self._context.batch_runner.play(plans, design, title, key, self._listener)
         with self._context.warehouse.open([*filter(None, played.episode_ids)]) as tables:
-            self._ledger.add(launch, plans, played.episode_ids, tables)
+            self._episodes.add(launch, plans, played.episode_ids, tables)
 
     def next_launch(self, budget: int) -> Launch | None:
-        ledger, left = self._ledger, budget - self._ledger.requested
-        if left > 0 and (relaunch := ledger.voids_to_relaunch(left)):
+        episodes, left = self._episodes, budget - self._episodes.requested
+        if left > 0 and (relaunch := episodes.voids_to_relaunch(left)):
             return relaunch
-        _, _, race = self._race(budget_spent=False)
-        start = ledger.launched(BASELINE)
+        _, _, results = self._decide(budget_spent=False)
+        start = episodes.launched(BASELINE)
         if start:
-            leading = _natural(self._registration, race.decisions[self._order(race)[0]])
-            self._listener(Looked(leading, ledger.metrics[self._registration.primary.metric].unit))
-        live = [self._arms[label].name for label in race.live]
+            leading = _natural(self._registration, results.decisions[self._order(results)[0]])
+            self._listener(
+                Looked(leading, episodes.metrics[self._registration.primary.metric].unit)
+            )
+        live = [self._arms[label].name for label in results.live]
         arms = [
             a.name
             for a in self._registration.arms
@@ -158,81 +160,84 @@ class _Trial:
         ]
         # Each look reads all of the evidence, so waves grow with it to keep a long test linear.
         blocks = min(max(self._wave, start // 20), left // len(arms))
-        # A position that stays void or missing holds up all that follow, so more would be wasted.
-        held_up = any(ledger.resolved(name) < start for name in live)
+        # Blocks after a missing episode cannot be read, so launching more would be wasted.
+        held_up = any(episodes.resolved(name) < start for name in live)
         return (
             Launch(start=start, stop=start + blocks, arms=arms)
-            if live and blocks > 0 and not held_up and not ledger.exhausted
+            if live and blocks > 0 and not held_up and not episodes.exhausted
             else None
         )
 
-    def _race(self, budget_spent: bool) -> tuple[Rule, dict[str, Evidence], Race]:
+    def _decide(self, budget_spent: bool) -> tuple[Rule, dict[str, Evidence], VariantResults]:
         rule = replace(self._registration.rule, extended_to=self._test.latest("extended_to", 0))
         evidence = {
-            label: self._ledger.evidence(arm.name, budget_spent)
+            label: self._episodes.evidence(arm.name, budget_spent)
             for label, arm in self._arms.items()
         }
-        race = _race(rule, evidence, self._smoke)
-        if any(decision.cause is Cause.GUARDRAIL_OPEN for decision in race.decisions.values()):
-            # The table says to extend the same test, which is what the rest of its budget is for.
+        results = _decide(rule, evidence, self._smoke)
+        if any(decision.cause is Cause.GUARDRAIL_OPEN for decision in results.decisions.values()):
+            # The verdict asks for more episodes, so the test goes on to spend its budget.
             rule = replace(rule, extended_to=UNLIMITED)
-            race = _race(rule, evidence, self._smoke)
-        return rule, evidence, race
+            results = _decide(rule, evidence, self._smoke)
+        return rule, evidence, results
 
-    def _order(self, race: Race) -> list[str]:
+    def _order(self, results: VariantResults) -> list[str]:
         def rank(label: str) -> tuple[bool, bool, float]:
-            decision = race.decisions[label]
+            decision = results.decisions[label]
             hopeful = decision.verdict is Verdict.CONTINUE or decision.rerun is Rerun.EXTEND
             return (
-                label == race.winner,
+                label == results.winner,
                 hopeful,
                 -UNLIMITED if decision.estimate is None else decision.estimate,
             )
 
-        return sorted(race.decisions, key=rank, reverse=True)
+        return sorted(results.decisions, key=rank, reverse=True)
 
     def settle(self, budget: int) -> Outcome:
-        spent = budget - self._ledger.requested < len(self._registration.arms)
-        rule, evidence, race = self._race(budget_spent=False)
-        if race.live and (spent or self._ledger.exhausted):
-            rule, evidence, race = self._race(budget_spent=True)
+        spent = budget - self._episodes.requested < len(self._registration.arms)
+        rule, evidence, results = self._decide(budget_spent=False)
+        if results.live and (spent or self._episodes.exhausted):
+            rule, evidence, results = self._decide(budget_spent=True)
         outcome = Outcome(
             number=self._registration.number,
             name=self._registration.name,
             registration=self._test.digest,
             findings=[
-                self._finding(self._arms[label], rule, evidence, race)
-                for label in self._order(race)
+                self._finding(self._arms[label], rule, evidence, results)
+                for label in self._order(results)
             ],
-            winner=race.winner,
+            winner=results.winner,
             episodes=self._test.episodes,
         )
-        self._test.settle(outcome, dump_inputs(rule, evidence, self._ledger.digests))
+        self._test.settle(outcome, dump_inputs(rule, evidence, self._episodes.digests))
         return outcome
 
     def _finding(
-        self, arm: PlannedArm, rule: Rule, evidence: Mapping[str, Evidence], race: Race
+        self, arm: PlannedArm, rule: Rule, evidence: Mapping[str, Evidence], results: VariantResults
     ) -> Finding:
-        registration, ledger, label = self._registration, self._ledger, arm.policy or ""
-        decision, measure = _natural(registration, race.decisions[label]), registration.primary
-        arms = ledger.blocks(arm.name, decision.blocks), ledger.blocks(BASELINE, decision.blocks)
+        registration, episodes, label = self._registration, self._episodes, arm.policy or ""
+        decision, measure = _natural(registration, results.decisions[label]), registration.primary
+        arms = (
+            episodes.blocks(arm.name, decision.blocks),
+            episodes.blocks(BASELINE, decision.blocks),
+        )
         values, roles = (
-            ledger.values[measure.metric],
+            episodes.values[measure.metric],
             list(dict.fromkeys(s.role for s in measure.strata)),
         )
-        catalog, unit = self._context.catalog, ledger.metrics[measure.metric].unit
+        catalog, unit = self._context.catalog, episodes.metrics[measure.metric].unit
         shifts = behaviour_shifts(self._context.warehouse, catalog.readable(), arms, roles)
         expected = registration.expected_episodes and registration.expected_episodes // len(
             registration.arms
         )
         coverage = validity.coverage(measure, flatten(*arms), values)
         checks = [
-            *five_checks(
+            *sanity_checks(
                 decision, arms, measure, values, shifts, registration.history, expected, unit
             ),
-            ledger.counts(),
-            *ledger.distinct_games(),
-            *ledger.conditions(arm.name, ledger.readable(arm.name)),
+            episodes.counts(),
+            *episodes.distinct_games(),
+            *episodes.conditions(arm.name, episodes.readable(arm.name)),
             *validity.balance_checks(rule, evidence[label], decision.blocks),
             validity.coverage_check(coverage),
         ]
@@ -240,7 +245,7 @@ class _Trial:
             if result.candidate == label:
                 checks.append(Check("smoke", result.verdict is None, result.detail))
         if decision.blocks and (event := registration.hypothesis.data.activation):
-            ours, theirs = (sum(ledger.activations(blocks)) for blocks in arms)
+            ours, theirs = (sum(episodes.activations(blocks)) for blocks in arms)
             detail = (
                 f"{event} was logged {ours} times by the candidate and {theirs} by the baseline."
             )
@@ -260,7 +265,7 @@ class _Trial:
             clipping=clipping_of(measure, arms, values),
             shifts=tuple(shifts),
             guardrail_units={
-                wire.name: ledger.metrics[wire.measure.metric].unit
-                for wire in registration.guardrails
+                guardrail.name: episodes.metrics[guardrail.measure.metric].unit
+                for guardrail in registration.guardrails
             },
         )

@@ -8,6 +8,7 @@ from filmroom.analysis.win_model import Course, Unfitted, WinModel, fit_on_cours
 from filmroom.errors import InputError
 from filmroom.games.crewrift.analysis import course
 from filmroom.stats import forecasts
+from filmroom.stats.logistic import fit_logistic, probabilities
 from tests.games.crewrift.viewer.staged import write_staged
 from tests.support import GAME
 
@@ -110,9 +111,9 @@ def test_on_played_games_it_beats_the_overall_rate_and_points_at_real_events(cli
 def test_a_true_model_is_recovered_and_a_distorted_one_fails_calibration():
     rng = np.random.default_rng(1)
     features = np.column_stack([np.ones(6000), rng.normal(size=6000)])
-    won = rng.random(6000) < forecasts.forecast(features, np.array([0.5, 1.5]))
+    won = rng.random(6000) < probabilities(features, np.array([0.5, 1.5]))
     games = np.arange(6000)
-    assert forecasts.fit_logistic(features, won, 1) == pytest.approx([0.5, 1.5], abs=0.12)
+    assert fit_logistic(features, won, 1).weights == pytest.approx([0.5, 1.5], abs=0.12)
     held_out = forecasts.held_out_forecasts(features, won, games, 1)
     assert forecasts.calibration(held_out, won, games).calibrated
     assert not forecasts.calibration(held_out**2, won, games).calibrated
@@ -123,18 +124,18 @@ def test_the_fit_agrees_with_statsmodels_and_survives_separable_data():
 
     rng = np.random.default_rng(2)
     features = np.column_stack([np.ones(500), 4 * rng.normal(size=(500, 2))])
-    won = rng.random(500) < forecasts.forecast(features, np.array([-1, 1, 0.2]))
+    won = rng.random(500) < probabilities(features, np.array([-1, 1, 0.2]))
     oracle = Logit(won, features).fit(disp=False).params
-    assert forecasts.fit_logistic(features, won, 1e-9) == pytest.approx(oracle, abs=1e-5)
+    assert fit_logistic(features, won, 1e-9).weights == pytest.approx(oracle, abs=1e-5)
     separable = features[:, 1] > 0
-    chances = forecasts.forecast(features, forecasts.fit_logistic(features, separable, 3))
+    chances = probabilities(features, fit_logistic(features, separable, 3).weights)
     assert ((chances > 0.5) == separable).mean() > 0.98
 
 
 def test_a_model_that_memorises_blocks_gets_no_credit_on_held_out_ones():
     blocks = np.repeat(np.arange(40), 30)
     features, won = np.eye(40)[blocks], blocks % 2 == 0
-    memorised = forecasts.forecast(features, forecasts.fit_logistic(features, won, 0.1))
+    memorised = probabilities(features, fit_logistic(features, won, 0.1).weights)
     assert forecasts.calibration(memorised, won, blocks).brier < 0.01
     held_out = forecasts.held_out_forecasts(features, won, blocks, 0.1)
     found = forecasts.calibration(held_out, won, blocks)

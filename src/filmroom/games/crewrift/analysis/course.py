@@ -1,4 +1,4 @@
-"""A Crewrift game as the win model reads it: its true states, and the turns between them."""
+"""The inputs of Crewrift's win model: each game's true states, and the events between them."""
 
 import json
 from bisect import bisect_right
@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from filmroom.analysis.clusters import clusters_of
 from filmroom.analysis.win_model import Course, State, StateChange
 from filmroom.warehouse.store import Tables
 
-SIDE = "crew"
+_SIDE = "crew"
 _MOST_IMPOSTERS, _WIDEST_LEAD = 3, 5
 
 
@@ -37,14 +38,14 @@ class _State(NamedTuple):
 
 
 def features(states: Sequence[State]) -> NDArray[np.float64]:
-    """A level for each head count, and slopes that grow as the imposters near a win."""
+    """Returns the model's inputs: a level per head count, and slopes that grow near a win."""
     imposters, lead, tasks, time, readiness, exposed, bodies = np.array(states, dtype=float).T
     head_counts = [
         (np.minimum(imposters, _MOST_IMPOSTERS) == i) & (np.minimum(lead, _WIDEST_LEAD) == n)
         for i in range(1, _MOST_IMPOSTERS + 1)
         for n in range(1, _WIDEST_LEAD + 1)
     ]
-    # The last few tasks matter most, which the root brings out. Doubling eases the penalty.
+    # The last few tasks matter most, which the root brings out. Doubling weakens the penalty.
     slopes = [2 * tasks, 2 * np.sqrt(tasks), 2 * time**2, readiness, exposed, np.minimum(bodies, 2)]
     scales = (np.ones_like(lead), 1 / lead, 1 / imposters)
     return np.column_stack(
@@ -90,7 +91,7 @@ WITH witnesses AS (
     SELECT episode_id, list(role ORDER BY slot) AS roles, list(color ORDER BY slot) AS colours
     FROM seats GROUP BY ALL
 )
-SELECT episode_id, coalesce(block, replay_digest, episode_id) AS cluster, winner, config, roles,
+SELECT episode_id, winner, config, roles,
     colours, first_tick, coalesce(over_tick, ticks) AS last_tick, over_tick IS NOT NULL AS ended,
     task_ticks, task_slots, figures, details
 FROM episodes JOIN rosters USING (episode_id) JOIN progress USING (episode_id)
@@ -99,8 +100,12 @@ LEFT JOIN stories USING (episode_id) WHERE first_tick IS NOT NULL ORDER BY episo
 
 
 def courses(tables: Tables, every: int | None = None) -> list[Course]:
-    """Each replayed episode: its state around each turn, and `every` so many ticks of play."""
-    return [_Retelling(game, every).course for game in tables.rows(_GAMES)]
+    """Returns each episode's states: around each event, and at intervals of `every` ticks."""
+    clusters = clusters_of(tables)
+    return [
+        _CourseBuilder(game, clusters[game["episode_id"]], every).course
+        for game in tables.rows(_GAMES)
+    ]
 
 
 @cache
@@ -108,12 +113,12 @@ def _rules(config: str) -> dict[str, Any]:
     return dict(json.loads(config))
 
 
-class _Retelling:
-    """Goes through one game's kills, meetings and leaves, and writes down its `course`."""
+class _CourseBuilder:
+    """Builds one game's `course` from its kills, meetings and departures."""
 
-    def __init__(self, game: dict[str, Any], every: int | None) -> None:
-        won = game["winner"] == SIDE if game["winner"] and game["ended"] else None
-        self.course = Course(game["episode_id"], game["cluster"], won)
+    def __init__(self, game: dict[str, Any], cluster: str, every: int | None) -> None:
+        won = game["winner"] == _SIDE if game["winner"] and game["ended"] else None
+        self.course = Course(game["episode_id"], cluster, won)
         self._rules, self._every = _rules(game["config"]), every
         self._roles, self._colours = game["roles"], game["colours"]
         self._crew = {slot for slot, role in enumerate(self._roles) if role == "crew"}

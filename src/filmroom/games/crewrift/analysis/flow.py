@@ -1,4 +1,4 @@
-"""How players walk from room to room, by the play that has passed since the last meeting."""
+"""Counting walks between rooms, by the time since the last meeting."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ def room_flow(
     edges: Sequence[int] = EDGES,
     map_name: str | None = None,
 ) -> Flow:
-    """Counts the living players' walks between rooms. Vents and being sent to the table are none.
+    """Counts the living players' walks between rooms. Vents and meetings do not count as walks.
 
     Args:
         tables: The episodes. Only valid ones with a verified replay are used.

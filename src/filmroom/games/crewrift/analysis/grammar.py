@@ -11,7 +11,7 @@ MOST_STEPS = 6
 _LONGEST_QUERY = 1000
 
 
-def _spell(words: str, kind: str) -> Phrase:
+def _lasting(words: str, kind: str) -> Phrase:
     columns = "episode_id, slot, target_slot, tick_start, tick_end, NULL"
     return Phrase(words, f"SELECT {columns} FROM spells WHERE kind = '{kind}'", True)
 
@@ -29,14 +29,14 @@ def _instant(words: str, kind: str, also: str = "", slots: str = "slot, target_s
 
 
 PHRASES = (
-    _spell("A is near B", "near"),
-    _spell("A is alone with B", "alone"),
-    _spell("A follows B", "follow"),
-    _spell("A chases B", "chase"),
-    _spell("A approaches B", "approach"),
-    _spell("A flees from B", "flee"),
-    _spell("A fakes a task", "fake_task"),
-    _spell("A is parked", "parked"),
+    _lasting("A is near B", "near"),
+    _lasting("A is alone with B", "alone"),
+    _lasting("A follows B", "follow"),
+    _lasting("A chases B", "chase"),
+    _lasting("A approaches B", "approach"),
+    _lasting("A flees from B", "flee"),
+    _lasting("A fakes a task", "fake_task"),
+    _lasting("A is parked", "parked"),
     _sight("A sees B", "player"),
     _sight("A sees the body of B", "body"),
     Phrase(
@@ -75,7 +75,7 @@ class Step:
     """One phrase with its players' letters.
 
     Attributes:
-        least_ticks: How long a spell must last.
+        least_ticks: How long it must last.
         within_ticks: How soon after the last tick of the step before it must begin.
     """
 

@@ -1,4 +1,4 @@
-"""The pictures that introduce a policy's play on each map."""
+"""The report's heat maps of a policy's play."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Any metric as it stood when the first meeting was called."""
+"""Measuring any metric over the play before the first meeting."""
 
 from filmroom.analysis.metrics import Metric
 

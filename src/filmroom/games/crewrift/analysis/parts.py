@@ -1,4 +1,4 @@
-"""Crewrift's analysis, as the object that the core asks. Each method imports what it needs."""
+"""Crewrift's implementation of the analysis protocols. Each method imports what it needs."""
 
 from __future__ import annotations
 
@@ -57,9 +57,9 @@ class CrewriftAnalysis:
         return features(states)
 
     def start_ticks(self, tables: Tables, episode_ids: Collection[str]) -> StartTick:
-        from filmroom.games.crewrift.analysis.cues import Cues
+        from filmroom.games.crewrift.analysis.start_ticks import FirstEvents
 
-        return Cues(tables, episode_ids).tick
+        return FirstEvents(tables, episode_ids).tick
 
     def episodes_with_opening(self, tables: Tables) -> pa.ChunkedArray:
         from filmroom.games.crewrift.analysis.opening import EPISODES

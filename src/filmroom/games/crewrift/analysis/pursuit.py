@@ -1,4 +1,4 @@
-"""The geometry of two paths: who leads whom, and how a kill was closed."""
+"""The geometry of two paths: who leads whom, and how a killer approached a victim."""
 
 from collections import defaultdict
 from statistics import fmean

@@ -1,17 +1,18 @@
-"""Finding ordered episodes of behaviour. A query becomes one SQL statement."""
+"""Finding sequences of events. Each query compiles to one SQL statement."""
 
 from collections import defaultdict
 from typing import Any
 
+from filmroom.analysis.clusters import clusters_of
 from filmroom.analysis.sequences import Frequency, Match, Matches
 from filmroom.errors import InputError, did_you_mean
 from filmroom.games.crewrift.analysis.grammar import Query, Step, parse
 from filmroom.stats.clustered import clustered_mean
 from filmroom.warehouse.store import Tables
 
-# The seats that every question about space and time is asked of. It takes $policy and $role.
+# The seats that sequence and movement queries read. It takes $policy and $role.
 STUDIED_SEATS = """
-    SELECT episode_id, slot, policy, role, coalesce(replay_digest, episode_id) AS cluster
+    SELECT episode_id, slot, policy, role
     FROM seats JOIN episodes USING (episode_id)
     WHERE valid AND replay_status = 'verified'
         AND ($policy IS NULL OR policy = $policy) AND ($role IS NULL OR role = $role)
@@ -25,7 +26,7 @@ def find_matches(
 
     Args:
         tables: The episodes to search.
-        text: The query, as docs/patterns.md describes it.
+        text: The query, such as "A follows B, B dies".
         policy: Only matches whose first player is this policy.
         limit: How many matches to list. All are counted.
     """
@@ -34,7 +35,7 @@ def find_matches(
     slots = ", ".join(f"{letter}_slot" for letter in query.players)
     seats = tables.query(
         f"""
-        SELECT episode_id, cluster, policy, role, coalesce(len(found), 0) AS matches, found
+        SELECT episode_id, policy, role, coalesce(len(found), 0) AS matches, found
         FROM ({STUDIED_SEATS}) LEFT JOIN (
             SELECT episode_id, {query.subject}_slot AS slot,
                 list([[{ticks}], [{slots}]] ORDER BY {ticks}, {slots}) AS found
@@ -56,19 +57,19 @@ def find_matches(
         roles=query.players,
         episodes=len({seat["episode_id"] for seat in rows}),
         total=sum(seat["matches"] for seat in rows),
-        frequencies=_frequencies(rows),
+        frequencies=_frequencies(rows, clusters_of(tables)),
         matches=matches[:limit],
     )
 
 
-def _frequencies(seats: list[dict[str, Any]]) -> list[Frequency]:
+def _frequencies(seats: list[dict[str, Any]], clusters: dict[str, str]) -> list[Frequency]:
     groups = defaultdict(list)
     for seat in seats:
         groups[seat["policy"], seat["role"]].append(seat)
     found = []
     for (policy, role), group in sorted(groups.items(), key=lambda item: str(item[0])):
         counts = [seat["matches"] for seat in group]
-        mean = clustered_mean(counts, [seat["cluster"] for seat in group])
+        mean = clustered_mean(counts, [clusters[seat["episode_id"]] for seat in group])
         figures = (mean.estimate, mean.low and max(mean.low, 0), mean.high) if mean else [None] * 3
         found.append(Frequency(policy, role, len(group), sum(counts), *figures))
     return found
@@ -172,7 +173,7 @@ def _one_way_each(sql: str, query: Query, number: int, known: list[str]) -> str:
     """Keeps one way to each occurrence of a step, so that rows cannot multiply along a chain."""
     is_last = number == len(query.steps) - 1
     players = dict.fromkeys([query.subject, *query.steps[number].players] if is_last else known)
-    # Midway, the earliest way leaves the most open. At the end, the latest is the one to watch.
+    # Before the last step, the earliest path allows most matches. At the last, the latest is kept.
     order = [] if is_last else [f"at_{number}"]
     order += [f"at_{n} DESC" for n in range(number)]
     return f"""

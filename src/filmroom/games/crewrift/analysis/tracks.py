@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from filmroom.analysis.clusters import clusters_of
 from filmroom.analysis.movement import GameEvent
 from filmroom.errors import InputError, did_you_mean
 from filmroom.games.crewrift.analysis.sequences import STUDIED_SEATS, checked_query, matches_sql
@@ -15,7 +16,7 @@ from filmroom.warehouse.store import Tables
 
 Array = NDArray[Any]
 _MOST_MOMENTS = 5000
-_NOT_A_PLAYERS = (
+_EVENTS_WITHOUT_ACTOR = (
     EventKind.PHASE,
     EventKind.TALLY,
     EventKind.JOIN,
@@ -23,7 +24,7 @@ _NOT_A_PLAYERS = (
     EventKind.ROLE_DEALT,
     EventKind.WIN,
 )
-_EVENT_KINDS = [kind.name.lower() for kind in EventKind if kind not in _NOT_A_PLAYERS]
+_EVENT_KINDS = [kind.name.lower() for kind in EventKind if kind not in _EVENTS_WITHOUT_ACTOR]
 
 
 @dataclass(frozen=True)
@@ -90,10 +91,11 @@ def tracks_around(
             scene[number] = complex(row["target_x"], row["target_y"])
             # After a kill that ends its round, the tick that stands in still has the victim alive.
             alive[number, sampled >= 0, row["target_slot"]] = False
+    clusters = clusters_of(tables)
     return Tracks(
         moments=[GameEvent(r["episode_id"], r["tick"], r["slot"], r["target_slot"]) for r in found],
         total=found[0]["total"] if found else 0,
-        clusters=np.unique([row["cluster"] for row in found], return_inverse=True)[1],
+        clusters=np.unique([clusters[row["episode_id"]] for row in found], return_inverse=True)[1],
         place=np.where(alive, place, np.nan)[:, np.searchsorted(sampled, offsets)],
         origin=origin,
         scene=scene,

@@ -1,4 +1,4 @@
-"""Windows aligned on an event across episodes: who converged on it, and what came next."""
+"""Averaging a measure of the players over the ticks around an event, across episodes."""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Whether a trace keeps time with the server. It is judged seat by seat, never on average."""
+"""Checking each seat's trace against the server's clock."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,8 +9,8 @@ from filmroom.games.crewrift.analysis.audit.scope import AuditedSeats, Row, disc
 _TOLERATED_TICKS = 30
 _STALLED_TICKS = 240
 
-# A seat owes rows until the game ends or it drops out. One with no track of positions owes only
-# the changes of phase that every lineage logs, and one that logs neither owes nothing.
+# A trace should go on until the game ends or the seat drops out. One with no positions should reach
+# the last change of phase that all players log. One that logs neither is not checked.
 _TRACE_ENDINGS = """
 WITH logged AS (
   SELECT episode_id, slot, max(server_tick) AS tick, bool_or(tracked) AS tracked
@@ -39,19 +39,19 @@ GROUP BY episode_id, l.slot, l.tick, l.tracked, ticks
 
 
 def in_step(traced: AuditedSeats) -> AuditedSeats:
-    """The seats whose rows can be laid on a replay, tick for tick."""
-    adrift = {
+    """Returns the seats whose traces match a replay, tick for tick."""
+    offset = {
         (row["episode_id"], row["slot"])
         for rows in traced.metric_rows("clock_offset").values()
         for row in _worst(rows, "numerator", _TOLERATED_TICKS)
     }
     return traced.keeping(
-        lambda key, seat: bool(seat.clock and seat.last_true_tick) and key not in adrift
+        lambda key, seat: bool(seat.clock and seat.last_true_tick) and key not in offset
     )
 
 
 def findings(traced: AuditedSeats, joined: AuditedSeats) -> Iterator[Discrepancy]:
-    """Traces that cannot be joined, that are offset, that act late, or that stop early."""
+    """Yields findings of traces that have no replay, are offset, act late, or stop early."""
     yield from _unjoined(traced)
     for policy, rows in traced.metric_rows("clock_offset").items():
         if cases := _worst(rows, "numerator", _TOLERATED_TICKS):

@@ -1,4 +1,4 @@
-"""What a policy thought it was doing when things really happened to it."""
+"""The mode that a policy had logged just before each event in the replay."""
 
 from collections import Counter, defaultdict
 

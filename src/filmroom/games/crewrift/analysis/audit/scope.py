@@ -1,4 +1,4 @@
-"""The seats that an audit reads, and the step from their rows to a finding."""
+"""The seats that an audit reads, and turning their rows into findings."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -52,9 +52,9 @@ class AuditedSeats:
         return replace(self, seats={k: seat for k, seat in self.seats.items() if wanted(k, seat)})
 
     def rows(self, sql: str) -> dict[str | None, list[Row]]:
-        """By policy, a query's rows for these seats. It returns `episode_id` and `slot`.
+        """Returns a query's rows for these seats, by policy. It selects `episode_id` and `slot`.
 
-        Rows whose `tick` is past the end of a partial replay go, as nothing there is known.
+        Rows whose `tick` is past the end of a partial replay are dropped: nothing there is known.
         """
         found = defaultdict(list)
         for row in self.tables.rows(f"FROM (\n{sql}\n) ORDER BY ALL"):
@@ -69,7 +69,7 @@ class AuditedSeats:
         return self.rows(self.catalog[name].query)
 
     def coverage(self, joined: Self) -> list[TraceCoverage]:
-        """What is left of each policy's seats at each step towards a usable trace."""
+        """Counts each policy's seats that are traced, match a replay, and log positions."""
         tracks = joined.rows(
             "SELECT DISTINCT episode_id, slot FROM trace_positions WHERE x NOTNULL"
         )
@@ -84,7 +84,7 @@ class AuditedSeats:
 def open_scope(
     warehouse: Warehouse, policies: Sequence[str], episode_id: str | None
 ) -> Iterator[AuditedSeats]:
-    """The seats of these policies, or of all, that left more than a summary."""
+    """Opens the seats of these policies, or of all, whose traces hold more than a summary."""
     chosen = {"policies": list(policies), "episode": episode_id}
     with warehouse.open() as tables:
         traced = tables.rows(

@@ -1,24 +1,27 @@
-"""Whether the chances that a policy gives come true as often as they say."""
+"""Checking whether a policy's suspicions are calibrated."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 
 from filmroom.analysis.audit import CalibrationBin, Discrepancy, SuspicionQuality
+from filmroom.analysis.clusters import clusters_of
 from filmroom.games.crewrift.analysis.audit.scope import AuditedSeats, Row, discrepancy
 from filmroom.stats.rates import Rate, clustered_rate
 
 _BINS = 5
 _GAP_WORTH_TELLING = 0.1
-_FEWEST_EPISODES = 10  # a clustered interval on fewer is not to be trusted
+_FEWEST_CLUSTERS = 10  # a clustered interval on fewer is not to be trusted
 _ANY_BIN_CONFIDENCE = 1 - 0.05 / _BINS  # Bonferroni: the worst of several bins is reported
 
 
 def assess(scope: AuditedSeats) -> tuple[list[SuspicionQuality], list[Discrepancy]]:
-    """Each policy's scores and calibration, and a finding where that is clearly off."""
+    """Returns each policy's scores and calibration, and a finding where it is clearly off."""
     losses, pairs = map(scope.metric_rows, ("suspicion_log_loss", "suspicion_auc"))
     qualities: list[SuspicionQuality] = []
     findings: list[Discrepancy] = []
-    for policy, ratings in scope.metric_rows("suspicion_brier").items():
+    clusters = clusters_of(scope.tables)
+    for policy, logged in scope.metric_rows("suspicion_brier").items():
+        ratings = [row | {"cluster": clusters[row["episode_id"]]} for row in logged]
         base_rate = _mean(ratings, "imposter")
         bins = _binned(ratings)
         qualities.append(
@@ -48,8 +51,8 @@ def _binned(ratings: list[Row]) -> dict[int, list[Row]]:
 
 
 def _observed(ratings: list[Row], confidence: float = 0.95) -> Rate:
-    truths, episodes = ([row[column] for row in ratings] for column in ("imposter", "episode_id"))
-    rate = clustered_rate(truths, episodes, confidence=confidence)
+    truths, clusters = ([row[column] for row in ratings] for column in ("imposter", "cluster"))
+    rate = clustered_rate(truths, clusters, confidence=confidence)
     assert rate is not None  # a bin has ratings
     return rate
 
@@ -62,7 +65,7 @@ def _summary(place: int, ratings: list[Row]) -> CalibrationBin:
 def _miscalibration(policy: str | None, bins: list[list[Row]]) -> Iterator[Discrepancy]:
     off = []
     for ratings in bins:
-        if len({rating["episode_id"] for rating in ratings}) < _FEWEST_EPISODES:
+        if len({rating["cluster"] for rating in ratings}) < _FEWEST_CLUSTERS:
             continue
         believed, seen = _mean(ratings, "p"), _observed(ratings, _ANY_BIN_CONFIDENCE)
         gap = abs(believed - seen.rate)

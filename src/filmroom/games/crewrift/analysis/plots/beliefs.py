@@ -1,4 +1,4 @@
-"""Beliefs against the truth: positions, and the chances given to suspects."""
+"""Pictures of what a policy logged against the truth: its positions and its suspicions."""
 
 from collections import Counter
 

@@ -1,4 +1,4 @@
-"""From a picture's subject to the episodes, or the one game, that it is drawn from."""
+"""Choosing the episodes, or the one game, that a picture is drawn from."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -55,7 +55,7 @@ class PlottedPlayer(NamedTuple):
 
 @dataclass(frozen=True)
 class OneGame:
-    """One game, and the tables of it alone. `suited` are the seats that fit, the best first."""
+    """One game and its tables. `suited` are the seats that match the subject, the best first."""
 
     tables: Tables
     episode_id: str
@@ -66,7 +66,7 @@ class OneGame:
 
     @property
     def map(self) -> GameMap:
-        """Loaded only by the pictures that show it, as its files may not be at hand."""
+        """The map. It is loaded only when needed, since its files may not be available."""
         return load_map(self.map_name)
 
     @property

@@ -1,4 +1,4 @@
-"""Windows aligned on an event: who converged on it, and where they went next."""
+"""The picture of how players move before and after an event."""
 
 import numpy as np
 from matplotlib.axes import Axes

@@ -1,4 +1,4 @@
-"""The episodes of one registered test, by arm and block, and the evidence that they add up to."""
+"""The episodes of one registered test, by arm and block, and the evidence computed from them."""
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
@@ -17,11 +17,11 @@ from filmroom.stats.launches import Treatment, resolved_prefix, void_rates
 from filmroom.warehouse.store import Tables
 from filmroom.wire.jobs import EpisodePlan
 
-_MOST_LAUNCHES = 4  # of one position, before its voids are taken for a lasting fault
+_MOST_LAUNCHES = 4  # of one episode, before its failure to start is taken to be permanent
 
 
-class Ledger:
-    """Knows only the episodes that the test itself launched, so no other can count."""
+class LaunchedEpisodes:
+    """Holds only the episodes that the test itself launched, so that no other can count."""
 
     def __init__(self, registration: Registration, game: Game) -> None:
         self._registration = registration
@@ -45,7 +45,7 @@ class Ledger:
         episode_ids: Sequence[str | None],
         tables: Tables,
     ) -> None:
-        """Takes in a launch. `tables` holds its episodes."""
+        """Adds a finished launch. `tables` holds its episodes."""
         policies = {arm.name: arm.policy or "" for arm in self._registration.arms}
         found = {(a.episode_id, a.policy): a for a in appearances(tables, list(policies.values()))}
         launched = zip(launch.positions, plans, episode_ids, strict=True)
@@ -77,7 +77,7 @@ class Ledger:
         return len(self._launched[arm])
 
     def voids_to_relaunch(self, most: int) -> Launch | None:
-        """The first positions whose latest episodes were void, and may be tried again."""
+        """Returns a launch of up to `most` episodes that failed to start and may be tried again."""
         voids = sorted(
             (block, arm)
             for arm, positions in self._launched.items()
@@ -90,8 +90,12 @@ class Ledger:
         return Launch(start=voids[0][0], stop=voids[-1][0] + 1, arms=arms, only=voids)
 
     def resolved(self, candidate: str) -> int:
-        """The longest run of blocks from the first in which every arm that it needs has counted."""
-        needed = {candidate, BASELINE, *(wire.against for wire in self._registration.guardrails)}
+        """Returns how many blocks, from the first, have a counted episode in every needed arm."""
+        needed = {
+            candidate,
+            BASELINE,
+            *(guardrail.against for guardrail in self._registration.guardrails),
+        }
         return resolved_prefix(
             *([_counts(tries[-1]) for tries in self._launched[arm].values()] for arm in needed)
         )
@@ -119,7 +123,7 @@ class Ledger:
         ]
 
     def conditions(self, candidate: str, count: int) -> list[Check]:
-        """The checks on which a test refuses its episodes."""
+        """Returns the checks that, if they fail, make the test refuse its episodes."""
         seated = Check(
             "right_versions", not self._misseated, "Every seat held the version that was planned."
         )
@@ -153,7 +157,7 @@ class Ledger:
         return Check("counts_agree", not stuck, detail)
 
     def evidence(self, candidate: str, budget_spent: bool) -> Evidence:
-        """One candidate's evidence. It gives no verdict while an episode is missing."""
+        """Returns one candidate's evidence. It gives no verdict while an episode is missing."""
         registration, count = self._registration, self.readable(candidate)
         ours, theirs = self.blocks(candidate, count), self.blocks(BASELINE, count)
         guardrails = [
@@ -188,4 +192,4 @@ class Ledger:
 
 
 def _counts(appearance: Appearance | None) -> bool:
-    return appearance is not None and appearance.treatment in (Treatment.KEEP, Treatment.WORST)
+    return appearance is not None and appearance.counts

@@ -15,7 +15,7 @@ _SUBJECTS = {
 }
 
 
-class Cues:
+class FirstEvents:
     """The first event of each kind in some episodes."""
 
     def __init__(self, tables: Tables, episode_ids: Collection[str]) -> None:
@@ -34,7 +34,7 @@ class Cues:
         self._first = {(row["episode_id"], row["slot"], row["kind"]): row["tick"] for row in rows}
 
     def tick(self, metric: Metric, episode_id: str, slot: int) -> int | None:
-        """The seat's first event of the metric's kind, else the start of play, if that is known."""
+        """Returns the tick of the seat's first relevant event, or else the start of play."""
         kinds = [kind for word, kind in _SUBJECTS.items() if word in metric.words]
         keys = ((episode_id, whose, kind) for kind in (*kinds, "play") for whose in (slot, None))
         return next((self._first[key] for key in keys if key in self._first), None)
