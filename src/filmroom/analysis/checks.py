@@ -174,20 +174,17 @@ def _shifts(
 ) -> list[Shift]:
     tried: list[tuple[Metric, str | None, ClusteredEstimate]] = []
     available = _available_evidence(tables)
-    for metric in (m for m in metrics if not m.outcome and available.issuperset(m.needs)):
+    seats = {role: _seats_in_role(candidate, baseline, role) for role in roles}
+    for metric in metrics:
+        fitting = [role for role in roles if metric.role in (None, role)]
+        if metric.outcome or not fitting or not available.issuperset(metric.needs):
+            continue
         try:
             values = metric.values(tables)
         except InputError:
             continue  # a user's unfinished metric must not hold up a verdict that does not use it
-        for role in (role for role in roles if metric.role in (None, role)):
-            measure = Measure(metric.name, (Stratum(None, role),), (0, 1))
-            rows = [
-                (*values[a.episode_id, seat.slot], a.cluster, arm is candidate)
-                for arm in (candidate, baseline)
-                for a, seat, _ in measure.seats(flatten(arm))
-                if a.treatment is Treatment.KEEP and (a.episode_id, seat.slot) in values
-            ]
-            if rows:
+        for role in fitting:
+            if rows := [(*values[seat], *rest) for seat, *rest in seats[role] if seat in values]:
                 totals, counts, clusters, first = zip(*rows, strict=True)
                 if gap := clustered_difference(totals, clusters, first, denominators=counts):
                     tried.append((metric, role, gap))
@@ -197,6 +194,21 @@ def _shifts(
         for (metric, role, gap), q in zip(tried, q_values, strict=True)
     )
     return sorted((s for s in shifts if s.q_value <= FALSE_DISCOVERY_RATE), key=lambda s: s.q_value)
+
+
+def _seats_in_role(
+    candidate: Blocks, baseline: Blocks, role: str | None
+) -> list[tuple[tuple[str, int], str, bool]]:
+    """The episode and slot of each seat with a result, its cluster, and if it is a candidate's."""
+    stratum = Stratum(None, role)
+    return [
+        ((a.episode_id, seat.slot), a.cluster, arm is candidate)
+        for arm in (candidate, baseline)
+        for a in flatten(arm)
+        if a.treatment is Treatment.KEEP
+        for seat in a.own
+        if stratum.holds(a, seat)
+    ]
 
 
 def _available_evidence(tables: Tables) -> set[str]:

@@ -1,9 +1,9 @@
 """Data health: how many episodes are valid, which policies cause failures, and other warnings."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import exp, lgamma
-from typing import Any
 
 import numpy as np
 
@@ -55,16 +55,24 @@ class Suspect:
 def episode_counts(tables: Tables) -> EpisodeCounts:
     """Counts the episodes by validity and by the state of their replays."""
 
-    def by(column: str) -> dict[Any, int]:
-        query = (
-            f"SELECT {column} AS key, count(*) AS n FROM episodes GROUP BY ALL ORDER BY n DESC, key"
-        )
-        return {row["key"]: row["n"] for row in tables.rows(query)}
+    rows = tables.rows(
+        """
+        SELECT invalid_reason, coalesce(replay_status, 'absent') AS replay, count(*) AS episodes,
+            count_if(valid AND episode_id NOT IN (SELECT episode_id FROM seats WHERE win)) AS drawn
+        FROM episodes GROUP BY ALL
+        """
+    )
 
-    causes = by("coalesce(invalid_reason, '')")
+    def by(column: str) -> dict[str, int]:
+        counts = Counter[str]()
+        for row in sorted(rows, key=lambda row: row[column] or ""):
+            counts[row[column] or ""] += row["episodes"]
+        return dict(counts.most_common())
+
+    causes = by("invalid_reason")
     total, valid = sum(causes.values()), causes.pop("", 0)
-    drawn = by("valid AND episode_id NOT IN (SELECT episode_id FROM seats WHERE win)").get(True, 0)
-    return EpisodeCounts(total, valid, causes, by("coalesce(replay_status, 'absent')"), drawn)
+    drawn = sum(int(row["drawn"] or 0) for row in rows)
+    return EpisodeCounts(total, valid, causes, by("replay"), drawn)
 
 
 def nobody_won(counts: EpisodeCounts) -> list[str]:
@@ -126,11 +134,12 @@ def design_warnings(tables: Tables) -> list[str]:
         "config_digest": "game configs",
         "game_version": "game versions",
     }
+    counts = ", ".join(f"count(DISTINCT {column}) AS {column}" for column in mixes)
+    [distinct] = tables.rows(f"SELECT {counts} FROM episodes WHERE valid")
     for column, what in mixes.items():
-        [row] = tables.rows(f"SELECT count(DISTINCT {column}) AS n FROM episodes WHERE valid")
-        if row["n"] > 1:
+        if distinct[column] > 1:
             consequence = "points are left out" if column == "scoring" else "pooled rates mix them"
-            warnings.append(f"The valid episodes have {row['n']} {what}, so {consequence}.")
+            warnings.append(f"The valid episodes have {distinct[column]} {what}, so {consequence}.")
     return warnings + _skewed_roles(tables)
 
 

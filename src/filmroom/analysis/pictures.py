@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Protocol, runtime_checkable
 
 import matplotlib
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from filmroom.analysis.metrics import Metric
@@ -113,7 +114,8 @@ def drawing(width: float, height: float) -> Iterator[Figure]:
 def png_of(figure: Figure) -> bytes:
     """Returns the figure as a PNG. Equal figures give equal bytes."""
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", metadata={"Software": None})
+    # `savefig` would draw the figure twice, the first time only to lay it out.
+    FigureCanvasAgg(figure).print_png(buffer, metadata={"Software": None})
     return buffer.getvalue()
 
 
