@@ -115,7 +115,7 @@ def png_of(figure: Figure) -> bytes:
     """Returns the figure as a PNG. Equal figures give equal bytes."""
     buffer = io.BytesIO()
     # `savefig` would draw the figure twice, the first time only to lay it out.
-    FigureCanvasAgg(figure).print_png(buffer, metadata={"Software": None})
+    FigureCanvasAgg(figure).print_png(buffer, metadata={"Software": None})  # type: ignore[no-untyped-call]
     return buffer.getvalue()
 
 

@@ -1,4 +1,4 @@
-"""Crewrift's traces, checked against its replays. docs/audit.md defines each finding."""
+"""Crewrift's traces, checked against its replays. docs/analysis.md defines each finding."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Crewrift's pictures, by name. docs/audit.md says how to read each."""
+"""Crewrift's pictures, by name. docs/analysis.md says how to read each."""
 
 from filmroom.analysis.pictures import Plot
 from filmroom.games.crewrift.analysis.plots import (
