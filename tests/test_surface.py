@@ -4,10 +4,12 @@ import importlib
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from filmroom import Lab
+from tests.surface import surface
 
 NAMES = {
     "filmroom": "FilmroomError InputError Lab expand_replay verify_replay",
@@ -34,6 +36,18 @@ def test_each_public_module_exports_what_is_promised_and_no_more(module):
     imported = importlib.import_module(module)
     assert set(imported.__all__) == set(NAMES[module].split())
     assert all(hasattr(imported, name) for name in imported.__all__)
+
+
+def test_every_released_name_argument_flag_and_route_is_still_there():
+    releases = Path(__file__).parent.glob("surface-*.txt")
+    released = {line for release in releases for line in release.read_text().splitlines()}
+    assert released and sorted(released - surface()) == []
+
+
+def test_no_lab_method_returns_any():
+    methods = [getattr(Lab, name) for name in METHODS.split()]
+    functions = [getattr(method, "fget", method) for method in methods]
+    assert [f.__name__ for f in functions if f.__annotations__["return"] == "Any"] == []
 
 
 def test_lab_has_the_promised_members_and_each_is_documented():

@@ -4,54 +4,22 @@ import os
 import subprocess
 import sys
 import zipfile
+from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 
-from filmroom import contract
+from filmroom import Lab, contract
 from filmroom.plugin import registry
+from tests.conftest import require
 from tests.plugin.support import DARTS
 
-PLUGINS = """
-from pathlib import Path
-
-from filmroom.games.generic import GenericGame, Manifest
-
-HERE = Path(__file__).parent
-
-
-class Darts(GenericGame):
-    name = "darts"
-
-    def default_manifest(self):
-        manifest = Manifest.read(HERE / "manifest.json")
-        for program in (manifest.game.runnable, *manifest.player):
-            program.run[-1] = str(HERE / program.run[-1])
-        return manifest
-
-
-class Careless(Darts):
-    name = "careless"
-
-    def schemas(self):
-        return {"events": super().schemas()["events"]}
-
-    def replay_events(self, replay):
-        return [replay[999]]
-
-    def variants(self, map_name):
-        return {}
-
-
-class Hollow:
-    name = "hollow"
-
-    def __init__(self, options):
-        pass
-"""
+PACKAGE = DARTS.with_name("pub_games")
 ENTRY_POINTS = """[filmroom.games]
 darts = pub_games:Darts
 careless = pub_games:Careless
 hollow = pub_games:Hollow
+first-release = pub_games:FirstRelease
 absent = pub_games:Absent
 """
 
@@ -60,8 +28,12 @@ absent = pub_games:Absent
 def site(tmp_path_factory):
     """A folder into which pip has installed a wheel that knows nothing of this tree."""
     folder, info = tmp_path_factory.mktemp("outside"), "pub_games-1.dist-info"
-    files = {f"pub_games/{path.name}": path.read_text() for path in DARTS.glob("*.*")} | {
-        "pub_games/__init__.py": PLUGINS,
+    files = {
+        f"pub_games/{path.relative_to(source)}": path.read_text()
+        for source in (DARTS, PACKAGE)
+        for path in source.rglob("*.*")
+        if path.suffix != ".pyc"
+    } | {
         f"{info}/entry_points.txt": ENTRY_POINTS,
         f"{info}/METADATA": "Metadata-Version: 2.1\nName: pub-games\nVersion: 1\n",
         f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
@@ -93,10 +65,43 @@ def installed(site, monkeypatch):
     registry._installed.cache_clear()
 
 
-def test_a_sound_plug_in_passes(installed, capsys):
-    code = contract.main(["darts"])
+@pytest.mark.parametrize("name", ["darts", "first-release", "crewrift", "paintarena"])
+def test_a_sound_plug_in_passes(installed, capsys, name):
+    require(name != "paintarena" or find_spec("coworld"), "needs the paintarena extra")
+    code = contract.main([name])
     printed = capsys.readouterr().out
     assert (code, printed.count("ok ")) == (0, 6), printed
+
+
+@pytest.fixture
+def darts_lab(installed, tmp_path):
+    with Lab.init(tmp_path / "lab", game="darts") as lab:
+        lab.run_eval(episodes=2, seed=1, trace=1)
+        yield lab
+
+
+def test_an_outside_game_ships_an_audit_and_a_plot(darts_lab, cli):
+    champion = darts_lab.policy("champion").label
+    audited = cli("audit", "--lab", darts_lab.root, "--policy", champion)
+    assert "miscounted_throws: It logged 1 of 3 throws." in audited.out
+    assert "How the scores are spread." in cli("plot", "--lab", darts_lab.root).out
+    plotted = cli("plot", "scores", "--lab", darts_lab.root, "--json").json
+    assert plotted["caption"] == f"The scores of {darts_lab.sql('FROM seats').num_rows} seats."
+    assert Path(plotted["path"]).read_bytes().startswith(b"\x89PNG")
+
+
+def test_an_outside_game_ships_a_viewer(darts_lab, cli, browser, tmp_path):
+    [episode, *_] = darts_lab.sql("SELECT episode_id FROM episodes")["episode_id"].to_pylist()
+    page = tmp_path / "page.html"
+    ran = cli(
+        "replay-open", episode, "--lab", darts_lab.root, "--out", page, "--no-open-browser"
+    )
+    assert ran.code == 0, ran.err
+    seats = darts_lab.sql("FROM seats WHERE episode_id = ? ORDER BY slot", [episode]).to_pylist()
+    with browser.new_page() as tab:
+        tab.goto(page.as_uri())
+        shown = tab.locator("#scores li").all_text_contents()
+    assert shown == [f"{seat['policy']} scored {seat['score']:.2f}" for seat in seats] != []
 
 
 def test_each_fault_of_a_careless_one_is_named(installed):

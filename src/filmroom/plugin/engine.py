@@ -78,7 +78,7 @@ class Engine(Protocol):
         """Does any slow preparation for playing under this config, such as compiling."""
         ...
 
-    def play(self, job: EpisodeJob, caller: PolicyCaller) -> PlayedEpisode:
+    def play(self, job: EpisodeJob, caller: PolicyCaller, /) -> PlayedEpisode:
         """Plays an episode. Equal jobs must give equal bytes."""
         ...
 

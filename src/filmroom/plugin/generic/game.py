@@ -216,5 +216,6 @@ class GenericGame:
     def warm_up(self, config: Mapping[str, Any]) -> None:
         pass
 
-    def play(self, job: EpisodeJob, caller: PolicyCaller) -> PlayedEpisode:
+    def play(self, job: EpisodeJob, referee: PolicyCaller) -> PlayedEpisode:
+        # `referee` is the argument's released name.
         raise InputError(f"{self.name} has no built-in engine.")
