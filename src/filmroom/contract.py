@@ -106,7 +106,7 @@ def _configs(game: Game) -> str:
     _require(variants, "It has no variant.")
     for name, config in variants.items():
         counts = game.setup.role_counts(config)
-        _require(set(counts) <= {*game.roles, ""}, f"{name} deals a role that is not in `roles`.")
+        _require(set(counts) <= {*game.roles, ""}, f"{name} assigns a role that is not in `roles`.")
         seats = sum(counts.values())
         _require(
             len(game.setup.pinned_roles(config)) == seats, f"`pinned_roles` is not {seats} long."

@@ -1,4 +1,4 @@
-"""The one family of errors. Every message names the cause and, where there is one, the remedy."""
+"""filmroom's exceptions. Every message names the cause and, where there is one, the remedy."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -15,17 +15,17 @@ class InputError(FilmroomError):
 
 
 def describe(error: BaseException) -> str:
-    """An error in one line, for when it is reported as data and the work goes on."""
+    """Describes an error in one line, for a report or a warning."""
     return str(error) if isinstance(error, FilmroomError) else f"{type(error).__name__}: {error}"
 
 
 def did_you_mean(
     word: str, known: Iterable[str], *, listing: bool = True, likeness: float = 0.7
 ) -> str:
-    """A sentence with the nearest known word, or else with all of them if `listing` is set."""
+    """Suggests the nearest known word. If none is near, `listing` lists the known words."""
     spellings = {name.lower(): name for name in known}
     if nearest := get_close_matches(word.lower(), spellings, n=1, cutoff=likeness):
         return f"Did you mean {spellings[nearest[0]]}?"
     names = [*spellings.values()]
-    more = ", ..." * (len(names) > _MOST_LISTED)
+    more = ", ..." if len(names) > _MOST_LISTED else ""
     return f"Known: {', '.join(names[:_MOST_LISTED])}{more}." if listing and names else ""

@@ -67,7 +67,7 @@ async def session(folder):
         assert (await call("test_hypothesis", name="h", seconds=600))["episodes"] == 12
         assert "cannot be promoted" in await call("promote", refused=True)
         assert "no promotion" in await call("rollback", refused=True, reason="why not")
-        assert "a turn needs" in (await call("optimize", budget=20))["stopped"]
+        assert "a test needs" in (await call("optimize", budget=20))["stopped"]
         assert (await call("report"))["report"].endswith("report.html")
         assert not unused
 

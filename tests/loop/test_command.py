@@ -76,7 +76,7 @@ def test_the_brief_has_the_goal_the_patterns_and_the_worst_moments_in_pictures(
 
 BROKEN = {
     "propose('class Dial', 'class Dial(')": "SyntaxError",
-    "propose('class Dial', 'import os; os._exit(0)\\nclass Dial')": "ends the process",
+    "propose('class Dial', 'import os; os._exit(0)\\nclass Dial')": "exits the process",
     "propose('', '')": "changed neither",
     "propose('Dial', 'Dual', '')": "names no data.activation",
     "pass": "fill in pattern",

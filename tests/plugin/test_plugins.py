@@ -93,9 +93,7 @@ def test_an_outside_game_ships_an_audit_and_a_plot(darts_lab, cli):
 def test_an_outside_game_ships_a_viewer(darts_lab, cli, browser, tmp_path):
     [episode, *_] = darts_lab.sql("SELECT episode_id FROM episodes")["episode_id"].to_pylist()
     page = tmp_path / "page.html"
-    ran = cli(
-        "replay-open", episode, "--lab", darts_lab.root, "--out", page, "--no-open-browser"
-    )
+    ran = cli("replay-open", episode, "--lab", darts_lab.root, "--out", page, "--no-open-browser")
     assert ran.code == 0, ran.err
     seats = darts_lab.sql("FROM seats WHERE episode_id = ? ORDER BY slot", [episode]).to_pylist()
     with browser.new_page() as tab:

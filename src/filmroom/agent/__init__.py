@@ -1,1 +1,1 @@
-"""The face for coding agents: the lab's operations as MCP tools, with short results."""
+"""The lab's operations as MCP tools for coding agents, with short results."""

@@ -12,17 +12,17 @@ from filmroom.wire.jobs import KnobValue
 
 
 class _PausedError(Exception):
-    """A call's time is up. What it began is written down, and the next call goes on from there."""
+    """A call has run out of time. Its work is saved, and the next call resumes it."""
 
 
 def _for_a_while(seconds: float, run: Callable[[Listener], Any]) -> Any:
-    """Clients give up on a slow call, so long work is done in several."""
+    """Pauses the work after that many seconds, since MCP clients give up on a slow call."""
     deadline, steps = time.monotonic() + seconds, set[tuple[str, int]]()
 
     def listen(event: object) -> None:
         if isinstance(event, Working) and 0 < event.done < event.total:
             steps.add((event.step, event.done))
-            if time.monotonic() > deadline and len(steps) > 1:  # each call gets somewhere
+            if time.monotonic() > deadline and len(steps) > 1:  # each call makes progress
                 raise _PausedError(f"{event.step}, {event.done} of {event.total}")
 
     try:
@@ -83,7 +83,7 @@ def test_hypothesis(lab: Lab, name: str, seconds: float = 50) -> Any:
 
 
 def promote(lab: Lab, hypothesis: str | None = None) -> Any:
-    """Makes a test's winner the champion. It takes a signal with every guardrail cleared."""
+    """Makes a test's winner the champion. This needs a signal and every guardrail passed."""
     return picked([lab.promote(hypothesis)], "champion previous")[0]
 
 

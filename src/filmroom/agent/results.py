@@ -1,4 +1,4 @@
-"""Results cut down for a reader who pays by the word."""
+"""Shortens results, so that they take little of an agent's context."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -27,18 +27,18 @@ def _short(value: Any) -> Any:
         case Mapping():
             return {key: _short(item) for key, item in value.items()}
         case list() | tuple():
-            more = len(value) - MOST_ITEMS
-            return [*map(_short, value[:MOST_ITEMS]), *[f"... and {more:,} more"] * (more > 0)]
+            shown, more = [*map(_short, value[:MOST_ITEMS])], len(value) - MOST_ITEMS
+            return [*shown, f"... and {more:,} more"] if more > 0 else shown
     return value
 
 
 def picked(items: Iterable[object], keys: str) -> list[dict[str, Any]]:
-    """Those attributes of each item, named in one string."""
+    """Each item as a dictionary of the attributes that `keys` lists, separated by spaces."""
     return [{key: getattr(item, key) for key in keys.split()} for item in items]
 
 
 def verdict_of(finding: Finding) -> dict[str, Any]:
-    """The figures, what they do and do not say, and only the checks that failed."""
+    """A finding's figures, their explanation, and the checks that failed."""
     [figures] = picked([finding.decision], "verdict estimate low high blocks")
     figures["low"], figures["high"] = finding.interval
     return figures | {

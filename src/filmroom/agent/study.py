@@ -1,4 +1,4 @@
-"""The tools that only look. Their docstrings are what the agent reads."""
+"""The read-only tools. Their docstrings are what the agent reads."""
 
 from typing import Any
 
@@ -134,7 +134,7 @@ def compare(
 def plan_eval(
     lab: Lab, episodes: int | None = None, metric: str | None = None, effect: float | None = None
 ) -> Any:
-    """What a test with that many episodes an arm can resolve. Ask before spending."""
+    """What a test with that many episodes per arm can detect. Check before running one."""
     return lab.plan_eval(episodes=episodes, metric=metric, effect=effect)
 
 

@@ -1,4 +1,4 @@
-"""The commands that start a lab, run its loop, and keep its gate."""
+"""The commands that make a lab, run its loop, and promote or roll back a champion."""
 
 import os
 import signal
@@ -37,20 +37,23 @@ def init(
         Path | None, typer.Argument(metavar="[DIR]", help="Default: --lab, else here.")
     ] = None,
     game: Annotated[
-        str | None, typer.Option(help="crewrift (the default), paintarena, or a plug-in's name.")
+        str | None,
+        typer.Option(
+            help="An installed game, as `filmroom doctor` lists them. Default: the built-in one."
+        ),
     ] = None,
     manifest: Annotated[
         Path | None, typer.Option(metavar="FILE", help="In place of --game: any Coworld manifest.")
     ] = None,
     hosted: Annotated[
-        bool, typer.Option("--hosted", help="For a policy that plays on Softmax.")
+        bool, typer.Option("--hosted", help="Make a lab whose games are played on Softmax.")
     ] = False,
     server: Annotated[
-        str | None, typer.Option(metavar="URL", help="The same, on another server.")
+        str | None, typer.Option(metavar="URL", help="Like --hosted, on this server.")
     ] = None,
     player: Annotated[
         Path | None,
-        typer.Option(metavar="FOLDER", help="The checkout of a league player, to be the policy."),
+        typer.Option(metavar="FOLDER", help="A league player's checkout, to use as the policy."),
     ] = None,
     python: Annotated[
         str | None,
@@ -95,15 +98,17 @@ def init(
 def optimize(
     context: typer.Context,
     iterations: Annotated[
-        int | None, typer.Option(min=1, help="The most hypotheses, over the whole campaign.")
+        int | None, typer.Option(min=1, help="Stop after this many hypotheses in the campaign.")
     ] = None,
     budget: Annotated[
         int | None,
-        typer.Option(min=1, metavar="EPISODES", help="The most episodes, over the whole campaign."),
+        typer.Option(
+            min=1, metavar="EPISODES", help="Stop after this many episodes in the campaign."
+        ),
     ] = None,
     hours: Annotated[
         float | None,
-        typer.Option(help="The time that this run may take. Alone, it replaces the lab's budget."),
+        typer.Option(help="Stop after this long. Without --budget, episodes are not limited."),
     ] = None,
     seed: Annotated[
         int | None, typer.Option(help="The same seed gives the same campaign. Default: 0.")
@@ -122,13 +127,13 @@ def optimize(
         bool,
         typer.Option(
             "--new-campaign",
-            help="Start again with the goal as it now stands, on the newest engine.",
+            help="Start a new campaign with the current goal, on the newest engine.",
         ),
     ] = False,
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Run the whole loop, until the budget or a plateau.
+    """Propose, test and promote changes, until the budget is spent or gains stop.
 
     In a new or empty folder it makes a lab first. Stop it at any time; it resumes.
     """
@@ -138,7 +143,7 @@ def optimize(
         bodies = open_lab(context, lab).preview(budget=budget, seed=seed, new_campaign=new_campaign)
         print_json(bodies)
         if any(body["target"]["division_id"] == UNKNOWN_DIVISION for body in bodies):
-            note("You are not signed in, so the leaders and the division are stand-ins.")
+            note("You are not signed in, so the leaders and the division are placeholders.")
         return
     opened = open_or_init_lab(context, lab)
     with resumable(), narrating(story=True) as listener:
@@ -170,10 +175,11 @@ def _print_campaign(done: "Optimization", is_hosted: bool) -> None:
     ]
     headings = ("Effect [interval]", "In", "Verdict", "Candidate", "Change")
     say(f"Goal: {done.goal}", "", *table(headings, rows), "")
-    say(f"Champion: {done.champion}" + f", from {done.start}" * (done.champion != done.start))
+    origin = "" if done.champion == done.start else f", from {done.start}"
+    say(f"Champion: {done.champion}{origin}")
     say(f"Stopped after {done.episodes:,} episodes, because {done.stopped}.")
     if not is_hosted:
-        say("Games against house policies are a screen, not a league result.")
+        say("These games were against house policies. Confirm any gain in the league.")
     if done.submit:
         say("filmroom never submits to a league. If you want to:", f"  {done.submit}")
     say(f"Report: {done.report}")
@@ -210,13 +216,13 @@ def debug(
     found = open_lab(context, lab).debug(episode, seat=seat)
     say(*(f"Seat {slot} failed with {fault}" for slot, fault in found.faults.items()))
     say(
-        "The game went another way than when it was recorded."
+        "The game played out differently from its recording."
         if found.repeats is False
         else "The game is over."
     )
 
 
-@app.command(epilog="Example: filmroom promote stalk-early")
+@app.command(epilog="Example: filmroom promote vote-later")
 def promote(
     context: typer.Context,
     hypothesis: Annotated[
@@ -225,7 +231,7 @@ def promote(
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Make a test's winner the champion. It takes a signal with every guardrail cleared."""
+    """Make a test's winner the champion. This needs a signal, with every guardrail cleared."""
     link = open_lab(context, lab).promote(hypothesis)
     if as_json:
         print_json(link.model_dump())

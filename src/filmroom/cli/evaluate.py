@@ -12,14 +12,14 @@ from filmroom.cli.narration import narrating
 from filmroom.cli.text import say
 from filmroom.report import wording
 
-app = typer.Typer(no_args_is_help=True, help="Size an eval set, then run it.")
+app = typer.Typer(no_args_is_help=True, help="Plan an evaluation, or play one.")
 
 
 @app.command(epilog="Example: filmroom eval plan --episodes 100")
 def plan(
     context: typer.Context,
     episodes: Annotated[
-        int | None, typer.Option(min=1, help="Per arm. Default: half of a test's budget.")
+        int | None, typer.Option(min=1, help="Episodes per arm. Default: half of a test's budget.")
     ] = None,
     policy: Annotated[str, typer.Option(help="The baseline, whose history is used.")] = "champion",
     metric: Annotated[str | None, typer.Option(help="Default: the goal's.")] = None,
@@ -32,7 +32,7 @@ def plan(
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Say what effect a budget can resolve per role, and how long a test should take."""
+    """Say how small an effect a budget can detect in each role, and how long a test should take."""
     found = open_lab(context, lab).plan_eval(
         policy=policy, episodes=episodes, metric=metric, effect=effect, hours=hours
     )
@@ -42,12 +42,12 @@ def plan(
     sought = wording.size(found.effect, found.unit)
     say(
         f"{wording.subject(found.metric, None)} of {found.policy}, at {found.episodes:,} episodes "
-        f"an arm and a level of {found.alpha:.2g}."
+        f"per arm and a significance level of {found.alpha:.2g}."
     )
     if found.seconds is not None:
         say(f"Both arms take {wording.time_needed(found.seconds, found.time_basis)}.")
     say(
-        f"The last three columns are the episodes, over both arms, of a test for {sought}.",
+        f"The last three columns count the episodes, in both arms, that a test for {sought} needs.",
         "",
     )
     rows = (
@@ -64,11 +64,11 @@ def plan(
         *table(
             (
                 "Role",
-                "Resolves",
-                "Variance",
+                "Detects",
+                "Variance from",
                 "Pair correlation",
-                "No effect",
-                "At the effect",
+                "If no effect",
+                "If it is real",
                 "At most",
             ),
             rows,
@@ -78,7 +78,7 @@ def plan(
 
 
 @app.command(
-    epilog="Example: filmroom eval run --policy starter:v1 --policy sleuth --episodes 200 --seed 7"
+    epilog="Example: filmroom eval run --policy starter:v1 --policy starter:v2 --episodes 200"
 )
 def run(
     context: typer.Context,
@@ -88,12 +88,15 @@ def run(
             help="A version or a file. Repeat it for matched arms. Default: the champion."
         ),
     ] = None,
-    episodes: Annotated[int, typer.Option(min=1, help="Per arm.")] = 100,
+    episodes: Annotated[int, typer.Option(min=1, help="Episodes for each policy.")] = 100,
     seed: Annotated[
         int | None, typer.Option(help="The same seed gives the same games. Default: a new one.")
     ] = None,
     trace: Annotated[
-        float | None, typer.Option(min=0, max=1, help="The share of episodes with a full artifact.")
+        float | None,
+        typer.Option(
+            min=0, max=1, help="The share of episodes in which the policy's trace is kept."
+        ),
     ] = None,
     lab: LabOption = None,
     as_json: JsonFlag = False,

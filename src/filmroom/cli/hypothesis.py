@@ -15,13 +15,11 @@ from filmroom.report import wording
 if TYPE_CHECKING:
     from filmroom.loop.record.entries import Outcome, Registration
 
-app = typer.Typer(no_args_is_help=True, help="Write a claim down, freeze it, and test it.")
+app = typer.Typer(no_args_is_help=True, help="Draft, register and test a hypothesis.")
 Name = Annotated[str, typer.Argument(help="The hypothesis: hypotheses/NAME.toml.")]
 
 
-@app.command(
-    epilog="Example: filmroom hypothesis new stalk-early --knob stalk_ticks=400 --role imposter"
-)
+@app.command(epilog="Example: filmroom hypothesis new vote-later --knob vote_bar=0.8")
 def new(
     context: typer.Context,
     name: Name,
@@ -60,13 +58,11 @@ def new(
     predicted = drafted.get("prediction", {})
     if metric not in (None, predicted.get("metric")):
         predicted = {}
+    variant = {"policy": candidate, "knobs": parse_knobs(knob)}
     parts = {
         "pattern": pattern or drafted.get("pattern", ""),
         "mechanism": mechanism,
-        "change": {
-            "variants": [{"policy": candidate, "knobs": parse_knobs(knob)}]
-            * bool(knob or candidate)
-        },
+        "change": {"variants": [variant] if knob or candidate else []},
         "prediction": predicted | {key: value for key, value in given.items() if value is not None},
         "data": {"activation": activation},
     }
@@ -95,12 +91,12 @@ def _print_rule(registration: "Registration") -> None:
     direction = "rise" if primary.higher_is_better else "fall"
     say(
         f"  Primary: a {direction} of {wording.size(rule.delta, unit)} in {measured}, "
-        f"at a level of {rule.alpha:.2g}; "
+        f"at a significance level of {rule.alpha:.2g}; "
         f"a claim about {registration.claim.replace('goal', 'the goal')}"
     )
-    for wire in registration.guardrails:
-        margin = wording.size(wire.margin, units[wire.measure.metric])
-        say(f"  Guardrail: {wire.name}, within {margin}")
+    for guardrail in registration.guardrails:
+        margin = wording.size(guardrail.margin, units[guardrail.measure.metric])
+        say(f"  Guardrail: {guardrail.name}, within {margin}")
     if (past := registration.history) and past.value is not None:
         so_far = wording.amount(past.value, unit)
         say(f"  The baseline so far: {so_far} over {past.episodes} episodes")
@@ -112,24 +108,24 @@ def _print_rule(registration: "Registration") -> None:
     say(f"  Budget: {registration.budget:,} episodes{expected}")
 
 
-@app.command(epilog="Example: filmroom hypothesis register stalk-early")
+@app.command(epilog="Example: filmroom hypothesis register vote-later")
 def register(
     context: typer.Context,
     name: Name,
     amend: Annotated[
         str | None,
         typer.Option(
-            metavar="REASON", help="Log a change. One to the rule starts the test afresh."
+            metavar="REASON", help="Record an edit. An edit to the rule restarts the test."
         ),
     ] = None,
     new_campaign: Annotated[
         bool,
-        typer.Option("--new-campaign", help="Start a campaign with the goal as it now stands."),
+        typer.Option("--new-campaign", help="Start a new campaign with the current goal."),
     ] = False,
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Freeze the rule and its metrics. Only episodes launched afterwards count."""
+    """Freeze the rule and its metrics. Only episodes played afterwards count."""
     opened = open_lab(context, lab)
     registration = opened.register(name, amend=amend, new_campaign=new_campaign)
     if as_json:
@@ -160,18 +156,21 @@ def _print_outcome(outcome: "Outcome") -> None:
     )
 
 
-@app.command(epilog="Example: filmroom hypothesis test stalk-early --gate")
+@app.command(epilog="Example: filmroom hypothesis test vote-later --gate")
 def test(
     context: typer.Context,
     name: Name,
     extend: Annotated[
-        int, typer.Option(min=0, metavar="EPISODES", help="Go on for up to this many more.")
+        int,
+        typer.Option(
+            min=0, metavar="EPISODES", help="Raise the test's budget by this many episodes."
+        ),
     ] = 0,
     gate: GateFlag = False,
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Launch blocks until the registered rule decides. Stop it at any time; it resumes."""
+    """Play episodes until the registered rule gives a verdict. Stop it at any time; it resumes."""
     opened = open_lab(context, lab)
     if edits := opened.edits_since_registration(name):
         note(f"Warning: edited since registration, and ignored: {', '.join(edits)}.")
@@ -214,7 +213,7 @@ def list_(context: typer.Context, lab: LabOption = None, as_json: JsonFlag = Fal
         say(*table(("Test", "Hypothesis", "Result"), rows))
 
 
-@app.command(epilog="Example: filmroom hypothesis show stalk-early --recompute")
+@app.command(epilog="Example: filmroom hypothesis show vote-later --recompute")
 def show(
     context: typer.Context,
     name: Name,

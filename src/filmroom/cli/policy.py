@@ -54,11 +54,11 @@ def add(
         say(version.label)
 
 
-@app.command(epilog="Example: filmroom policy check crewborg")
+@app.command(epilog="Example: filmroom policy check my-player")
 def check(
     context: typer.Context,
     policy: Annotated[
-        str, typer.Argument(help="A version, a file, or a name in policies/ as it now is.")
+        str, typer.Argument(help="A version, a file, or the name of a file in policies/.")
     ] = "champion",
     lab: LabOption = None,
     as_json: JsonFlag = False,
@@ -139,7 +139,8 @@ def show(
         if program:
             say(f"Runs: {shlex.join(program.command) or program.file or 'no command'}")
             say(f"Source files: {len(program.snapshot):,}")
-        say(*["", *table(("Knob", "Value", "Role", "Allowed", "About"), rows)] * bool(rows))
+        if rows:
+            say("", *table(("Knob", "Value", "Role", "Allowed", "About"), rows))
 
 
 def _print_patch(version: "PolicyVersion") -> None:

@@ -1,4 +1,4 @@
-"""The commands that bring episodes in and ask about them."""
+"""The commands that import episodes and query them."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -97,8 +97,9 @@ def import_(
             note(f"There are {more:,} more warnings. --json lists them all.")
     if report.unseated:
         note(
-            f"No seating came with {counted(report.unseated, 'episode')}, so their policies go by "
-            "the names at hand. Import again with --roster FILE or --server URL to name them."
+            f"No seating came with {counted(report.unseated, 'episode')}, so their policies have "
+            "the names in the game's own files. To name them, import again with --roster FILE or "
+            "--server URL."
         )
     raise typer.Exit(2 if report.skipped else 0)
 
@@ -182,7 +183,7 @@ def metrics(
         say(*table(("Metric", "Role", "Numerator", "Denominator", "Unit"), rows))
 
 
-@app.command(epilog="Example: filmroom compare starter:v1 starter:v2 --role imposter")
+@app.command(epilog="Example: filmroom compare starter:v1 starter:v2 --metric score")
 def compare(
     context: typer.Context,
     baseline: Annotated[str, typer.Argument(metavar="BASE")],

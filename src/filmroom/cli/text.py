@@ -1,4 +1,4 @@
-"""Plain text for the terminal, with control codes defused."""
+"""Plain text for the terminal, with control codes escaped."""
 
 import sys
 
@@ -6,10 +6,10 @@ from filmroom._util.display import safe
 
 
 def say(*lines: object) -> None:
-    """Prints the result."""
+    """Prints a command's result on stdout."""
     sys.stdout.writelines(safe(line) + "\n" for line in lines)
 
 
 def note(*lines: object) -> None:
-    """Prints something that is not the result."""
+    """Prints progress, a warning or an error on stderr."""
     sys.stderr.writelines(safe(line) + "\n" for line in lines)

@@ -94,7 +94,7 @@ def _make_hosted(folder: Path, server: str, league_keys: Path) -> None:
 
 
 def _copy(templates: Path, folder: Path) -> None:
-    """A file that is already there is kept."""
+    """Copies templates into a lab, and keeps any file that is already there."""
     for path in templates.rglob("*.*"):
         if not (copy := folder / path.relative_to(templates)).exists():
             write_atomically(copy, path.read_bytes())

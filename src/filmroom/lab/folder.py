@@ -25,7 +25,7 @@ def require_no_lab(folder: Path) -> None:
 
 
 def write_files(folder: Path, files: Mapping[str, bytes | str]) -> None:
-    """Keeps any file that is already there."""
+    """Writes a new lab's files, and keeps any that is already there."""
     for name in _FOLDERS:
         (folder / name).mkdir(parents=True, exist_ok=True)
     # The settings go last, because they are what makes the folder a lab.
@@ -42,7 +42,7 @@ def has_stored_nothing(root: Path) -> bool:
 def state_folder(root: Path) -> Path:
     """The lab's `.filmroom`, made if this is a fresh clone. A newer format is refused.
 
-    The record has its own mark, since it travels through git without the rest.
+    The record has a format file of its own, since git carries it without `.filmroom`.
     """
     state = root / STATE_FOLDER
     marks = [folder / "format" for folder in (root / "record", state)]

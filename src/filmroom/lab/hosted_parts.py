@@ -1,4 +1,4 @@
-"""What stands in for the local platform when a lab's `platform` is a server."""
+"""The parts of a lab whose `platform` is a server."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from filmroom.warehouse.importer import Importer
 
 
 class HostedParts:
-    """Making these sends nothing."""
+    """Builds the hosted policy library and batch runner. Building them sends no request."""
 
     def __init__(
         self,
@@ -32,7 +32,7 @@ class HostedParts:
         self.register = register(connect, self._folder, game.name, settings.hosted)
 
     def policies(self, commands: Commands | None) -> HostedPolicies:
-        """With `commands` they may be uploaded."""
+        """The lab's policies. Without `commands`, a new version cannot be uploaded."""
         return HostedPolicies(self._game, self.register, self._settings.hosted, commands)
 
     def requests(self) -> Requests:
@@ -45,7 +45,7 @@ class HostedParts:
         )
 
     def _identity(self) -> str:
-        """Keeps two labs that ask for the same batch from being given one."""
+        """A random id for this lab, so that equal requests from two labs make separate batches."""
         if not (path := self._folder / "identity").exists():
             write_atomically(path, f"{uuid.uuid4()}\n")
         return read_text(path).strip()

@@ -1,4 +1,4 @@
-"""Episodes into the warehouse, from disk or from a platform."""
+"""Imports episodes into the warehouse, from disk or from a platform."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 _PLATFORM_ID = re.compile(r"[xe]req_[\w-]+")
 
 
-class _AlreadyIn(set[str]):
-    """The episodes that need no download, noting which were asked about."""
+class _ImportedIds(set[str]):
+    """The ids that need no download. It remembers which of them were looked up."""
 
     def __init__(self, known: set[str]) -> None:
         super().__init__(known)
@@ -35,7 +35,7 @@ class _AlreadyIn(set[str]):
         return found
 
 
-class Intake:
+class ImportRun:
     """One import. The platform is not contacted unless something must come from it."""
 
     def __init__(
@@ -106,7 +106,7 @@ class Intake:
         with ExitStack() as stack:
             # A second import of the same ids waits here, and then finds them all in.
             stack.enter_context(FileLock(folder.with_suffix(".lock")))
-            known = _AlreadyIn(self._importer.whole_ids())
+            known = _ImportedIds(self._importer.whole_ids())
             if isinstance(self._platform, LocalPlatform) and ids[0].startswith("xreq_"):
                 # No server may be there to play the lab's own batches.
                 stack.enter_context(

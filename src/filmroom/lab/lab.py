@@ -58,7 +58,7 @@ class Lab:
     """A lab folder. What the command line does, this does from Python.
 
     Use it in a `with` block, or call `close`, to end its worker processes. Methods raise
-    `FilmroomError`. Those that take a while tell their `listener` how they are getting on.
+    `FilmroomError`. Slow ones report their progress to a `listener` function.
 
     Args:
         folder: The lab. By default `$FILMROOM_LAB`, else the nearest folder upward that is one.
@@ -86,14 +86,14 @@ class Lab:
         """Makes a working starter lab, and opens it.
 
         Args:
-            folder: Where.
+            folder: The new lab's folder.
             game: An installed game. By default the one that filmroom was built for.
             manifest: In place of `game`, the file of any Coworld manifest.
             server: Makes it a hosted lab, whose policy plays at this address.
             player: The checkout of a league player, to be the lab's policy. It may also
                 be the player's Dockerfile, or the Python file that starts it.
             python: The interpreter that has that player's packages.
-            tell: Is given each sentence on what was found in the player, and what was changed.
+            tell: Is called with each note on what was found in the player, and what was changed.
         """
         from filmroom.lab.creation import create_lab
 
@@ -150,25 +150,25 @@ class Lab:
             timeout_seconds: How long to wait for a batch to finish.
             on_conflict: For a game on disk that has the id of another: `skip` it and say so,
                 `keep-both`, or `replace` the lab's.
-            listener: Hears the progress.
+            listener: Is called with each progress event.
         """
-        from filmroom.lab.importing import Intake, split_sources
+        from filmroom.lab.importing import ImportRun, split_sources
 
         if on_conflict not in ("skip", "keep-both", "replace"):
             raise InputError(f"--on-conflict is skip, keep-both or replace, not {on_conflict!r}.")
         address = server or self.server_url
-        intake = Intake(
+        run = ImportRun(
             self._parts.importer,
             lambda: self._parts.platform(address),
             self._parts.state / "downloads",
             listener,
         )
         paths, ids = split_sources(sources)
-        ids += intake.league_ids(policy, round_id) if policy or round_id else []
-        report = intake.from_disk(
+        ids += run.league_ids(policy, round_id) if policy or round_id else []
+        report = run.from_disk(
             paths, Path(roster) if roster else None, server is not None, on_conflict
         )
-        report.add(intake.from_platform(ids, timeout_seconds))
+        report.add(run.from_platform(ids, timeout_seconds))
         return report
 
     def sql(self, query: str, parameters: Sequence[Any] | None = None) -> pa.Table:
@@ -186,7 +186,7 @@ class Lab:
     def survey(
         self, *, policies: Sequence[str] = (), metrics: Sequence[str] = (), **scope: Unpack[Scope]
     ) -> Survey:
-        """Results per policy, role and seat. `metrics` adds readings; `all` is every metric.
+        """Returns results per policy, role and seat, and any `metrics` (`all` for every one).
 
         The versions that only screened knobs are left out, unless they are named. `scope` narrows
         the episodes by `batch`, `source`, `since` or `where`, and `pool=True` joins their groups.
@@ -215,7 +215,10 @@ class Lab:
         effect: float | None = None,
         **scope: Unpack[Scope],
     ) -> Finding:
-        """An exploratory comparison over the imported episodes, with `scope` as in `survey`."""
+        """Estimates candidate minus baseline from the imported episodes.
+
+        The result is exploratory, and cannot promote a policy. `scope` is as in `survey`.
+        """
         from filmroom.analysis.compare import compare
 
         base, cand = map(self._parts.unless_champion, (baseline, candidate))
@@ -255,7 +258,7 @@ class Lab:
         return found
 
     def pattern_draft(self, which: int | str) -> dict[str, Any]:
-        """The parts of a hypothesis that follow from one of the latest `patterns`.
+        """Drafts a hypothesis from one of the latest `patterns`, for `new_hypothesis`.
 
         Args:
             which: Its rank, or its metric.
@@ -269,7 +272,7 @@ class Lab:
     def sequence(
         self, query: str, *, policy: str | None = None, limit: int | None = None
     ) -> Matches:
-        """The `Matches` of a query such as "A follows B, B dies within 144 ticks"."""
+        """Finds where a query matches, such as "A follows B, B dies within 144 ticks"."""
         from filmroom.analysis.sequences import sequence_queries
 
         sequences = sequence_queries(self._parts.game)
@@ -277,7 +280,7 @@ class Lab:
             return sequences.find_matches(tables, query, label, limit)
 
     def sequence_phrases(self) -> list[Phrase]:
-        """Each `Phrase` that a query can be made of."""
+        """Lists the phrases that a `sequence` query can be made of."""
         from filmroom.analysis.sequences import sequence_queries
 
         return sequence_queries(self._parts.game).phrases()
@@ -285,7 +288,10 @@ class Lab:
     def save_sequence(
         self, name: str, query: str, *, per: str | None = None, lower_is_better: bool = False
     ) -> Path:
-        """Writes a query to `metrics/NAME.sql`: its matches a seat, or per match of `per`."""
+        """Saves a `sequence` query as the metric `metrics/NAME.sql`, and returns that path.
+
+        The metric counts the query's matches per seat, or per match of the query `per`.
+        """
         from filmroom.analysis.drafts import sequence_metric
         from filmroom.analysis.sequences import sequence_queries
 
@@ -312,7 +318,10 @@ class Lab:
         role: str | None = None,
         episodes: int = 1000,
     ) -> Windows:
-        """`Windows` aligned on an event or a query, over at most the newest `episodes`."""
+        """Averages a measure over the ticks before and after an event, or a query's matches.
+
+        It reads at most the newest `episodes`.
+        """
         from filmroom.analysis.movement import movement_analysis
 
         movement = movement_analysis(self._parts.game)
@@ -330,7 +339,7 @@ class Lab:
         edges: Sequence[int] | None = None,
         map_name: str | None = None,
     ) -> Flow:
-        """The `Flow` between rooms, in periods split at `edges` ticks since the last meeting."""
+        """Counts the moves between rooms, in periods split at `edges` ticks after a meeting."""
         from filmroom.analysis.movement import movement_analysis
 
         movement = movement_analysis(self._parts.game)
@@ -351,7 +360,10 @@ class Lab:
         policy: str | None = None,
         episodes: int = 1000,
     ) -> Intercepts:
-        """The `Intercepts` that led to an event, over at most the newest `episodes`."""
+        """Describes how the actor approached its target in the `ticks` before each event.
+
+        It reads at most the newest `episodes`.
+        """
         from filmroom.analysis.movement import movement_analysis
 
         movement = movement_analysis(self._parts.game)
@@ -368,7 +380,10 @@ class Lab:
         end: int | None = None,
         most_shift: int = 96,
     ) -> LeadLag:
-        """The `LeadLag` between two slots' paths, from tick `start` up to `end`."""
+        """Finds which of two slots follows the other, and by how many ticks.
+
+        It compares their paths from tick `start` up to `end`.
+        """
         from filmroom.analysis.movement import movement_analysis
 
         movement = movement_analysis(self._parts.game)
@@ -397,7 +412,7 @@ class Lab:
         )
 
     def pictures(self) -> dict[str, Plot]:
-        """The names that `plot` takes, each with what it is `about` and the options it `takes`."""
+        """Lists the pictures that `plot` can draw, each with a description and its options."""
         from filmroom.analysis.pictures import plots_of
 
         return plots_of(self._parts.warehouse)
@@ -555,17 +570,17 @@ class Lab:
         return self._parts.policies.all()
 
     def policy(self, ref: str) -> PolicyVersion:
-        """`name:vN`, the newest version of `name`, or `champion`."""
+        """Finds a version by `name:vN`, by `name` for its newest, or as `champion`."""
         return self._parts.context.policy(ref)
 
     def knobs(self, ref: str) -> dict[str, KnobSpec]:
-        """What a version's source declares."""
+        """Returns the knobs that a version declares, by name."""
         return self._parts.policies.specs(self.policy(ref))
 
     def check_policy(self, ref: str = "champion", *, listener: Listener = ignore) -> PolicyCheck:
         """Plays one game twice on the built-in engine, and says what is wrong with a policy.
 
-        A bare name means its file in `policies/` as it now is. No version is made, and the games
+        A bare name means its current file in `policies/`. No version is made, and the games
         are not imported.
         """
         from filmroom.lab.debugging import check_lab_policy
@@ -592,9 +607,10 @@ class Lab:
         effect: float | None = None,
         hours: float | None = None,
     ) -> Plan:
-        """What a test can resolve and how long it takes, from the lab's history where it has one.
+        """Estimates how small an effect a test can detect, and how long it will take.
 
-        The test has `episodes` an arm, or as many as fit into `hours`, whichever is fewer.
+        The test has `episodes` per arm, or as many as fit into `hours`, whichever is fewer. The
+        estimate uses the lab's earlier games, if it has any.
         """
         from filmroom.loop.experiment.planning import checked_hours, episodes_within, plan_eval
 
@@ -652,7 +668,7 @@ class Lab:
             return register(context, campaign, path.stem, hypothesis, amend=amend).registration
 
     def test(self, name: str, *, extend: int = 0, listener: Listener = ignore) -> Outcome:
-        """Launches blocks until the registered rule decides. Stopped, it resumes where it was."""
+        """Plays episodes until the registered rule gives a verdict. A stopped test resumes."""
         from filmroom.loop.experiment import trial
 
         with self._parts.changing_record():
@@ -670,7 +686,7 @@ class Lab:
         return self._parts.record.test(self._parts.hypothesis_path(name).stem)
 
     def edits_since_registration(self, name: str) -> list[str]:
-        """What differs on disk from the registration, which is what a test goes by."""
+        """Lists what was edited after registration. The test ignores those edits."""
         from filmroom.loop.experiment.registration import edits_on_disk
 
         return edits_on_disk(
@@ -684,7 +700,7 @@ class Lab:
         return recompute(self.hypothesis(name))
 
     def why_not_promoted(self, name: str) -> str | None:
-        """What keeps a test's winner from becoming the champion now. None if nothing does."""
+        """Says why a test's winner cannot be promoted now, or returns None if it can."""
         from filmroom.loop.experiment.gate import obstacle
 
         return obstacle(self._parts.record, self.hypothesis(name))
@@ -719,13 +735,13 @@ class Lab:
         """Runs the whole loop, or resumes it. The limits and the result cover the campaign.
 
         Args:
-            iterations: The most hypotheses.
-            budget: The most episodes. By default the lab's `budget.episodes`.
+            iterations: Stop after this many hypotheses.
+            budget: Stop after this many episodes. By default the lab's `budget.episodes`.
             seed: The same seed gives the same campaign.
             proposer: What suggests the hypotheses. By default the lab's, or else `knobs`.
-            new_campaign: Starts again with the goal as it now stands, on the newest engine.
-            hours: The time that this run may take. Alone, it replaces the lab's budget.
-            listener: Hears each step.
+            new_campaign: Starts a new campaign with the current goal, on the newest engine.
+            hours: Stop this run after that long. Without `budget`, episodes are not limited.
+            listener: Is called with each step and progress event.
         """
         from filmroom.lab.optimizing import optimize
 
@@ -746,7 +762,7 @@ class Lab:
     ) -> list[dict[str, Any]]:
         """The request bodies that a hosted `optimize` would send next. It spends nothing.
 
-        With no token for the platform, the leaders and the division are stand-ins.
+        With no token for the platform, the leaders and the division are placeholders.
         """
         from filmroom.lab.optimizing import preview
 
@@ -759,7 +775,7 @@ class Lab:
 
         Args:
             rebuild: Reads the whole warehouse again from the evidence, even if it is sound.
-            listener: Hears the progress.
+            listener: Is called with each progress event.
         """
         from filmroom.lab.upkeep.doctor import doctor
 

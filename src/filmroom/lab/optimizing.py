@@ -73,7 +73,7 @@ def preview(
 
 
 def _submission(parts: LabParts, champion: str) -> str | None:
-    """Submitting is public and cannot be undone, so it is left to a person."""
+    """The command that submits the champion. It cannot be undone, so a person must run it."""
     if parts.hosted is None:
         return None
     league = parts.hosted.register.division.league.id

@@ -205,7 +205,7 @@ class LabParts:
 
     @property
     def context(self) -> LoopContext:
-        """For looking. In a hosted lab, it uploads nothing."""
+        """The loop's context for reading. In a hosted lab, it never uploads a policy."""
         from filmroom.loop.context import LoopContext
 
         return LoopContext(
@@ -225,7 +225,7 @@ class LabParts:
 
     @property
     def uploading_context(self) -> LoopContext:
-        """For making versions and playing them."""
+        """The loop's context for making versions and playing them."""
         if self.hosted is None:
             return self.context
         return replace(self.context, policies=self.hosted.policies(self.commands))

@@ -66,7 +66,7 @@ class LoopContext:
         return self.settings.platform != "local"
 
     def seats_processes(self, design: Design, policy: str) -> bool:
-        """Whether a process plays on the built-in engine, so that a game is dear but repeats."""
+        """Whether a process plays on the built-in engine, which makes games slow but exact."""
         labels, on_engine = design.expected_seats(policy), self.engines is not None
         has_process = on_engine and any(self.policies.find(n).build.program for n in labels)
         return has_process and isinstance(self.game.engine, ProcessEngine)
@@ -77,9 +77,9 @@ class LoopContext:
         return self.durations.estimate(design, policy, self.policies.find)
 
     def stint(self, *, measuring: bool = False) -> int:
-        """How many blocks share a batch. At 1 seeds are matched, which hosted costs a batch each.
+        """How many blocks share a batch. With 1, seeds are matched, at one hosted batch per block.
 
-        Left to itself, a hosted campaign matches its first baseline, to measure what that gains.
+        With `match_seeds = "auto"`, the first baseline is matched, to measure what that gains.
         """
         hosted = self.settings.hosted
         matched = hosted.match_seeds
@@ -121,7 +121,7 @@ class LoopContext:
         return goal.model_copy(update={"role": role, "fields": fields})
 
     def campaign(self, *, new: bool = False, seed: int | None = None) -> Campaign:
-        """`next_campaign`, started if it is a new one. The caller holds the record."""
+        """`next_campaign`, started if it is a new one. The caller holds the record's lock."""
         campaign = self.next_campaign(new=new, seed=seed)
         if campaign.number > len(self.record.campaigns()):
             if new and self.engines:
@@ -140,8 +140,8 @@ class LoopContext:
         conditions = digest_of(
             self.settings.model_dump(include=_CONDITIONS, exclude=_UNRELATED, exclude_defaults=True)
         )
-        mended = bool(campaigns) and self._is_mended(campaigns[-1])
-        if campaigns and not (new or mended):
+        restarts = bool(campaigns) and self._policy_was_fixed(campaigns[-1])
+        if campaigns and not (new or restarts):
             if campaigns[-1].conditions != conditions:
                 raise InputError(
                     "The goal, game, fields or eval in filmroom.toml changed since the campaign "
@@ -150,7 +150,7 @@ class LoopContext:
             return campaigns[-1]
         # First, since a hosted policy is uploaded when it is asked for.
         design = self.design(newest_engine=new)
-        goes_on = campaigns and not mended and campaigns[-1].goal.policy == self.goal().policy
+        goes_on = campaigns and not restarts and campaigns[-1].goal.policy == self.goal().policy
         start = self.policy(CHAMPION) if goes_on else self._first_policy()
         return Campaign(
             number=len(campaigns) + 1,
@@ -161,10 +161,10 @@ class LoopContext:
             seed=seed or 0,
         )
 
-    def _is_mended(self, campaign: Campaign) -> bool:
+    def _policy_was_fixed(self, campaign: Campaign) -> bool:
         """Whether its process policy has no result yet, and its file has since been edited.
 
-        That is how a player that could not start is put right.
+        This lets a user fix a player that could not start, without --new-campaign.
         """
         has_results = any(study.results for study in self.record.studies(campaign))
         if self.engines is None or has_results or self.record.tests(campaign):
@@ -174,7 +174,7 @@ class LoopContext:
         return bool(path and start.program and self.policies.build_of(path) != start)
 
     def _first_policy(self) -> PolicyVersion:
-        """The goal's policy. A bare name means its file as it now is, if the lab has one."""
+        """The goal's policy. A bare name means its current file, if the lab has one."""
         ref = self.goal().policy
         path = policy_file(self.root / "policies", ref)
         return self.policies.add_file(path) if path else self.policy(ref)

@@ -18,8 +18,8 @@ _GUIDE = {
     "pattern": "1. The pattern: what you saw in the data.",
     "mechanism": "2. The mechanism: why you think that it happens.",
     "[change]": "3. The smallest change: up to five variants, each with knobs, a policy or both.",
-    "[prediction]": "4. What will move, by how much it must to matter, and what would refute it.",
-    "[data]": "5. What will settle it. `activation` names an event that shows the change ran.",
+    "[prediction]": "4. What will move, the least effect that matters, and what would refute it.",
+    "[data]": "5. The data to collect. `activation` names an event that shows the change ran.",
 }
 
 
@@ -55,8 +55,8 @@ class Data(Document):
 
     Attributes:
         activation: An event that only the candidates log, when the change runs.
-        smoke: In how many episodes an arm it must first be seen. With 0 there is no smoke run.
-        salted: Gives the arms different luck, as a hosted game would.
+        smoke: Episodes per arm of a short first run, in which that event must appear. 0 skips it.
+        salted: Gives the arms different random numbers, as in hosted games.
     """
 
     episodes: PositiveInt | None = None
@@ -91,7 +91,7 @@ class Hypothesis(Document):
             raise InputError(f"{source} is not ready to register: fill in {', '.join(empty)}.")
 
     def rule_keys(self) -> dict[str, object]:
-        """The parts that bear on the verdict. Words and the budget do not."""
+        """The parts that affect the verdict. The descriptions and the budget do not."""
         wording = {"change": {"summary"}, "prediction": {"null"}, "data": {"episodes"}}
         return self.model_dump(exclude={"pattern": True, "mechanism": True, **wording})
 
@@ -106,10 +106,11 @@ class Hypothesis(Document):
     def guided_toml(keys: Mapping[str, Any]) -> str:
         """A hypothesis's keys as TOML, with a line of guidance before each part."""
         lines = tomli_w.dumps(keys).splitlines()
-        guides = (_GUIDE.get(line.partition(" = ")[0]) for line in lines)
         return "".join(
-            f"# {guide}\n" * bool(guide) + f"{line}\n"
-            for guide, line in zip(guides, lines, strict=True)
+            f"# {guide}\n{line}\n"
+            if (guide := _GUIDE.get(line.partition(" = ")[0]))
+            else f"{line}\n"
+            for line in lines
         )
 
 

@@ -1,8 +1,9 @@
-"""The whole loop: baseline, patterns, hypothesis, smoke run, test, gate, and round again."""
+"""The whole loop: baseline, patterns, hypothesis, smoke run, test, promotion, and repeat."""
 
 import time
 from dataclasses import dataclass, field
 
+from filmroom._util.units import counted
 from filmroom.loop.context import LoopContext
 from filmroom.loop.experiment import gate
 from filmroom.loop.experiment.planning import episodes_within, plan_eval
@@ -65,10 +66,10 @@ class Optimization:
 
 @dataclass(frozen=True)
 class Loop:
-    """One run of the loop. Its limits cover the campaign. The caller holds the record.
+    """One run of the loop. Its limits cover the campaign. The caller locks the record.
 
-    Every step is written down before it is paid for, and the next step follows from the record
-    alone. That is all there is to resuming.
+    Every step is recorded before its episodes are played, and the next step follows from the
+    record alone, so a stopped loop resumes by running again.
 
     Attributes:
         deadline: When this run should be over, by `time.monotonic`.
@@ -112,7 +113,7 @@ class Loop:
         )
 
     def _finish_last_turn(self) -> str | None:
-        """Tests the latest hypothesis, and takes a winner through the gate. Says why, if stuck."""
+        """Tests the latest hypothesis, and promotes a winner. Returns a reason to stop, if any."""
         campaign, record = self.studies.campaign, self._record
         test = next(reversed(record.turns(campaign)), None)
         if not isinstance(test, RegisteredTest) or test.latest("successor", None):
@@ -137,13 +138,13 @@ class Loop:
     def _reason_to_stop(self) -> str | None:
         turns, limit = self._record.turns(self.studies.campaign), self.iterations
         if limit is not None and len(turns) >= limit:
-            return f"it reached the limit of {limit} iteration{'s' * (limit != 1)}"
+            return f"it reached the limit of {counted(limit, 'iteration')}"
         if self._left + self._spent_this_turn("baseline", "screen") < _FEWEST_FOR_A_TURN:
             if self._left < self.budget - self._record.spent(self.studies.campaign):
-                return f"the time left is too short for a turn of {_FEWEST_FOR_A_TURN} episodes"
+                return f"the time left is too short for {_FEWEST_FOR_A_TURN} more episodes"
             if turns:
-                return f"the budget of {self.budget:,} episodes is spent"
-            return f"a turn needs {_FEWEST_FOR_A_TURN} episodes, and {max(self._left, 0)} are left"
+                return f"too few of the budget's {self.budget:,} episodes are left for another test"
+            return f"a test needs {_FEWEST_FOR_A_TURN} episodes, and {max(self._left, 0)} are left"
         plateau = self.studies.context.settings.budget.plateau
         recent = turns[-plateau:]
         if len(recent) < plateau or not all(map(self._is_own_miss, recent)):
@@ -153,19 +154,19 @@ class Loop:
         return f"it reached a plateau: {plateau} hypotheses in a row showed no gain"
 
     def _is_own_miss(self, turn: RegisteredTest | Setback) -> bool:
-        """Another proposer's plateau says nothing of this one."""
+        """Whether this proposer's turn found no gain. Other proposers' turns do not count."""
         if isinstance(turn, Setback):
             return turn.proposer == self.proposer_name
         won = turn.outcome and turn.outcome.winner
         return turn.registration.proposer == self.proposer_name and not won
 
     def _spent_this_turn(self, *kinds: str) -> int:
-        """Counted back in, this makes a resumed turn size its steps as it did at first."""
+        """Episodes of these kinds in this turn. Adding them back keeps a resumed turn's sizes."""
         turn = self.studies.turn
         return sum(s.episodes for s in self.studies.all() if s.turn == turn and s.kind in kinds)
 
     def _begin_turn(self) -> str | None:
-        """Studies the champion, and registers the next hypothesis. Says why, if there is none."""
+        """Studies the champion, and registers the next hypothesis. Or returns why it cannot."""
         sizes = self.studies.context.settings.budget
         champion = self._record.champion(self.studies.campaign)
         baseline = self.studies.baseline(champion, baseline_size(self.studies.context, self._left))

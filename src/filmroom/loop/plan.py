@@ -1,4 +1,4 @@
-"""What a test of a given size can resolve, and how long it takes."""
+"""What a test of a given size can detect, and how long it takes."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ class Forecast:
         variance: Per block. None if there is no history, and nothing that could be assumed.
         basis: `history`, or `assumed`.
         correlation: Between the arms of a block. None until measured, and then taken as 0.
-        resolvable: The effect that the budget suits.
+        resolvable: The smallest effect that the budget can detect.
         cost: The episodes, over both arms, to find the effect that was asked for.
     """
 

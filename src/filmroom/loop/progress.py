@@ -36,7 +36,7 @@ class Warned:
 
 @dataclass(frozen=True)
 class Started:
-    """The goal is stated, and nothing has been spent on this run yet.
+    """A run of the loop is starting, and has played nothing yet.
 
     Attributes:
         episodes: The most that this run will play.
@@ -53,7 +53,7 @@ class Started:
 
 @dataclass(frozen=True)
 class Looked:
-    """A test has read another wave of blocks."""
+    """A test has a new interim result."""
 
     decision: "Decision"
     unit: str

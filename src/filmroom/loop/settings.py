@@ -64,7 +64,7 @@ class Goal(Document):
         return self
 
 
-class Opposition(Document):
+class FieldSettings(Document):
     """A named field: opponents, weighted by how often each is met, or the top of a leaderboard."""
 
     opponents: Weights = {}
@@ -100,7 +100,7 @@ class EvalSettings(Document):
 
 
 class Budget(Document):
-    """In episodes, but for `plateau`: how many hypotheses in a row may find nothing."""
+    """Limits in episodes. `plateau` is how many hypotheses in a row may find no gain."""
 
     episodes: PositiveInt = 4000
     baseline: PositiveInt = 160
@@ -109,7 +109,7 @@ class Budget(Document):
     plateau: PositiveInt = 3
 
 
-class Proposing(Document):
+class ProposerSettings(Document):
     """What suggests the hypotheses of `optimize`. `command` and `seconds` are for `command`."""
 
     name: Keyword | None = None
@@ -149,10 +149,10 @@ class Settings(Document):
     objects: str | None = None
     config: dict[str, Any] = {}
     goal: Goal | None = None
-    fields: dict[str, Opposition] = {}
+    fields: dict[str, FieldSettings] = {}
     eval: EvalSettings = EvalSettings()
     budget: Budget = Budget()
-    proposer: Proposing = Proposing()
+    proposer: ProposerSettings = ProposerSettings()
     hosted: HostedSettings = HostedSettings()
 
     @model_validator(mode="after")

@@ -48,12 +48,12 @@ def schema_problem(document: Any, schema: Mapping[str, Any]) -> str | None:
     if error is None:
         return None
     place = ".".join(map(str, error.absolute_path))
-    return f"{place}{': ' * bool(place)}{error.message[:300]}."
+    return f"{place}: {error.message[:300]}." if place else f"{error.message[:300]}."
 
 
 @lru_cache(maxsize=16)
 def _validator(schema_text: str) -> "Validator":
-    """Kept, because checking a schema takes far longer than checking a document."""
+    """Cached, because checking a schema takes far longer than checking a document."""
     from jsonschema import Draft202012Validator, validators
     from referencing import Registry
 

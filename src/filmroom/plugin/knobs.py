@@ -27,7 +27,7 @@ class KnobSpec:
         """The allowed values, in words."""
         if self.choices:
             return "one of " + ", ".join(json.dumps(choice) for choice in self.choices)
-        whole = "whole " * isinstance(self.default, int)
+        whole = "whole " if isinstance(self.default, int) else ""
         return f"a {whole}number from {self.low} to {self.high}"
 
     def allows(self, value: KnobValue) -> bool:

@@ -103,7 +103,7 @@ def _read_knob(knob: _Knob, snapshot: Snapshot) -> tuple[DeclaredKnob, KnobValue
         if path not in snapshot:
             raise InputError(
                 f"{path} is not among the policy's files. Give its path from the source folder, "
-                "and see that `files` takes it in."
+                "and check that `files` includes it."
             )
         source = PythonFile(content_of(snapshot[path]), path)
         default = value = source.constant(name).value
@@ -145,7 +145,7 @@ def description_of(name: str, build: PolicyBuild) -> str:
     if snapshot := build.program.snapshot:
         keys["source"] = name
         if spelled := [path for path in snapshot if must_be_spelled(path)]:
-            keys["files"] = ["*"] * (len(spelled) < len(snapshot)) + spelled
+            keys["files"] = ["*", *spelled] if len(spelled) < len(snapshot) else spelled
     keys |= {"environment": build.environment} if build.environment else {}
     keys |= build.program.model_dump(exclude={"snapshot"}, exclude_defaults=True)
     values = build.knobs_for(0)

@@ -24,7 +24,7 @@ _SUFFIXES = (".toml", ".py")  # a description comes first: the Python file may b
 _LABEL = re.compile(r'"([^"\s:]+):v(\d{1,9})"')
 
 
-class KeptVersion(Document):
+class StoredVersion(Document):
     """A version as the record holds it. Versions share the `snapshot` of a program's files."""
 
     name: str
@@ -103,7 +103,7 @@ class Policies:
 
     def _agrees(self, path: Path, build: PolicyBuild) -> bool:
         """Whether a file of the record holds this build. Its sources are known by their hash."""
-        kept = KeptVersion.checked(read_json(path), path)
+        kept = StoredVersion.checked(read_json(path), path)
         if build.program is None or not build.program.snapshot:
             return kept.build == build and kept.snapshot is None
         bare = build.model_copy(
@@ -113,7 +113,7 @@ class Policies:
         return kept.build.digest == bare.digest and kept.snapshot == digest_of(files)
 
     def find(self, ref: str) -> PolicyVersion:
-        """`name:vN`, or the newest version of `name`. The house's names keep to the lab's own."""
+        """`name:vN`, or the newest version of `name`. A house name is the lab's own version."""
         return self._house.get(ref) or self._register.policy(ref)
 
     def all(self) -> list[PolicyVersion]:
@@ -126,16 +126,16 @@ class Policies:
     def add(self, name: str, build: PolicyBuild, owner: str = "me") -> PolicyVersion:
         """The version of `name` with this build: the existing one, or else the next."""
         if isinstance(self._register, RestorableRegister) and owner != HOUSE:
-            self._pass_lost_numbers(self._register, name, build, owner)
+            self._skip_used_numbers(self._register, name, build, owner)
         version = self._register.add_policy(name, build, owner)
         if not self._path(version).exists():
-            self._keep(version, build, owner)
+            self._store(version, build, owner)
         return version
 
-    def _pass_lost_numbers(
+    def _skip_used_numbers(
         self, platform: RestorableRegister, name: str, build: PolicyBuild, owner: str
     ) -> None:
-        """Keeps a new version off a number that the record uses, and whose file is missing."""
+        """Skips a version number that the record refers to, even if its file is missing."""
         last = self._last_numbers.get(name)
         if last and not (self._folder / f"{name}-v{last}.json").exists():
             known = [version for version in self.all() if version.name == name]
@@ -144,7 +144,7 @@ class Policies:
 
     @cached_property
     def _last_numbers(self) -> dict[str, int]:
-        """By name, the highest version that the rest of the record speaks of."""
+        """By name, the highest version that the rest of the record refers to."""
         record, found = self._folder.parent, dict[str, int]()
         for pattern in ("*.json", "studies/*.json", "tests/*/registration.json"):
             for path in record.glob(pattern):
@@ -152,13 +152,13 @@ class Policies:
                     found[name] = max(found.get(name, 0), int(number))
         return found
 
-    def _keep(self, version: PolicyVersion, build: PolicyBuild, owner: str) -> None:
+    def _store(self, version: PolicyVersion, build: PolicyBuild, owner: str) -> None:
         digest = None
         if build.program and (files := build.program.model_dump()["snapshot"]):
             digest = digest_of(files)
             if not self._snapshot_path(digest).exists():
                 write_atomically(self._snapshot_path(digest), json.dumps(files, indent=1) + "\n")
-        kept = KeptVersion(
+        kept = StoredVersion(
             name=version.name, version=version.version, owner=owner, build=build, snapshot=digest
         )
         text = kept.model_dump_json(
@@ -166,13 +166,13 @@ class Policies:
         )
         write_atomically(self._path(version), text + "\n")
 
-    def _read(self, path: Path) -> KeptVersion:
-        kept = KeptVersion.checked(read_json(path), path)
+    def _read(self, path: Path) -> StoredVersion:
+        kept = StoredVersion.checked(read_json(path), path)
         if kept.snapshot is None or kept.build.program is None:
             return kept
         keys = kept.model_dump()
         keys["build"]["program"]["snapshot"] = read_json(self._snapshot_path(kept.snapshot))
-        return KeptVersion.checked(keys, path)
+        return StoredVersion.checked(keys, path)
 
     def _snapshot_path(self, digest: str) -> Path:
         return self._folder / "sources" / f"{digest[:20]}.json"
@@ -191,7 +191,7 @@ class Policies:
         return self.add(name or path.stem, self.build_of(path, knobs), owner)
 
     def build_of(self, path: Path, knobs: Mapping[str, KnobValue] | None = None) -> PolicyBuild:
-        """What a policy's file holds now, with these knobs set and the rest at their defaults."""
+        """Reads a policy's file, with these knobs set and the rest at their defaults."""
         if path.suffix.lower() == ".toml":
             build = read_policy_file(path)
         else:

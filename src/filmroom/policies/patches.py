@@ -51,4 +51,6 @@ def _lines(file: SourceFile) -> list[str]:
 
 def _header(path: str) -> str:
     quoted = json.dumps(path, ensure_ascii=False)
-    return quoted if quoted[1:-1] != path else path + "\t" * (" " in path)
+    if quoted[1:-1] != path:
+        return quoted
+    return f"{path}\t" if " " in path else path

@@ -28,7 +28,7 @@ class PolicyVersion:
         return f"{self.name}:v{self.version}"
 
     def in_seat(self, seat: int) -> PolicyParticipant:
-        """The version as a row lists it. Rows share the answer: a page would need 1,600."""
+        """The version as an episode's row lists it. It is cached, as a page of rows needs 1,600."""
         if seat not in self._in_seat:
             self._in_seat[seat] = PolicyParticipant(
                 kind="policy",

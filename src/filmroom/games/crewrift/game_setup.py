@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from filmroom.games.crewrift.engines import NEWEST
 from filmroom.games.crewrift.house.builds import house_builds
@@ -11,9 +11,6 @@ from filmroom.games.crewrift.roles import ROLES
 from filmroom.games.crewrift.variants import variants
 from filmroom.plugin.options import GameLaunch, GameOptions
 from filmroom.wire.jobs import PolicyBuild
-
-if TYPE_CHECKING:
-    pass
 
 _HERE = Path(__file__).parent
 

@@ -31,9 +31,7 @@ def doctor(parts: LabParts, rebuild: bool, listener: Listener) -> list[Diagnosis
     return found
 
 
-def _examine_store(
-    parts: LabParts,
-) -> Iterator[Diagnosis]:
+def _examine_store(parts: LabParts) -> Iterator[Diagnosis]:
     if repair := set_aside_damaged_store(parts.state / "store" / "store.db"):
         for part in ("local", "local_policies", "batch_runner"):
             vars(parts).pop(part, None)
@@ -44,9 +42,7 @@ def _examine_store(
         yield from examined("store", lambda: f"{len(parts.policies.all())} policy versions.")
 
 
-def _check_goal(
-    parts: LabParts,
-) -> str:
+def _check_goal(parts: LabParts) -> str:
     if parts.settings.goal is None:
         return "There is none, so this lab only studies episodes."
     if parts.server_url:

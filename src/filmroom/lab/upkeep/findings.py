@@ -1,4 +1,4 @@
-"""What `doctor` says of each part."""
+"""The results of `doctor`."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ class Diagnosis:
 
 
 def examined(part: str, examine: Callable[[], str]) -> Iterator[Diagnosis]:
-    """The diagnosis of a check that repairs nothing. It gives what it saw, or raises."""
+    """Runs a check that repairs nothing. The check returns what it saw, or raises if it fails."""
     try:
         yield Diagnosis(part, "ok", examine())
     except (FilmroomError, OSError) as error:

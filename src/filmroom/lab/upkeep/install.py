@@ -1,25 +1,30 @@
-"""What this copy of filmroom can do."""
+"""Checks the installation: its extras, games and proposers."""
 
 import platform
+import re
+from collections import defaultdict
 from collections.abc import Iterator
-from importlib.metadata import entry_points
-from importlib.util import find_spec
+from importlib.metadata import distributions, entry_points, requires
 
 from filmroom._util.version import VERSION
 from filmroom.errors import describe
 from filmroom.lab.upkeep.findings import Diagnosis
 
-_EXTRAS = {
-    "mcp": "mcp",
-    "paintarena": "coworld",
-    "postgres": "psycopg",
-    "ray": "ray",
-    "s3": "obstore",
-}
+_REQUIREMENT = re.compile(r"([\w.-]+).*extra == ['\"](\w+)")
+
+
+def _installed_extras() -> list[str]:
+    """The extras whose packages are all installed."""
+    packages = defaultdict(list)
+    for requirement in requires("filmroom") or ():
+        if found := _REQUIREMENT.match(requirement):
+            packages[found[2]].append(found[1])
+    packages.pop("dev", None)
+    return [e for e, names in packages.items() if all(any(distributions(name=n)) for n in names)]
 
 
 def examine_install() -> Iterator[Diagnosis]:
-    present = [extra for extra, module in _EXTRAS.items() if find_spec(module)]
+    present = _installed_extras()
     extras = f"with the extras {', '.join(present)}" if present else "with no extras"
     yield Diagnosis(
         "install", "ok", f"filmroom {VERSION} on Python {platform.python_version()}, {extras}."

@@ -40,18 +40,18 @@ def prune(
     before: datetime,
     forget: Callable[[Sequence[str]], None] | None,
 ) -> Pruning:
-    """Finds the episodes played before a time. With `forget`, which tells the store, they go.
+    """Finds the episodes played before a time, and deletes them if `forget` is given.
 
-    Files go first, since writing anything takes room. Each folder stays, renamed and empty, until
-    its rows are gone too, so the next prune finishes one that was stopped.
+    Files are deleted first, so that it works on a full disk. Each folder stays, renamed and empty,
+    until its rows are deleted too, so the next prune finishes one that was stopped.
 
     Args:
         warehouse: Has their rows.
         evidence: Has their files.
         objects: The folder of the lab's own store, where the same files have a second link.
         record: Says which are still needed.
-        before: The time.
-        forget: None only counts.
+        before: Episodes played before this are old.
+        forget: Tells the store which episodes were deleted. With None, nothing is deleted.
     """
     needed = _purposes_in_use(record)
     with warehouse.writing():
@@ -107,7 +107,7 @@ def _played_at(created_at: str | None, folder: Path) -> datetime:
 
 
 def _purposes_in_use(record: Record) -> set[str]:
-    """Those of undecided tests, and of the present campaign's screens and unfinished baselines."""
+    """The `purpose` of episodes that the loop will read again: open tests, screens, baselines."""
     undecided = (d for d in record.tests() if not d.outcome or d.outcome.wants_more)
     purposes = {f"{kind} {d.registration.number}" for d in undecided for kind in ("test", "smoke")}
     for campaign in record.campaigns()[-1:]:

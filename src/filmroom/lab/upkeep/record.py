@@ -1,4 +1,4 @@
-"""Checking that the record is whole, and says what it said. Only git can repair it."""
+"""Checks that the record is complete and its verdicts recompute. Only git can repair it."""
 
 from filmroom.errors import InputError
 from filmroom.loop.experiment.trial import recompute
@@ -25,4 +25,4 @@ def check_record(record: Record) -> str:
     except InputError as error:
         raise InputError(f"{error} Restore record/ from git.") from None
     verdicts = sum(test.outcome is not None for test in tests)
-    return f"{len(entries) + len(tests)} entries are whole; {verdicts} verdicts recompute."
+    return f"{len(entries) + len(tests)} entries are intact; {verdicts} verdicts recompute."

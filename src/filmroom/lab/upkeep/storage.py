@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from filmroom._util.files import remove
+from filmroom._util.units import counted
 from filmroom.lab.upkeep.findings import Diagnosis
 from filmroom.lab.upkeep.pruning import BEING_PRUNED
 from filmroom.warehouse.importer import Importer
@@ -31,9 +32,9 @@ def examine_disk(root: Path) -> Iterator[Diagnosis]:
     for path in stale:
         remove(path, inside=path.parent)
     free = shutil.disk_usage(root).free
-    detail = (
-        f"Removed {len(stale)} unfinished files. " * bool(stale) + f"{free / 2**30:.1f} GiB free."
-    )
+    detail = f"{free / 2**30:.1f} GiB free."
+    if stale:
+        detail = f"Removed {counted(len(stale), 'unfinished file')}. {detail}"
     if free < _LOW_DISK_BYTES:
         yield Diagnosis("disk", "problem", f"{detail} `filmroom prune` makes room.")
     else:
@@ -77,15 +78,16 @@ def examine_warehouse(
     with warehouse.writing():
         damaged, dropped = warehouse.begin_repair()
     known = warehouse.entries()
-    spoilt = [key for key, entry in known.items() if not importer.is_intact(key, entry)]
-    wanted = folders.keys() - ({*spoilt} if rebuild else known.keys())
+    altered = [key for key, entry in known.items() if not importer.is_intact(key, entry)]
+    wanted = folders.keys() - ({*altered} if rebuild else known.keys())
     paths = [*(folders[name] for name in sorted(wanted)), *(t for t in tables if t not in changed)]
     report = importer.run(paths, progress=progress, again=rebuild)
     with warehouse.writing():
         warehouse.end_repair()
     entries = warehouse.entries()
-    repairs = [f"Dropped {damaged:d} damaged part{'s' * (damaged != 1)}."] * bool(damaged)
-    repairs += [f"Read {report.imported:,} episodes from the evidence."] * bool(report.imported)
+    repairs = [f"Dropped {counted(damaged, 'damaged part')}."] if damaged else []
+    if report.imported:
+        repairs.append(f"Read {counted(report.imported, 'episode')} from the evidence.")
     older = older_rows_warnings(entries.values(), warehouse.game)
     detail = " ".join([*repairs, f"It holds {len(entries):,} episodes.", *older])
     if lost := sorted(dropped - entries.keys()):
@@ -100,9 +102,9 @@ def examine_warehouse(
     ]
     if any(evidence.glob(f"{BEING_PRUNED}*")):
         problems.append("A prune was stopped. Run it again.")
-    elif spoilt:
+    elif altered:
         problems.append(
-            f"Files of {len(spoilt):,} episodes, such as {spoilt[0]}, are gone or changed. Their "
+            f"Files of {len(altered):,} episodes, such as {altered[0]}, are gone or changed. Their "
             "rows still answer queries, but cannot be rebuilt until you import them again."
         )
     if twice := stored_twice(entries, evidence):

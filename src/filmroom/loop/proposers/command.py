@@ -19,11 +19,12 @@ _LOADING_SECONDS = 60
 _LOAD = """
 import sys
 from pathlib import Path
+from filmroom._util.files import read_text
 from filmroom.errors import InputError
-from filmroom.files import read_text
-from filmroom.games.registry import load_game
+from filmroom.plugin.protocol import engine_of
+from filmroom.plugin.registry import load_game
 try:
-    load_game(sys.argv[1]).knobs(read_text(Path(sys.argv[2])), sys.argv[2])
+    engine_of(load_game(sys.argv[1])).knobs(read_text(Path(sys.argv[2])), sys.argv[2])
 except InputError as error:
     sys.exit(str(error))
 print("loaded")
@@ -31,7 +32,7 @@ print("loaded")
 
 
 class CommandProposer:
-    """See `Proposer`."""
+    """A `Proposer` that runs the command in the lab's `[proposer]` settings."""
 
     def propose(self, turn: Turn) -> Proposal:
         context = turn.studies.context
@@ -64,15 +65,15 @@ class CommandProposer:
                         log=f"{logs}/output.log",
                         stdin=folder / BRIEF,
                     )
-                    hypothesis = _taken(context, folder, policy)
-                return Proposal(hypothesis.data.activation or "", _versioned(turn, hypothesis))
+                    hypothesis = _read_hypothesis(context, folder, policy)
+                return Proposal(hypothesis.data.activation or "", _with_versions(turn, hypothesis))
             except InputError as error:
                 raise InputError(str(error).replace(f"{folder}/", "")) from None
             finally:
                 shutil.copytree(folder, kept, symlinks=True, dirs_exist_ok=True)
 
 
-def _taken(context: LoopContext, folder: Path, policy: Path) -> Hypothesis:
+def _read_hypothesis(context: LoopContext, folder: Path, policy: Path) -> Hypothesis:
     """The command's hypothesis, with each variant naming a file that is known to load."""
     hypothesis = Hypothesis.read(folder / HYPOTHESIS)
     variants = []
@@ -101,11 +102,11 @@ def _require_loading(context: LoopContext, path: Path) -> None:
             log="loading.log",
         )
         if not printed.endswith("loaded\n"):
-            raise InputError(f"{path} ends the process that loads it.")
+            raise InputError(f"{path} exits the process when it is loaded.")
 
 
-def _versioned(turn: Turn, hypothesis: Hypothesis) -> Hypothesis:
-    """The same with versions in place of the files, which are about to go."""
+def _with_versions(turn: Turn, hypothesis: Hypothesis) -> Hypothesis:
+    """The hypothesis with each variant's temporary file replaced by a stored version."""
     policies, champion, variants = turn.studies.context.policies, turn.champion, []
     for variant in hypothesis.change.variants:
         edited = policies.build_of(Path(variant.policy or ""), variant.knobs)

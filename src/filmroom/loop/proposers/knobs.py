@@ -1,4 +1,4 @@
-"""The `knobs` proposer: the smallest change of declared knobs that the screens call promising.
+"""The `knobs` proposer: the smallest change of declared knobs that looks promising in a screen.
 
 The best screened setting is mostly luck, so the choice is made by a regression over all of them.
 Even that overstates its winners, which is why a test follows.
@@ -14,9 +14,9 @@ import numpy as np
 from filmroom._util.units import signed
 from filmroom.loop.hypothesis import Change, Data, Hypothesis, Prediction, Variant
 from filmroom.loop.progress import Warned
-from filmroom.loop.proposers.probing import Probed, probe
+from filmroom.loop.proposers.probing import ProbeResult, probe
 from filmroom.loop.proposers.protocol import Attempt, Proposal, Turn
-from filmroom.loop.proposers.screening import Screened, plays_dear_games, screen
+from filmroom.loop.proposers.screening import ScreenResult, games_are_slow, screen
 from filmroom.loop.studies import KnobValues
 from filmroom.plugin.knobs import KnobSpec
 from filmroom.stats.adjustment import fit_adjustment
@@ -24,10 +24,10 @@ from filmroom.stats.evidence import WIN_RATE_DELTA
 from filmroom.wire.jobs import KnobValue
 
 _MOST_KNOBS_AT_ONCE = 3
-# A screen overstates its winners, so a change must promise this many times the effect sought.
-_PROMISE = 1.5
+# A screen overstates its winners, so a change must show this many times the effect sought.
+_MARGIN_FOR_LUCK = 1.5
 _RIDGE_PENALTY = 40.0
-_TRUST_AFTER_A_MISS = 0.25
+_DISCOUNT_PER_FAILED_TEST = 0.25
 _CLEAR_MOVE = 0.5  # of a pattern's spread between episodes
 _SHARE_PER_LEVER, _MOST_LEVERS = 0.1, 5
 _PROBE_SHARE = 0.6  # of a turn's screening, at most
@@ -42,17 +42,17 @@ class _Option(NamedTuple):
     change: KnobValues
     gains: Gains
     merits: Gains
-    screened: Screened
+    screened: ScreenResult
 
 
 class KnobProposer:
-    """See `Proposer`."""
+    """A `Proposer` that screens the champion's knobs, and proposes the best small change."""
 
     def propose(self, turn: Turn) -> Proposal | None:
         if winner := next((a for a in turn.tried if _awaits_a_joint_test(a, turn)), None):
-            return _together(turn, winner)
-        needs, options = _needs(turn), []
-        probed = _probed(turn, needs) if plays_dear_games(turn) else {}
+            return _joint_proposal(turn, winner)
+        needs, options = _role_weights(turn), []
+        probed = _probed(turn, needs) if games_are_slow(turn) else {}
         needs = {r: need for r, need in needs.items() if r not in probed or probed[r].active}
         on_probes = sum(s.episodes for s in turn.studies.all() if s.deals and s.turn == turn.number)
         for role, need in needs.items():
@@ -65,30 +65,30 @@ class KnobProposer:
             merits = _gains(screened, screened.scores(), current)
             if change := _smallest_change(merits, gains, _tried(turn), effect):
                 options.append(_Option(role, change, gains, merits, screened))
-        best = max(options, key=lambda option: _promise(turn, option), default=None)
+        best = max(options, key=lambda option: _expected_gain(turn, option), default=None)
         if probed and not needs:
             turn.studies.listener(Warned(f"No knob of {turn.champion.label} changed any game."))
-        return best and _written_up(turn, best, probed.get(best.role))
+        return best and _proposal_from(turn, best, probed.get(best.role))
 
 
 def _knobs_of(turn: Turn, role: str | None) -> dict[str, KnobSpec]:
     return {name: spec for name, spec in turn.knobs.items() if _affects(spec.role, role)}
 
 
-def _probed(turn: Turn, roles: Collection[str | None]) -> dict[str | None, Probed]:
+def _probed(turn: Turn, roles: Collection[str | None]) -> dict[str | None, ProbeResult]:
     episodes = int(_PROBE_SHARE * turn.episodes / max(len(roles), 1))
     return {role: probe(turn, role, _knobs_of(turn, role), episodes) for role in roles}
 
 
-def _promise(turn: Turn, option: _Option) -> float:
+def _expected_gain(turn: Turn, option: _Option) -> float:
     """What a change may really gain, to choose between roles.
 
-    Several small gains are likelier to be luck than one clear one, and each miss in a role shows
-    that its screens flatter it.
+    Several small gains are likelier to be luck than one clear one, and each failed test in a role
+    shows that its screens overstate gains.
     """
     samples, current, total = option.screened.samples, turn.champion.build.knobs, 0.0
     outcomes, gains = [sample.outcome for sample in samples], option.gains
-    if plays_dear_games(turn):
+    if games_are_slow(turn):
         outcomes, gains = option.screened.scores(), option.merits
     noise = float(np.var(outcomes))
     for name, value in option.change.items():
@@ -96,15 +96,15 @@ def _promise(turn: Turn, option: _Option) -> float:
         doubt, gain = 2 * noise * sum(1 / max(n, 1) for n in counts), gains[name, value]
         total += gain**3 / ((gain**2 + doubt) or 1)
     misses = sum((a.baseline, a.role) == (turn.champion.label, option.role) for a in turn.tried)
-    return total * _TRUST_AFTER_A_MISS**misses
+    return total * _DISCOUNT_PER_FAILED_TEST**misses
 
 
 def _affects(knob_role: str | None, role: str | None) -> bool:
     return role is None or knob_role in (None, role)
 
 
-def _needs(turn: Turn) -> dict[str | None, float]:
-    """Each role's share of the screening: more if it trails the field, or has patterns to mend."""
+def _role_weights(turn: Turn) -> dict[str | None, float]:
+    """Each role's share of the screening: more if it trails the field, or shows weaknesses."""
     field = {result.role: result.win_rate or 0 for result in turn.standing if not result.policy}
     own = {result.role: result.win_rate or 0 for result in turn.standing if result.policy}
     needs = {}
@@ -116,7 +116,7 @@ def _needs(turn: Turn) -> dict[str | None, float]:
     return needs
 
 
-def _gains(screened: Screened, outcomes: Sequence[float], current: KnobValues) -> Gains:
+def _gains(screened: ScreenResult, outcomes: Sequence[float], current: KnobValues) -> Gains:
     """What each value of each knob is estimated to add, against the champion's."""
     settings = [sample.setting for sample in screened.samples]
     if not settings:
@@ -158,7 +158,7 @@ def _smallest_change(
             change, merit = dict(items), sum(merits[item] for item in items)
             if len(change) == size and merit > most and change not in tried:
                 best, most = change, merit
-        if best and sum(gains[item] for item in best.items()) >= _PROMISE * effect:
+        if best and sum(gains[item] for item in best.items()) >= _MARGIN_FOR_LUCK * effect:
             break
     return best
 
@@ -185,7 +185,7 @@ def _awaits_a_joint_test(attempt: Attempt, turn: Turn) -> bool:
     return bool(change) and not retried
 
 
-def _together(turn: Turn, winner: Attempt) -> Proposal:
+def _joint_proposal(turn: Turn, winner: Attempt) -> Proposal:
     pattern = (
         f"{winner.candidate} beat {winner.baseline} in {winner.hypothesis}: {winner.result}. "
         f"{turn.champion.label} won separately, and good changes can interfere."
@@ -194,18 +194,18 @@ def _together(turn: Turn, winner: Attempt) -> Proposal:
     return _proposal(turn, _still_to_add(winner, turn), winner.role, pattern, null, None)
 
 
-def _written_up(turn: Turn, option: _Option, probed: Probed | None) -> Proposal:
+def _proposal_from(turn: Turn, option: _Option, probed: ProbeResult | None) -> Proposal:
     role, change, gains, _, screened = option
     metric = turn.studies.context.catalog[turn.goal.objective]
-    sign, where = (1 if metric.higher_is_better else -1), f" as {role}" * bool(role)
+    sign, where = (1 if metric.higher_is_better else -1), f" as {role}" if role else ""
     rates = {result.policy: result.win_rate for result in turn.standing if result.role == role}
     label, words = turn.champion.label, []
     if rates.get(None) is not None and rates.get(label) is not None:
         words.append(f"{label} wins {rates[label]:.0%}{where}, and the field {rates[None]:.0%}.")
     for place, lead in enumerate(screened.guides):
         moves = [sample.guides[place] for sample in screened.samples]
-        mended = _gains(screened, moves, turn.champion.build.knobs)
-        if sum(mended[item] for item in change.items()) > _CLEAR_MOVE * np.std(moves):
+        on_pattern = _gains(screened, moves, turn.champion.build.knobs)
+        if sum(on_pattern[item] for item in change.items()) > _CLEAR_MOVE * np.std(moves):
             words.append(f"{lead.seen} In the screen, the change moved it {lead.direction}.")
             break
     effects = "; ".join(
@@ -215,9 +215,9 @@ def _written_up(turn: Turn, option: _Option, probed: Probed | None) -> Proposal:
     words.append(
         f"In {len(screened.samples)} screening episodes{where}, {effects} in {metric.name}."
     )
-    if probed and probed.idle and probed.deals:
+    if probed and probed.idle and probed.games:
         words.append(
-            f"Left out, as they changed none of {probed.deals} games{where}: "
+            f"Left out, as they changed none of {probed.games} games{where}: "
             f"{', '.join(probed.idle)}."
         )
     null = f"The screen found noise, and {metric.name}{where} does not improve."

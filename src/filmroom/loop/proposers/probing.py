@@ -1,4 +1,4 @@
-"""Finding the knobs that change a game at all, by playing the baseline's deals again.
+"""Finding the knobs that change a game at all, by playing the baseline's games again.
 
 Games repeat exactly, so a setting that gives the baseline's own replay did nothing in that game.
 Knobs are tried in groups, and a group that changes the game is split until the cause is found.
@@ -14,48 +14,54 @@ from filmroom.loop.studies import KnobValues
 from filmroom.plugin.knobs import KnobSpec
 from filmroom.wire.jobs import KnobValue
 
-_MOST_DEALS, _PARTS = 6, 4
+_MOST_GAMES, _PARTS = 6, 4
 
 _Probe = tuple[int, frozenset[tuple[str, KnobValue]]]  # a block of the baseline, and a change
 
 
-class Probed(NamedTuple):
-    """The knobs that may matter in a role, and those that changed none of `deals` games."""
+class ProbeResult(NamedTuple):
+    """The knobs that may matter in a role, and those that changed none of the `games` tried."""
 
     active: list[str]
     idle: list[str]
-    deals: int
+    games: int
 
 
-def probe(turn: Turn, role: str | None, knobs: Mapping[str, KnobSpec], episodes: int) -> Probed:
+def probe(
+    turn: Turn, role: str | None, knobs: Mapping[str, KnobSpec], episodes: int
+) -> ProbeResult:
     """Spends at most that many episodes in this turn, and goes on from earlier turns."""
     games = _Games(turn, role, episodes)
     active: list[str] = []
-    for number, deal in enumerate(games.deals):
+    for number, block in enumerate(games.blocks):
         values = {k: _other_value(spec, games.base[k], number) for k, spec in knobs.items()}
         unknown = [k for k in knobs if k not in active and values[k] != games.base[k]]
         if number == 0:  # the empty change shows whether the player repeats
             groups = [[], unknown] if unknown else [[]]
-        else:  # one knob can mask another, so they are parted differently each time
+        else:  # one knob can mask another, so they are grouped differently each time
             random.Random(number).shuffle(unknown)
             groups = [half for half in (unknown[::2], unknown[1::2]) if half]
         are_suspects = number == 0
         while groups:
-            changed = games.changed(deal, [{k: values[k] for k in group} for group in groups])
+            changed = games.changed(block, [{k: values[k] for k in group} for group in groups])
             if changed is None:  # out of episodes, so those under suspicion stay in
                 active += [k for group in groups for k in group] * are_suspects
-                return _sorted_out(knobs, active, number)
+                return _result(knobs, active, number)
             causes = [group for group, did in zip(groups, changed, strict=True) if did]
             if [] in causes:  # then no game says anything of a knob
-                return Probed(list(knobs), [], 0)
+                return ProbeResult(list(knobs), [], 0)
             active += [group[0] for group in causes if len(group) == 1]
             groups = [part for group in causes if len(group) > 1 for part in _split(group)]
             are_suspects = True
-    return _sorted_out(knobs, active, len(games.deals)) if games.deals else Probed([*knobs], [], 0)
+    return (
+        _result(knobs, active, len(games.blocks)) if games.blocks else ProbeResult([*knobs], [], 0)
+    )
 
 
-def _sorted_out(knobs: Mapping[str, KnobSpec], active: Sequence[str], deals: int) -> Probed:
-    return Probed([k for k in knobs if k in active], [k for k in knobs if k not in active], deals)
+def _result(knobs: Mapping[str, KnobSpec], active: Sequence[str], games: int) -> ProbeResult:
+    return ProbeResult(
+        [k for k in knobs if k in active], [k for k in knobs if k not in active], games
+    )
 
 
 def _split(group: list[str]) -> list[list[str]]:
@@ -78,7 +84,7 @@ class _Games:
 
     Attributes:
         base: The knob values with which the baseline was played.
-        deals: Its blocks that are played again.
+        blocks: Its blocks that are played again.
     """
 
     def __init__(self, turn: Turn, role: str | None, episodes: int) -> None:
@@ -91,32 +97,34 @@ class _Games:
         )
         self.base = find(baseline.policy).build.knobs
         plans, self._replays = studies.plans(baseline)[::2], self._digests(baseline)[::2]
-        self.deals = [
+        self.blocks = [
             block
             for block, plan in enumerate(plans)
             if self._replays[block] and (not role or plan.tags.get("planned_role", role) == role)
-        ][:_MOST_DEALS]
+        ][:_MOST_GAMES]
         self._known: dict[_Probe, bool] = {}
         self._left = episodes
         for study in studies.all():
             if study.deals and (study.seed, study.role) == (baseline.seed, role):
                 self._read(study)
 
-    def changed(self, deal: int, changes: Sequence[KnobValues]) -> list[bool] | None:
-        """Whether each change gives another game. None if the episodes do not reach."""
-        new = [change for change in changes if (deal, frozenset(change.items())) not in self._known]
+    def changed(self, block: int, changes: Sequence[KnobValues]) -> list[bool] | None:
+        """Whether each change gives another game. None if too few episodes are left."""
+        new = [
+            change for change in changes if (block, frozenset(change.items())) not in self._known
+        ]
         if len(new) > self._left:
             return None
         if new:
-            self._read(self._turn.studies.begin_probes(self._baseline, self._role, deal, new))
-        return [self._known[deal, frozenset(change.items())] for change in changes]
+            self._read(self._turn.studies.begin_probes(self._baseline, self._role, block, new))
+        return [self._known[block, frozenset(change.items())] for change in changes]
 
     def _read(self, study: Study) -> None:
         self._left -= study.episodes * (study.turn == self._turn.number)
-        for deal, [change], replay in zip(
+        for block, [change], replay in zip(
             study.deals, study.heats, self._digests(study), strict=True
         ):
-            self._known[deal, frozenset(change.items())] = replay != self._replays[deal]
+            self._known[block, frozenset(change.items())] = replay != self._replays[block]
 
     def _digests(self, study: Study) -> list[str | None]:
         """Of each episode's replay, in the order of the study's plans."""

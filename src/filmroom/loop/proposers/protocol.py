@@ -44,7 +44,7 @@ class Turn:
     Attributes:
         knobs: Those that the champion declares.
         standing: The champion's results per role, and the field's, whose `policy` is None.
-        patterns: What sets the champion apart, the likeliest lever first.
+        patterns: What sets the champion apart, the likeliest cause of losses first.
         tried: The campaign's record, the oldest first.
         episodes: How many the proposer may spend on screening.
         studies: The lab itself, for filmroom's own proposers. It may change in any release.
@@ -76,7 +76,7 @@ class Proposer(Protocol):
         """The next hypothesis, or None if there is nothing left to try.
 
         Raises:
-            InputError: This turn came to nothing. The loop records why, and goes on.
+            InputError: No usable hypothesis came of this turn. The loop records why, and goes on.
         """
         ...
 

@@ -1,6 +1,6 @@
 """Screening knobs with Optuna, on matched episodes that never count toward a verdict.
 
-Settings play in heats: those of a heat meet the same deals and opponents, and each is scored
+Settings play in groups. A group's settings meet the same seeds and opponents, and each is scored
 against the others. The Optuna study lives in memory and is rebuilt from the record for each
 generation, so a loop that is stopped goes on to ask for the very same settings.
 """
@@ -25,10 +25,10 @@ from filmroom.plugin.knobs import KnobSpec
 from filmroom.stats.launches import Treatment
 from filmroom.wire.jobs import KnobValue
 
-_GENERATIONS, _HEAT_SETTINGS, _HEAT_BLOCKS = 3, 8, 3
+_GENERATIONS, _GROUP_SETTINGS, _GROUP_BLOCKS = 3, 8, 3
 _RANDOM_SETTINGS = 64  # one episode says little, so the sampler needs many before it narrows
 _GRID_POINTS = 4
-_MOST_EPISODES_A_KNOB = 24  # in one turn, where games are dear
+_MOST_EPISODES_A_KNOB = 24  # in one turn, where games are slow
 _MOST_GUIDES = 3
 _GUIDANCE = 0.25  # the weight of all guiding patterns together, beside 1 for the goal
 _EARLY_GUIDANCE = 2.0  # in a few dozen games, wins alone are nearly all luck
@@ -42,7 +42,7 @@ _READS = r"""
 
 
 class Sample(NamedTuple):
-    """One episode of a setting. Each figure is its margin over the rest of its block.
+    """One episode of a setting. Each figure is its lead over the rest of its block.
 
     Attributes:
         outcome: In the goal's metric, where higher is better.
@@ -55,7 +55,7 @@ class Sample(NamedTuple):
 
 
 @dataclass
-class Screened:
+class ScreenResult:
     """Every screen of the champion's code in one role.
 
     Attributes:
@@ -70,7 +70,7 @@ class Screened:
     reads: Counter[str] = field(default_factory=Counter)
 
     def scores(self) -> list[float]:
-        """Each sample's outcome, with credit for mending the patterns, in the goal's unit.
+        """Each sample's outcome, with credit for improving the patterns, in the goal's unit.
 
         Behaviour shows in far fewer games than winning does, but is only a guess at its cause.
         """
@@ -83,14 +83,16 @@ class Screened:
         return scores
 
 
-def screen(turn: Turn, role: str | None, knobs: Mapping[str, KnobSpec], episodes: int) -> Screened:
+def screen(
+    turn: Turn, role: str | None, knobs: Mapping[str, KnobSpec], episodes: int
+) -> ScreenResult:
     """Spends at most that many episodes in this turn, and reads them with the earlier ones."""
     studies, context = turn.studies, turn.studies.context
     levers = {lead.metric: lead for lead in reversed(turn.patterns) if _guides(lead, role)}
-    screened = Screened([*reversed(levers.values())][:_MOST_GUIDES])
-    is_dear = plays_dear_games(turn)
-    if is_dear and (early := _early_metrics(turn, role)):
-        screened = Screened(early, _EARLY_GUIDANCE)
+    screened = ScreenResult([*reversed(levers.values())][:_MOST_GUIDES])
+    is_slow = games_are_slow(turn)
+    if is_slow and (early := _early_metrics(turn, role)):
+        screened = ScreenResult(early, _EARLY_GUIDANCE)
     earlier = [
         study
         for study in studies.all()
@@ -101,18 +103,18 @@ def screen(turn: Turn, role: str | None, knobs: Mapping[str, KnobSpec], episodes
     for study in earlier:
         _read(turn, study, knobs, screened)
     shapes = _generations(episodes, context.settings.hosted.uploads if context.is_hosted else None)
-    if is_dear and episodes >= _HEAT_SETTINGS:  # with so few games, each tries another setting
+    if is_slow and episodes >= _GROUP_SETTINGS:  # with so few games, each tries another setting
         episodes = min(episodes, _MOST_EPISODES_A_KNOB * len(knobs))
-        shapes = [(episodes // _HEAT_SETTINGS, _HEAT_SETTINGS, 1)]
-    for heats, width, blocks in shapes[sum(study.turn == turn.number for study in earlier) :]:
+        shapes = [(episodes // _GROUP_SETTINGS, _GROUP_SETTINGS, 1)]
+    for groups, width, blocks in shapes[sum(study.turn == turn.number for study in earlier) :]:
         seed = (studies.seed * 1000 + len(studies.all())) % 2**31
-        settings = _ask(screened, knobs, turn.champion.build.knobs, heats * width, seed)
+        settings = _ask(screened, knobs, turn.champion.build.knobs, groups * width, seed)
         grouped = [settings[start : start + width] for start in range(0, len(settings), width)]
         _read(turn, studies.begin_screen(turn.champion, role, grouped, blocks), knobs, screened)
     return screened
 
 
-def plays_dear_games(turn: Turn) -> bool:
+def games_are_slow(turn: Turn) -> bool:
     """Whether each game takes seconds, so that a screen has dozens and not hundreds."""
     return turn.studies.context.seats_processes(turn.studies.campaign.design, turn.champion.label)
 
@@ -143,17 +145,21 @@ def _guides(lead: Lead, role: str | None) -> bool:
 
 
 def _generations(episodes: int, most_settings: int | None) -> list[tuple[int, int, int]]:
-    """The heats, the settings a heat and the blocks a heat, of each generation."""
-    heats = episodes // (_HEAT_SETTINGS * _HEAT_BLOCKS)
-    if most_settings is None and heats:
-        sizes = (len(range(place, heats, _GENERATIONS)) for place in range(_GENERATIONS))
-        return [(size, _HEAT_SETTINGS, _HEAT_BLOCKS) for size in sizes if size]
-    width = min(most_settings or _HEAT_SETTINGS, episodes)
+    """For each generation: its groups, the settings per group, and the blocks per group."""
+    groups = episodes // (_GROUP_SETTINGS * _GROUP_BLOCKS)
+    if most_settings is None and groups:
+        sizes = (len(range(place, groups, _GENERATIONS)) for place in range(_GENERATIONS))
+        return [(size, _GROUP_SETTINGS, _GROUP_BLOCKS) for size in sizes if size]
+    width = min(most_settings or _GROUP_SETTINGS, episodes)
     return [(1, width, episodes // width)] if width > 1 else []
 
 
 def _ask(
-    screened: Screened, knobs: Mapping[str, KnobSpec], current: KnobValues, count: int, seed: int
+    screened: ScreenResult,
+    knobs: Mapping[str, KnobSpec],
+    current: KnobValues,
+    count: int,
+    seed: int,
 ) -> list[KnobValues]:
     space: dict[str, BaseDistribution] = {
         name: CategoricalDistribution(spec.choices)
@@ -172,11 +178,11 @@ def _ask(
     # The rest are random, or there would soon be nothing to compare the favourites with.
     study.sampler = optuna.samplers.RandomSampler(seed + 1)
     asked += [study.ask(space).params for _ in range(count - len(asked))]
-    random.Random(seed).shuffle(asked)  # so that each heat has some of both
+    random.Random(seed).shuffle(asked)  # so that each group has some of both
     return [{k: _on_grid(v, knobs[k], current[k]) for k, v in each.items()} for each in asked]
 
 
-def _mean_scores(screened: Screened) -> Iterator[tuple[KnobValues, float]]:
+def _mean_scores(screened: ScreenResult) -> Iterator[tuple[KnobValues, float]]:
     by_setting = defaultdict(list)
     for sample, score in zip(screened.samples, screened.scores(), strict=True):
         by_setting[tuple(sample.setting.items())].append(score)
@@ -198,7 +204,7 @@ def _on_grid(value: KnobValue, spec: KnobSpec, current: KnobValue) -> KnobValue:
     return int(chosen) if isinstance(spec.default, int) else chosen
 
 
-def _read(turn: Turn, study: Study, knobs: Iterable[str], screened: Screened) -> None:
+def _read(turn: Turn, study: Study, knobs: Iterable[str], screened: ScreenResult) -> None:
     """Plays what is left of a screen, and adds its episodes to what is known."""
     context = turn.studies.context
     goal = context.catalog[turn.goal.objective]
@@ -213,9 +219,9 @@ def _read(turn: Turn, study: Study, knobs: Iterable[str], screened: Screened) ->
     played, base = iter(episode_ids), context.policies.find(study.policy).build.knobs
     for changes in study.heats:
         # The knobs worth screening can differ from turn to turn.
-        heat = [{name: change.get(name, base[name]) for name in knobs} for change in changes]
+        group = [{name: change.get(name, base[name]) for name in knobs} for change in changes]
         for _ in range(study.blocks):
-            block = [(setting, found.get(next(played) or "")) for setting in heat]
+            block = [(setting, found.get(next(played) or "")) for setting in group]
             counted = [(s, a) for s, a in block if a and a.treatment in _COUNTED]
             figures = [
                 _margins([a for _, a in counted], study.role, seats, rises)
@@ -230,7 +236,7 @@ def _read(turn: Turn, study: Study, knobs: Iterable[str], screened: Screened) ->
 def _margins(
     block: Sequence[Appearance], role: str | None, values: SeatValues, rises: bool
 ) -> list[float]:
-    """How far each episode of a block is ahead of the others. One that crashed is level last."""
+    """How far each episode of a block is ahead of the others. A crash counts as the worst."""
     figures = np.full(len(block), np.nan)
     for place, a in enumerate(block):
         seats = [s for s in a.own if role in (None, s.role)]

@@ -1,4 +1,4 @@
-"""Asking a proposer, and registering what it gives back on the loop's own terms."""
+"""Asking a proposer, and registering its hypothesis."""
 
 import re
 from collections.abc import Iterator
@@ -37,7 +37,7 @@ def take_turn(
     try:
         if (proposal := proposer.propose(turn)) is None:
             return None
-        name, hypothesis = _name(context, proposal), _on_our_terms(proposal.hypothesis, turn)
+        name, hypothesis = _name(context, proposal), _with_campaign_rules(proposal.hypothesis, turn)
         hypothesis.require_all_parts("The hypothesis")
         write_atomically(context.root / "hypotheses" / f"{name}.toml", hypothesis.to_toml())
         return register(
@@ -56,8 +56,8 @@ def _name(context: LoopContext, proposal: Proposal) -> str:
     return f"h{len(context.record.tests()) + 1}-{words or 'change'}"[:_LONGEST_NAME]
 
 
-def _on_our_terms(hypothesis: Hypothesis, turn: Turn) -> Hypothesis:
-    """A proposer says what to try. The baseline, the evidence and the goal's bar are not its."""
+def _with_campaign_rules(hypothesis: Hypothesis, turn: Turn) -> Hypothesis:
+    """Resets what a proposer may not choose: the baseline, the data and the goal's effect size."""
     judged = {
         attempt.candidate: attempt
         for attempt in turn.tried
@@ -65,7 +65,7 @@ def _on_our_terms(hypothesis: Hypothesis, turn: Turn) -> Hypothesis:
     }
     for variant in hypothesis.change.variants:
         if not variant.knobs and variant.policy and (earlier := judged.get(variant.policy)):
-            raise InputError(f"The very same change was judged in {earlier.hypothesis}.")
+            raise InputError(f"The same change was already tested in {earlier.hypothesis}.")
     prediction = hypothesis.prediction
     if prediction.metric in (None, turn.goal.objective):
         prediction = prediction.model_copy(update=dict.fromkeys(("direction", "effect", "range")))

@@ -56,19 +56,19 @@ class Lead(Document):
 
 
 class Study(Document):
-    """Episodes that the loop played to look around. They never count toward a verdict.
+    """Episodes that the loop played to explore. They never count toward a verdict.
 
     Attributes:
         kind: A `baseline` of a champion beside the field, or a `screen` of its knobs in one role.
         policy: The champion.
         turn: The turn of the loop that began it.
         stint: As in `Design`.
-        heats: Of a screen: groups of knob settings. Each group plays `blocks` of its own.
-        deals: Of a screen that plays a baseline's games again: the block of each heat.
+        heats: Of a screen: groups of knob settings that play the same `blocks` games.
+        deals: Of a screen that plays a baseline's games again: the block that each group plays.
         players: Of a screen: the version that plays each setting, or one that holds them all.
         results: Of a baseline: the policy per role, and the field in the same seats.
         leads: Of a baseline: its ranked patterns.
-        correlation: Of a baseline: how far the wins of its matched games go together.
+        correlation: Of a baseline: the correlation between the wins of its matched games.
     """
 
     number: int
@@ -157,7 +157,7 @@ class Registration(Document):
 
 
 class Amendment(Document):
-    """A change after registration. One to the rule starts the test afresh, as `successor`."""
+    """A change after registration. A change to the rule starts a new test, the `successor`."""
 
     at: str = Field(default_factory=_now)
     reason: str
@@ -172,7 +172,7 @@ class Launch(Document):
     """Blocks `start` up to `stop`, in some arms. It is written down before they are played.
 
     Attributes:
-        only: Where voids are launched again, the block and the arm of each.
+        only: When void episodes are played again, the block and the arm of each.
     """
 
     start: int
@@ -236,7 +236,7 @@ class Outcome(Document):
 
 
 class Promotion(Document):
-    """A link in the chain of champions."""
+    """A change of champion: a promotion, or the rollback of one."""
 
     at: str = Field(default_factory=_now)
     campaign: int

@@ -109,7 +109,7 @@ class RegisteredTest:
 
 
 class Record:
-    """Reads are free. Whoever writes holds `exclusive`."""
+    """Reads and writes the record. Reading needs no lock; a writer holds `exclusive`."""
 
     def __init__(self, folder: Path, lock_file: Path) -> None:
         self._folder, self._lock = folder, FileLock(lock_file)
@@ -140,7 +140,7 @@ class Record:
         return [study for study in found if campaign is None or study.campaign == campaign.number]
 
     def screening_versions(self) -> set[str]:
-        """Those that played in screens alone. They are many, and each says little."""
+        """The labels of versions that played only in knob screens, a few games each."""
         tested = {arm.policy for test in self.tests() for arm in test.registration.arms}
         return {label for study in self.studies() for label in study.players if label not in tested}
 

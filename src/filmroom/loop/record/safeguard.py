@@ -1,6 +1,6 @@
 """Keeping the goal, the metrics and the record as they were while a proposer's command runs.
 
-This undoes an agent's overreach. It is no sandbox: the command runs with the user's rights.
+This undoes an agent's edits to them. It is not a sandbox: the command runs with the user's rights.
 """
 
 import time
@@ -17,7 +17,7 @@ _MOST_NAMED = 4
 
 
 class Safeguard:
-    """Nothing is lost: whatever is not taken is set aside under `scratch`."""
+    """Restores the protected files. The edits that it undoes are saved under `scratch`."""
 
     def __init__(self, root: Path, scratch: Path) -> None:
         self._root, self._scratch, self._copy = root, scratch, scratch / "guarded"
@@ -36,10 +36,10 @@ class Safeguard:
         finally:
             undone = self._put_back(before)
         if undone:
-            raise InputError(f"The command changed what is not its to change. {undone}")
+            raise InputError(f"The command changed files that it must not change. {undone}")
 
     def recover(self) -> None:
-        """Does the same for a loop that was killed while its command ran. The record is held."""
+        """Restores the files after a loop that was killed while its command ran."""
         if self._copy.exists() and (undone := self._put_back(_contents(self._copy))):
             raise FilmroomError(
                 f"The loop was killed while a proposer ran, and files have changed since. {undone} "
@@ -59,7 +59,9 @@ class Safeguard:
         remove(done, inside=self._scratch)
         if not changed:
             return None
-        named = ", ".join(map(str, changed[:_MOST_NAMED])) + ", ..." * (len(changed) > _MOST_NAMED)
+        named = ", ".join(map(str, changed[:_MOST_NAMED]))
+        if len(changed) > _MOST_NAMED:
+            named += ", ..."
         return f"Put back: {named}. The edits are in {aside.relative_to(self._root)}."
 
 

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _PER_EPISODE_KEYS = ("seed", "tokens", "players")
 _USUAL_SEATS, _MOST_SEATS = 2, 1024
 # A toy game may write a few fixed bytes for a replay, which would make all its episodes one.
-_SHORTEST_TELLING_REPLAY = 1024
+_SHORTEST_DISTINCT_REPLAY = 1024
 
 
 class GenericGame:
@@ -119,7 +119,7 @@ class GenericGame:
 
     def replay_digest(self, replay: bytes) -> str:
         content = repeats.inflated(replay)
-        if len(content) < _SHORTEST_TELLING_REPLAY:
+        if len(content) < _SHORTEST_DISTINCT_REPLAY:
             raise InputError("The replay is too short to tell one game from another.")
         return hashlib.sha256(content).hexdigest()
 
@@ -142,17 +142,17 @@ class GenericGame:
         if evidence.replay is not None and not evidence.results and evidence.config is None:
             raise InputError(f"A replay of {self.name} needs its results.json beside it.")
         fixed = self._process.roles if isinstance(self._process.roles, list) else []
-        account = outcome.of_results(evidence.results, fixed, self.role_named)
-        add_tables(account, evidence, self._given, self.replay_events)
+        reconstruction = outcome.of_results(evidence.results, fixed, self.role_named)
+        add_tables(reconstruction, evidence, self._given, self.replay_events)
         if (config := evidence.config) is not None:
             seed = config.get("seed")
-            account.episode |= {
+            reconstruction.episode |= {
                 "config": json.dumps({k: v for k, v in config.items() if k != "tokens"}),
                 "config_digest": self.config_digest(config),
                 "seed": seed if type(seed) is int and abs(seed) < 2**63 else None,
             }
-            account.episode |= repeats.digests(evidence, self.deterministic)
-        return account
+            reconstruction.episode |= repeats.digests(evidence, self.deterministic)
+        return reconstruction
 
     def judge_seats(self, seats: list[dict[str, Any]]) -> Reconstruction:
         for seat in seats:
@@ -202,7 +202,7 @@ class GenericGame:
         return [*roles] if roles and isinstance(roles, list) else [None] * self._seat_count(config)
 
     def pin_roles(self, config: Mapping[str, Any], roles: Sequence[str]) -> dict[str, Any]:
-        raise InputError(f'{self.name} deals its own roles. Set roles = "dealt" in [eval].')
+        raise InputError(f'{self.name} assigns its own roles. Set roles = "dealt" in [eval].')
 
     def starter_folder(self) -> Path | None:
         return None

@@ -50,7 +50,7 @@ def of_results(
     sides = [*filter(None, map(per_seat, (*_ROLE_KEYS, "names")))]
     flags = (_flags(values) for values in map(per_seat, _WIN_KEYS) if values)
     wins = next(filter(None, flags), None) or _named_winners(results, sides, size)
-    account = judged(
+    reconstruction = judged(
         [
             {"score": score, "role": _role(role, role_named), "name": as_text(name), "win": win}
             for score, role, name, win in zip(
@@ -60,8 +60,10 @@ def of_results(
     )
     stated = (key for key in (*_WIN_KEYS, *_WINNER_KEYS) if results.get(key) is not None)
     if not wins and (key := next(stated, None)):
-        account.warnings.append(f"In results.json, `{key}` is unclear, so the top score wins.")
-    return account
+        reconstruction.warnings.append(
+            f"In results.json, `{key}` is unclear, so the top score wins."
+        )
+    return reconstruction
 
 
 def _flags(values: list[Any]) -> list[bool | None] | None:

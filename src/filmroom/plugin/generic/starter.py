@@ -21,7 +21,7 @@ game = {name}
 # The manifest names paths inside an image. Change whatever differs on this machine.
 {command}
 {folder}# expander = "expand-replay {{replay}}" # prints a replay's events, one JSON object a line
-# roles = ["seeker", "hider"] # by seat; or {{ seeker = 1, hider = 1 }} if the game deals them
+# roles = ["seeker", "hider"] # by seat; or {{ seeker = 1, hider = 1 }} if the game assigns them
 
 # [process.players] # how to start the manifest's own players here
 # some-player = "bin/some-player"
@@ -71,13 +71,14 @@ def starter_files(game: Game, lab: Path, manifest: Path | None) -> dict[str, str
     folder = _toml(os.path.relpath(launch.folder, lab.resolve()))
     settings = _SETTINGS.format(
         name=_toml(game.name),
-        manifest=f'manifest = "{_MANIFEST}"\n' * bool(manifest),
+        manifest=f'manifest = "{_MANIFEST}"\n' if manifest else "",
         workers="workers = 1 # the game binds ports of its own\n"
-        * ("COWORLD_LOCAL_EXTRA_PORTS" in launch.environment),
+        if "COWORLD_LOCAL_EXTRA_PORTS" in launch.environment
+        else "",
         command=f"command = {_toml(command)}"
         if command and manifest
         else '# command = "bin/the-game"',
-        folder=f"folder = {folder} # where it runs\n" * bool(manifest),
+        folder=f"folder = {folder} # where it runs\n" if manifest else "",
         sentence=_toml(f"Do better at {game.name} against its own players."),
         policy=_toml(policy),
         objective=_WINS if seats > 1 else _SCORE,

@@ -1,4 +1,4 @@
-"""The tables of a game whose rules are unknown. All of it is the game's word, unverified."""
+"""The tables of a game whose rules are unknown. They hold what the game reported, unverified."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping
@@ -41,30 +41,32 @@ _POSITION_KINDS = ("position", "player_state")
 
 
 def add_tables(
-    account: Reconstruction,
+    reconstruction: Reconstruction,
     evidence: EpisodeEvidence,
     options: GameOptions,
     replay_events: Callable[[bytes], list[Event]],
 ) -> None:
     """Fills in the tables and `replay_status`. What cannot be read becomes a warning."""
-    rows = trace_rows(evidence, account.warnings)
-    rows["seat_results"] = list(_seat_results(evidence.results or {}, len(account.seats)))
+    rows = trace_rows(evidence, reconstruction.warnings)
+    rows["seat_results"] = list(_seat_results(evidence.results or {}, len(reconstruction.seats)))
     events: list[Event] = []
     reported = evidence.events is not None or bool(evidence.replay and options.process.expander)
     try:
         if evidence.replay and options.process.expander:
             events = expanded_events(options, inflated(evidence.replay))
         else:
-            events = _filed_events(evidence.events, account.warnings) if evidence.events else []
+            events = (
+                _filed_events(evidence.events, reconstruction.warnings) if evidence.events else []
+            )
             events += replay_events(inflated(evidence.replay)) if evidence.replay else []
     except InputError as error:
-        account.warnings.append(f"Its events were left out. {error}")
+        reconstruction.warnings.append(f"Its events were left out. {error}")
         events, reported = [], False
     rows["events"] = [_event_row(e) for e in events if e.kind not in _POSITION_KINDS]
     rows["positions"] = [_position_row(e) for e in events if e.kind in _POSITION_KINDS]
     status = "reported" if reported or events else "opaque" if evidence.replay else None
-    account.episode["replay_status"] = status
-    account.tables = {name: pa.Table.from_pylist(rows[name], SCHEMAS[name]) for name in rows}
+    reconstruction.episode["replay_status"] = status
+    reconstruction.tables = {name: pa.Table.from_pylist(rows[name], SCHEMAS[name]) for name in rows}
 
 
 def _seat_results(results: Mapping[str, Any], seats: int) -> Iterator[EventRecord]:

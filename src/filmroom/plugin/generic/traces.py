@@ -18,7 +18,8 @@ def trace_rows(evidence: EpisodeEvidence, warnings: list[str]) -> dict[str, list
     """The rows of the trace tables. A seat with a log and no event in it has logged none."""
     rows: defaultdict[str, list[EventRecord]] = defaultdict(list)
     for slot in sorted({*evidence.artifacts, *evidence.logs}):
-        for source in ["jsonl"] * (slot in evidence.artifacts) + ["log"] * (slot in evidence.logs):
+        files = {"jsonl": evidence.artifacts, "log": evidence.logs}
+        for source in (source for source in files if slot in files[source]):
             malformed = Malformed(log=source == "log")
             try:
                 if (records := _records(evidence, slot, source, malformed)) is None:
