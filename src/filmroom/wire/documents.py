@@ -22,7 +22,7 @@ class Document(BaseModel):
     Keys and `Literal` choices may have any case and spacing, and a number a decimal comma.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod

@@ -15,7 +15,7 @@ NEVER_CONNECTED = "never connected"
 
 
 class _Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 class PolicyBuild(_Frozen):

@@ -58,7 +58,7 @@ def load_map(name: str) -> GameMap:
 
 @cache
 def _shipped(name: str) -> GameMap:
-    return parse_blueprint(name, read_text(_BLUEPRINTS[name]))
+    return parse_blueprint(name, _BLUEPRINTS[name].read_text("utf-8"))
 
 
 @cache
