@@ -7,6 +7,7 @@ import pytest
 
 from filmroom import InputError
 from filmroom._util.files import decode_text, read_json, read_text
+from filmroom._util.system import tell_once
 from filmroom.games.crewrift.config import playable_config
 from filmroom.loop.hypothesis import Hypothesis
 from filmroom.loop.settings import Settings
@@ -162,10 +163,8 @@ def test_every_form_of_a_file_reads_as_the_plain_one(tmp_path, name):
 @pytest.mark.parametrize(
     ("name", "change", "cause"),
     [
-        ("seats.csv", lambda t: t.replace("zoë", "Зоя").encode("cp1251"), r"unclear \(line 2\)"),
-        ("seats.csv", lambda t: t.replace("zoë", "Michała").encode("cp1250"), "unclear"),
-        ("seats.csv", lambda t: t.encode() + "é".encode("cp1252"), r"unclear \(line 4\)"),
-        ("seats.csv", lambda t: t.encode("utf-16")[:-1], "damaged UTF-16"),
+        ("seats.csv", lambda t: t.replace("zoë", "太郎").encode("cp932") + b"\x81@", r"\(line 2\)"),
+        ("seats.csv", lambda t: t.encode("utf-16")[:-1], "damaged.*Save it as UTF-8"),
         ("seats.csv", lambda t: t.replace("0.25", "0,25"), "line 2 has more cells.*quotes"),
         ("seats.csv", lambda t: t.replace("role", "rolle"), "role. Is 'rolle' misspelt"),
         ("seats.csv", lambda t: t.replace("version", "Win"), "twice, as 'Win' and 'win'"),
@@ -201,13 +200,51 @@ def test_the_plain_forms_hold_the_right_values(tmp_path):
     assert decode_text("“São João” – ñ€".encode("cp1252"), "it") == "“São João” – ñ€"
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        SEATS.encode("cp1252"),
+        SEATS.replace("zoë", "Зоя").encode("cp1251"),
+        SEATS.replace("zoë", "Michała").encode("cp1250"),
+        SEATS.encode().replace(b"rival", "rivé".encode("cp1252")),
+    ],
+    ids=["Western", "Cyrillic", "Polish", "mixed"],
+)
+def test_a_code_page_is_never_guessed_in_silence(caplog, content):
+    tell_once.cache_clear()
+    assert decode_text(content, "seats.csv") == content.decode("cp1252")
+    [warning] = caplog.messages
+    assert "seats.csv is not UTF-8, so it was read as Windows-1252" in warning
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "é",
+        "Zoë",
+        "Зоя",
+        "太郎",
+        "\x1b[1mZoë",
+        "a\fb",
+        "# coding: cp1252\né",
+        "a" * 300_000 + "é",
+    ],
+    ids=lambda text: ascii(text[-9:]),
+)
+def test_utf8_is_always_read_as_utf8(caplog, text):
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32"):
+        assert decode_text(text.encode(encoding), "it") == text
+    assert caplog.messages == []
+
+
 def test_a_faulty_seat_table_in_a_folder_is_reported_and_other_tables_are_not(lab, tmp_path):
     (folder := tmp_path / "league").mkdir()
     (folder / "commas.csv").write_text(SEATS.replace("0.25", "0,25"))
-    (folder / "names.csv").write_text(SEATS.replace("zoë", "Зоя"), "cp1251")
+    (folder / "names.csv").write_text(SEATS.replace("zoë", "Ťapka"), "cp1250")
     (folder / "shopping.csv").write_text("чай,2\nщи,1,5\n", "cp1251")
     commas, names = lab.import_episodes(folder).skipped
-    assert ("more cells" in commas.reason, "unclear" in names.reason) == (True, True)
+    assert ("more cells" in commas.reason, "unknown encoding" in names.reason) == (True, True)
 
 
 def test_mending_a_line_of_toml_leaves_its_text_alone(tmp_path):

@@ -1,57 +1,47 @@
 """Text in the encodings and line endings that editors, shells and spreadsheets save."""
 
-import codecs
-import re
 from pathlib import Path
 
 from filmroom._util.files.disk import check_size, read_bytes
+from filmroom._util.system import tell_once
 from filmroom.errors import InputError
 
 MAX_TEXT_BYTES = 256 * 2**20
 
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "UTF-32"),
-    (codecs.BOM_UTF32_BE, "UTF-32"),
-    (codecs.BOM_UTF16_LE, "UTF-16"),
-    (codecs.BOM_UTF16_BE, "UTF-16"),
-    (codecs.BOM_UTF8, "UTF-8"),
-)
-# What other code pages look like when read as Windows-1252: bytes that it lacks, words made of
-# accented letters alone, and symbols inside a word.
-_NOT_WESTERN = re.compile(
-    rb"[\x81\x8d\x8f\x90\x9d]|[\xc0-\xff]{3}|[a-z][\x82-\x84\x86-\x89\xa4-\xa6\xb3\xb9\xbc-\xbf][a-z]"
-)
+# With more code pages to choose from, chardet reads short Western text, such as "zoë", as Cyrillic.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
-    """Reads a text file that the user named."""
+    """Returns the text of a file that the user named, as `decode_text` reads it."""
     return decode_text(read_bytes(path, limit), path)
 
 
 def decode_text(data: bytes, source: object) -> str:
-    """Decodes UTF-8, UTF-16, marked UTF-32 or Windows-1252, with plain newlines.
+    """Returns the text of UTF-8, UTF-16, UTF-32 or Windows-1252 bytes, with `\\n` line endings.
+
+    Windows-1252 cannot be told from other code pages, so reading it logs a warning.
 
     Raises:
-        InputError: The encoding would be a guess. The message names `source`.
+        InputError: The bytes are in none of these encodings. The message names `source`.
     """
+    import chardet
+
     check_size(len(data), MAX_TEXT_BYTES, source)
-    known = next((name for mark, name in _MARKS if data.startswith(mark)), None) or _wide(data)
+    found = chardet.detect(
+        data, max_bytes=MAX_TEXT_BYTES, include_encodings=_ENCODINGS, compat_names=False
+    )
+    encoding = found["encoding"] or "utf-8"  # chardet names none for text with control characters
     try:
-        text = data.decode(known or "UTF-8")
+        text = data.decode(encoding)
     except UnicodeDecodeError as error:
-        if known or _NOT_WESTERN.search(data) or not data.decode(errors="ignore").isascii():
-            line = data.count(b"\n", 0, error.start) + 1
-            cause = f"is damaged {known}" if known else "is not UTF-8, and its encoding is unclear"
-            raise InputError(f"{source} {cause} (line {line}). Save it as UTF-8.") from None
-        text = data.decode("cp1252")
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{source} is damaged, or in an unknown encoding (line {line}). Save it as UTF-8."
+        ) from None
+    if encoding == "cp1252" and not text.isascii():
+        tell_once(
+            f"{source} is not UTF-8, so it was read as Windows-1252 (Western European). "
+            "If its letters come out wrong, save it as UTF-8."
+        )
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _wide(data: bytes) -> str | None:
-    """UTF-16 with no mark shows in its ASCII characters, of which every other byte is zero."""
-    start = data[:4096]
-    even, odd = start[::2].count(0), start[1::2].count(0)
-    if abs(even - odd) * 8 <= len(start):
-        return None
-    return "UTF-16-BE" if even > odd else "UTF-16-LE"
