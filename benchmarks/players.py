@@ -20,7 +20,7 @@ from filmroom.loop.settings import EvalSettings
 
 
 def own_cpu_seconds() -> float:
-    """Of this process and its workers, and not of the players that they start."""
+    """Returns the CPU time of this process and its workers, without their players'."""
     children = Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
     stats = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in children)
     ticks = sum(int(fields[11]) + int(fields[12]) for fields in stats)
@@ -33,7 +33,9 @@ def frame_milliseconds(replay: bytes, slot: int) -> float:
     for game in Simulation.replaying(verify(decode(replay))):
         stream, began = stream or FrameStream(game, slot), time.process_time()
         stream.next_frame()
-        times += [time.process_time() - began] * (game.view(slot) is not None and not game.meeting)
+        seconds = time.process_time() - began
+        if game.view(slot) is not None and not game.meeting:
+            times.append(seconds)
     return 1000 * sum(times[1:]) / len(times[1:])
 
 
@@ -55,7 +57,7 @@ def main() -> None:
             done = lab.run_eval(options.policy, episodes=options.episodes, seed=options.seed)
             [row], batch_ids = done.results, batch_ids + done.batch_ids
             print(f"{role}: won {row.wins} of {row.seats}, {row.low:.0%} to {row.high:.0%}")
-            print(*done.warnings, sep="\n", end="\n" * bool(done.warnings), flush=True)
+            print("".join(f"{warning}\n" for warning in done.warnings), end="", flush=True)
         seconds, own = time.monotonic() - began, own_cpu_seconds() - own
         query = "SELECT episode_id FROM episodes WHERE list_contains(?, batch_id)"
         names = lab.sql(query, [batch_ids])[0].to_pylist()

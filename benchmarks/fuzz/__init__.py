@@ -1,1 +1,1 @@
-"""Structure-aware fuzzing of the parsers that read strangers' files. See docs/limits.md."""
+"""Structure-aware fuzzing of the parsers that read untrusted files. See docs/limits.md."""

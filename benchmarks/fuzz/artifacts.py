@@ -1,4 +1,4 @@
-"""Artifacts and logs: changed rows, schemas, records and bytes, in both lineages."""
+"""Artifacts and logs: changed rows, schemas, records and bytes, in both artifact formats."""
 
 import csv
 import io
@@ -62,7 +62,7 @@ def _members(artifact) -> dict[str, bytes]:
     if "trace.db" in members:
         with _opened(members["trace.db"]) as database:
             for table in _TABLES:
-                changes = "AND event != 'domain.phase_change'" * (table == "traces")
+                changes = "AND event != 'domain.phase_change'" if table == "traces" else ""
                 database.execute(f"DELETE FROM {table} WHERE seq > 30 AND seq % 499 {changes}")
             database.execute("VACUUM")
             members["trace.db"] = database.serialize()
@@ -80,7 +80,7 @@ def _mutated_database(rng: Random, content: bytes) -> bytes:
                 column = rng.choice(database.execute(f"PRAGMA table_info({table})").fetchall())[1]
                 value = json.dumps(value) if isinstance(value, list | dict) else value
                 statement = change.format(table=table, column=column)
-                database.execute(statement, [value] * ("?1" in change))
+                database.execute(statement, [value] if "?1" in change else [])
         return database.serialize()
 
 

@@ -1,4 +1,4 @@
-"""Map files: spoilt, loaded, and then played on, since the kernel trusts a map that loads."""
+"""Map files: mutated, loaded, and then played on, since the kernel trusts a map that loads."""
 
 import os
 import struct

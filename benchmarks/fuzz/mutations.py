@@ -53,7 +53,7 @@ def mutated_bytes(rng: Random, original: bytes, near=()) -> bytes:
 
 
 def mutated_pieces(rng: Random, original: list[str], spares: list[str]) -> list[str]:
-    """Words or lines, some of them dropped, replaced, added or spoilt."""
+    """Words or lines, some of them dropped, replaced, added or garbled."""
     pieces = original.copy()
     for _ in some(rng):
         at, spare = rng.randrange(len(pieces) + 1), rng.choice(spares)

@@ -1,4 +1,4 @@
-"""Sequence queries: made from the grammar, spoilt, then parsed and run over real tables."""
+"""Sequence queries: made from the grammar, mutated, then parsed and run over real tables."""
 
 import re
 from contextlib import contextmanager
@@ -24,9 +24,8 @@ def _query(rng: Random) -> str:
         if rng.random() < 0.3:
             room = rng.choice(["Bridge", "cargo hold", rng.choice(TEXTS)])
             step += f" for {rng.choice(NUMBERS)}" if phrase.lasts else f" in {room}"
-        steps.append(
-            step + f" within {rng.choice(NUMBERS)} ticks" * (number and rng.random() < 0.3)
-        )
+        ticks = rng.choice(NUMBERS)
+        steps.append(f"{step} within {ticks} ticks" if number and rng.random() < 0.3 else step)
     words = ", ".join(steps).split(" ")
     return " ".join(mutated_pieces(rng, words, _WORDS) if rng.random() < 0.9 else words)
 

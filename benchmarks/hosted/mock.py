@@ -109,7 +109,7 @@ class _Handler(BaseHTTPRequestHandler):
         address = urlsplit(self.path)
         route = address.path.rpartition("/")[2]
         if address.path.startswith("/storage/"):
-            time.sleep(LATENCY_SECONDS + SLOW_SECONDS * (int(route) in SLOW_FILES))
+            time.sleep(LATENCY_SECONDS + (SLOW_SECONDS if int(route) in SLOW_FILES else 0))
             body = route.encode().ljust(FILE_BYTES)
         else:
             index = int(dict(parse_qsl(address.query)).get("cursor", 0))

@@ -49,7 +49,7 @@ class _Copier:
 
 
 def _fill(platform: LocalPlatform, lab: Lab, runner: _Copier, count: int) -> list[str]:
-    """Gives the batches that have files. One batch in twenty is left waiting."""
+    """Fills the store, and returns the batches that have files. One in twenty is left waiting."""
     for policy in lab.local_platform.policies():
         platform.add_policy(policy.name, policy.build, policy.owner)
     batch_plans = plans(lab, range(_BATCH))

@@ -53,7 +53,7 @@ def plans(lab: Lab, seeds: range) -> list[EpisodePlan]:
         EpisodePlan(
             roster=[labels[(seed + seat) % len(labels)] for seat in range(8)],
             seed=seed,
-            traced=[-seed % len(labels)] * (seed % 20 == 0),
+            traced=[-seed % len(labels)] if seed % 20 == 0 else [],
         )
         for seed in seeds
     ]

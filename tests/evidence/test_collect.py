@@ -112,7 +112,7 @@ def test_stored_compression_is_undone_on_request(tmp_path, stored, encoding):
     [
         (gzip.compress(b"abc")[:-4], "gzip", "ends too soon"),
         (gzip.compress(LONG), "gzip", "larger than the limit of 1 MiB"),
-        (b"plain", "br", "cannot undo"),
+        (b"plain", "br", "cannot decode"),
     ],
     ids=["cut", "too large", "unknown"],
 )

@@ -15,7 +15,7 @@ import httpx2
 import pytest
 
 from filmroom.errors import FilmroomError
-from filmroom.server import Host, OwnViewer, ServerSettings, grants
+from filmroom.server import Host, OwnViewer, ServerSettings, signed_links
 from tests.platform.toy import GAME, body, open_platform, plans, played
 
 BATCHES = "/observatory/v2/experience-requests"
@@ -78,7 +78,7 @@ def test_a_link_opens_one_file_for_a_while_and_dies_with_its_user(client, local,
     ):
         assert httpx2.get(altered).json() == {"detail": "This link is not valid."}
     with monkeypatch.context() as patch:
-        patch.setattr(grants, "time", type("Later", (), {"time": lambda: int(expires) + 1}))
+        patch.setattr(signed_links, "time", type("Later", (), {"time": lambda: int(expires) + 1}))
         assert "expired" in httpx2.get(url).text
     assert httpx2.get(url).status_code == 200
     local.tokens.revoke("me")

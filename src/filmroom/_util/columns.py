@@ -12,7 +12,11 @@ def schema(
     boolean: str = "",
     big: str = "",
 ) -> pa.Schema:
-    """Each argument lists column names. Those in `order` come first, as integers by default."""
+    """Returns a schema from lists of column names, separated by spaces, one list for each type.
+
+    The columns in `order` come first, and are integers unless another list has them. `integer`
+    is 32 bits, and `big` is 64.
+    """
     groups = (
         (text, pa.string()),
         (integer, pa.int32()),

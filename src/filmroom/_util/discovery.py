@@ -7,7 +7,7 @@ SETTINGS_FILE = "filmroom.toml"
 
 
 def find_lab(named: Path | str | None = None) -> Path | None:
-    """The named folder, else `$FILMROOM_LAB`, else the nearest folder upward with a lab in it."""
+    """Returns the named folder, else `$FILMROOM_LAB`, else the nearest lab at or above here."""
     if chosen := named or os.environ.get("FILMROOM_LAB"):
         return Path(chosen).expanduser().resolve()
     here = Path.cwd()

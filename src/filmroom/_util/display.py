@@ -1,4 +1,4 @@
-"""Results as tables, for a terminal or a notebook. Names and chat from strangers stay text."""
+"""Showing results as tables in a terminal or a notebook, with untrusted text escaped."""
 
 import html
 import re
@@ -11,11 +11,12 @@ _MOST_ROWS, _MOST_NOTES = 20, 5
 
 
 def safe(text: object) -> str:
+    """Returns the text with its control characters escaped, apart from newlines."""
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], str(text))
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:
-    """Aligned columns, never cut, so that ids survive a pipe. Numbers go to the right."""
+    """Returns the lines of an aligned table. No cell is cut, so that an id can be copied whole."""
     cells = [
         ["-" if cell is None else safe(cell).replace("\n", "\\n") for cell in row]
         for row in (header, *rows)
@@ -29,7 +30,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:
 
 
 class Summary(NamedTuple):
-    """A result in short: a line, a table, and notes."""
+    """The short form of a result: a title, a table, and notes."""
 
     title: str
     header: Sequence[str] = ()
@@ -46,7 +47,7 @@ class Summary(NamedTuple):
 
 
 class Displayed:
-    """A result that shows its `summary`, and not its every field. Declare it with `repr=False`."""
+    """The base of a result that prints as its `summary`. Give its dataclass `repr=False`."""
 
     def summary(self) -> Summary:
         raise NotImplementedError

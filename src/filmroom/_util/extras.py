@@ -1,4 +1,4 @@
-"""Libraries that only some labs need."""
+"""Importing optional dependencies."""
 
 from importlib import import_module
 from importlib.util import find_spec
@@ -16,7 +16,7 @@ def require_extra(module: str, extra: str) -> ModuleType:
 
 
 def check_extra(package: str, extra: str) -> None:
-    """The same check without the import, for a package that another process will load."""
+    """Checks that an extra's package is installed, without importing it."""
     if find_spec(package) is None:
         raise _missing(package, extra)
 

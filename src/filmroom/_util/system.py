@@ -1,4 +1,4 @@
-"""What filmroom needs of the machine that it runs on."""
+"""Checks on the machine that filmroom runs on, and warnings that are given only once."""
 
 import logging
 import re
@@ -15,6 +15,7 @@ _NETWORKED = re.compile(
 
 
 def require_posix() -> None:
+    """Raises `FilmroomError` on Windows."""
     if sys.platform == "win32":
         raise FilmroomError(
             "filmroom runs on Linux and macOS. On Windows, install it in WSL, and keep the lab in "
@@ -23,7 +24,7 @@ def require_posix() -> None:
 
 
 def network_file_system(path: Path) -> str | None:
-    """The kind of network file system that a path is on, if it is on one. Only Linux says."""
+    """Returns the kind of network file system that a path is on, if any. Linux only."""
     mounts = (
         [line.split() for line in _MOUNTS.read_text(errors="replace").splitlines()]
         if _MOUNTS.exists()
@@ -36,6 +37,7 @@ def network_file_system(path: Path) -> str | None:
 
 
 def unsafe_store_warning(database: Path) -> str | None:
+    """Returns a warning if a SQLite file is on a network file system."""
     if kind := network_file_system(database):
         return (
             f"The lab's store is on a network file system ({kind}), where SQLite can be corrupted. "
@@ -46,5 +48,5 @@ def unsafe_store_warning(database: Path) -> str | None:
 
 @cache
 def tell_once(notice: str) -> None:
-    """Logs a warning, unless this process has already."""
+    """Logs a warning, unless this process has already logged the same one."""
     logging.getLogger("filmroom").warning(notice)

@@ -1,4 +1,4 @@
-"""Where a watch stands, in the file format of the official CLI."""
+"""The saved progress of a watch, in the file format of the official CLI."""
 
 import time
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ _STALE_SECONDS = 5
 
 @dataclass(frozen=True)
 class Watched:
-    """The last that was heard of an episode. A removed one has the status `removed`."""
+    """An episode's last known state. A removed one has the status `removed`."""
 
     revision: int
     status: str
@@ -47,18 +47,18 @@ class WatchState(BaseModel):
     more_cursors: dict[int, str] = {}
 
     def cursor_of(self, group: int) -> str | None:
-        """Where a group of batches stands."""
+        """Returns the feed's cursor for a group of batches."""
         return self.more_cursors.get(group) if group else self.cursor
 
     def advance(self, group: int, cursor: str) -> None:
-        """Moves a group of batches on."""
+        """Sets the feed's cursor for a group of batches."""
         if group:
             self.more_cursors[group] = cursor
         else:
             self.cursor = cursor
 
     def blank(self) -> "WatchState":
-        """The same selection with no progress."""
+        """Returns the same selection with no progress."""
         return WatchState(**{name: getattr(self, name) for name in _SELECTION})
 
 
@@ -76,7 +76,7 @@ class Checkpoint:
         self._saved_at = float("-inf")
 
     def load(self, wanted: WatchState) -> WatchState | None:
-        """The saved state, `wanted` if there is no file yet, or None if the file is torn.
+        """Returns the saved state, `wanted` if there is no file, or None if it is half written.
 
         Raises:
             InputError: The file is for another selection, or is no checkpoint at all.
@@ -101,7 +101,7 @@ class Checkpoint:
         return saved
 
     def note(self, state: WatchState, changes: int) -> None:
-        """Hears that a page was dealt with, and saves if that is due."""
+        """Counts the changes in a page that was handled, and saves if a save is due."""
         self._unsaved_changes += changes
         enough = self._unsaved_changes >= max(1, _SHARE_CHANGED * len(state.episodes))
         if enough or time.monotonic() - self._saved_at >= _STALE_SECONDS:

@@ -20,8 +20,8 @@ from filmroom.wire.episodes import BulkEntry, ChangePage, EpisodeRow
 
 UNPACKED_NAME = "episodes"
 
-_WORTH_A_BATCH_READ = 10
-_WAVE = 200
+_FEWEST_FOR_A_BATCH_READ = 10
+_EPISODES_AT_ONCE = 200
 _REPLICA_LAG_SECONDS = 2
 _UNKNOWN = "it is unknown or private"
 
@@ -50,23 +50,26 @@ def collect(
     """Turns batches or episodes into one folder per episode, like `LocalPlatform.export`.
 
     Batches are followed to their end, with a new snapshot whenever the feed needs one. Episodes
-    named by their own ids are taken as they stand. Failed episodes are collected too. Calling
+    named by their own ids are not waited for. Failed episodes are collected too. Calling
     again with the same directory fetches only what is missing.
 
     Args:
         platform: Where they play. A local one needs a worker meanwhile: see `working`.
         ids: Any number of batch ids, or of episode ids.
         directory: The download folder. Episodes appear in its `episodes/<episode id>`.
-        on_episodes: Gets the folders of each wave of finished episodes, in the calling thread.
+        on_episodes: Is called with the folders of newly finished episodes, in the calling thread.
         include: The categories to fetch.
         skip: Episodes that the caller already has.
-        concurrency: How many files to move at once.
+        concurrency: How many files to download at once.
         timeout: The most seconds to wait for batches.
-        on_progress: Hears how many files are dealt with, and how many are known so far.
-        on_notice: Hears of trouble that is got over.
+        on_progress: Is called with the number of files done, and the number known so far.
+        on_notice: Is called with a sentence about each problem that is recovered from.
+
+    Returns:
+        The episodes' folders, and the reason for each selected id that has none.
 
     Raises:
-        DeadlineError: The time ran out. The waves before it were delivered.
+        DeadlineError: The time ran out. `on_episodes` has had the episodes that ended before.
     """
     collected = Collected()
     selected = select(ids)
@@ -81,10 +84,10 @@ def collect(
             played = [entry for entry in wanted if entry.status in ("completed", "failed")]
             collected.missing |= {entry.id: f"it is {entry.status}" for entry in wanted}
             tried.update((entry.id, entry) for entry in played)
-            for start in range(0, len(played), _WAVE):
-                wave = played[start : start + _WAVE]
-                download = downloader.fetch([entry.id for entry in wave])
-                if folders := _unpack_wave(wave, download, rows, directory, collected):
+            for start in range(0, len(played), _EPISODES_AT_ONCE):
+                group = played[start : start + _EPISODES_AT_ONCE]
+                download = downloader.fetch([entry.id for entry in group])
+                if folders := _unpack_episodes(group, download, rows, directory, collected):
                     on_episodes(folders)
 
         if not selected[0].startswith(BATCH_PREFIX):
@@ -109,7 +112,7 @@ def fetch_as_played(
 ) -> bool:
     """Fetches each episode's files as it ends. Returns whether all ended before the time-out.
 
-    Unknown batches are passed over. A `fetch` of the batches afterwards tells what is missing.
+    Unknown batches are skipped. A `fetch` of the batches afterwards tells what is missing.
     """
 
     def fetch(entries: list[BulkEntry]) -> None:
@@ -137,18 +140,18 @@ def _follow(
     `on_sealed` gets each episode once when it has ended and is sealed, and again only if it is
     played again.
     """
-    told: dict[str, tuple[int, str]] = {}
+    reported: dict[str, tuple[int, str]] = {}
 
     def on_page(page: ChangePage) -> None:
         sealed = []
         for change in page.entries:
-            entry, earlier = change.episode, told.get(change.id)
+            entry, earlier = change.episode, reported.get(change.id)
             if entry is None or (earlier and change.revision < earlier[0]):
                 continue
             if entry.status not in FINAL_STATUSES or entry.evidence_state != "sealed":
-                told.pop(change.id, None)
+                reported.pop(change.id, None)
                 continue
-            told[change.id] = (change.revision, entry.status)
+            reported[change.id] = (change.revision, entry.status)
             if earlier is None or earlier[1] != entry.status:
                 sealed.append(entry)
         if sealed:
@@ -172,7 +175,7 @@ def unpack_download(
     """Makes `directory/episodes/<episode id>` for each played episode whose files all came."""
     collected = Collected()
     played = [entry for entry in entries if entry.status in ("completed", "failed")]
-    _unpack_wave(played, download, _Rows(platform), directory, collected)
+    _unpack_episodes(played, download, _Rows(platform), directory, collected)
     return collected
 
 
@@ -181,9 +184,9 @@ def _unknown_batches(platform: Platform, batch_ids: Sequence[str]) -> list[str]:
         pages = (platform.episodes(group, limit=1) for group in in_groups(ids))
         return [each for page in pages for each in page.unavailable_ids]
 
-    if suspects := unknown(batch_ids):
-        time.sleep(_REPLICA_LAG_SECONDS)  # The hosted service can lose sight of a new batch.
-    return unknown(suspects)
+    if unlisted := unknown(batch_ids):
+        time.sleep(_REPLICA_LAG_SECONDS)  # The hosted service can be slow to list a new batch.
+    return unknown(unlisted)
 
 
 class _Rows:
@@ -191,25 +194,25 @@ class _Rows:
 
     def __init__(self, platform: Platform) -> None:
         self._platform = platform
-        self._spare: dict[str, EpisodeRow] = {}
+        self._prefetched: dict[str, EpisodeRow] = {}
 
-    def expect(self, entries: Iterable[BulkEntry]) -> None:
+    def prefetch(self, entries: Iterable[BulkEntry]) -> None:
         needed: dict[str | None, int] = defaultdict(int)
         for entry in entries:
-            needed[entry.experience_request_id] += entry.id not in self._spare
+            needed[entry.experience_request_id] += entry.id not in self._prefetched
         for batch_id, count in needed.items():
-            if batch_id and count >= _WORTH_A_BATCH_READ:
+            if batch_id and count >= _FEWEST_FOR_A_BATCH_READ:
                 rows = self._platform.batch(batch_id).episodes
-                self._spare |= {row.id: row for row in rows if row.status in FINAL_STATUSES}
+                self._prefetched |= {row.id: row for row in rows if row.status in FINAL_STATUSES}
 
     def take(self, entry: BulkEntry) -> EpisodeRow:
-        row = self._spare.pop(entry.id, None)
+        row = self._prefetched.pop(entry.id, None)
         if row is None or row.status != entry.status:
             row = self._platform.episode(entry.id)
         return row.model_copy(update={"experience_request_id": entry.experience_request_id})
 
 
-def _unpack_wave(
+def _unpack_episodes(
     entries: Sequence[BulkEntry],
     download: Download,
     rows: _Rows,
@@ -219,7 +222,7 @@ def _unpack_wave(
     files: dict[str, list[DownloadedFile]] = defaultdict(list)
     for file in download.files:
         files[file.receipt.episode_request_id].append(file)
-    rows.expect(entries)
+    rows.prefetch(entries)
     folders = []
     for entry in entries:
         # What is `unavailable` will never come, so the episode is worth having without it.

@@ -21,11 +21,11 @@ from filmroom.wire.base import MAX_PAGE
 
 MAX_CONCURRENCY = 16
 
-_FRUITLESS_REFRESHES = 3
+_MOST_FAILED_REFRESHES = 3
 
 
 class DownloadedFile(NamedTuple):
-    """A file's receipt, with what receipts leave out. `problem` says why it failed."""
+    """The outcome of one file's download. `problem` says why it failed, if it did."""
 
     category: Category
     seat: int | None
@@ -40,7 +40,7 @@ class DownloadedFile(NamedTuple):
 
 @dataclass
 class Download:
-    """What a download brought, and which selected ids are unknown or hidden."""
+    """The files of a download, and which selected ids are unknown or hidden."""
 
     files: list[DownloadedFile] = field(default_factory=list)
     unavailable_ids: list[str] = field(default_factory=list)
@@ -52,18 +52,18 @@ class Download:
 
 
 class Downloader:
-    """Holds a download folder, as a context manager, for any number of `fetch` calls.
+    """Locks a download folder, as a context manager, for any number of `fetch` calls.
 
     A file that is already there is checked against its hash and not fetched again. Each file is
-    recorded as it lands, so an error or a kill loses nothing.
+    recorded as it arrives, so an error or a kill loses nothing.
 
     Args:
         platform: Where the files are.
-        directory: The folder. One process at a time may hold it.
+        directory: The folder. One process at a time may use it.
         include: The categories to fetch.
         agents: Narrows the player categories to these seats.
-        concurrency: How many files to move at once.
-        on_progress: Hears how many files are dealt with, and how many are known so far.
+        concurrency: How many files to download at once.
+        on_progress: Is called with the number of files done, and the number known so far.
     """
 
     def __init__(
@@ -91,7 +91,7 @@ class Downloader:
 
     @property
     def receipts(self) -> Path:
-        """The log of receipts."""
+        """The path of the log that records each file's outcome."""
         return self.directory / LOG_NAME
 
     def __enter__(self) -> Self:
@@ -117,19 +117,19 @@ class Downloader:
         try:
             self._log.close()
             if kind is None:
-                self._transfers.sweep(self._resumable)
+                self._transfers.remove_partials(self._resumable)
         finally:
             self._lock.release()
 
     def fetch(self, ids: Sequence[str]) -> Download:
         """Fetches the files of any number of batches, or of episodes."""
         download = Download()
-        stale = self._move(self._list(ids, download), download)
-        fruitless = 0
-        while stale and fruitless < _FRUITLESS_REFRESHES:
+        stale = self._download(self._list(ids, download), download)
+        failed_refreshes = 0
+        while stale and failed_refreshes < _MOST_FAILED_REFRESHES:
             before = len(stale)
-            stale = self._move(self._refreshed(stale, download), download)
-            fruitless = 0 if len(stale) < before else fruitless + 1
+            stale = self._download(self._refreshed(stale, download), download)
+            failed_refreshes = 0 if len(stale) < before else failed_refreshes + 1
         for entry, error in stale.values():
             self._fail(entry, error, download)
         return download
@@ -156,11 +156,11 @@ class Downloader:
         for entry, error in wanted.values():
             self._fail(entry, error, download)
 
-    def _move(self, entries: Iterable[ManifestEntry], download: Download) -> "_Stale":
-        """Deals with each entry, and returns those whose link has gone stale."""
+    def _download(self, entries: Iterable[ManifestEntry], download: Download) -> "_Stale":
+        """Downloads each entry, and returns those whose link no longer works."""
         stale: _Stale = {}
 
-        def move(entry: ManifestEntry) -> None:
+        def download_one(entry: ManifestEntry) -> None:
             if entry.state != "ready":
                 self._record(entry, receipt_for(entry, entry.state), download)
                 return
@@ -174,7 +174,7 @@ class Downloader:
             else:
                 self._record(entry, receipt, download)
 
-        _in_threads(move, entries, self._concurrency)
+        _in_threads(download_one, entries, self._concurrency)
         return stale
 
     def _fail(self, entry: ManifestEntry, error: TransferError, download: Download) -> None:
@@ -195,9 +195,9 @@ _Stale = dict[str, tuple[ManifestEntry, TransferError]]
 
 
 def _in_threads(
-    move: Callable[[ManifestEntry], None], entries: Iterable[ManifestEntry], threads: int
+    download_one: Callable[[ManifestEntry], None], entries: Iterable[ManifestEntry], threads: int
 ) -> None:
-    """Moves entries through one queue, so that a slow file holds up only its own thread.
+    """Passes entries through one queue, so that a slow file holds up only its own thread.
 
     The queue holds one page, which keeps links from expiring while they wait. The threads are
     daemons, unlike an executor's, so that Ctrl-C does not wait for a stalled read.
@@ -209,7 +209,7 @@ def _in_threads(
         while (entry := waiting.get()) is not None:
             try:
                 if not errors:
-                    move(entry)
+                    download_one(entry)
             except BaseException as error:
                 errors.append(error)
 

@@ -1,4 +1,4 @@
-"""The index of a download folder: whose file is whose, for programs and for people."""
+"""The index of a download folder: each episode's and seat's files, as JSON lines and HTML."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -59,13 +59,13 @@ class IndexedEpisode(BulkEntry):
 def write_index(
     directory: Path, entries: Iterable[BulkEntry], files: Iterable[DownloadedFile]
 ) -> Path:
-    """Adds episodes and their files to the index of a folder that the caller holds.
+    """Adds episodes and their files to the index of a folder that the caller has locked.
 
     Returns:
         The page to open in a browser.
     """
-    for draft_of_a_killed_run in directory.glob(".evidence-index.*.tmp"):
-        draft_of_a_killed_run.unlink()
+    for leftover in directory.glob(".evidence-index.*.tmp"):
+        leftover.unlink()
     episodes = _read(directory / EPISODES_NAME)
     for entry in entries:
         earlier = episodes[entry.id].files if entry.id in episodes else []

@@ -23,7 +23,7 @@ _COPY_NAMES: dict[Category, str] = {
 
 
 def own_seats(platform: Platform, episode_id: str) -> list[int]:
-    """The seats whose policy the user owns. Staff may read more seats than they own."""
+    """Returns the seats whose policy the user owns. Staff may read more seats than they own."""
     seated = {
         seat.position: (seat.label, seat.policy_version_id)
         for seat in platform.episode(episode_id).participants
@@ -37,7 +37,7 @@ def own_seats(platform: Platform, episode_id: str) -> list[int]:
 
 
 def copy_name(episode_id: str, category: Category, seat: int | None) -> str:
-    """What a log or artifact is called outside its episode's folder."""
+    """Returns the name of a log or artifact outside its episode's folder."""
     if not is_plain_name(episode_id):
         raise InputError(f"{episode_id!r} is not an episode id.")
     return f"{episode_id}-{_COPY_NAMES[category].format(seat=seat)}"
@@ -51,9 +51,12 @@ def download_logs(
     directory: Path,
     output: Path | None = None,
 ) -> tuple[Download, Path]:
-    """Copies logs and artifacts into a folder as stored. Also returns the log of receipts.
+    """Copies logs and artifacts into a folder as they are stored.
 
     `output` takes the place of the copy of the first category in `include`.
+
+    Returns:
+        The download, and the path of the log that records each file's outcome.
     """
     with Downloader(platform, directory / ".downloads", include, agents=agents) as downloader:
         download = downloader.fetch([episode_id])

@@ -1,4 +1,4 @@
-"""`manifest.jsonl`: the log of what became of each file in a download folder."""
+"""`manifest.jsonl`: one line, which the official CLI calls a receipt, for each downloaded file."""
 
 import threading
 from pathlib import Path
@@ -17,7 +17,7 @@ AnyReceipt = Receipt | SelectorReceipt
 class ReceiptLog:
     """Appends each receipt as it comes, unless the log already says the same.
 
-    Opening it mends it: lines that are not receipts, such as one torn by a kill, are moved to
+    Opening it repairs it: lines that are not receipts, such as one cut by a kill, are moved to
     `manifest.jsonl.damaged`. Any thread may add.
     """
 
@@ -26,16 +26,16 @@ class ReceiptLog:
         self._current: dict[str, AnyReceipt] = {}
         self._lock = threading.Lock()
         if path.exists():
-            self._read_and_mend(path)
+            self._read_and_repair(path)
         self._file = path.open("ab")
 
     def current(self, artifact_id: str) -> Receipt | None:
-        """The last receipt of a file."""
+        """Returns the last receipt of a file."""
         receipt = self._current.get(artifact_id)
         return receipt if isinstance(receipt, Receipt) else None
 
     def add(self, receipt: AnyReceipt) -> None:
-        """Writes a receipt through to the system, so that a kill cannot lose it."""
+        """Appends a receipt and flushes it, so that a kill cannot lose it."""
         with self._lock:
             if self._current.get(_key(receipt)) != receipt:
                 self._file.write(receipt.model_dump_json().encode() + b"\n")
@@ -47,25 +47,25 @@ class ReceiptLog:
         with self._lock:
             self._file.close()
 
-    def _read_and_mend(self, path: Path) -> None:
+    def _read_and_repair(self, path: Path) -> None:
         adapter: TypeAdapter[AnyReceipt] = TypeAdapter(
             Annotated[AnyReceipt, Field(discriminator="kind")]
         )
         data = path.read_bytes()
-        sound, damaged = [], []
+        valid, damaged = [], []
         for line in data.splitlines():
             try:
                 receipt = adapter.validate_json(line)
             except ValidationError:
                 damaged.append(line + b"\n")
             else:
-                sound.append(line + b"\n")
+                valid.append(line + b"\n")
                 self._current[_key(receipt)] = receipt
         if damaged:
             with path.with_name(f"{LOG_NAME}.damaged").open("ab") as aside:
                 aside.writelines(damaged)
-        if (mended := b"".join(sound)) != data:
-            write_atomically(path, mended)
+        if (repaired := b"".join(valid)) != data:
+            write_atomically(path, repaired)
 
 
 def _key(receipt: AnyReceipt) -> str:

@@ -94,9 +94,9 @@ def _docker_command(manifest: Mapping[str, Any], folder: Path, port: int) -> lis
     image, run = runnable.get("image"), runnable.get("run") or []
     has_image = isinstance(image, str) and image[:1].isalnum() and isinstance(run, list)
     if not has_image or shutil.which("docker") is None:
-        lacking = "Docker is not installed" if has_image else "it names no image"
+        reason = "Docker is not installed" if has_image else "it names no image"
         raise FilmroomError(
-            f"This game declares no replay viewer, and its replay mode cannot start: {lacking}.\n"
+            f"This game declares no replay viewer, and its replay mode cannot start: {reason}.\n"
             "Give --replay-command, the command that starts the game's server on this machine."
         )
     settings = {

@@ -1,4 +1,4 @@
-"""Reads that take any number of ids, where a platform takes fifty."""
+"""Reading any number of batches or episodes, although one request may name only fifty."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
@@ -13,7 +13,7 @@ from filmroom.wire.episodes import BulkPage, EpisodeSummary, EpisodeView, Summar
 
 
 def select(ids: Iterable[str], *, batches_only: bool = False) -> list[str]:
-    """The ids without repeats, sorted, once they are known to be of one kind."""
+    """Returns the ids sorted and without repeats. Raises `InputError` unless they are one kind."""
     selected = sorted(set(ids))
     prefix = common_prefix(selected)
     if batches_only and prefix != BATCH_PREFIX:
@@ -24,7 +24,7 @@ def select(ids: Iterable[str], *, batches_only: bool = False) -> list[str]:
 
 
 def in_groups(ids: Sequence[str]) -> list[Sequence[str]]:
-    """The ids, as many at a time as one request may name."""
+    """Returns the ids in groups of as many as one request may name."""
     return [ids[start : start + MAX_IDS] for start in range(0, len(ids), MAX_IDS)]
 
 
@@ -37,7 +37,7 @@ def episode_pages(
     limit: int = MAX_PAGE,
     cursor: str | None = None,
 ) -> Iterator[BulkPage]:
-    """The pages of the selected episodes, from a cursor on.
+    """Yields the pages of the selected episodes, from a cursor on.
 
     Up to fifty ids, cursors are the platform's own. Beyond that they also hold a group's number.
     """
@@ -71,7 +71,7 @@ def manifest_pages(
     agents: Sequence[int] = (),
     deadline: float | None = None,
 ) -> Iterator[ManifestPage]:
-    """Every page of the selected episodes' files, each asked for only when it is wanted."""
+    """Yields every page of the selected episodes' files. Each is requested only when needed."""
     for group in in_groups(ids):
         cursor = None
         while True:
@@ -91,7 +91,7 @@ def league_pages(
     limit: int = 100,
     cursor: str | None = None,
 ) -> Iterator[SummaryPage]:
-    """The pages of a policy version's episodes or of a round's, from a cursor on."""
+    """Yields the pages of a policy version's episodes or of a round's, from a cursor on."""
     if policy is not None and round_id is None:
         read = partial(platform.policy_episodes, platform.policy_version_id(policy))
     elif round_id is not None and policy is None:
@@ -108,7 +108,7 @@ def league_pages(
 def league_episodes(
     platform: Platform, *, policy: str | None = None, round_id: str | None = None
 ) -> Iterator[EpisodeSummary]:
-    """A policy version's episodes or a round's, the newest first. Pages are read as needed."""
+    """Yields a policy version's episodes or a round's, the newest first."""
     for page in league_pages(platform, policy=policy, round_id=round_id):
         yield from page.entries
 

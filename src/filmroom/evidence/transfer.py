@@ -1,4 +1,4 @@
-"""Bringing one file into a download folder, checked and in the official layout."""
+"""Downloading and verifying one file, into the official CLI's folder layout."""
 
 import hashlib
 import json
@@ -18,17 +18,17 @@ _RECEIPT_NAME = "download.json"
 _PARTIAL_FOLDER = ".partial"
 _OFFICIAL_DRAFT = re.compile(r"tmp[a-z0-9_]{8}")
 _MD5_ETAG = re.compile(r'"?([0-9a-f]{32})"?')
-_READINGS = 3
+_ATTEMPTS = 3
 
 
 def is_plain_name(name: str) -> bool:
-    """Whether a name from a server is exactly one harmless step of a path."""
+    """Whether a name from a server is safe to use as one component of a path."""
     plain = name.isprintable() and not {"/", "\\"} & set(name)
     return plain and name not in ("", ".", "..") and len(name.encode()) <= 200
 
 
 def receipt_for(entry: ManifestEntry, state: ReceiptState, status: int | None = None) -> Receipt:
-    """A receipt that names the entry's file, and holds no address."""
+    """Returns a receipt for an entry's file. It leaves out the URL, which may be signed."""
     return Receipt(
         episode_request_id=entry.episode_request_id,
         artifact_id=entry.artifact_id,
@@ -41,15 +41,15 @@ def receipt_for(entry: ManifestEntry, state: ReceiptState, status: int | None = 
 
 
 def folder_name(entry: ManifestEntry) -> str:
-    """The folder of one version of one file."""
+    """Returns the folder name for one version of one file."""
     return hashlib.sha256(f"{entry.artifact_id}:{entry.version}".encode()).hexdigest()
 
 
 class Transfers:
     """Fetches ready entries. Threads may fetch different entries at once.
 
-    A file grows in `.partial/` under a name that pins its version, so a later run can go on
-    from any kill. Nothing is synced to disk: each run checks every file against its hash.
+    A file grows in `.partial/` under a name that pins its version, so a later run can resume
+    after a kill. Nothing is synced to disk: each run checks every file against its hash.
     """
 
     def __init__(self, platform: Platform, directory: Path) -> None:
@@ -59,22 +59,22 @@ class Transfers:
         self._etags_are_hashes = True
 
     def fetch(self, entry: ManifestEntry, logged: Receipt | None) -> Receipt:
-        """The receipt of a ready entry's file, which is fetched unless it is here and sound.
+        """Fetches a ready entry's file, unless an intact copy is here, and returns its receipt.
 
         Args:
             entry: The file.
-            logged: Its last receipt in the log, which stands in for a damaged one beside it.
+            logged: Its last receipt in the log, used if the receipt beside the file is damaged.
 
         Raises:
-            TransferError: The file could not be had.
+            TransferError: The file could not be downloaded.
         """
         if not is_plain_name(entry.filename) or entry.filename.lower() == _RECEIPT_NAME:
             raise TransferError(f"The server names a file {entry.filename!r}, which is not safe.")
         if entry.version is None or (entry.inline_json is None and entry.size is None):
             raise TransferError(f"The manifest lacks the version or size of {entry.filename}.")
         folder = self._directory / folder_name(entry)
-        if folder.exists() and (sound := self._verified(entry, folder, logged)):
-            return sound
+        if folder.exists() and (intact := self._verified(entry, folder, logged)):
+            return intact
         self._partials.mkdir(exist_ok=True)
         partial = self._partials / folder.name
         receipt = _completed(entry, *self._fetch_checked(entry, partial))
@@ -83,8 +83,8 @@ class Transfers:
         self._write_receipt(folder, receipt)
         return receipt
 
-    def sweep(self, keep: Collection[str]) -> None:
-        """Removes the partial files, but for those of the named folders that hold something."""
+    def remove_partials(self, keep: Collection[str]) -> None:
+        """Removes the partial files, except those that are named in `keep` and are not empty."""
         if self._partials.is_dir():
             for partial in self._partials.iterdir():
                 if partial.name not in keep or not partial.stat().st_size:
@@ -115,7 +115,7 @@ class Transfers:
     def _fetch_checked(self, entry: ManifestEntry, partial: Path) -> tuple[int, str]:
         """Fills the partial file with bytes that pass every check the manifest allows."""
         earlier = None
-        for _ in range(_READINGS):
+        for _ in range(_ATTEMPTS):
             size, sha256 = self._fill(entry, partial)
             if entry.inline_json is not None:
                 return size, sha256
@@ -123,7 +123,7 @@ class Transfers:
                 if entry.sha256 or self._fits_etag(entry, partial):
                     return size, sha256
                 if sha256 == earlier:
-                    # Two readings agree, so this store's tags only look like hashes.
+                    # Two downloads agree, so this store's ETags only look like hashes.
                     self._etags_are_hashes = False
                     return size, sha256
             earlier = sha256

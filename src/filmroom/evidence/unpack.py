@@ -1,4 +1,4 @@
-"""From a download's hash-named folders to one plain folder per episode."""
+"""Turning a download's hash-named folders into one plain folder per episode."""
 
 import os
 import shutil
@@ -39,12 +39,12 @@ def unpack(row: EpisodeRow, files: Iterable[DownloadedFile], directory: Path, in
 
 
 def decode(source: Path, encoding: str, target: Path) -> None:
-    """Writes a stored file's plain bytes. On an error nothing is left at `target`."""
+    """Writes a stored file's uncompressed bytes. On an error nothing is left at `target`."""
     if encoding == "identity":
         shutil.copyfile(source, target)
         return
     if encoding not in _COMPRESSED:
-        raise FilmroomError(f"{source} is stored as {encoding!r}, which filmroom cannot undo.")
+        raise FilmroomError(f"{source} is stored as {encoding!r}, which filmroom cannot decode.")
     try:
         with source.open("rb") as packed, target.open("wb") as plain:
             plain.writelines(inflate_stream(packed, source, MAX_DECODED_BYTES))

@@ -41,7 +41,7 @@ class WatchResult:
     Attributes:
         batches: The status of each batch.
         episodes: How many episodes ended with each status. Removed ones are left out.
-        evidence_unavailable: Some of the evidence that was waited for cannot be had.
+        evidence_unavailable: Some of the evidence that was waited for is unavailable.
     """
 
     batches: dict[str, str]
@@ -76,18 +76,21 @@ def watch(
     Args:
         platform: Where they play.
         batch_ids: The batches.
-        on_page: Gets every page, repeats included. A page counts as dealt with, and can reach
+        on_page: Is called with every page, repeats included. A page counts as handled, and reaches
             the checkpoint, only once this has returned.
-        view: How much each entry says.
+        view: `results` adds scores, seats and errors to each entry.
         until: `evidence` also waits until the files of `include` are published.
         include: The categories to wait for.
         checkpoint: A file to resume from and to keep up to date.
         reset: Ignore what that file holds.
         renew: Take a new snapshot when the feed cannot go on, rather than raise.
         timeout: The most seconds to take.
-        on_progress: Hears how many episodes have ended, and how many are known.
-        on_notice: Hears, in a sentence, of trouble that the watch gets over by itself.
-        sleep: Does the waiting.
+        on_progress: Is called with the number of episodes that have ended, and the number known.
+        on_notice: Is called with a sentence about each problem that is recovered from.
+        sleep: Is called in place of `time.sleep`.
+
+    Returns:
+        How the batches and their episodes ended.
 
     Raises:
         DeadlineError: The time ran out. The checkpoint is current.
@@ -149,11 +152,11 @@ class _Watch:
             self._track(episode_id, episode)
 
     def _poll_until_done(self) -> WatchResult:
-        hold = False
+        long_poll = False
         while True:
             changes, began = self._changes, time.monotonic()
             try:
-                advised = max(self._drain(group, hold) for group in range(len(self._groups)))
+                advised = max(self._drain(group, long_poll) for group in range(len(self._groups)))
                 if result := self._result():
                     return result
             except FeedRestartError as error:
@@ -170,16 +173,16 @@ class _Watch:
                 self._pauses = backoff(_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS)
                 least = 0.0 if len(self._groups) == 1 else 1.0
             else:
-                # A server that held the poll has done the waiting; one that did not gets a rest.
+                # The time for which the server held the poll counts towards the pause.
                 least = next(self._pauses) - (time.monotonic() - began)
-            if hold:
+            if long_poll:
                 self._pause(max(with_jitter(advised), least))
-            hold = True
+            long_poll = True
 
-    def _drain(self, group: int, hold: bool) -> int:
+    def _drain(self, group: int, long_poll: bool) -> int:
         """Reads a group's pages until no more wait. Returns the seconds that it asks to pause."""
-        # Holding one group's poll would keep the others' news waiting.
-        wait = MAX_WAIT_SECONDS if hold and len(self._groups) == 1 else 0
+        # A long poll for one group would delay the changes of the others.
+        wait = MAX_WAIT_SECONDS if long_poll and len(self._groups) == 1 else 0
         while True:
             cursor = self.state.cursor_of(group)
             page = self._ask(group, cursor, min(wait, self._time_left()))
@@ -214,7 +217,7 @@ class _Watch:
         return page
 
     def _apply(self, change: EpisodeChange) -> bool:
-        """Takes in one entry, and says whether it was news."""
+        """Records one entry, and returns whether it changed anything."""
         known = self.state.episodes.get(change.id)
         if known and change.revision < known.revision:
             return False

@@ -1,4 +1,8 @@
-"""A process that runs one of filmroom's modules and talks to its parent over a connection."""
+"""A process that runs one of filmroom's modules and talks to its parent over a connection.
+
+Other people's programs need a `Supervisor`. These modules end themselves when the parent dies,
+which lets Ray shut down in order, and a worker's own supervisors finish their cleaning up.
+"""
 
 import os
 import socket
@@ -30,7 +34,7 @@ class Child:
     def __init__(self, module: str, environment: Mapping[str, str]) -> None:
         self.connection, theirs = Pipe()
         self._stderr = tempfile.TemporaryFile("a+b")  # noqa: SIM115, closed by `end`
-        self.last_words = ""
+        self.stderr_tail = ""
         lifeline, self._lifeline = Pipe(duplex=False)
         with theirs, lifeline:
             descriptors = [theirs.fileno(), lifeline.fileno()]
@@ -52,20 +56,20 @@ class Child:
     def fileno(self) -> int:
         return self.connection.fileno()
 
-    def forget_stderr(self) -> None:
+    def clear_stderr(self) -> None:
         self._stderr.truncate(0)
 
-    def hang_up(self) -> None:
-        # Closing alone would not be heard while another thread is reading.
+    def disconnect(self) -> None:
+        # Closing alone would not reach the child while another thread is reading.
         with suppress(OSError), socket.socket(fileno=os.dup(self.fileno())) as line:
             line.shutdown(socket.SHUT_RDWR)
 
     def end(self, grace_seconds: float = 0) -> int:
-        """Hangs up, kills the process if it outlasts the grace, and gives its exit code.
+        """Disconnects, kills the process after the grace period, and returns its exit code.
 
-        `last_words` is then the end of what it wrote to its stderr.
+        `stderr_tail` is then the end of what it wrote to its stderr.
         """
-        self.hang_up()
+        self.disconnect()
         self.connection.close()
         try:
             return self.process.wait(grace_seconds)
@@ -77,4 +81,4 @@ class Child:
             if not self._stderr.closed:
                 with self._stderr as written:
                     written.seek(max(written.seek(0, os.SEEK_END) - _LAST_BYTES, 0))
-                    self.last_words = written.read().decode(errors="replace")
+                    self.stderr_tail = written.read().decode(errors="replace")

@@ -15,10 +15,10 @@ from filmroom._util.system import tell_once
 from filmroom.executors.child import Child
 from filmroom.executors.protocol import Failure, Job, Result
 
-_DYING_SECONDS = 1
-_TIDYING_SECONDS = 10  # for an idle worker to end the players that it keeps
+_EXIT_SECONDS = 1
+_CLEANUP_SECONDS = 10  # for an idle worker to end the players that it keeps
 _WORKER_ENVIRONMENT = {
-    "PYTHONHASHSEED": "0",  # so that a policy's sets of text iterate alike in every run
+    "PYTHONHASHSEED": "0",  # so that a policy's sets of strings iterate alike in every run
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "ARROW_DEFAULT_MEMORY_POOL": "system",  # Arrow's own keeps what it has freed
@@ -26,16 +26,16 @@ _WORKER_ENVIRONMENT = {
 
 
 def usable_cores() -> int:
-    """The cores that this process may run on."""
+    """Returns the number of cores that this process may run on."""
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
 
 
 class ProcessPool:
-    """Workers start when first needed and are kept. Each dies with its parent, even mid-job.
+    """An `Executor` whose workers start when first needed, and die with this process.
 
-    One whose memory a job has filled is replaced, so that the next job does not pay for it.
+    Workers are reused, but one that a job has left low on memory is replaced.
     """
 
     def __init__(
@@ -53,7 +53,7 @@ class ProcessPool:
         waiting = deque(enumerate(jobs))
         busy: dict[Child, int] = {}
 
-        def hand_out() -> None:
+        def dispatch() -> None:
             while waiting and len(busy) < self.workers:
                 worker = self._free_worker()
                 busy[worker], job = waiting.popleft()
@@ -62,7 +62,7 @@ class ProcessPool:
 
         with self._one_map:
             try:
-                hand_out()
+                dispatch()
                 while busy:
                     worker: Child = wait(list(busy))[0]  # type: ignore[arg-type,assignment]
                     try:
@@ -70,24 +70,24 @@ class ProcessPool:
                         if isinstance(message, str):
                             tell_once(message)  # something that the worker has logged
                             continue
-                        result, is_full = message
-                        self._take_back(worker, is_full)
+                        result, is_low_on_memory = message
+                        self._release(worker, is_low_on_memory)
                     except (EOFError, OSError):
-                        code = worker.end(_DYING_SECONDS)
+                        code = worker.end(_EXIT_SECONDS)
                         cause = f"its process ended with code {code}"
-                        result = Failure(cause, lost=True, traceback=worker.last_words)
+                        result = Failure(cause, lost=True, traceback=worker.stderr_tail)
                     index = busy.pop(worker)
-                    hand_out()  # first, so that no core waits while the caller works
+                    dispatch()  # first, so that no core waits while the caller works
                     yield index, result
             finally:
                 for worker in busy:
                     worker.end()
 
-    def _take_back(self, worker: Child, is_full: bool) -> None:
-        if is_full:
-            worker.end(_TIDYING_SECONDS)
+    def _release(self, worker: Child, is_low_on_memory: bool) -> None:
+        if is_low_on_memory:
+            worker.end(_CLEANUP_SECONDS)
         else:
-            worker.forget_stderr()
+            worker.clear_stderr()
             self._idle.append(worker)
 
     def _free_worker(self) -> Child:
@@ -100,6 +100,6 @@ class ProcessPool:
     def close(self) -> None:
         """Ends the workers. The pool starts new ones if it is used again."""
         for worker in self._idle:
-            worker.hang_up()
+            worker.disconnect()
         while self._idle:
-            self._idle.pop().end(_TIDYING_SECONDS)
+            self._idle.pop().end(_CLEANUP_SECONDS)

@@ -1,4 +1,4 @@
-"""What the rest of filmroom may ask of an executor."""
+"""The interface of an executor, and of the jobs that it runs."""
 
 import errno
 import traceback
@@ -21,7 +21,7 @@ class ExecutorError(FilmroomError):
 
 @dataclass(frozen=True)
 class Failure:
-    """Stands in for the result of a job that raised, or whose process was `lost`.
+    """The result of a job that raised, or whose process died (`lost`).
 
     Attributes:
         traceback: Where it raised, or the last that a lost process wrote to its stderr.
@@ -34,7 +34,7 @@ class Failure:
 
     @classmethod
     def of(cls, error: Exception) -> "Failure":
-        """The failure of a job that raised this."""
+        """Returns the failure of a job that raised this error."""
         no_space = isinstance(error, OSError) and error.errno in _NO_SPACE
         return cls(
             describe(error),
@@ -60,7 +60,7 @@ class Portable(Protocol):
     """A job that can run on a machine with another disk. It holds its paths as `Path` objects."""
 
     def files(self) -> JobFiles:
-        """What must go with it, and where it leaves what must come back."""
+        """Returns the files to send with the job, and the folders to bring back."""
         ...
 
 

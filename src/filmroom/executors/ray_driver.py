@@ -1,7 +1,7 @@
 """Ray's driver, as a child of `RayExecutor`. It shuts Ray down when the connection closes.
 
-In: `(address, workers)` once, then `(ticket, request)`, where no request means "abandon it".
-Out: the number of cores or why there are none, then `(ticket, answer)` as jobs end.
+In: `(address, workers)` once, then `(job_id, request)`, where no request means "abandon it".
+Out: the number of cores or why there are none, then `(job_id, answer)` as jobs end.
 """
 
 import os
@@ -39,7 +39,7 @@ def private_environment(scratch: Path) -> dict[str, str]:
 
 
 def start_private(workers: int, scratch: Path) -> Any:
-    """Starts a Ray on this machine, and gives its context. Ray must not have been imported."""
+    """Starts a Ray on this machine, and returns its context. Ray must not have been imported."""
     os.environ.update(private_environment(scratch))
     import ray
 
@@ -50,7 +50,7 @@ def start_private(workers: int, scratch: Path) -> Any:
         include_dashboard=False,
         num_cpus=workers,
         num_gpus=0,
-        resources={"TPU": 0},  # to look for one is to ask a metadata address
+        resources={"TPU": 0},  # or Ray would query a cloud metadata address for one
         object_store_memory=_OBJECT_STORE_BYTES,
         log_to_driver=False,
     )
@@ -86,13 +86,13 @@ def _relay(connection: Connection, home: str | None) -> None:
     running: dict[int, Any] = {}
     answers: SimpleQueue[tuple[int, bytes]] = SimpleQueue()
 
-    def ended(ticket: int, future: Future[bytes]) -> None:
-        running.pop(ticket, None)
+    def ended(job_id: int, future: Future[bytes]) -> None:
+        running.pop(job_id, None)
         if error := future.exception():
             failure = Failure(f"Ray lost its worker ({type(error).__name__})", lost=True)
-            answers.put((ticket, pickle.dumps(failure)))
+            answers.put((job_id, pickle.dumps(failure)))
         else:
-            answers.put((ticket, future.result()))
+            answers.put((job_id, future.result()))
 
     def answer() -> None:
         with suppress(OSError):
@@ -101,11 +101,11 @@ def _relay(connection: Connection, home: str | None) -> None:
 
     threading.Thread(target=answer, daemon=True).start()
     while True:
-        ticket, request = connection.recv()
+        job_id, request = connection.recv()
         if request is not None:
-            reference = running[ticket] = task.remote(request, home)
-            reference.future().add_done_callback(partial(ended, ticket))
-        elif (abandoned := running.get(ticket)) is not None:
+            reference = running[job_id] = task.remote(request, home)
+            reference.future().add_done_callback(partial(ended, job_id))
+        elif (abandoned := running.get(job_id)) is not None:
             ray.cancel(abandoned, force=True)
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from filmroom._util.extras import check_extra
 from filmroom.errors import FilmroomError
-from filmroom.executors import parcels
+from filmroom.executors import file_transfer
 from filmroom.executors.child import Child
 from filmroom.executors.pool import usable_cores
 from filmroom.executors.protocol import ExecutorError, Failure, Job, Portable, Result
@@ -35,7 +35,7 @@ class RayExecutor:
         self._wanted = workers or (None if address else usable_cores())
         self._driver: Child | None = None
         self._cores = 0
-        self._tickets = count()
+        self._job_ids = count()
         self._one_map = threading.RLock()
 
     @property
@@ -43,7 +43,7 @@ class RayExecutor:
         """See `Executor.workers`."""
         if not self._wanted:
             with self._one_map:
-                self._started()
+                self._ensure_started()
         return self._wanted or self._cores
 
     def map(
@@ -59,30 +59,30 @@ class RayExecutor:
         waiting = deque(enumerate(jobs))
         running: dict[int, int] = {}
 
-        def hand_out() -> None:
+        def dispatch() -> None:
             while waiting and len(running) < (self._wanted or self._cores):
                 index, job = waiting.popleft()
                 if self._address and isinstance(job, Portable):
-                    request = pickle.dumps((function, parcels.pack(job, job.files())))
+                    request = pickle.dumps((function, file_transfer.pack(job, job.files())))
                 else:
                     request = pickle.dumps((function, job))
-                running[ticket := next(self._tickets)] = index
-                self._send((ticket, request))
+                running[job_id := next(self._job_ids)] = index
+                self._send((job_id, request))
 
         with self._one_map:
-            self._started()
+            self._ensure_started()
             try:
-                hand_out()
+                dispatch()
                 while running:
-                    ticket, answer = self._receive()
-                    if ticket in running:  # else it is from a map that was abandoned
-                        index = running.pop(ticket)
-                        hand_out()
-                        yield index, _opened(answer)
+                    job_id, answer = self._receive()
+                    if job_id in running:  # else it is from a map that was abandoned
+                        index = running.pop(job_id)
+                        dispatch()
+                        yield index, _unpacked(answer)
             finally:
-                for ticket in running:
+                for job_id in running:
                     if self._driver:
-                        self._send((ticket, None))
+                        self._send((job_id, None))
 
     def close(self) -> None:
         """Leaves Ray, and ends it if it was started here. It starts anew if it is used again."""
@@ -90,7 +90,7 @@ class RayExecutor:
         if driver:
             driver.end(_STOP_SECONDS)
 
-    def _started(self) -> None:
+    def _ensure_started(self) -> None:
         if self._driver and self._driver.process.poll() is None:
             return
         self.close()
@@ -139,12 +139,12 @@ class RayExecutor:
         )
 
 
-def _opened(answer: bytes) -> Any:
+def _unpacked(answer: bytes) -> Any:
     result = pickle.loads(answer)
-    if not isinstance(result, parcels.Parcel):
+    if not isinstance(result, file_transfer.WithFiles):
         return result
     try:
-        parcels.write(result.contents)
+        file_transfer.write(result.contents)
     except OSError as error:
         return Failure.of(error)
     return result.value

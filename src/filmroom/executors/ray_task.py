@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from filmroom._util.version import VERSION
-from filmroom.executors.parcels import Parcel, run_unpacked
+from filmroom.executors.file_transfer import WithFiles, run_unpacked
 from filmroom.executors.pool import ProcessPool
 from filmroom.executors.protocol import Failure
 
@@ -24,11 +24,13 @@ def run(request: bytes, home: str | None) -> bytes:
             [(_, result)] = _pool(home).map(function, [job])
             return result
 
-        return pickle.dumps(run_unpacked(job, in_pool) if isinstance(job, Parcel) else in_pool(job))
+        return pickle.dumps(
+            run_unpacked(job, in_pool) if isinstance(job, WithFiles) else in_pool(job)
+        )
     except Exception as error:
         return pickle.dumps(Failure.of(error))
 
 
 def version() -> str:
-    """The filmroom that this node has."""
+    """Returns the version of filmroom on this node."""
     return VERSION

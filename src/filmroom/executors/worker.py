@@ -3,6 +3,7 @@
 import atexit
 import faulthandler
 import fcntl
+import gc
 import logging
 import os
 import pickle
@@ -17,7 +18,7 @@ from pathlib import Path
 from filmroom.executors.child import restore_python_path
 from filmroom.executors.protocol import Failure
 
-_FULL_BYTES = 2 * 2**30
+_MOST_BYTES = 2 * 2**30
 _MEMORY = Path("/proc/self/statm")
 
 
@@ -30,16 +31,16 @@ class _ToParent(logging.Handler):
         self._connection.send(record.getMessage())
 
 
-def _is_full() -> bool:
+def _is_low_on_memory() -> bool:
     """Whether this process holds more than 2 GiB, or half of what it is allowed."""
     if not _MEMORY.exists():
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss > _FULL_BYTES  # bytes, on macOS
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss > _MOST_BYTES  # bytes, on macOS
     mapped, resident, *_, data, _ = (
         int(n) * resource.getpagesize() for n in _MEMORY.read_text().split()
     )
     limits = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
     near = (0 < limit < 2 * used for limit, used in zip(limits, (mapped, data), strict=True))
-    return resident > _FULL_BYTES or any(near)
+    return resident > _MOST_BYTES or any(near)
 
 
 def serve(connection: Connection) -> None:
@@ -50,9 +51,9 @@ def serve(connection: Connection) -> None:
             request = connection.recv_bytes()
             try:
                 function, job = pickle.loads(request)
-                answer = pickle.dumps((function(job), _is_full()))
+                answer = pickle.dumps((function(job), _is_low_on_memory()))
             except Exception as error:
-                answer = pickle.dumps((Failure.of(error), _is_full()))
+                answer = pickle.dumps((Failure.of(error), _is_low_on_memory()))
             connection.send_bytes(answer)
 
 
@@ -69,6 +70,7 @@ def die_with_parent(lifeline: int) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000)  # the default spends about 4% of an episode's time on collection
     connection, lifeline = map(int, sys.argv[1:])
     for descriptor in (connection, lifeline):
         os.set_inheritable(descriptor, False)

@@ -32,7 +32,7 @@ class Commands:
         log: str,
         stdin: Path | None = None,
     ) -> str:
-        """Runs it in `folder`, and gives all that it printed.
+        """Runs a command in `folder`, and returns all that it printed. Errors call it `what`.
 
         Each of `values` replaces its `{name}` in the command, and is set as `FILMROOM_NAME`.
 
@@ -40,7 +40,7 @@ class Commands:
             InputError: It failed, or ran out of time.
             FilmroomError: It could not be started.
         """
-        words = [self._word(word, values, folder) for word in command]
+        words = [self._expanded(word, values, folder) for word in command]
         variables = {name: value for name, value in os.environ.items() if name != "FILMROOM_LAB"}
         variables |= {f"FILMROOM_{name.upper()}": str(value) for name, value in values.items()}
         (path := self.scratch / log).parent.mkdir(parents=True, exist_ok=True)
@@ -58,8 +58,8 @@ class Commands:
             raise InputError(f"{what.capitalize()} ended with code {code}. {tail}".strip())
         return printed
 
-    def _word(self, word: str, values: Mapping[str, object], folder: Path) -> str:
-        """A script that is named from the lab is found, although the command runs elsewhere."""
+    def _expanded(self, word: str, values: Mapping[str, object], folder: Path) -> str:
+        """Fills in a word's `{name}`s, or makes it absolute if it names a file in the lab."""
         with suppress(OSError):  # a prompt is too long to be a file's name
             if (self.root / word).is_file() and not (folder / word).exists():
                 return str(self.root / word)

@@ -1,4 +1,4 @@
-"""How a platform says no. Each kind has the HTTP status that carries it over the wire."""
+"""The errors that a platform raises, each with its HTTP status."""
 
 from filmroom.errors import FilmroomError
 
@@ -22,13 +22,13 @@ class UnauthorizedError(PlatformError):
 
 
 class ForbiddenError(PlatformError):
-    """The caller can see the thing, but it belongs to someone else."""
+    """The caller can see the item, but it belongs to someone else."""
 
     status = 403
 
 
 class NotFoundError(PlatformError):
-    """The thing does not exist, or is hidden from the caller. The two look alike."""
+    """The item does not exist, or is hidden from the caller, who cannot tell which."""
 
     status = 404
 
@@ -46,7 +46,7 @@ class CursorExpiredError(PlatformError):
 
 
 class UnreachableError(PlatformError):
-    """Every attempt met a fault that may pass: no connection, a rate limit or a server error."""
+    """Every attempt met a temporary fault: no connection, a rate limit or a server error."""
 
     status = 503
 

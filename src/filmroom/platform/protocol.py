@@ -1,4 +1,4 @@
-"""What may be asked of any platform."""
+"""The interface that the local platform and the remote one share."""
 
 from collections.abc import Generator, Mapping, Sequence
 from typing import Any, Protocol
@@ -23,8 +23,8 @@ class Platform(Protocol):
     Access: a private batch and its episodes exist only for the user who made it. A seat's log
     and artifact go only to the owner of the policy in that seat.
 
-    Errors: every refusal is a `PlatformError`, of the same kind on every platform. Faults that
-    may pass are retried inside each call, a bounded number of times.
+    Errors: every refusal is a `PlatformError`, of the same kind on every platform. Temporary
+    faults are retried inside each call, a bounded number of times.
 
     Concurrency: any thread may call any method at any time.
 
@@ -35,7 +35,7 @@ class Platform(Protocol):
 
     @property
     def address(self) -> str:
-        """What tells this platform from others, in messages and checkpoints."""
+        """The URL that identifies this platform, in messages and checkpoints."""
         ...
 
     def create_batch(self, body: Mapping[str, Any]) -> BatchDetail:
@@ -48,15 +48,15 @@ class Platform(Protocol):
     def batches(
         self, *, mine: bool = False, limit: int = 50, cursor: str | None = None
     ) -> BatchPage:
-        """One page of the visible batches, the newest first."""
+        """Returns one page of the visible batches, the newest first."""
         ...
 
     def batch(self, batch_id: str) -> BatchDetail:
-        """A batch with its episodes."""
+        """Returns a batch with its episodes."""
         ...
 
     def cancel(self, batch_id: str) -> BatchDetail:
-        """Stops an own batch and keeps its finished episodes. Cancelling again changes nothing.
+        """Stops one of this user's batches, and keeps its finished episodes. It can be repeated.
 
         Raises:
             ConflictError: The batch has already completed or failed.
@@ -72,7 +72,7 @@ class Platform(Protocol):
         limit: int = MAX_PAGE,
         cursor: str | None = None,
     ) -> BulkPage:
-        """One page of the selected episodes. Unknown ids are listed in it, and raise nothing."""
+        """Returns one page of the selected episodes. It lists unknown ids, which raise nothing."""
         ...
 
     def changes(
@@ -84,10 +84,10 @@ class Platform(Protocol):
         wait_seconds: float = 0,
         deadline: float | None = None,
     ) -> ChangePage:
-        """The next page of the feed: without a cursor a snapshot, and from then on what changed.
+        """Returns the next page of the change feed: first a snapshot, and then what changed.
 
         The latest state of every episode arrives at least once; states in between may be left
-        out. With nothing to tell, the call waits up to `wait_seconds` (at most 25) for news.
+        out. If nothing has changed, the call waits up to `wait_seconds` (at most 25) for a change.
 
         Raises:
             NotFoundError: A batch is unknown or hidden.
@@ -105,60 +105,60 @@ class Platform(Protocol):
         cursor: str | None = None,
         deadline: float | None = None,
     ) -> ManifestPage:
-        """One page of the selected episodes' files. One `version` of a file never changes.
+        """Returns one page of the selected episodes' files. A file's `version` never changes.
 
         `agents` narrows the two player categories to those seats.
         """
         ...
 
     def read(self, entry: ManifestEntry, start: int = 0) -> Generator[bytes, None, None]:
-        """The stored bytes of a ready entry from offset `start`, compressed if stored so.
+        """Yields the bytes of a ready entry from offset `start`, compressed if stored so.
 
         Raises:
-            TransferError: The file could not be read to its end. What came before is good.
+            TransferError: The file could not be read to its end. The bytes so far are valid.
         """
         ...
 
     def episode(self, episode_id: str) -> EpisodeRow:
-        """One episode."""
+        """Returns one episode."""
         ...
 
     def artifact(self, episode_id: str, kind: ArtifactKind) -> bytes:
-        """One of the files that belong to the whole episode."""
+        """Returns one of the files that belong to the whole episode."""
         ...
 
     def readable_seats(self, episode_id: str) -> list[SeatEvidence]:
-        """The seats whose log and artifact this user may read."""
+        """Returns the seats whose log and artifact this user may read."""
         ...
 
     def player_log(self, episode_id: str, seat: int) -> bytes:
-        """What the policy in an own seat printed."""
+        """Returns what this user's policy printed in a seat."""
         ...
 
     def player_artifact(self, episode_id: str, seat: int) -> bytes:
-        """The zip that the policy in an own seat left."""
+        """Returns the zip that this user's policy wrote in a seat."""
         ...
 
     def policy_version_id(self, ref: str) -> UUID:
-        """The id of an own `name`, `name:vN` or `name:N`. A UUID, anyone's, stands for itself."""
+        """Returns the id of this user's `name`, `name:vN` or `name:N`, or any UUID as it is."""
         ...
 
     def policy_episodes(
         self, version_id: UUID, *, limit: int = 50, cursor: str | None = None
     ) -> SummaryPage:
-        """One page of the visible episodes in which a policy version sat, the newest first."""
+        """Returns one page of the visible episodes that a policy version played, newest first."""
         ...
 
     def round_episodes(
         self, round_id: str, *, limit: int = 50, cursor: str | None = None
     ) -> SummaryPage:
-        """One page of a round's visible episodes, the newest first."""
+        """Returns one page of a round's visible episodes, the newest first."""
         ...
 
     def coworld(self, coworld_id: str) -> Coworld:
-        """A game and its manifest."""
+        """Returns a game and its manifest."""
         ...
 
     def close(self) -> None:
-        """Lets go of connections and files."""
+        """Closes connections and files."""
         ...

@@ -11,7 +11,7 @@ _VERSIONED = re.compile(r"(.+):[vV]?([0-9]{1,9})")
 
 
 def as_uuid(text: str) -> UUID | None:
-    """The UUID that the text spells, if it spells one."""
+    """Returns the text as a UUID, or None if it is not one."""
     try:
         return UUID(text)
     except ValueError:
@@ -19,12 +19,12 @@ def as_uuid(text: str) -> UUID | None:
 
 
 def split_policy_ref(ref: str) -> tuple[str, int | None]:
-    """The name and the version, if any, of `name`, `name:vN` or `name:N`."""
+    """Returns the name and the version, if any, of `name`, `name:vN` or `name:N`."""
     match = _VERSIONED.fullmatch(ref)
     return (match[1], int(match[2])) if match else (ref, None)
 
 
 def common_prefix(ids: Iterable[str]) -> str | None:
-    """The batch prefix or the episode prefix if all ids have it, else None."""
+    """Returns the batch prefix or the episode prefix if all ids have it, else None."""
     prefixes = {selector[: len(BATCH_PREFIX)] for selector in ids}
     return prefixes.pop() if prefixes in ({BATCH_PREFIX}, {EPISODE_PREFIX}) else None

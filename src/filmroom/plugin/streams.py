@@ -1,4 +1,7 @@
-"""A game's events as it writes them down: in its events file, or through its own expander."""
+"""Reading a game's events: from its events file, or from its expander.
+
+An expander is the game's own program that prints a replay's events as JSON lines.
+"""
 
 import math
 import sys
@@ -75,25 +78,26 @@ def expanded_events(options: GameOptions, replay: bytes) -> list[Event]:
 
 
 def filled(text: str, places: dict[str, Any]) -> str:
-    """Replaces each `{name}` that is known. Other braces are the program's own business."""
+    """Replaces each `{name}` that is known. Other braces are left as they are."""
     for name, value in places.items():
         text = text.replace(f"{{{name}}}", str(value))
     return text
 
 
 def as_number(value: Any) -> float | None:
-    """A finite JSON number."""
+    """Returns the value if it is a finite JSON number, and else None."""
     fits = type(value) in (int, float) and abs(value) < 1e300 and math.isfinite(value)
     return float(value) if fits else None
 
 
 def as_whole(value: Any) -> int | None:
-    """A JSON number that fits a column of integers."""
+    """Returns a JSON number, rounded, if it fits a column of 32-bit integers."""
     number = as_number(value)
     return round(number) if number is not None and abs(number) < 2**31 - 1 else None
 
 
 def as_slot(value: Any) -> int | None:
+    """Returns a seat's number, given as a number or as digits."""
     if isinstance(value, str) and value.isdecimal() and len(value) < 5:
         return int(value)
     slot = as_whole(value)
@@ -101,5 +105,5 @@ def as_slot(value: Any) -> int | None:
 
 
 def as_text(value: Any) -> str | None:
-    """A JSON string, without the lone surrogates that Arrow refuses."""
+    """Returns a JSON string, without the lone surrogates that Arrow refuses."""
     return value.encode(errors="replace").decode() if isinstance(value, str) else None

@@ -28,7 +28,7 @@ _watching: list["Watch"] = []
 
 NO_REPEAT = (
     "played one seed in two ways, so its games cannot be matched or played again, and its tests "
-    "need many more episodes. Draw luck from `self.rng` alone, and do not read the clock."
+    "need many more episodes. Take random numbers only from `self.rng`, and do not read the clock."
 )
 _State = dict[str, object]
 
@@ -37,7 +37,7 @@ class Watch:
     """A `PolicyCaller` that also notes the files each seat reads, and the modules it changes.
 
     Attributes:
-        warnings: By slot, sentences without their subject.
+        warnings: By slot. Each is a sentence to put after the policy's name.
     """
 
     def __init__(self, caller: TimedPolicyCaller, sources: Mapping[int, str]) -> None:
@@ -47,7 +47,7 @@ class Watch:
         self.warnings = defaultdict[int, dict[str, None]](dict)
 
     def __enter__(self) -> Self:
-        _hear_opened_files()
+        _install_audit_hook()
         _watching.append(self)
         for slot in self._sources:
             self._note_imports(slot)
@@ -63,8 +63,8 @@ class Watch:
                 if changed := [key for key in now if now[key] != before.get(key)]:
                     self._warn(
                         slot,
-                        f"keeps state in {min(changed)}, which it imports, so that it passes "
-                        "between seats and games as it cannot in a league. Keep it on `self`.",
+                        f"keeps state in {min(changed)}, which it imports. Seats and games share "
+                        "that state here, but would not in a league. Keep it on `self`.",
                     )
 
     @property
@@ -108,14 +108,14 @@ class Watch:
 
 
 @cache
-def _hear_opened_files() -> None:
-    def hear(event: str, arguments: tuple[Any, ...]) -> None:
+def _install_audit_hook() -> None:
+    def on_event(event: str, arguments: tuple[Any, ...]) -> None:
         if event in ("open", "sqlite3.connect") and _watching:
             is_written = event == "open" and arguments[2] & (os.O_WRONLY | os.O_CREAT)
             if (slot := _watching[-1].slot) is not None and not is_written:
                 _watching[-1].note_file(slot, arguments[0])
 
-    sys.addaudithook(hear)
+    sys.addaudithook(on_event)
 
 
 def _modules_in(source: str) -> Iterator[ModuleType]:
@@ -136,7 +136,7 @@ def _import_names(source: str) -> list[str]:
 
 
 def _state_of(module: ModuleType) -> _State:
-    """What would show a change in each attribute of a module or of its classes, by name.
+    """Returns a fingerprint of each attribute of a module or of its classes, by name.
 
     A library changes its own attributes, so only a new public one counts there.
     """
@@ -154,7 +154,7 @@ def _state_of(module: ModuleType) -> _State:
 
 
 def _attributes(holder: object) -> dict[str, object]:
-    """Those that are not code."""
+    """Returns the attributes that are data, and not functions, classes or modules."""
     return {
         key: value
         for key, value in vars(holder).items()

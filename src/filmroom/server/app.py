@@ -69,7 +69,7 @@ def _refusal(status: int, detail: object, headers: Mapping[str, str] | None = No
 
 
 class _CommonHeaders:
-    """Numbers each answer, and keeps browsers from reading a log as a page or sharing a cache."""
+    """Gives each response an id, and stops browsers from caching it or reading it as a page."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

@@ -32,7 +32,7 @@ def get_batch(caller: Caller, batch_id: str) -> Response:
 
 @router.post("/{batch_id}/cancel", response_model=BatchDetail)
 def cancel_batch(caller: Caller, batch_id: str) -> Response:
-    """Stops an own batch, and keeps its finished episodes."""
+    """Stops one of the caller's batches, and keeps its finished episodes."""
     return answer(caller.cancel(batch_id))
 
 

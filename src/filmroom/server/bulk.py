@@ -42,7 +42,7 @@ async def changes(
     cursor: str | None = None,
     wait_seconds: Annotated[float, Query(ge=0, le=MAX_WAIT_SECONDS)] = 0,
 ) -> Response:
-    """A snapshot of up to 50 batches and then their changes, holding the poll until there are any.
+    """A snapshot of up to 50 batches, and then their changes, as a long poll.
 
     404, 409 and 410 mean that only a new snapshot helps.
     """
@@ -52,7 +52,7 @@ async def changes(
         ended = time.monotonic() >= until or server.closing.is_set()
         return not (ended or await request.is_disconnected())
 
-    # The waiting is done here and not in a thread, of which a few watchers would take them all.
+    # This waits in the event loop, since a few watchers would otherwise take every thread.
     while True:
         seen = await run_in_threadpool(caller.revision)
         page = await run_in_threadpool(caller.changes, ids, view=view, cursor=cursor)
@@ -73,7 +73,7 @@ def download_manifest(
     cursor: str | None = None,
 ) -> Response:
     """A page of files with signed addresses. Only `agent` lists the seats of other owners."""
-    expires_at = datetime.fromtimestamp(server.grants.expiry(), UTC)
+    expires_at = datetime.fromtimestamp(server.links.expiry(), UTC)
     page = caller.manifest(ids, include, agents=agent, cursor=cursor)
     for entry in page.entries:
         if entry.url:

@@ -1,4 +1,4 @@
-"""Routes that say who and what is here: users, policies, rounds and the game."""
+"""Routes for users, policies, rounds and the game."""
 
 import json
 from typing import Any
@@ -25,7 +25,7 @@ _PAGES = (
 
 @router.get("/whoami", response_model=Identity)
 def whoami(user: MaybeUser) -> Response:
-    """Whom the token stands for. Without one: `anonymous`."""
+    """The user that the token belongs to, or `anonymous` without a token."""
     kind = "user" if user else "anonymous"
     return answer(
         Identity(
@@ -53,7 +53,7 @@ def list_policy_versions(
 def policy_episodes(
     caller: Caller, version_id: UUID, limit: int = 50, cursor: str | None = None
 ) -> Response:
-    """A page of the episodes in which a policy version sat, the newest first."""
+    """A page of the episodes that a policy version played, the newest first."""
     return answer(caller.policy_episodes(version_id, limit=limit, cursor=cursor))
 
 

@@ -15,8 +15,8 @@ from pydantic import BaseModel
 from filmroom.platform.errors import UnauthorizedError
 from filmroom.platform.local import LocalPlatform
 from filmroom.platform.local.episode import FileRef
-from filmroom.server.grants import Grants
 from filmroom.server.limits import RateLimiter
+from filmroom.server.signed_links import SignedLinks
 
 
 class OwnViewer(NamedTuple):
@@ -42,7 +42,7 @@ class ServerSettings:
         queued_per_user: The most unfinished episodes that a user may have.
         link_seconds: How long addresses of files and viewer sessions last, at least.
         viewer: The default viewer, if filmroom has one for the game.
-        needs_tokens: Whether links die with their user's last token. Off only for a server that
+        needs_tokens: Whether links end with their user's last token. Off only for a server that
             a lab's owner starts for their own browser.
     """
 
@@ -64,7 +64,7 @@ class ServerParts:
     def __post_init__(self) -> None:
         settings = self.settings
         self.limiter = RateLimiter(settings.requests_per_minute)
-        self.grants = Grants(
+        self.links = SignedLinks(
             self.platform, settings.link_seconds, needs_token=settings.needs_tokens
         )
 
@@ -72,10 +72,10 @@ class ServerParts:
         """The platform as this user sees it. Links go straight to a bucket, or else back here."""
 
         def link(file: FileRef) -> str:
-            seconds = math.ceil(self.grants.expiry() - time.time()) + 1
+            seconds = math.ceil(self.links.expiry() - time.time()) + 1
             if not same_origin and (direct := self.platform.signed_url(file, seconds)):
                 return direct
-            grant = self.grants.issue(user, "storage", file.episode_id, file.name)
+            grant = self.links.issue(user, "storage", file.episode_id, file.name)
             return f"{origin}/storage/{grant}/{file.episode_id}/{file.name}"
 
         return self.platform.as_user(user, link, self.settings.queued_per_user)

@@ -41,14 +41,14 @@ def list_readable_seats(caller: Caller, episode_id: str) -> Response:
 
 @router.get("/{version_id}/policy-logs/{seat}", response_class=Response)
 def get_player_log(caller: Caller, episode_id: str, version_id: UUID, seat: int) -> Response:
-    """An own seat's log."""
+    """The log of a seat whose policy the caller owns."""
     _check_seated(caller, episode_id, version_id, seat)
     return Response(caller.player_log(episode_id, seat), media_type="text/plain")
 
 
 @router.get("/{version_id}/policy-artifact/{seat}", response_class=Response)
 def get_player_artifact(caller: Caller, episode_id: str, version_id: UUID, seat: int) -> Response:
-    """An own seat's artifact."""
+    """The artifact of a seat whose policy the caller owns."""
     _check_seated(caller, episode_id, version_id, seat)
     return Response(caller.player_artifact(episode_id, seat), media_type="application/zip")
 

@@ -49,7 +49,7 @@ class Host:
         config = uvicorn.Config(
             self.app,
             log_level="warning",
-            access_log=False,  # Paths hold grants.
+            access_log=False,  # Paths hold signatures.
             lifespan="off",
             ws="none",
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,

@@ -17,7 +17,7 @@ from filmroom.server.context import Caller, Origin
 
 router = APIRouter(prefix="/v2", tags=["league"])
 
-_ALWAYS = "1970-01-01T00:00:00Z"
+_EPOCH = "1970-01-01T00:00:00Z"
 _RANKED_EPISODES = 50
 
 
@@ -52,7 +52,7 @@ def list_memberships(
                 "version": policy.version,
                 "policy": {"id": policy.policy_id, "name": policy.name},
             },
-            "created_at": _ALWAYS,
+            "created_at": _EPOCH,
         }
         for policy in caller.policies()
         if (not mine or policy.owner == caller.user)
@@ -98,11 +98,11 @@ def _league(caller: LocalPlatform, origin: str) -> dict[str, Any]:
     return {
         "id": LEAGUE_ID,
         "name": "filmroom",
-        "game": {"id": name, "name": name, "created_at": _ALWAYS},
+        "game": {"id": name, "name": name, "created_at": _EPOCH},
         "participation_url": f"{origin}/docs",
         "forum_markdown_url": None,
         "wiki_markdown_url": None,
-        "created_at": _ALWAYS,
+        "created_at": _EPOCH,
     }
 
 
@@ -114,5 +114,5 @@ def _division(caller: LocalPlatform, origin: str) -> dict[str, Any]:
         "type": "competition",
         "hidden": False,
         "league": _league(caller, origin),
-        "created_at": _ALWAYS,
+        "created_at": _EPOCH,
     }

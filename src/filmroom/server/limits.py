@@ -1,4 +1,4 @@
-"""What one caller may ask of the server: so many requests a minute, and bodies of a sane size."""
+"""The limits on each caller's requests a minute, and on the size of a request's body."""
 
 import math
 import threading
@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 MAX_BODY_BYTES = 1 << 20
 
 _TOO_LARGE = f"A request body may hold {MAX_BODY_BYTES} bytes at most."
-_TIDY_AT_CALLERS = 10_000
+_MOST_CALLERS = 10_000
 
 
 class RateLimiter:
@@ -25,7 +25,7 @@ class RateLimiter:
         """Counts a request, or refuses it with 429 before it has done anything."""
         with self._lock:
             now = time.monotonic()
-            if len(self._full_at) > _TIDY_AT_CALLERS:
+            if len(self._full_at) > _MOST_CALLERS:
                 self._full_at = {who: at for who, at in self._full_at.items() if at > now}
             debt = max(self._full_at.get(caller, now) - now, 0) + self._interval
             if debt <= 60:

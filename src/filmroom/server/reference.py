@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader
 
 router = APIRouter()
 
-_CONTAINED = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'"}
+_SECURITY_HEADERS = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'"}
 
 
 @router.get("/docs", include_in_schema=False)
@@ -17,4 +17,4 @@ def reference(request: Request) -> HTMLResponse:
     templates = Environment(loader=PackageLoader("filmroom.server", "."), autoescape=True)
     api: dict[str, Any] = request.app.openapi()
     page = templates.get_template("reference.html").render(api=api)
-    return HTMLResponse(page, headers=_CONTAINED)
+    return HTMLResponse(page, headers=_SECURITY_HEADERS)

@@ -25,8 +25,8 @@ def read_file(
     if_match: Annotated[str | None, Header()] = None,
     byte_range: Annotated[str | None, Header(alias="Range")] = None,
 ) -> Response:
-    """A file's stored bytes, or one range of them. The address is its own grant."""
-    user = server.grants.redeem(grant, "storage", episode_id, name)
+    """A file's stored bytes, or one range of them. The URL is signed, and needs no token."""
+    user = server.links.redeem(grant, "storage", episode_id, name)
     file = server.platform.as_user(user).stored_file(episode_id, name)
     if if_match and not {"*", file.etag} & {tag.strip() for tag in if_match.split(",")}:
         raise HTTPException(412, "The file has another version now.")

@@ -19,8 +19,8 @@ pages = APIRouter(prefix="/viewer/{grant}/{episode_id}", tags=["viewer"])
 
 Which = Literal["own", "game"]
 
-# A viewer is a game's code showing rivals' text, and its address is a grant: nothing may leave.
-_CONTAINED = {
+# A viewer runs a game's code on rivals' text at a signed URL, so it may contact no other origin.
+_SECURITY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self' blob: data: 'unsafe-inline' 'wasm-unsafe-eval'; form-action 'none'"
     ),
@@ -48,7 +48,7 @@ def session_url(
         raise NotFoundError(f"{episode_id} is {row.status} and has no replay.")
     which: Which = "own" if server.settings.viewer and not game_viewer else "game"
     _bundle(server, which)
-    grant = server.grants.issue(user, "viewer", episode_id)
+    grant = server.links.issue(user, "viewer", episode_id)
     fragment = urlencode({"replay": row.replay_url})
     return f"{origin}/viewer/{grant}/{episode_id}/{which}/index.html#{fragment}"
 
@@ -56,7 +56,7 @@ def session_url(
 @pages.get("/own/episode-data", response_class=Response)
 def get_viewer_data(server: Server, origin: Origin, grant: str, episode_id: str) -> Response:
     """What filmroom's viewer draws, made only from what the session's user may read."""
-    view = server.view(server.grants.redeem(grant, "viewer", episode_id), origin)
+    view = server.view(server.links.redeem(grant, "viewer", episode_id), origin)
     if (viewer := server.settings.viewer) is None:
         raise NotFoundError("filmroom has no viewer of its own for this game.")
     row = view.episode(episode_id).model_dump_json().encode()
@@ -69,12 +69,12 @@ def get_viewer_file(
     server: Server, grant: str, episode_id: str, which: Which, name: str
 ) -> Response:
     """A static file of a viewer."""
-    server.grants.redeem(grant, "viewer", episode_id)
+    server.links.redeem(grant, "viewer", episode_id)
     bundle = _bundle(server, which).resolve()
     try:
         path = (bundle / name).resolve()
         if path.is_relative_to(bundle) and path.is_file():
-            return FileResponse(path, headers=_CONTAINED)
+            return FileResponse(path, headers=_SECURITY_HEADERS)
     except (OSError, ValueError):
         pass
     raise NotFoundError("The viewer has no such file.")

@@ -22,7 +22,7 @@ ARTIFACT = re.compile(r"policy_artifact_(\d{1,4})\.zip")
 
 
 def platform_id(value: object) -> str | None:
-    """The value as a platform's id, which means the same game wherever it is met."""
+    """Returns the value if it is a platform's episode id, which is the same in every lab."""
     found = _PLATFORM_ID.fullmatch(value.strip()) if isinstance(value, str) else None
     return (found[1] or found[2].lower()) if found else None
 
@@ -46,7 +46,7 @@ class File:
         return f"{self.member} in {self.path}" if self.member else str(self.path)
 
     def read(self, *, inflate: bool = True, limit: int = MAX_FILE_BYTES) -> bytes:
-        """The content, with any gzip from storage taken off unless `inflate` is false."""
+        """Returns the content. If it is gzipped, it is inflated unless `inflate` is false."""
         if self.member is None:
             content = read_bytes(self.path, limit)
         else:
@@ -64,7 +64,7 @@ class Source:
     Attributes:
         path: What to call it in messages.
         episode_id: Its id on the platform, where the layout says.
-        row: Who sat where, from outside the folder. The folder's own row comes first.
+        row: The policy in each seat, from a roster or an index. The folder's own row overrides it.
     """
 
     path: Path

@@ -1,1 +1,1 @@
-"""Coworld's shapes, and filmroom's few additions to them, as models."""
+"""Pydantic models of Coworld's API and files, and of filmroom's few additions to them."""

@@ -1,4 +1,4 @@
-"""An episode's files: the download manifest, and the receipts that a download leaves."""
+"""An episode's files: the download manifest, and the record of each file's download."""
 
 from datetime import datetime
 from typing import Any, Literal, get_args
@@ -61,7 +61,7 @@ class SeatEvidence(Shape):
 
 
 class Receipt(Shape):
-    """What became of one file in a download. `path` is relative to the download folder."""
+    """The outcome of one file's download. `path` is relative to the download folder."""
 
     kind: Literal["artifact"] = "artifact"
     episode_request_id: str

@@ -1,4 +1,4 @@
-"""What every shape on the wire has in common."""
+"""The base model of API responses, the API's limits, and validation errors as text."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -21,17 +21,17 @@ MAX_WAIT_SECONDS = 25
 class Shape(BaseModel):
     """A response. Unknown fields are kept, because the hosted service adds them freely."""
 
-    # A command uses few of the shapes, and building the rest would slow its start.
+    # A command uses few of the models, and building the rest would slow its start.
     model_config = ConfigDict(extra="allow", defer_build=True)
 
 
 def first_problem(error: ValidationError) -> str:
-    """One line that says where a document is first wrong, and how."""
+    """Returns one line that says where a document is first wrong, and how."""
     return describe_problem(error.errors(include_url=False)[0])
 
 
 def describe_problem(problem: Mapping[str, Any]) -> str:
-    """One of pydantic's error records as a line."""
+    """Returns one of pydantic's error records as a line."""
     place = ".".join(str(step) for step in problem["loc"])
     message: str = problem["msg"].removeprefix("Value error, ")
     return f"{place}: {message}" if place else message

@@ -7,7 +7,7 @@ from filmroom.wire.base import Shape
 
 
 class Identity(Shape):
-    """Whom a token stands for."""
+    """The user that a token belongs to."""
 
     user_email: str
     name: str | None = None
@@ -41,7 +41,7 @@ class Coworld(Shape):
 
 
 class ViewerSession(Shape):
-    """The address of a page that shows a replay. It carries its own grant."""
+    """The address of a page that shows a replay. It is signed, and needs no token."""
 
     viewer_url: str
     ready: bool

@@ -1,4 +1,4 @@
-"""The base of the files that people write and the record that filmroom keeps."""
+"""The base model of the files that people write, and of the record that filmroom keeps."""
 
 from collections.abc import Iterator, Mapping
 from functools import cache
@@ -34,7 +34,7 @@ class Document(BaseModel):
 
     @classmethod
     def checked(cls, keys: Any, source: object) -> Self:
-        """The document with these keys. `source` is for errors."""
+        """Returns the document with these keys, or raises an `InputError` that names `source`."""
         try:
             return cls.model_validate(keys)
         except ValidationError as error:
@@ -47,7 +47,7 @@ class Document(BaseModel):
 
 
 def spelt_for(model: type[BaseModel], given: Any) -> Any:
-    """A JSON body with its keys as `model` spells them. Nothing is checked, added or dropped."""
+    """Returns a JSON body with its keys as `model` spells them, and no other change."""
     if isinstance(given, list):
         return [spelt_for(model, item) for item in given]
     if not isinstance(given, dict):

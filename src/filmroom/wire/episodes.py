@@ -58,7 +58,7 @@ Participant = Annotated[PolicyParticipant | HumanParticipant, Field(discriminato
 
 
 class Score(Shape):
-    """A policy version's score. The seats of a version that sat twice are merged."""
+    """A policy version's score. A version that played several seats has one score."""
 
     policy_version_id: UUID
     score: float
@@ -177,7 +177,7 @@ class BulkPage(Shape):
 
 
 class EpisodeChange(Shape):
-    """An episode as of one revision, or word that it was removed."""
+    """An episode as of one revision, or a notice that it was removed."""
 
     id: str
     experience_request_id: str

@@ -1,4 +1,4 @@
-"""Ids that follow from what they name, so that the same steps give the same ids in any lab."""
+"""Deterministic ids, so that the same steps give the same ids in any lab."""
 
 import json
 import re
@@ -11,7 +11,7 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 
 
 def derive_id(*parts: str | int) -> UUID:
-    """The UUID of these parts, in this order."""
+    """Returns the UUID of these parts, in this order."""
     return uuid5(_NAMESPACE, json.dumps(parts))
 
 

@@ -1,4 +1,4 @@
-"""What it takes to play an episode: filmroom's additions to Coworld's shapes."""
+"""Policy builds, episode plans and jobs: filmroom's additions to Coworld's models."""
 
 from typing import Any
 
@@ -25,7 +25,7 @@ class PolicyBuild(_Frozen):
         source: The Python source of a policy for a built-in engine.
         program: In place of that, the command and files of a policy that runs as a process.
         knobs: The value of each declared knob.
-        explore: Settings to screen. A seat's salt picks one, and then changes no luck.
+        explore: Settings to screen. A seat's salt picks one, and then not its random seed.
         environment: Anything else that the behaviour depends on. A process gets it as variables.
     """
 
@@ -37,7 +37,7 @@ class PolicyBuild(_Frozen):
 
     @property
     def digest(self) -> str:
-        """The hash that pins this build."""
+        """The hash that identifies this build."""
         return digest_of(self.model_dump(exclude_none=True))
 
     @property
@@ -51,18 +51,18 @@ class PolicyBuild(_Frozen):
         return bool(self.source or self.program)
 
     def knobs_for(self, salt: int) -> dict[str, KnobValue]:
-        """The knob values in a seat with this salt."""
+        """Returns the knob values in a seat with this salt."""
         return self.knobs | (self.explore[salt % len(self.explore)] if self.explore else {})
 
     def variables(self, salt: int = 0) -> dict[str, str]:
-        """The environment of a process policy, knobs included, in a seat with this salt."""
+        """Returns a process policy's environment, knobs included, in a seat with this salt."""
         if (program := self.program) is None:
             return dict(self.environment)
         knobs, names = self.knobs_for(salt).items(), program.knob_variables()
         return self.environment | {names[k]: as_variable(v) for k, v in knobs if k in names}
 
     def files(self, salt: int = 0) -> Snapshot:
-        """The files of a process policy, with its constants' knobs set for a seat with this salt.
+        """Returns a process policy's files, with its constants set for a seat with this salt.
 
         `program.snapshot` keeps the source as it was read, whatever the knobs are.
         """
@@ -82,11 +82,11 @@ class PolicyBuild(_Frozen):
 
 
 class EpisodePlan(_Frozen):
-    """One episode, spelled out. Hosted batches cannot say this much; local ones can.
+    """One episode to play, in full. A local batch takes all of this, and a hosted one only part.
 
     Attributes:
         roster: The policy in each seat, as `name:vN`.
-        seed: Decides the deal and every policy's randomness.
+        seed: Decides the game's randomness, such as the roles, and every policy's.
         config: Replaces top-level keys of the game's config.
         salts: Per seat, changes that policy's randomness and nothing else. Empty: none.
         traced: The seats that write a full artifact.
@@ -130,7 +130,7 @@ class EpisodeOutcome(_Frozen):
     Attributes:
         scores: One per seat, or None if the episode failed.
         error_type: Why it failed, in the words of Coworld's failure contract.
-        error: The same for people.
+        error: Why it failed, as a sentence.
         failed_policy_index: The seat to blame for the failure, if any.
     """
 

@@ -14,8 +14,8 @@ _LITERAL = re.compile(rb"""b(['"])(?:(?!\1)[^\\]|\\.)*+\1\s*""")
 
 
 def as_log(content: bytes) -> bytes:
-    """A log as it was written. The hosted service sometimes sends one as a Python bytes literal."""
-    if content.startswith(GZIP_MAGIC):  # as a lab keeps a very long one
+    """Returns a log as it was written, even if it came gzipped or as a Python bytes literal."""
+    if content.startswith(GZIP_MAGIC):  # a lab stores a very long log gzipped
         content = inflate(content, "The log").content
     if _LITERAL.fullmatch(content):
         with suppress(ValueError, SyntaxError, MemoryError, RecursionError):

@@ -1,4 +1,4 @@
-"""A policy that runs as a process of its own, as a version holds it. See docs/games.md."""
+"""The command, knobs and files of a policy that runs as a process. See docs/games.md."""
 
 import shlex
 from pathlib import PurePosixPath
@@ -89,7 +89,7 @@ class DeclaredKnob(Document):
 
 
 class Startup(Document):
-    """The player starts before the game, and answers here when ready. No port: a free one."""
+    """The health check of a player that starts before the game. The default port is a free one."""
 
     port: int | None = Field(None, ge=1, le=65535)
     path: str = Field("/healthz", pattern=r"^/[!-~]*$")
@@ -144,6 +144,6 @@ class LaunchSettings(Document):
 
 
 class Program(LaunchSettings):
-    """The same, with the policy's files by path."""
+    """How a policy is started, and its files by path."""
 
     snapshot: Snapshot = Field(default_factory=dict)

@@ -17,7 +17,7 @@ _GENERATED = ("__pycache__", "node_modules", "*.pyc", "*.egg-info")
 
 
 def take_snapshot(folder: Path, patterns: Sequence[str], excluded: Sequence[str] = ()) -> Snapshot:
-    """The files that match a pattern, or lie in a folder that does. `*` also matches `/`.
+    """Returns the files that match a pattern, or lie in a folder that does. `*` also matches `/`.
 
     A hidden name, which may hold secrets, must be spelled out. Caches, virtual environments and
     labs are left out.
@@ -46,12 +46,12 @@ def take_snapshot(folder: Path, patterns: Sequence[str], excluded: Sequence[str]
 
 
 def source_paths(folder: Path) -> list[Path]:
-    """Every file that the pattern `*` takes."""
+    """Returns every file that the pattern `*` matches."""
     return [*_walk(folder, set())]
 
 
 def must_be_spelled(path: str) -> bool:
-    """Whether a path is hidden or generated, so that no wildcard takes it."""
+    """Whether a path is hidden or generated, so that no wildcard matches it."""
     return any(fnmatchcase(part, name) for part in path.split("/") for name in (".*", *_GENERATED))
 
 
@@ -65,6 +65,7 @@ def files_under(snapshot: Snapshot, place: str) -> Snapshot:
 
 
 def content_of(file: SourceFile) -> bytes:
+    """Returns a file's bytes."""
     return base64.b64decode(file.content) if file.binary else file.content.encode()
 
 
@@ -107,6 +108,7 @@ def _source_file(path: Path) -> SourceFile:
 
 
 def file_with(data: bytes, executable: bool) -> SourceFile:
+    """Returns a file with these bytes."""
     try:
         if b"\0" not in data:  # PostgreSQL's text cannot hold one
             return SourceFile(content=data.decode(), executable=executable)

@@ -1,4 +1,4 @@
-"""Reading files as people save them, within limits, and writing files that a crash cannot tear."""
+"""Reading users' files within size limits, and writing files atomically."""
 
 from filmroom._util.files.disk import read_bytes, write_atomically
 from filmroom._util.files.json_text import digest_of, parse_json, read_json

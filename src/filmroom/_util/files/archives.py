@@ -1,4 +1,4 @@
-"""Opening a zip that came from outside."""
+"""Opening an untrusted zip, within limits on its size."""
 
 import io
 import zipfile
@@ -30,7 +30,7 @@ def _too_many_members(path: object) -> InputError:
 
 
 class _GuardedFile(io.FileIO):
-    """zipfile takes in the whole list of members with one read, before they can be counted."""
+    """Refuses a huge list of members, which zipfile would load with one read before counting."""
 
     def read(self, size: int | None = -1, /) -> bytes:
         if (size or 0) > _LARGEST_READ:
@@ -40,7 +40,7 @@ class _GuardedFile(io.FileIO):
 
 @contextmanager
 def open_archive(path: Path) -> Iterator[zipfile.ZipFile]:
-    """A zip that is within the limits. Damage that shows while it is open is an `InputError`."""
+    """Opens a zip. Raises `InputError` if it is past a limit, or proves damaged while open."""
     try:
         with _GuardedFile(path) as file, zipfile.ZipFile(file) as archive:
             members = archive.infolist()
@@ -55,11 +55,11 @@ def open_archive(path: Path) -> Iterator[zipfile.ZipFile]:
 
 
 def read_member(archive: zipfile.ZipFile, name: str, limit: int = MAX_FILE_BYTES) -> bytes:
-    """One member's content, whatever size it claims to have."""
+    """Returns one member's content. The limit holds even if the zip understates its size."""
     member = archive.getinfo(name)
     check_size(member.file_size, limit, name)
     # zipfile puts no bound on what one piece of bzip2 or LZMA inflates to.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise InputError(f"{name} is neither stored nor deflated. Zip it in the usual way.")
+        raise InputError(f"{name} is neither stored nor deflated. Zip it with default settings.")
     with archive.open(member) as stream:
         return read_stream(stream, name, limit)

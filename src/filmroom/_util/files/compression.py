@@ -1,4 +1,4 @@
-"""Inflating gzip or zlib data that came from outside, within a limit on its size."""
+"""Inflating gzip or zlib data from an untrusted source, within a limit on its size."""
 
 import io
 import zlib

@@ -1,4 +1,4 @@
-"""Bytes from disk, never more than a limit, and bytes to disk in one step."""
+"""Reading bytes within a size limit, and writing them atomically."""
 
 import io
 import os
@@ -25,7 +25,7 @@ def check_size(size: int, limit: int, source: object) -> None:
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
-    """Reads a file that the user named."""
+    """Returns a file's bytes. Raises `InputError` if it is unreadable or larger than `limit`."""
     try:
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size
@@ -36,7 +36,7 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 
 
 def read_stream(stream: IO[bytes] | io.BufferedIOBase, source: object, limit: int) -> bytes:
-    """All of a stream of unknown size. A large one is measured first, so a bomb takes no memory."""
+    """Returns all of a stream. A large one is measured first, so that refusing it is cheap."""
     content, measured = io.BytesIO(), not stream.seekable()
     while chunk := stream.read(_CHUNK_BYTES):
         content.write(chunk)

@@ -1,4 +1,4 @@
-"""JSON that came from outside, within limits on its depth and its number of values."""
+"""Parsing untrusted JSON, within limits on its depth and its number of values."""
 
 import hashlib
 import json
@@ -23,12 +23,12 @@ _HINTS = (
 
 
 def read_json(path: Path) -> Any:
-    """Reads a JSON file that the user named."""
+    """Returns the value in a JSON file, as `parse_json` reads it."""
     return parse_json(read_text(path), path)
 
 
 def parse_json(data: bytes | str, source: object) -> Any:
-    """Parses JSON that came from outside. `source` is for errors."""
+    """Returns the JSON value. Raises `InputError`, naming `source`, if it is invalid or too big."""
     text = data if isinstance(data, str) else decode_text(data, source)
     openings = text.count("[") + text.count("{")
     # A value takes some 70 bytes of memory, and as few as two of text.
@@ -72,5 +72,5 @@ def _hint(error: ValueError) -> str:
 
 
 def digest_of(value: object) -> str:
-    """The SHA-256 of a JSON value, whatever the order of its keys."""
+    """Returns the SHA-256 of a JSON value, whatever the order of its keys."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

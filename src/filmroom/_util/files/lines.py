@@ -10,6 +10,7 @@ from typing import Any
 
 from filmroom._util.files.disk import check_size
 from filmroom._util.files.json_text import parse_json
+from filmroom._util.units import counted
 from filmroom.errors import InputError
 
 MAX_LINES = 3_000_000
@@ -18,7 +19,7 @@ _TRACE_LINE = re.compile(r'\{\s*"(kind|event|tick)"\s*:|^\s*\{.*"(kind|event)"\s
 
 
 def lines_of(content: bytes, source: str) -> Iterator[str]:
-    """The lines one at a time, with their endings. `source` is for errors."""
+    """Yields the lines, with their endings. An error names `source`."""
     if content.count(b"\n") > MAX_LINES:
         raise InputError(f"{source} has more than the limit of {MAX_LINES:,} lines.")
     stream = io.BytesIO(content)
@@ -29,7 +30,7 @@ def lines_of(content: bytes, source: str) -> Iterator[str]:
 
 @dataclass
 class Malformed:
-    """Counts the lines that could not be read. In a `log`, only those that look like a trace."""
+    """Counts the lines that could not be read. In a `log`, only trace-like lines count."""
 
     log: bool = False
     lines: int = 0
@@ -40,15 +41,13 @@ class Malformed:
     def warnings(self, source: str) -> list[str]:
         if not self.lines:
             return []
-        return [
-            f"{source} has {self.lines:,} malformed line{'s' if self.lines > 1 else ''}, left out."
-        ]
+        return [f"{source} has {counted(self.lines, 'malformed line')}, left out."]
 
 
 def json_objects(
     lines: Iterable[str], malformed: Malformed | None = None
 ) -> Iterator[dict[str, Any]]:
-    """The lines that are JSON objects, and within the limits of JSON."""
+    """Yields each line that is a JSON object, and counts the others in `malformed`."""
     for line in lines:
         if line.lstrip().startswith("{"):
             with suppress(InputError):

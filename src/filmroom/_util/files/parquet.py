@@ -1,4 +1,4 @@
-"""Reading Parquet that came from outside. A few of its bytes can stand for billions of values."""
+"""Reading untrusted Parquet within limits, since a few bytes can expand to billions of values."""
 
 import io
 from collections.abc import Callable, Iterator
@@ -18,7 +18,7 @@ _ROWS_AT_ONCE, _BYTES_AT_ONCE = 4096, 128 * 2**20
 def parquet_rows(
     content: bytes, source: str, most_rows: int, choose: Callable[[list[str]], dict[str, str]]
 ) -> Iterator[dict[str, Any]]:
-    """The rows of a file. Columns of lists and records are left out.
+    """Yields the rows of a file. Columns of lists and records are left out.
 
     Args:
         content: The file.

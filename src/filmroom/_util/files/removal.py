@@ -1,4 +1,4 @@
-"""The one way in which filmroom deletes a folder."""
+"""Deleting a folder, after checking where it is."""
 
 import shutil
 from pathlib import Path
@@ -10,7 +10,7 @@ def remove(path: Path, *, inside: Path) -> None:
     """Deletes a folder or a file, if it is there. A link is deleted, and not what it leads to.
 
     Raises:
-        FilmroomError: It does not lie inside that folder, which is one of filmroom's own.
+        FilmroomError: `path` is not within `inside`, which should be a folder of filmroom's own.
     """
     if path.name in ("", "..") or not path.parent.resolve().is_relative_to(inside.resolve()):
         raise FilmroomError(f"Refusing to delete {path}, which is not inside {inside}.")

@@ -15,12 +15,12 @@ _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
 
 @lru_cache(maxsize=4096)
 def folded(word: str) -> str:
-    """What `Episode ID`, `episodeId` and `episode_id` have in common."""
+    """Returns a word without case or separators: `Episode ID` and `episode_id` give the same."""
     return _GAPS.sub("", unicodedata.normalize("NFKC", word)).casefold()
 
 
 def spelt_as(word: str, known: Collection[str]) -> str:
-    """The known word that this one is but for case and spacing, or else the word itself."""
+    """Returns the known word that differs only in case and separators, or else `word` itself."""
     if word in known:
         return word
     wanted = folded(word)
@@ -28,7 +28,7 @@ def spelt_as(word: str, known: Collection[str]) -> str:
 
 
 def respelt(given: Mapping[str, Any], known: Collection[str]) -> dict[str, Any]:
-    """The same values, with each key that is known in its usual spelling. The last one wins."""
+    """Returns a mapping with its known keys in their usual spelling. Of two, the last is kept."""
     return {spelt_as(key, known): value for key, value in given.items()}
 
 
@@ -49,10 +49,10 @@ def with_known_keys(given: Mapping[Any, Any], known: Collection[str]) -> dict[st
 
 
 def with_decimal_point(text: str) -> str:
-    """A number's text with a point for its decimal comma. Other text is left as it is.
+    """Returns a number's text with a point for its decimal comma, and other text unchanged.
 
     Raises:
-        ValueError: The comma may as well separate thousands.
+        ValueError: The comma could also be a thousands separator.
     """
     if _EITHER_WAY.fullmatch(text):
         whole, fraction = text.replace(",", ""), text.replace(",", ".")

@@ -1,4 +1,4 @@
-"""TOML as people type it. A slip that can mean only one thing is read as that."""
+"""Reading TOML, and correcting the typing mistakes that can mean only one thing."""
 
 import re
 import tomllib
@@ -11,9 +11,9 @@ from filmroom.errors import InputError
 
 MAX_TOML_BYTES = 2**20
 
-_MOST_MENDED_LINES = 200
+_MOST_CORRECTED_LINES = 200
 _PIECE = re.compile(
-    r"""(?P<sound> "(?:[^"\\]|\\.)*+" | '[^']*+' | \#.* )
+    r"""(?P<valid> "(?:[^"\\]|\\.)*+" | '[^']*+' | \#.* )
     | [“„] (?P<quoted> [^"“”„\\]*+ ) [”“]
     | =\s*+ (?P<number> [+-]?\d++,\d++ ) (?=\s*+(?:[,}\#]|$))
     | \b (?P<switch> true|false ) \b (?=\s*+(?:[],}\#]|$))
@@ -28,9 +28,9 @@ _HINTS = (
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    """Reads a TOML file, with any decimal commas, curly quotes, `True` and `False`."""
+    """Returns a TOML file's keys. Decimal commas, curly quotes, `True` and `False` are accepted."""
     lines = read_text(path, MAX_TOML_BYTES).split("\n")
-    for _ in range(_MOST_MENDED_LINES):
+    for _ in range(_MOST_CORRECTED_LINES):
         try:
             return tomllib.loads("\n".join(lines))
         except RecursionError:
@@ -41,18 +41,18 @@ def read_toml(path: Path) -> dict[str, Any]:
         place = re.search(r"\(at line (\d+)", problem)
         at = int(place[1]) - 1 if place else len(lines) - 1
         try:
-            mended = _PIECE.sub(_mended, lines[at])
+            corrected = _PIECE.sub(_corrected, lines[at])
         except ValueError as error:
             raise InputError(f"{path}, line {at + 1}: {error}") from None
-        if mended == lines[at]:
+        if corrected == lines[at]:
             break
-        lines[at] = mended
+        lines[at] = corrected
     line = lines[at][:500] if place else "="
     hint = next((f" {hint}" for pattern, hint in _HINTS if re.search(pattern, line)), "")
     raise InputError(f"{path} is not valid TOML: {problem}.{hint}")
 
 
-def _mended(piece: re.Match[str]) -> str:
+def _corrected(piece: re.Match[str]) -> str:
     match piece.lastgroup:
         case "quoted":
             return f'"{piece["quoted"]}"'

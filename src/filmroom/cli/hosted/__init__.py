@@ -7,7 +7,8 @@ from filmroom.cli.hosted import batches, bulk, episodes, logs, replay, serving
 app = typer.Typer()
 
 _xp_request = typer.Typer(
-    no_args_is_help=True, help="Make, follow and download batches of episodes."
+    no_args_is_help=True,
+    help="Create, watch and download batches of episodes (experience requests).",
 )
 _xp_request.add_typer(batches.app)
 _xp_request.add_typer(bulk.app)

@@ -23,15 +23,17 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-BatchArgument = Annotated[str, typer.Argument(metavar="XREQ", help="The batch's id.")]
+BatchArgument = Annotated[str, typer.Argument(metavar="XREQ", help="The batch's id (xreq_...).")]
 
 
 @app.command(epilog=example('xp-request create request.json --title "v2 against the field"'))
 def create(
     context: typer.Context,
-    file: Annotated[str, typer.Argument(help="The request body as JSON, or - for stdin.")],
-    title: Annotated[str | None, typer.Option(help="Replaces the body's title.")] = None,
-    description: Annotated[str | None, typer.Option(help="Replaces its description.")] = None,
+    file: Annotated[str, typer.Argument(help="A JSON file with the request, or - for stdin.")],
+    title: Annotated[str | None, typer.Option(help="Use this title, not the file's.")] = None,
+    description: Annotated[
+        str | None, typer.Option(help="Use this description, not the file's.")
+    ] = None,
     as_json: JsonFlag = False,
     server: ServerOption = None,
     lab: LabOption = None,
@@ -39,7 +41,7 @@ def create(
     """Queue a batch of episodes.
 
     \b
-    The body has one roster entry for each seat of the game:
+    The request has one roster entry for each seat of the game:
       {"num_episodes": 8, "roster": [{"player": {"policy_ref": "starter:v1"}}, ...]}
     """
     from filmroom._util.files import parse_json, read_json
@@ -64,7 +66,7 @@ def create(
 def list_batches(
     context: typer.Context,
     mine: Annotated[bool, typer.Option("--mine", help="Only the batches that you made.")] = False,
-    limit: Annotated[int, typer.Option(min=1, max=1000, help="Batches in the page.")] = 50,
+    limit: Annotated[int, typer.Option(min=1, max=1000, help="The most batches to list.")] = 50,
     cursor: CursorOption = None,
     as_json: JsonFlag = False,
     server: ServerOption = None,

@@ -13,7 +13,7 @@ from filmroom.cli.hosted.connection import (
     ServerOption,
     as_local,
     connect,
-    play_meanwhile,
+    play_in_background,
 )
 from filmroom.cli.hosted.output import (
     example,
@@ -39,7 +39,7 @@ TIMED_OUT = 3
 
 
 class Include(StrEnum):
-    """The wire's categories, spelled out again because help must not import the wire."""
+    """The same values as `wire.artifacts.Category`, which is too slow to import for `--help`."""
 
     results = "results"
     replay = "replay"
@@ -56,11 +56,13 @@ IdsArgument = Annotated[
 ViewOption = Annotated[
     Literal["progress", "results"], typer.Option(help="`results` adds scores, seats and errors.")
 ]
-JsonlFlag = Annotated[bool, typer.Option("--jsonl/--no-jsonl", help="Print each page as one line.")]
-TimeoutOption = Annotated[
-    float, typer.Option(min=1, metavar="SECONDS", help="Stop waiting after this, with exit 3.")
+JsonlFlag = Annotated[
+    bool, typer.Option("--jsonl/--no-jsonl", help="Print each page as one line of JSON.")
 ]
-_INCLUDE_HELP = f"Repeat for more: {', '.join(Include)}."
+TimeoutOption = Annotated[
+    float, typer.Option(min=1, metavar="SECONDS", help="Give up after this, with exit code 3.")
+]
+_INCLUDE_HELP = f"A kind of file; repeatable. One of: {', '.join(Include)}."
 
 
 @app.command(epilog=example("xp-request episodes xreq_... --view results --status failed"))
@@ -78,7 +80,7 @@ def episodes(
 ) -> None:
     """List the episodes of batches: one page, or all with --jsonl.
 
-    Exit 2 means that an id is unknown or private; the others are still listed.
+    Exit code 2 means that an id is unknown or private; the others are still listed.
     """
     from filmroom.evidence.selection import episode_pages, select
 
@@ -119,10 +121,10 @@ def watch(
     ] = None,
     checkpoint: Annotated[
         Path | None,
-        typer.Option(dir_okay=False, help="Resume from this file, and keep it current."),
+        typer.Option(dir_okay=False, help="Save progress in this file, and resume from it."),
     ] = None,
     reset: Annotated[
-        bool, typer.Option("--reset/--no-reset", help="Ignore what the checkpoint holds.")
+        bool, typer.Option("--reset/--no-reset", help="Ignore the checkpoint, and start again.")
     ] = False,
     timeout: TimeoutOption = 3600,
     jsonl: JsonlFlag = False,
@@ -131,7 +133,8 @@ def watch(
 ) -> None:
     """Follow batches until they end. In a lab, this also plays them.
 
-    Exit 0: all completed. 2: something failed, or the feed needs --reset. 3: time ran out.
+    The exit code is 0 if all completed, 2 if something failed or the watch needs --reset, and 3
+    if the time ran out.
     """
     from filmroom.evidence.selection import select
     from filmroom.evidence.watch import FeedRestartError
@@ -140,7 +143,7 @@ def watch(
 
     selected = select(ids, batches_only=True)
     platform = connect(context, server, lab)
-    play_meanwhile(context, platform, selected)
+    play_in_background(context, platform, selected)
     try:
         with progress_bar("Episodes") as on_progress:
             result = watch_batches(
@@ -178,20 +181,23 @@ def download(
     agent: Annotated[
         list[int] | None, typer.Option(min=0, help="Only this seat's files; repeatable.")
     ] = None,
-    concurrency: Annotated[int, typer.Option(min=1, max=16, help="Files at once.")] = 4,
+    concurrency: Annotated[
+        int, typer.Option(min=1, max=16, help="How many files to download at once.")
+    ] = 4,
     follow: Annotated[
         bool, typer.Option("--watch", help="Wait for the batches, downloading as episodes end.")
     ] = False,
     timeout: TimeoutOption = 3600,
     unpack: Annotated[
-        bool, typer.Option("--unpack", help="Also make a plain, decoded folder per episode.")
+        bool, typer.Option("--unpack", help="Also make a folder of uncompressed files per episode.")
     ] = False,
     server: ServerOption = None,
     lab: LabOption = None,
 ) -> None:
-    """Download evidence, with receipts and an index. Run it again to verify and resume.
+    """Download episodes' replays, results and logs. Run it again to verify and resume.
 
-    Exit 2 means that something is pending, unavailable or failed.
+    manifest.jsonl gets a receipt, a line with the outcome, for each file, and evidence-index.html
+    lists the files by episode. Exit code 2 means that something is pending, unavailable or failed.
     """
     from filmroom.evidence.collect import UNPACKED_NAME, fetch_as_played, unpack_download
     from filmroom.evidence.download import Downloader
@@ -201,7 +207,7 @@ def download(
 
     selected = select(ids, batches_only=follow)
     platform = connect(context, server, lab)
-    in_time, left_packed = True, {}
+    in_time, not_unpacked = True, {}
     with (
         progress_bar("Files") as on_progress,
         Downloader(
@@ -214,7 +220,7 @@ def download(
         ) as downloader,
     ):
         if follow:
-            play_meanwhile(context, platform, selected)
+            play_in_background(context, platform, selected)
             in_time = fetch_as_played(downloader, selected, timeout=timeout, on_notice=note)
         result = downloader.fetch(selected)
         places: dict[str, object] = {"Download receipts": downloader.receipts}
@@ -228,7 +234,7 @@ def download(
         else:
             places["Index"] = write_index(directory, entries, result.files)
             if unpack:
-                left_packed = unpack_download(platform, entries, result, directory).missing
+                not_unpacked = unpack_download(platform, entries, result, directory).missing
                 places["Episodes"] = directory / UNPACKED_NAME
     print_fields(places)
     if not result.complete:
@@ -236,9 +242,9 @@ def download(
         if as_local(platform) and any(file.receipt.state == "pending" for file in result.files):
             note("To play what is pending, add --watch to a download of its batch.")
         raise typer.Exit(INCOMPLETE if in_time else TIMED_OUT)
-    for episode_id, reason in left_packed.items():
+    for episode_id, reason in not_unpacked.items():
         note(f"{episode_id} was not unpacked: {reason}")
-    raise typer.Exit(INCOMPLETE if left_packed else 0)
+    raise typer.Exit(INCOMPLETE if not_unpacked else 0)
 
 
 def report_missing(download: "Download") -> None:
@@ -250,7 +256,7 @@ def report_missing(download: "Download") -> None:
         counts = Counter(file.receipt.state for file in missing)
         summary = ", ".join(f"{count} {state}" for state, count in sorted(counts.items()))
         problem = next((f" {file.problem}" for file in missing if file.problem), "")
-        note(f"Some files are missing ({summary}); see the receipts.{problem}")
+        note(f"Some files are missing ({summary}); see manifest.jsonl.{problem}")
 
 
 def _categories(include: list[Include]) -> "list[Category]":

@@ -25,13 +25,17 @@ ServerOption = Annotated[
         show_default=False,
     ),
 ]
-CursorOption = Annotated[str | None, typer.Option(help="Go on from where an earlier page ended.")]
-EpisodeArgument = Annotated[str, typer.Argument(metavar="EREQ", help="The episode's id.")]
+CursorOption = Annotated[
+    str | None, typer.Option(help="Continue from the `Next cursor` of an earlier page.")
+]
+EpisodeArgument = Annotated[
+    str, typer.Argument(metavar="EREQ", help="The episode's id (ereq_...).")
+]
 MineFlag = Annotated[bool, typer.Option("--mine", help="Only seats whose policy you own.")]
 
 
 def choose_server(context: typer.Context, server: str | None, lab: Path | None) -> "str | Platform":
-    """The address that the command line means, or the lab's own platform. Nothing is sent."""
+    """Returns the address that the options mean, or the lab's own platform. Nothing is sent."""
     if server is not None:
         return server
     if find_lab(named_lab(context, lab)) is None:
@@ -61,12 +65,14 @@ def connect(context: typer.Context, server: str | None, lab: Path | None) -> "Pl
 
 
 def as_local(platform: "Platform") -> "LocalPlatform | None":
-    """The platform if it is the lab's own, told without importing its store."""
+    """Returns the platform if it is the lab's own. This avoids importing the store to check."""
     return cast("LocalPlatform", platform) if platform.address.startswith("file:") else None
 
 
-def play_meanwhile(context: typer.Context, platform: "Platform", batch_ids: Sequence[str]) -> None:
-    """Plays a lab's own batches until the command ends, since no server may be there to."""
+def play_in_background(
+    context: typer.Context, platform: "Platform", batch_ids: Sequence[str]
+) -> None:
+    """Plays a lab's own batches until the command ends, since there may be no worker."""
     if local := as_local(platform):
         from filmroom.platform.local import working
 

@@ -19,7 +19,7 @@ app = typer.Typer()
 def episodes(
     context: typer.Context,
     episode_id: Annotated[
-        str | None, typer.Argument(metavar="[EREQ]", help="One episode. The filters are ignored.")
+        str | None, typer.Argument(metavar="[EREQ]", help="Show this episode, with no filters.")
     ] = None,
     round_id: Annotated[
         str | None, typer.Option("--round", "-r", help="List this round's episodes.")
@@ -27,13 +27,15 @@ def episodes(
     policy: Annotated[
         str | None,
         typer.Option(
-            "--policy", "-p", help="List those of your name[:vN], or of any version UUID."
+            "--policy",
+            "-p",
+            help="List a policy's episodes: your NAME[:vN], or any version's UUID.",
         ),
     ] = None,
     with_replay: Annotated[
-        bool, typer.Option("--with-replay", help="Keep only the page's episodes with a replay.")
+        bool, typer.Option("--with-replay", help="Hide the episodes that have no replay.")
     ] = False,
-    limit: Annotated[int, typer.Option(min=1, max=100, help="Episodes in the page.")] = 50,
+    limit: Annotated[int, typer.Option(min=1, max=100, help="The most episodes to list.")] = 50,
     cursor: CursorOption = None,
     as_json: JsonFlag = False,
     server: ServerOption = None,

@@ -26,24 +26,27 @@ def episode_logs(
     context: typer.Context,
     episode_id: EpisodeArgument,
     list_only: Annotated[
-        bool, typer.Option("--list", help="List the seats' files, as with no other option.")
+        bool, typer.Option("--list", help="List the seats' files. This is the default.")
     ] = False,
-    game: Annotated[bool, typer.Option("--game", help="The game's log.")] = False,
-    agent: Annotated[int | None, typer.Option(min=0, help="This seat's log or artifact.")] = None,
+    game: Annotated[bool, typer.Option("--game", help="Select the game's log.")] = False,
+    agent: Annotated[int | None, typer.Option(min=0, help="Select this seat.")] = None,
     mine: MineFlag = False,
-    artifact: Annotated[bool, typer.Option("--artifact", help="Artifacts, not logs.")] = False,
+    artifact: Annotated[
+        bool, typer.Option("--artifact", help="Select artifacts, not logs.")
+    ] = False,
     download_dir: Annotated[
         Path | None, typer.Option("--download-dir", "-d", help="Save the selected files here.")
     ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", dir_okay=False, help="Save one file as this.")
+        Path | None,
+        typer.Option("--output", "-o", dir_okay=False, help="Save one file under this name."),
     ] = None,
     server: ServerOption = None,
     lab: LabOption = None,
 ) -> None:
     """Print, list or save an episode's logs and artifacts.
 
-    A seat's files go only to the owner of its policy.
+    An artifact is the zip that a policy writes. Only a policy's owner may read its seat's files.
     """
     if game and artifact:
         raise InputError("The game has a log but no artifact. Give --game or --artifact.")
@@ -69,16 +72,16 @@ def episode_logs(
             include = ["game_logs"] if game else ["player_logs", "player_artifact"]
         _download(platform, episode_id, include, agents, download_dir, output)
     elif game:
-        _deliver(as_log(platform.artifact(episode_id, "logs")), output)
+        _print_or_save(as_log(platform.artifact(episode_id, "logs")), output)
     elif agent is None:
         _list(platform, episode_id, agents if mine else None, artifacts_only=artifact)
     elif artifact:
         _save_artifact(platform, episode_id, agent, output)
     else:
-        _deliver(as_log(platform.player_log(episode_id, agent)), output)
+        _print_or_save(as_log(platform.player_log(episode_id, agent)), output)
 
 
-def _deliver(log: bytes, output: Path | None) -> None:
+def _print_or_save(log: bytes, output: Path | None) -> None:
     if output is None:
         print_log(log)
         return

@@ -1,4 +1,4 @@
-"""Printing what a server said. Ids and addresses are never cut, and text stays text."""
+"""Printing what a server said. Ids and addresses are never cut, and controls are escaped."""
 
 import re
 import sys
@@ -20,7 +20,7 @@ def example(*commands: str) -> str:
 
 
 def plain(value: object) -> str:
-    """A value as one line that cannot steer a terminal."""
+    """Returns a value as one line, with its control characters escaped."""
     match value:
         case None | "":
             return "-"
@@ -65,7 +65,7 @@ def print_cursor(cursor: str | None) -> None:
 
 
 def print_log(log: bytes) -> None:
-    """Prints a log: byte for byte into a pipe, and with nothing but colour live on a terminal."""
+    """Prints a log. On a terminal, control characters are escaped, except those for colour."""
     if sys.stdout.isatty():
         text = log.decode(errors="replace")
         controls = r"\x1b(?!\[[0-9;]*m)|\r(?!\n)|[\x00-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f\x7f-\x9f]"
@@ -76,9 +76,9 @@ def print_log(log: bytes) -> None:
 
 
 @contextmanager
-def progress_bar(label: str, *, shown: bool = True) -> Iterator[Callable[[int, int], None]]:
-    """Gives a function that takes how many are done, of how many. It draws on a terminal only."""
-    if not (shown and sys.stderr.isatty()):
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields a function to call with the number done and the total. It draws only on a terminal."""
+    if not sys.stderr.isatty():
         yield lambda done, total: None
         return
     from rich.console import Console

@@ -24,8 +24,8 @@ class Pages:
     seat: int | None
     out: Path | None
 
-    def at_hand(self, source: str, is_id: bool) -> str | None:
-        """The page of an imported episode or of a path. None for an id that must be fetched."""
+    def from_disk(self, source: str, is_id: bool) -> str | None:
+        """Writes the page of an imported episode or a path. None for an id that must be fetched."""
         if self.lab and self.lab.has_replay(source):
             return self._saved(self.lab.replay_page(source, tick=self.tick, seat=self.seat))
         if (path := Path(source)).exists():
@@ -37,8 +37,10 @@ class Pages:
             )
         return None
 
-    def fetched(self, platform: "Platform", row: "EpisodeRow", *, only_own: bool) -> str | None:
-        """The page of a platform's episode. None if filmroom has no viewer for its game."""
+    def from_platform(
+        self, platform: "Platform", row: "EpisodeRow", *, only_own: bool
+    ) -> str | None:
+        """Writes the page of a platform's episode. None if filmroom has no viewer for its game."""
         from filmroom.report.replay import viewable_files
 
         files = viewable_files(platform, row, only_own=only_own)

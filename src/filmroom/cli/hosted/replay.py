@@ -49,10 +49,10 @@ def replay_open(
         ),
     ] = None,
     hosted: Annotated[
-        bool, typer.Option("--hosted", help="Ask for a viewer session, whatever the game declares.")
+        bool, typer.Option("--hosted", help="Open the viewer page that the server hosts.")
     ] = False,
     game_viewer: Annotated[
-        bool, typer.Option("--game-viewer", help="The game's viewer, even if filmroom has one.")
+        bool, typer.Option("--game-viewer", help="Use the game's viewer, not filmroom's.")
     ] = False,
     replay_command: Annotated[
         str | None,
@@ -66,7 +66,7 @@ def replay_open(
         bool, typer.Option("--with-artifacts", help="Also save the seats' artifacts.")
     ] = False,
     artifacts_dir: Annotated[
-        Path | None, typer.Option(help="Where they go. Default: ./EREQ-artifacts.")
+        Path | None, typer.Option(help="Where the artifacts go. Default: ./EREQ-artifacts.")
     ] = None,
     mine: MineFlag = False,
     server: ServerOption = None,
@@ -75,24 +75,25 @@ def replay_open(
     """Watch a replay in filmroom's viewer, or in the game's own.
 
     filmroom's viewer is one HTML file that needs no game, Docker or network. In a lab it also
-    shows the win chance. A game that it does not know opens in the game's viewer or replay mode.
+    shows the win chance. A game that it does not know opens in the game's own viewer, or in the
+    game's server (replay mode), which is started with Docker or --replay-command.
     """
     from filmroom.evidence.logs import save_artifacts
     from filmroom.evidence.replay_mode import declares_viewer, replay_mode
 
     command = _split(replay_command, hosted)
-    ours = not (hosted or game_viewer or command)
+    use_own_viewer = not (hosted or game_viewer or command)
     is_id = source.startswith(EPISODE_PREFIX) and Path(source).name == source
-    if not is_id and (with_artifacts or not ours):
+    if not is_id and (with_artifacts or not use_own_viewer):
         raise InputError(
             f"{source} is not an {EPISODE_PREFIX} id, which --hosted, --game-viewer, "
             "--replay-command and --with-artifacts need. Leave them out for filmroom's viewer."
         )
     opened = open_lab(context, lab) if find_lab(named_lab(context, lab)) else None
     pages = Pages(opened, tick, seat, out)
-    needs_platform = not ours or (is_id and (server or with_artifacts))
-    if not needs_platform and (page := pages.at_hand(source, is_id)):
-        _show(page, open_browser, stays=False)
+    needs_platform = not use_own_viewer or (is_id and (server or with_artifacts))
+    if not needs_platform and (page := pages.from_disk(source, is_id)):
+        _show(page, open_browser, keeps_running=False)
         return
 
     platform = connect(context, server, lab)
@@ -103,11 +104,11 @@ def replay_open(
         note("\n".join(f"Artifact saved to {path}" for path in saved) or "No artifacts found.")
     if not (row.replay_url and row.coworld_id and row.episode_id):
         raise FilmroomError(f"{source} is {row.status} and has no replay to open.")
-    if ours and (page := pages.fetched(platform, row, only_own=mine)):
-        _show(page, open_browser, stays=False)
+    if use_own_viewer and (page := pages.from_platform(platform, row, only_own=mine)):
+        _show(page, open_browser, keeps_running=False)
         return
     if (tick, seat, out) != (None, None, None):
-        note("--tick, --seat and --out are left unused: they are for filmroom's own page.")
+        note("--tick, --seat and --out are ignored: they are only for filmroom's own viewer.")
 
     local = as_local(platform)
     manifest = {} if hosted or command else _manifest(platform, row.coworld_id)
@@ -117,7 +118,7 @@ def replay_open(
             stopping_on_signals(),
             replay_mode(platform, row, manifest, command=command, timeout=timeout_seconds) as game,
         ):
-            _present(game.url, open_browser, stays=True)
+            _present(game.url, open_browser, keeps_running=True)
             game.wait()
     elif local:
         from filmroom.server import Host, ServerSettings
@@ -125,11 +126,13 @@ def replay_open(
         viewer = opened.viewer if opened else None
         settings = ServerSettings(link_seconds=_DAY_SECONDS, viewer=viewer, needs_tokens=False)
         with stopping_on_signals(), Host(local, settings) as host:
-            _present(host.viewer_url(source, game_viewer=game_viewer), open_browser, stays=True)
+            _present(
+                host.viewer_url(source, game_viewer=game_viewer), open_browser, keeps_running=True
+            )
             wait_for_ever()
     else:
         session = cast("RemotePlatform", platform).viewer_session(row, game_viewer=game_viewer)
-        _present(session.viewer_url, open_browser, stays=False)
+        _present(session.viewer_url, open_browser, keeps_running=False)
 
 
 def _split(replay_command: str | None, hosted: bool) -> list[str]:
@@ -152,17 +155,17 @@ def _manifest(platform: "Platform", coworld_id: str) -> dict[str, Any]:
     return platform.coworld(coworld_id).manifest
 
 
-def _present(url: str, open_browser: bool, *, stays: bool) -> None:
+def _present(url: str, open_browser: bool, *, keeps_running: bool) -> None:
     if not url.startswith(("http://", "https://")):
         raise FilmroomError(f"The server gave {url!r} as the viewer, which is not a web address.")
-    _show(url, open_browser, stays=stays)
+    _show(url, open_browser, keeps_running=keeps_running)
 
 
-def _show(url: str, open_browser: bool, *, stays: bool) -> None:
+def _show(url: str, open_browser: bool, *, keeps_running: bool) -> None:
     import webbrowser
 
     print_lines([plain(url)])
-    if stays:
+    if keeps_running:
         note("Press Ctrl-C when you are done.")
     if open_browser:
         webbrowser.open(url)

@@ -1,4 +1,4 @@
-"""`serve`, `worker` and `token`: the team server, who plays for it, and who may use it."""
+"""`serve`, `worker` and `token`: the team server, its workers and its users."""
 
 import gc
 import signal
@@ -22,18 +22,18 @@ app.add_typer(_token, name="token")
 
 @contextmanager
 def stopping_on_signals() -> Iterator[None]:
-    """Makes Ctrl-C, SIGTERM and SIGHUP leave the block in good order, as a normal end."""
-    endings = (signal.SIGTERM, signal.SIGHUP)
+    """Makes Ctrl-C, SIGTERM and SIGHUP leave the block as if it had ended normally."""
+    signals = (signal.SIGTERM, signal.SIGHUP)
     # Under nohup a hang-up is ignored, and should stay so.
-    heeded = [ending for ending in endings if signal.getsignal(ending) == signal.SIG_DFL]
-    for ending in heeded:
-        signal.signal(ending, signal.default_int_handler)
+    handled = [number for number in signals if signal.getsignal(number) == signal.SIG_DFL]
+    for number in handled:
+        signal.signal(number, signal.default_int_handler)
     try:
         with suppress(KeyboardInterrupt):
             yield
     finally:
-        for ending in heeded:
-            signal.signal(ending, signal.SIG_DFL)
+        for number in handled:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def wait_for_ever() -> NoReturn:
@@ -49,7 +49,7 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
     rate_limit: Annotated[int, typer.Option(min=1, help="Requests a minute, per user.")] = 2400,
     link_seconds: Annotated[
-        int, typer.Option(min=1, help="How long signed addresses last.")
+        int, typer.Option(min=1, help="How long a download or viewer link works.")
     ] = 3600,
     queue_limit: Annotated[
         int, typer.Option(min=1, help="The most unfinished episodes that a user may have.")
@@ -94,7 +94,7 @@ def serve(
 def worker(
     context: typer.Context,
     until_empty: Annotated[
-        bool, typer.Option("--until-empty", help="Leave once no episode is unfinished.")
+        bool, typer.Option("--until-empty", help="Exit once every episode has finished.")
     ] = False,
     lab: LabOption = None,
 ) -> None:
@@ -120,7 +120,7 @@ def worker(
 @_token.command(epilog=example("token create alice"))
 def create(
     context: typer.Context,
-    user: Annotated[str, typer.Argument(help="Whom it stands for. The lab's own user is `me`.")],
+    user: Annotated[str, typer.Argument(help="The user's name. The lab's own user is `me`.")],
     lab: LabOption = None,
 ) -> None:
     """Print a new token. Only its hash is kept, so it cannot be shown again."""
@@ -155,7 +155,7 @@ def revoke(
 def save(
     server: Annotated[str, typer.Option(metavar="URL", help="The server that it is for.")],
 ) -> None:
-    """Keep a token from stdin, where filmroom and the official CLI both find it."""
+    """Save a token from stdin, where filmroom and the official CLI both find it."""
     from filmroom.platform.remote import save_token
 
     token = typer.prompt("Token", hide_input=True) if sys.stdin.isatty() else sys.stdin.readline()

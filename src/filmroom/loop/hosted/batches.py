@@ -1,4 +1,4 @@
-"""Playing on a remote platform: paced, never paid for twice, and patient with an outage."""
+"""Playing episodes on a remote platform. No batch is created twice, and an outage is waited out."""
 
 import json
 import time
@@ -62,20 +62,20 @@ class HostedBatchRunner:
         notes = self._folder / f"{key[:20]}.json"
         made: dict[str, list[str]] = read_json(notes) if notes.exists() else {}  # batch, episode
 
-        def patiently(action: Callable[[], _Result]) -> _Result:
-            return _patiently(action, self._settings.patience_seconds, title, listener)
+        def retrying(action: Callable[[], _Result]) -> _Result:
+            return _retry_through_outage(action, self._settings.patience_seconds, title, listener)
 
         known = self._importer.known_ids()
         if len(made) < len(plans) or not all(episode in known for _, episode in made.values()):
-            for wave in patiently(lambda: [*self._requests.waves(plans, design, title, key)]):
+            for wave in retrying(lambda: [*self._requests.waves(plans, design, title, key)]):
                 listener(Working(title, wave[0].places[0], len(plans)))
                 for request in wave:
                     if not all(str(place) in made for place in request.places):
-                        made |= patiently(partial(self._create, request))
+                        made |= retrying(partial(self._create, request))
                         write_atomically(notes, json.dumps(made))
                 places = [str(place) for request in wave for place in request.places]
                 waiting = {made[p][1]: (made[p][0], plans[int(p)]) for p in places if p in made}
-                patiently(partial(self._bring_in, waiting))
+                retrying(partial(self._import_when_ended, waiting))
             known = self._importer.known_ids()
         noted = [made.get(str(place)) for place in range(len(plans))]
         return Played(
@@ -92,7 +92,7 @@ class HostedBatchRunner:
         pairs = zip(request.places, episode_ids, strict=False)
         return {str(place): [batch.id, episode_id] for place, episode_id in pairs}
 
-    def _bring_in(self, waiting: Mapping[str, tuple[str, EpisodePlan]]) -> None:
+    def _import_when_ended(self, waiting: Mapping[str, tuple[str, EpisodePlan]]) -> None:
         """Imports these episodes, given with their batches and plans, as they end."""
         platform, downloads = self._register.platform, self._folder / "downloads"
 
@@ -113,15 +113,17 @@ class HostedBatchRunner:
             seconds = self._settings.deadline_seconds
             collect(platform, batches, downloads, take, skip=skip, timeout=seconds)
         if wanted := missing():
-            take(self._call_off({waiting[each][0] for each in wanted}, wanted, downloads))
+            take(self._cancel_unfinished({waiting[each][0] for each in wanted}, wanted, downloads))
         for _ in range(_LATE_TRIES):  # such as a download that an outage cut short
             if wanted := missing():
                 collect(platform, wanted, downloads, take)
         if not missing():  # the lab now has its own copy
             remove(downloads, inside=downloads.parent)
 
-    def _call_off(self, batch_ids: set[str], episode_ids: list[str], folder: Path) -> list[Path]:
-        """Ends the stragglers. One that had begun counts as a failure, and the others as void."""
+    def _cancel_unfinished(
+        self, batch_ids: set[str], episode_ids: list[str], folder: Path
+    ) -> list[Path]:
+        """Cancels overdue episodes. One that had begun counts as failed, and the rest as void."""
         platform, folders = self._register.platform, []
         for batch_id in sorted(batch_ids):
             rows = [row for row in platform.batch(batch_id).episodes if row.id in episode_ids]
@@ -139,10 +141,10 @@ class HostedBatchRunner:
         return folders
 
 
-def _patiently(
+def _retry_through_outage(
     action: Callable[[], _Result], seconds: float, title: str, listener: Listener
 ) -> _Result:
-    """Tries again through an outage, for about that long."""
+    """Runs an action again while the server is unreachable, for about that many seconds."""
     waited, pauses = 0.0, backoff(1, _LONGEST_PAUSE_SECONDS)
     while True:
         try:

@@ -23,7 +23,7 @@ UNKNOWN_DIVISION = "DIVISION_ID"
 
 
 class SignedOutRegister(HostedRegister):
-    """Makes up what only the platform knows, so that a preview needs no token."""
+    """Gives placeholders for what only the platform knows, so that a preview needs no token."""
 
     @cached_property
     def division(self) -> Division:
@@ -41,7 +41,7 @@ class SignedOutRegister(HostedRegister):
 def next_requests(
     context: LoopContext, requests: Requests, budget: int, seed: int | None, new_campaign: bool
 ) -> list[dict[str, Any]]:
-    """The champion's baseline if it has none, and then one wave of a test, within the budget.
+    """Returns the requests for any missing baseline and a test's next round, within the budget.
 
     A version that is not uploaded yet is shown as `NAME:v0`. The idempotency keys are left out.
     """

@@ -26,8 +26,8 @@ ME, RIVAL = "me", "rival"
 _LABEL = re.compile(r"\w[\w.-]*:v\d+")
 
 
-class Pin(Document):
-    """A version on the platform. One that this lab uploaded has the name it asked for, and code."""
+class SavedVersion(Document):
+    """The lab's note of a version on the platform. The last three fields are for its uploads."""
 
     id: UUID
     name: str
@@ -49,7 +49,7 @@ class HostedRegister:
         settings: HostedSettings,
     ) -> None:
         self._connect, self._folder, self._game, self._settings = connect, folder, game, settings
-        self._known: dict[Path, tuple[Pin, PolicyVersion]] = {}
+        self._known: dict[Path, tuple[SavedVersion, PolicyVersion]] = {}
 
     @cached_property
     def platform(self) -> RemotePlatform:
@@ -62,12 +62,12 @@ class HostedRegister:
         return self.platform.leagues.division(self._game, chosen.league, chosen.division)
 
     def add_policy(self, name: str, build: PolicyBuild, owner: str) -> PolicyVersion:
-        """The upload of this build. If there is none, a stand-in with the version number 0."""
-        uploads = (v for pin, v in self._all() if pin.asked_name == name and v.build == build)
+        """Returns the upload of this build, or else a placeholder with the version number 0."""
+        uploads = (v for saved, v in self._all() if saved.asked_name == name and v.build == build)
         return next(uploads, None) or PolicyVersion(UUID(int=0), name, 0, ME, build)
 
     def policy(self, ref: str) -> PolicyVersion:
-        """`name:vN` or a version's id, or the newest version of `name`: an own one if any."""
+        """Returns the version `name:vN`, an id, or the newest `name`. The user's own is first."""
         if known := next((v for v in self.policies() if ref in (v.label, str(v.id))), None):
             return known
         for owner in (ME, RIVAL):
@@ -76,11 +76,11 @@ class HostedRegister:
         raise InputError(f"{self.platform.address} has no policy {ref!r} that you can see.")
 
     def policies(self) -> list[PolicyVersion]:
-        """Those that the lab has used."""
+        """Returns the versions that the lab has used."""
         return sorted((v for _, v in self._all()), key=lambda v: (v.name, v.version))
 
     def leaders(self, count: int) -> list[PolicyVersion]:
-        """The best of other people's champions."""
+        """Returns the best of other people's champions."""
         if not (rows := self.platform.leagues.leaders(self.division, count)):
             raise FilmroomError(f"Nobody else is on the leaderboard of {self.division.name}.")
         return [self.keep(row, RIVAL) for row in rows]
@@ -88,29 +88,32 @@ class HostedRegister:
     def keep(
         self, row: PolicyVersionRow, owner: str, upload: tuple[str, PolicyBuild] | None = None
     ) -> PolicyVersion:
-        """Pins a version in the record, with the name and the build that it was uploaded from."""
-        pin = Pin(id=row.id, name=row.name, version=row.version, owner=owner)
+        """Saves a version in the record, with the name and the build that it was uploaded from."""
+        saved = SavedVersion(id=row.id, name=row.name, version=row.version, owner=owner)
         if upload:
             name, build = upload
             code = build.model_dump_json(indent=1, exclude={"knobs"}, exclude_none=True)
             write_atomically(self._code_path(build.code_digest), code + "\n")
             keys = {"asked_name": name, "code": build.code_digest, "knobs": build.knobs}
-            pin = pin.model_copy(update=keys)
+            saved = saved.model_copy(update=keys)
         path = self._folder / f"{row.id}.json"
         if upload or not path.exists():
-            write_atomically(path, pin.model_dump_json(indent=1, exclude_none=True) + "\n")
+            write_atomically(path, saved.model_dump_json(indent=1, exclude_none=True) + "\n")
             self._known.pop(path, None)
         return next(version for version in self.policies() if version.id == row.id)
 
-    def _all(self) -> list[tuple[Pin, PolicyVersion]]:
+    def _all(self) -> list[tuple[SavedVersion, PolicyVersion]]:
         for path in set(self._folder.glob("*.json")) - self._known.keys():
-            pin = Pin.checked(read_json(path), path)
+            saved = SavedVersion.checked(read_json(path), path)
             # With no code to tell them apart, versions differ by their ids.
-            keys = {"environment": {"uploaded_as": str(pin.id)}}
-            if pin.code:
-                keys = read_json(self._code_path(pin.code)) | {"knobs": pin.knobs or {}}
+            keys = {"environment": {"uploaded_as": str(saved.id)}}
+            if saved.code:
+                keys = read_json(self._code_path(saved.code)) | {"knobs": saved.knobs or {}}
             build = PolicyBuild.model_validate(keys)
-            self._known[path] = pin, PolicyVersion(pin.id, pin.name, pin.version, pin.owner, build)
+            self._known[path] = (
+                saved,
+                PolicyVersion(saved.id, saved.name, saved.version, saved.owner, build),
+            )
         return list(self._known.values())
 
     def _code_path(self, digest: str) -> Path:
@@ -118,7 +121,7 @@ class HostedRegister:
 
 
 class HostedPolicies(Policies):
-    """Makes a version by uploading it. Without `commands` it uploads nothing, and only looks."""
+    """Makes a version by uploading it. Without `commands` it uploads nothing."""
 
     def __init__(
         self,

@@ -31,7 +31,7 @@ class Requests:
     def waves(
         self, plans: Sequence[EpisodePlan], design: Design, title: str, key: str
     ) -> Iterator[list[Request]]:
-        """Batches to have in flight together. Arms take turns, and stay in one wave if they fit."""
+        """Yields groups of batches to run at once. A block's arms share a group if they fit."""
         arms = max(len({plan.tags["arm"] for plan in plans}), 1)
         size = min(_MOST_PER_BATCH, max(self._in_flight // arms, 1))
         # A salt cannot be sent, but seeds of the platform's choosing do the same.
@@ -80,7 +80,7 @@ class Requests:
         }
 
     def _ref(self, label: str) -> str:
-        """An id, since another owner's name may not resolve. A stand-in has none yet."""
+        """Returns an id, as another owner's name may not resolve. A placeholder keeps its label."""
         if label.endswith(":v0") or not (version_id := self._register.policy(label).id).int:
             return label
         return str(version_id)

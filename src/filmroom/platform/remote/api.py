@@ -11,10 +11,10 @@ from filmroom.platform import errors
 from filmroom.platform.remote.credentials import server_key, sign_in_advice
 from filmroom.platform.remote.retry import (
     Attempts,
-    PassingFaultError,
     RetryPolicy,
-    describe,
-    may_pass,
+    TransientError,
+    describe_network_error,
+    is_transient,
     retry_after,
 )
 from filmroom.wire.base import first_problem
@@ -71,7 +71,7 @@ class Api:
                 raise errors.RejectedError(f"That request cannot be sent: {error}.") from None
             try:
                 return self._parse(self._exchange(request, attempts), parse)
-            except PassingFaultError as fault:
+            except TransientError as fault:
                 if not attempts.pause_after(fault):
                     raise errors.UnreachableError(self._gave_up(fault)) from None
 
@@ -85,9 +85,9 @@ class Api:
             response, content = self._send(request, attempts)
         if response.is_success:
             return content
-        if may_pass(response.status_code):
+        if is_transient(response.status_code):
             cause = f"HTTP {response.status_code}: {_detail(response, content)}".rstrip(".")
-            raise PassingFaultError(cause, response.status_code, retry_after(response))
+            raise TransientError(cause, response.status_code, retry_after(response))
         raise self._refusal(response, content, redirected=redirects > 0)
 
     def _send(self, request: httpx2.Request, attempts: Attempts) -> tuple[httpx2.Response, bytes]:
@@ -102,14 +102,14 @@ class Api:
             finally:
                 response.close()
         except httpx2.RequestError as error:
-            raise PassingFaultError(describe(error)) from None
+            raise TransientError(describe_network_error(error)) from None
 
     def _parse(self, content: bytes, parse: Callable[[bytes], Parsed]) -> Parsed:
         try:
             return parse(content)
         except ValidationError as error:
             if error.errors()[0]["type"] == "json_invalid":
-                raise PassingFaultError("it answered with something other than JSON") from None
+                raise TransientError("it answered with something other than JSON") from None
             raise errors.PlatformError(
                 f"{self._server} sent an answer that filmroom cannot read "
                 f"({_one_line(first_problem(error))}). Check the address, or upgrade filmroom."
@@ -124,12 +124,12 @@ class Api:
         message += f", request {_one_line(request_id)})" if request_id else ")"
         if redirected and status == 401:
             moved = f"{response.url.scheme}://{response.url.netloc.decode()}"
-            message += f"\nIt redirects to {moved}, and no token follows. Name the final address."
+            message += f"\nIt redirects to {moved}, which is sent no token. Use that address."
         elif status == 401:
             message += f"\n{sign_in_advice(self._server)}"
         return _REFUSALS.get(status, errors.PlatformError)(message)
 
-    def _gave_up(self, fault: PassingFaultError) -> str:
+    def _gave_up(self, fault: TransientError) -> str:
         if fault.retry_after:
             return f"{self._server} is busy ({fault}). Try again in {fault.retry_after:.0f} s."
         return f"Gave up on {self._server}: {fault}. Check the address and that the server is up."
@@ -147,5 +147,5 @@ def _detail(response: httpx2.Response, content: bytes) -> str:
 
 
 def _one_line(text: str) -> str:
-    """A server's words, made safe for an error message on a terminal."""
+    """Returns a server's text, made safe for an error message on a terminal."""
     return "".join(each if each.isprintable() else " " for each in text[:500]).strip()

@@ -19,7 +19,7 @@ _TOKEN = re.compile(r"[!-~]+")
 
 
 def server_key(server: str) -> str:
-    """A checked server address, spelled as the credentials file has it."""
+    """Checks a server's address, and returns it as the credentials file spells it."""
     try:
         parts = urlsplit(server)
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -32,7 +32,7 @@ def server_key(server: str) -> str:
 
 
 def sign_in_advice(server: str) -> str:
-    """How to get a token for this server into the credentials file."""
+    """Returns advice on how to get a token for this server into the credentials file."""
     if server_key(server) == DEFAULT_SERVER:
         return "Sign in with `softmax login`."
     return (
@@ -42,7 +42,7 @@ def sign_in_advice(server: str) -> str:
 
 
 def load_token(server: str) -> str:
-    """The token saved for exactly this server. A live player session wins over the user's."""
+    """Returns the token saved for this server: a live player session's, or else the user's."""
     key = server_key(server)
     saved = _read()
     token = _player_token(_section(saved, "player_sessions", key))
@@ -74,7 +74,7 @@ def _read() -> dict[str, Any]:
     except (yaml.YAMLError, ValueError):
         saved = None  # The parser's own message would quote the file, tokens and all.
     if not isinstance(saved, dict):
-        raise FilmroomError(f"{path} is damaged. Mend or remove it, and save your token again.")
+        raise FilmroomError(f"{path} is damaged. Repair or remove it, and save your token again.")
     return saved
 
 

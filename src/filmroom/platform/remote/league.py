@@ -22,7 +22,7 @@ class Leagues:
         self._api = api
 
     def division(self, game: str, league: str | None, division: str | None) -> Division:
-        """By id or name. Left out, they are the game's only league and its top division."""
+        """Finds a division by id or name. The default is the top one of the game's only league."""
         leagues = self._rows("/v2/leagues", League)
         of_game = [
             each
@@ -41,7 +41,7 @@ class Leagues:
         raise FilmroomError(f"Set hosted.division to a division of {chosen[0].name}. {hint}")
 
     def leaders(self, division: Division, count: int) -> list[PolicyVersionRow]:
-        """The champions of the best players, the best first, leaving out the caller's own."""
+        """Returns the champions of the best other players, the best first."""
         members, own = (
             self._rows(
                 "/v2/league-policy-memberships",
@@ -64,7 +64,7 @@ class Leagues:
         ][:count]
 
     def version(self, ref: str, *, mine: bool) -> PolicyVersionRow | None:
-        """The version `name:vN`, or the newest of `name`."""
+        """Returns the version `name:vN`, or the newest of `name`."""
         name, number = split_policy_ref(ref)
         query = {"mine": mine, "name_exact": name, "version": number, "limit": 100}
         page = self._api.call(

@@ -45,7 +45,7 @@ class RemotePlatform:
     Args:
         server: The address, as the official CLI's `--server` takes it.
         token: By default, the one saved for that address in the official credentials file.
-        retry: How hard to try.
+        retry: The limits on retrying a request.
     """
 
     def __init__(
@@ -54,7 +54,7 @@ class RemotePlatform:
         self._server = server
         token = token or load_token(server)
         retry = retry or RetryPolicy()
-        # The token is no default of the client: only `Api` adds it, request by request.
+        # The token is not a default header of the client: only `Api` adds it, request by request.
         self._client = httpx2.Client(headers={"User-Agent": f"filmroom/{VERSION}"})
         self._api = Api(self._client, server, token, retry)
         self.leagues = Leagues(self._api)
@@ -184,7 +184,7 @@ class RemotePlatform:
         return self._api.call(f"/v2/coworlds/{_segment(coworld_id)}", Coworld.model_validate_json)
 
     def viewer_session(self, row: EpisodeRow, *, game_viewer: bool = False) -> ViewerSession:
-        """A page on the server that shows an episode's replay.
+        """Returns a page on the server that shows an episode's replay.
 
         A filmroom server prefers its own viewer, unless `game_viewer` asks for the game's.
         """
@@ -218,7 +218,7 @@ def _episode_path(episode_id: str) -> str:
 
 
 def _segment(identifier: str) -> str:
-    """An id as exactly one step of a path."""
+    """Returns an id, quoted as one segment of a URL's path."""
     if not identifier.strip("."):
         raise NotFoundError(f"{identifier!r} is not an id.")
     return quote(identifier, safe="", errors="replace")

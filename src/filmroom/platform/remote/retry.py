@@ -15,13 +15,13 @@ from filmroom.platform.errors import DeadlineError
 
 @dataclass(frozen=True)
 class RetryPolicy:
-    """The bounds on trying one request again.
+    """The limits on retrying one request.
 
     Attributes:
         attempts: How many faults in a row end the request.
         first_pause_seconds: The pause after the first fault. Each next one is twice as long.
         patience_seconds: How long, in all, to wait when a server says how long to wait.
-        sleep: Does the waiting.
+        sleep: Is called in place of `time.sleep`.
     """
 
     attempts: int = 5
@@ -30,8 +30,8 @@ class RetryPolicy:
     sleep: Callable[[float], None] = time.sleep
 
 
-class PassingFaultError(Exception):
-    """One attempt failed in a way that the next may not."""
+class TransientError(Exception):
+    """An attempt failed for a reason that may be temporary."""
 
     def __init__(
         self, cause: str, status: int | None = None, retry_after: float | None = None
@@ -41,13 +41,13 @@ class PassingFaultError(Exception):
         self.retry_after = retry_after
 
 
-def may_pass(status: int) -> bool:
+def is_transient(status: int) -> bool:
     """Whether an HTTP status is worth another attempt."""
     return status in (408, 429) or (status >= 500 and status not in (501, 505))
 
 
 def retry_after(response: httpx2.Response) -> float | None:
-    """The seconds that a response asks to wait, given as a number or as a date."""
+    """Returns the seconds that a response asks to wait, given as a number or as a date."""
     value = response.headers.get("Retry-After", "").strip()
     try:
         if value.isdecimal():
@@ -57,8 +57,8 @@ def retry_after(response: httpx2.Response) -> float | None:
         return None
 
 
-def describe(error: httpx2.RequestError) -> str:
-    """A network error in a few words, without its address, which may be signed."""
+def describe_network_error(error: httpx2.RequestError) -> str:
+    """Returns a network error in a few words, without its address, which may be signed."""
     if isinstance(error, httpx2.TimeoutException):
         return "no answer in time"
     return str(error).rstrip(".") or type(error).__name__
@@ -75,7 +75,7 @@ class Attempts:
         self._pauses = backoff(policy.first_pause_seconds)
 
     def time_left(self, most: float) -> float:
-        """How long the next step may take.
+        """Returns how many seconds the next step may take, up to `most`.
 
         Raises:
             DeadlineError: No time is left.
@@ -86,20 +86,20 @@ class Attempts:
             raise DeadlineError("The deadline came before the server answered.")
         return min(most, left)
 
-    def pause_after(self, fault: PassingFaultError) -> bool:
+    def pause_after(self, fault: TransientError) -> bool:
         """Waits before the next attempt. False means that there should be none."""
         if fault.retry_after:
-            # Waiting one's turn is no fault of the server, so it has a bound of its own.
+            # A rate limit is not a failure, so it counts against the time and not the attempts.
             pause = max(fault.retry_after, 1.0)
             self._waited += pause
-            spent = self._waited > self._policy.patience_seconds
+            is_exhausted = self._waited > self._policy.patience_seconds
             pause += random.uniform(0, 0.25)
         else:
             self._faults += 1
-            spent = self._faults >= self._policy.attempts
+            is_exhausted = self._faults >= self._policy.attempts
             pause = next(self._pauses)
         if self.time_left(pause) < pause:
             raise DeadlineError(f"The next attempt would pass the deadline ({fault}).")
-        if not spent:
+        if not is_exhausted:
             self._policy.sleep(pause)
-        return not spent
+        return not is_exhausted

@@ -1,4 +1,4 @@
-"""Reading files straight from storage, by addresses that carry their own grant."""
+"""Reading files straight from storage, by signed URLs."""
 
 from collections.abc import Generator, Iterator
 from dataclasses import replace
@@ -8,10 +8,10 @@ import httpx2
 from filmroom.platform.errors import TransferError
 from filmroom.platform.remote.retry import (
     Attempts,
-    PassingFaultError,
     RetryPolicy,
-    describe,
-    may_pass,
+    TransientError,
+    describe_network_error,
+    is_transient,
     retry_after,
 )
 
@@ -20,7 +20,7 @@ _OUTAGE_AFTER_FILES = 4
 
 
 class Storage:
-    """Streams stored files, and picks a broken stream up where it stopped. It knows no token."""
+    """Streams stored files, and resumes a broken stream where it stopped. It sends no token."""
 
     def __init__(self, client: httpx2.Client, retry: RetryPolicy) -> None:
         self._client = client
@@ -28,8 +28,8 @@ class Storage:
         self._failed_in_a_row = 0
 
     def read(self, url: str, etag: str | None, start: int) -> Generator[bytes, None, None]:
-        """The stored bytes from offset `start`, never decoded."""
-        # In an outage, patience with each of a thousand files would take hours.
+        """Yields the stored bytes from offset `start`, never decoded."""
+        # In an outage, retrying each of a thousand files would take hours.
         outage = self._failed_in_a_row >= _OUTAGE_AFTER_FILES
         attempts = Attempts(replace(self._retry, attempts=1) if outage else self._retry)
         while True:
@@ -40,7 +40,7 @@ class Storage:
                     yield chunk
                 self._failed_in_a_row = 0
                 return
-            except PassingFaultError as fault:
+            except TransientError as fault:
                 if start > before:
                     attempts = Attempts(self._retry)
                 if not attempts.pause_after(fault):
@@ -63,7 +63,7 @@ class Storage:
         except (httpx2.InvalidURL, httpx2.UnsupportedProtocol, ValueError):
             raise TransferError("The file's address is not a usable HTTP address.") from None
         except httpx2.RequestError as error:
-            raise PassingFaultError(describe(error)) from None
+            raise TransientError(describe_network_error(error)) from None
 
 
 def _bytes_to_skip(response: httpx2.Response, start: int) -> int:
@@ -73,6 +73,6 @@ def _bytes_to_skip(response: httpx2.Response, start: int) -> int:
         return start
     if status == 206 and response.headers.get("Content-Range", "").startswith(f"bytes {start}-"):
         return 0
-    if may_pass(status):
-        raise PassingFaultError(f"HTTP {status}", status, retry_after(response))
+    if is_transient(status):
+        raise TransientError(f"HTTP {status}", status, retry_after(response))
     raise TransferError(f"Storage answered HTTP {status}.", status)

@@ -1,1 +1,1 @@
-"""Process policies on a built-in engine: their processes, their sockets, and the wait for each."""
+"""Process policies on a built-in engine, in lockstep: the engine waits for each one's answer."""

@@ -15,15 +15,15 @@ from websockets.protocol import State
 from filmroom._util.processes import describe_exit
 from filmroom.plugin.engine import ProcessEngine
 from filmroom.runners.lockstep.player import PlayerProcess
-from filmroom.runners.lockstep.reuse import Habits
+from filmroom.runners.lockstep.reuse import ObservedBehaviour
 from filmroom.runners.lockstep.settings import PlayerSettings
 from filmroom.runners.lockstep.sockets import MOST_MESSAGE_BYTES, PING, SocketServer, WebSocket
 
 _MOST_MESSAGES, _MOST_BYTES = 1000, 2**20  # between two ticks
 _MOST_LOG_BYTES, _LOG_CHECK_FRAMES = 256 * 2**20, 64
 _READY_SECONDS, _MOST_MISSED_READIES = 1.0, 12
-_DYING_SECONDS = 2.0
-# For which the engine listens on after a frame, to catch a late answer.
+_EXIT_SECONDS = 2.0
+# How long the engine keeps listening after a frame, to catch a late answer.
 _FIRST_FRAME_PAUSE, _SAMPLE_PAUSE, _CHECK_PAUSE = 0.25, 0.05, 0.001
 _ONE_READ_BYTES = 16 * 2**10  # a larger frame may reach the player before its ping does
 
@@ -32,7 +32,7 @@ class Connection:
     """A `PlayerConnection`.
 
     Attributes:
-        fault: What the player did to fail, as a sentence without its subject.
+        fault: What the player did to fail, as a sentence to put after its name.
         first_frame_seconds: How long its first answer took.
     """
 
@@ -42,10 +42,10 @@ class Connection:
         process: PlayerProcess,
         engine: ProcessEngine,
         settings: PlayerSettings,
-        habits: Habits,
+        observed: ObservedBehaviour,
         is_paced: bool,
     ) -> None:
-        self.process, self.habits = process, habits
+        self.process, self.observed = process, observed
         self.socket: WebSocket | None = None
         self.fault: str | None = None
         self.is_closed = False
@@ -61,13 +61,13 @@ class Connection:
         self._partial: bytes | None = None
         self._frames = self._pongs_due = self._received = self._received_bytes = 0
         self._sent_at = self._unanswered_seconds = 0.0
-        self._is_ready, self._missed_readies = habits.sends_ready, 0
-        self._answer_places: set[int] = set()  # of this frame's answers: the pongs then still due
-        self._usual_places: set[int] = set()
+        self._is_ready, self._missed_readies = observed.sends_ready, 0
+        self._answer_timings: set[int] = set()  # the pongs still due at each answer to this frame
+        self._usual_timings: set[int] = set()
         self._early_answers = 0
 
     def attach(self, socket: WebSocket) -> None:
-        self.socket, socket.on_frame = socket, self._hear
+        self.socket, socket.on_frame = socket, self._on_frame
 
     def send(self, frame: bytes) -> None:
         assert self.socket
@@ -87,15 +87,15 @@ class Connection:
         else:
             self._wait_for_answer()
         if self._frames % _LOG_CHECK_FRAMES == 0:
-            self.look_around()
+            self.check_process()
         if self._is_gone() and not self.is_closed:
-            self._explain_leaving()
+            self._record_disconnection()
         messages, self._messages, self._received, self._received_bytes = self._messages, [], 0, 0
         return [] if self.fault else messages
 
     def fail(self, reason: str) -> None:
         if not self.is_closed and not self._may_leave:
-            self.fault = reason + f" at tick {self._frames}" * bool(self._frames)
+            self.fault = f"{reason} at tick {self._frames}" if self._frames else reason
             self.process.stop()
         self.is_closed = True
         if self.socket:
@@ -111,7 +111,7 @@ class Connection:
             self.socket.protocol.send_close(CloseCode.NORMAL_CLOSURE)
             self.socket.flush()
 
-    def _hear(self, frame: Frame) -> None:
+    def _on_frame(self, frame: Frame) -> None:
         assert self.socket
         if self.is_closed:
             return
@@ -127,21 +127,21 @@ class Connection:
         ):
             self._partial = (self._partial or b"") + frame.data
             if frame.fin:
-                self._take(self._partial)
+                self._on_message(self._partial)
                 self._partial = None
 
-    def _take(self, message: bytes) -> None:
+    def _on_message(self, message: bytes) -> None:
         if message == self._engine.ready_message:
             self._is_ready = True
         else:
             self._messages.append(message)
-            self._answer_places.add(self._pongs_due)
+            self._answer_timings.add(self._pongs_due)
 
     def _is_gone(self) -> bool:
         return not (self.socket and self.socket.is_open)
 
-    def look_around(self) -> None:
-        """Checks what the socket does not tell."""
+    def check_process(self) -> None:
+        """Checks whether the player has exited, or has written too much to its log."""
         self.process.poll()
         if self.process.log_size() > _MOST_LOG_BYTES:
             self.fail(f"flooded its log, with over {_MOST_LOG_BYTES >> 20} MiB")
@@ -150,9 +150,9 @@ class Connection:
         settings, is_first = self._settings, self._frames == 1
         limit = settings.start_seconds if is_first else settings.answer_seconds
         if not self._server.serve_until(
-            lambda: not self._pongs_due or self._is_gone(), limit, self.look_around
+            lambda: not self._pongs_due or self._is_gone(), limit, self.check_process
         ):
-            what = " its first frame, or the WebSocket ping after it," * is_first
+            what = " its first frame, or the WebSocket ping after it," if is_first else ""
             self.fail(f"did not answer{what} within {limit:g} s")
         if is_first:
             self.first_frame_seconds = time.monotonic() - self._sent_at
@@ -161,32 +161,32 @@ class Connection:
         if pause := self._pause_seconds():
             self._server.serve_until(self._is_done, pause, by_the_clock=True)
         if is_first:
-            self.habits.sends_ready = self._is_ready
-        if self._answer_places:
-            self._judge_timing()
+            self.observed.sends_ready = self._is_ready
+        if self._answer_timings:
+            self._detect_late_answers()
 
     def _is_done(self) -> bool:
         return self._is_ready or self._is_gone()
 
     def _pause_seconds(self) -> float:
-        """A backlog looks like prompt answers until the engine stops for a moment."""
-        if self._settings.is_check and self.habits.is_known:
+        """How long to wait for a late answer. Without a pause, it looks like the next frame's."""
+        if self._settings.is_check and self.observed.is_known:
             return _CHECK_PAUSE
-        if self.habits.is_known or self.habits.answers_late or self._is_paced:
+        if self.observed.is_known or self.observed.answers_late or self._is_paced:
             return 0
         if self._frames == 1:
             return _FIRST_FRAME_PAUSE
-        self._early_answers += (is_early := 2 in self._answer_places)
-        return _SAMPLE_PAUSE * (is_early and self._early_answers.bit_count() == 1)
+        self._early_answers += (is_early := 2 in self._answer_timings)
+        return _SAMPLE_PAUSE if is_early and self._early_answers.bit_count() == 1 else 0
 
-    def _judge_timing(self) -> None:
+    def _detect_late_answers(self) -> None:
         """A player in lockstep always answers before the first pong, or always between the two."""
         if not (self._is_ready or self._is_paced or self._may_leave):
             if self._frames > 1 and self._is_small:
-                self._usual_places |= self._answer_places
-            if 0 in self._answer_places or len(self._usual_places) > 1:
-                self.habits.answers_late = True
-        self._answer_places = set()
+                self._usual_timings |= self._answer_timings
+            if 0 in self._answer_timings or len(self._usual_timings) > 1:
+                self.observed.answers_late = True
+        self._answer_timings = set()
 
     def _wait_a_tick(self) -> None:
         tick_seconds = 1 / self._engine.ticks_per_second
@@ -196,13 +196,13 @@ class Connection:
         if self._pongs_due and self._unanswered_seconds > self._settings.start_seconds:
             self.fail(f"did not answer within {self._settings.start_seconds:g} s")
 
-    def _explain_leaving(self) -> None:
+    def _record_disconnection(self) -> None:
         assert self.socket
         process, error = self.process, self.socket.protocol.parser_exc
         if isinstance(error, PayloadTooBig):
             self.fail(f"sent a message of over {MOST_MESSAGE_BYTES >> 10} KiB")
         elif not self._may_leave:
             self._server.serve_until(
-                lambda: process.exit_code is not None, _DYING_SECONDS, process.poll
+                lambda: process.exit_code is not None, _EXIT_SECONDS, process.poll
             )
         self.fail("hung up" if process.exit_code is None else describe_exit(process.exit_code))

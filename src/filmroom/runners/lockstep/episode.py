@@ -21,7 +21,7 @@ from filmroom.wire.layout import file_name
 
 
 class ProcessPlayers:
-    """Use it in a `with` block, after which none of this game's processes is left.
+    """An episode's process policies. Use it in a `with` block, which ends their game's processes.
 
     Attributes:
         connections: By slot.
@@ -36,7 +36,7 @@ class ProcessPlayers:
         self.connections: dict[int, Connection] = {}
         self._asked_at: dict[int, float] = {}
         self._connect_seconds: dict[int, float] = {}
-        self._lingered: set[int] = set()
+        self._still_running: set[int] = set()
         self._reusable: set[int] = set()
 
     def __enter__(self) -> Self:
@@ -47,29 +47,32 @@ class ProcessPlayers:
         self._server.close()
         for slot, connection in self.connections.items():
             keep = slot in self._reusable and not self._settings.is_check
-            self._started.give_back(self._job.seats[slot], connection.process, keep)
+            self._started.release(self._job.seats[slot], connection.process, keep)
 
     def connect(self) -> None:
-        """Starts the players and waits for them. Raises `EpisodeError` for one that never comes."""
+        """Starts the players and waits for them. Raises `EpisodeError` if one never connects."""
         for slot in self._programs:
             self._start(slot)
         for slot, program in self._programs.items():
             limit = self._settings.start_seconds
             limit = max(limit, program.startup.timeout_seconds) if program.startup else limit
-            if not self._has_come(slot, limit) and self.connections[slot].process.games > 1:
+            if (
+                not self._wait_for_connection(slot, limit)
+                and self.connections[slot].process.games > 1
+            ):
                 # It may have read its address in a way that the launcher cannot see.
-                self._started.habits(self._job.seats[slot]).may_fork = False
+                self._started.observed(self._job.seats[slot]).may_fork = False
                 self.connections.pop(slot).process.close()
                 self._start(slot)
-                self._has_come(slot, limit)
+                self._wait_for_connection(slot, limit)
             if self.connections[slot].socket is None:
-                raise self._absence(slot, limit)
+                raise self._never_connected(slot, limit)
 
     def _start(self, slot: int) -> None:
         seat, program, port = self._job.seats[slot], self._programs[slot], self._server.port
-        process, habits = self._started.take(seat, self._settings), self._started.habits(seat)
+        process, observed = self._started.take(seat, self._settings), self._started.observed(seat)
         self.connections[slot] = Connection(
-            self._server, process, self._engine, self._settings, habits, bool(program.paced)
+            self._server, process, self._engine, self._settings, observed, bool(program.paced)
         )
         variables = seat_variables(self._job, slot, port, self._tokens[slot], process.artifact)
         if program.startup:
@@ -77,7 +80,7 @@ class ProcessPlayers:
         self._asked_at[slot] = time.monotonic()
         process.begin_game(variables)
 
-    def _has_come(self, slot: int, seconds: float) -> bool:
+    def _wait_for_connection(self, slot: int, seconds: float) -> bool:
         connection = self.connections[slot]
         self._server.serve_until(
             lambda: bool(connection.socket) or connection.process.exit_code is not None,
@@ -89,11 +92,11 @@ class ProcessPlayers:
     def _poll(self) -> None:
         for slot, connection in self.connections.items():
             was_paused = connection.process.is_paused
-            connection.look_around()
+            connection.check_process()
             if connection.process.is_paused and not was_paused:
-                self._asked_at[slot] = time.monotonic()  # what came before is paid only once
+                self._asked_at[slot] = time.monotonic()  # later games skip the start-up before this
 
-    def _absence(self, slot: int, limit: float) -> EpisodeError:
+    def _never_connected(self, slot: int, limit: float) -> EpisodeError:
         connection = self.connections[slot]
         process, cause = connection.process, f"{NEVER_CONNECTED} within {limit:g} s"
         if process.start_error:
@@ -116,7 +119,7 @@ class ProcessPlayers:
                     asked.get("token", "").encode(), self._tokens[slot].encode()
                 )
                 and asked.get("slot", str(slot)) == str(slot)
-                and self._may_be_called(slot, asked.get("name"))
+                and self._name_is_allowed(slot, asked.get("name"))
             ):
                 if connection.socket:
                     self._reconnections[slot].add(counts=connection.is_closed)
@@ -126,7 +129,7 @@ class ProcessPlayers:
                 return True
         return False
 
-    def _may_be_called(self, slot: int, name: str | None) -> bool:
+    def _name_is_allowed(self, slot: int, name: str | None) -> bool:
         """The real game refuses any name but the one in its config."""
         players = self._job.config.get("players") or []
         return (
@@ -144,13 +147,13 @@ class ProcessPlayers:
             return {slot for slot in running if not self._reconnections[slot].are_endless}
 
         self._server.serve_until(lambda: not staying(), self._settings.exit_seconds, self._poll)
-        self._lingered = staying()
+        self._still_running = staying()
         for slot, connection in leaving.items():
-            connection.habits.is_known = True
+            connection.observed.is_known = True
             self._reusable |= {slot} if connection.process.can_play_again() else set()
 
     def collect(self, folder: Path) -> dict[int, dict[str, Any]]:
-        """Copies each seat's log and artifact into a folder, and gives its status, by slot."""
+        """Copies each seat's log and artifact into a folder, and returns its status, by slot."""
         statuses = {}
         for slot, connection in self.connections.items():
             process, log = connection.process, folder / file_name("player_logs", slot)
@@ -174,12 +177,12 @@ class ProcessPlayers:
         return statuses
 
     def _warnings(self, slot: int) -> list[str]:
-        """Sentences without their subject."""
+        """Returns sentences to put after the policy's name."""
         unset = [name for name in self._programs[slot].inherit or () if name not in os.environ]
         warnings = [f"inherits {name}, which is not set." for name in unset]
-        if self.connections[slot].habits.answers_late:
+        if self.connections[slot].observed.answers_late:
             warnings.append(LATE_ANSWERS)
-        if slot in self._lingered:
+        if slot in self._still_running:
             warnings.append(
                 f"was still running {self._settings.exit_seconds:g} s after its game, and was "
                 "ended. It should exit when its socket closes."

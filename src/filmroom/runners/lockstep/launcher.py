@@ -1,4 +1,4 @@
-"""Runs a Python player so that its start-up is paid once: `launcher.py OPTIONS (-m MODULE | FILE)`.
+"""Runs a Python player so that it starts up only once: `launcher.py OPTIONS (-m MODULE | FILE)`.
 
 The player runs as usual until it first asks about its game, or starts a thread or an event loop.
 There it pauses, and each game is played by a fork that goes on from that point. A process that
@@ -6,7 +6,7 @@ cannot be forked safely just goes on, and plays one game.
 
 The player's own Python runs this, so it uses only the standard library, and nothing after 3.8.
 On the control socket it says `{}` when paused, reads a game's variables, and then says
-`{code, strays, cpu_seconds}` when that game's fork has ended.
+`{code, left_children, cpu_seconds}` when that game's fork has ended.
 """
 
 from __future__ import annotations
@@ -70,25 +70,29 @@ def _can_fork(control: socket.socket) -> bool:
     return {int(path.name) for path in still_open} <= {0, 1, 2, control.fileno()}
 
 
-def _fork_for_each_game(control: socket.socket, untouched_luck: object) -> None:
+def _fork_for_each_game(control: socket.socket, initial_random_state: object) -> None:
     """Returns only in a fork."""
     with suppress(ImportError):  # so that whatever a game leaves running shows as a child here
         importlib.import_module("ctypes").CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
     sys.stdout.flush()
-    luck = random.getstate()
-    with control.makefile("rb") as orders:
+    random_state = random.getstate()
+    with control.makefile("rb") as games:
         control.sendall(b"{}\n")
-        for order in orders:
+        for variables in games:
             if not (child := os.fork()):
-                os.environ.update(json.loads(order))
-                if luck != untouched_luck:  # a fork reseeds it, which would undo the player's seed
-                    random.setstate(luck)
+                os.environ.update(json.loads(variables))
+                if random_state != initial_random_state:  # a fork would undo the player's own seed
+                    random.setstate(random_state)
                 return
-            (_, status, used), strays = os.wait4(child, 0), False
+            (_, status, used), left_children = os.wait4(child, 0), False
             with suppress(ChildProcessError):
-                strays = bool(os.waitpid(-1, os.WNOHANG))
+                left_children = bool(os.waitpid(-1, os.WNOHANG))
             code = -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
-            report = {"code": code, "strays": strays, "cpu_seconds": round(sum(used[:2]), 2)}
+            report = {
+                "code": code,
+                "left_children": left_children,
+                "cpu_seconds": round(sum(used[:2]), 2),
+            }
             control.sendall(json.dumps(report).encode() + b"\n")
     os._exit(0)
 
@@ -158,7 +162,7 @@ def _note_slow_calls(notes: Path) -> None:
 
 def _main() -> None:
     options, target = json.loads(sys.argv[1]), sys.argv[2:]
-    control, untouched_luck = socket.socket(fileno=options["control"]), random.getstate()
+    control, initial_random_state = socket.socket(fileno=options["control"]), random.getstate()
     control.set_inheritable(False)
     launcher = os.getpid()
 
@@ -166,7 +170,7 @@ def _main() -> None:
         for name in options["cache"]:
             _cache_results(name, Path(options["cache_folder"]))
         if options["fork"] and os.getpid() == launcher and _can_fork(control):
-            _fork_for_each_game(control, untouched_luck)
+            _fork_for_each_game(control, initial_random_state)
         control.close()
         if options["slow_calls"]:
             _note_slow_calls(Path(options["slow_calls"]))

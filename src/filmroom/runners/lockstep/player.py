@@ -66,7 +66,7 @@ class PlayerProcess:
         self.cpu_seconds: float | None = None
         self.start_error: str | None = None
         self.is_paused, self.games = False, 0
-        self._is_spent = False
+        self._is_used_up = False
         self._unread = b""
 
     def begin_game(self, variables: Mapping[str, str]) -> None:
@@ -115,16 +115,16 @@ class PlayerProcess:
             "control": self._their_control.fileno(),
             "per_game": list(self._variables),
             "cache": (program and program.cache) or [],
-            "slow_calls": str(self.slow_calls) * self._settings.is_check,
+            "slow_calls": str(self.slow_calls) if self._settings.is_check else "",
         }
         return [*argv[:at], str(_LAUNCHER), json.dumps(options), *argv[at:]]
 
     def poll(self) -> None:
-        """Takes in what has become of the process."""
+        """Brings the attributes up to date with the process."""
         for report in self._launcher_reports():
             if "code" in report:
                 self.exit_code, self.cpu_seconds = report["code"], report["cpu_seconds"]
-                self._is_spent |= report["strays"]
+                self._is_used_up |= report["left_children"]
             else:
                 self.is_paused = True
                 self._log_size_at_pause, self._files_at_pause = self.log_size(), self._files()
@@ -132,7 +132,7 @@ class PlayerProcess:
         supervisor = self._supervisor
         supervisor.poll()
         if supervisor.codes or supervisor.errors:
-            self._is_spent, self.start_error = True, supervisor.errors.get(_PLAYER)
+            self._is_used_up, self.start_error = True, supervisor.errors.get(_PLAYER)
             if self.exit_code is None:
                 self.exit_code = supervisor.codes.get(_PLAYER, 1)
 
@@ -150,9 +150,9 @@ class PlayerProcess:
         return self.log.stat().st_size if self.log.exists() else 0
 
     def can_play_again(self) -> bool:
-        """Whether its game ended cleanly, and left no process or file to sway the next."""
+        """Whether its game ended cleanly, and left no process or file to affect the next."""
         self.poll()
-        ended_well = self.is_paused and self.exit_code == 0 and not self._is_spent
+        ended_well = self.is_paused and self.exit_code == 0 and not self._is_used_up
         return ended_well and self._files() == self._files_at_pause
 
     def _files(self) -> set[tuple[Path, int]]:
@@ -162,7 +162,7 @@ class PlayerProcess:
     def stop(self) -> None:
         """Ends the player and all that it started, and keeps its files."""
         self.poll()
-        self._is_spent, self.exit_code = True, 1 if self.exit_code is None else self.exit_code
+        self._is_used_up, self.exit_code = True, 1 if self.exit_code is None else self.exit_code
         self._supervisor.stop_all()
 
     def close(self) -> None:

@@ -17,12 +17,14 @@ _MOST_IDLE = 8  # a league player holds about 75 MB
 
 
 @dataclass
-class Habits:
-    """What one version's games on this worker have shown.
+class ObservedBehaviour:
+    """How one policy version has behaved in its games on this worker.
 
     Attributes:
-        may_fork: False once a kept process has failed to find its next game.
-        is_known: Whether it has been through a whole game.
+        may_fork: False once a reused process has failed to connect to its next game.
+        is_known: Whether it has played a whole game.
+        sends_ready: Whether it tells the engine when it has finished with a frame.
+        answers_late: Whether it has answered a frame after the game had moved on.
     """
 
     may_fork: bool = True
@@ -36,15 +38,15 @@ class StartedPlayers:
 
     def __init__(self) -> None:
         self._idle: list[tuple[str, PlayerProcess]] = []
-        self._habits = defaultdict[str, Habits](Habits)
+        self._observed = defaultdict[str, ObservedBehaviour](ObservedBehaviour)
         self._cache_folder: Path | None = None
         self._cleanup = ExitStack()
 
-    def habits(self, seat: SeatJob) -> Habits:
-        return self._habits[_key(seat)]
+    def observed(self, seat: SeatJob) -> ObservedBehaviour:
+        return self._observed[_key(seat)]
 
     def take(self, seat: SeatJob, settings: PlayerSettings) -> PlayerProcess:
-        key, may_fork = _key(seat), self.habits(seat).may_fork
+        key, may_fork = _key(seat), self.observed(seat).may_fork
         for entry in self._idle if may_fork and not settings.is_check else ():
             if entry[0] == key:
                 self._idle.remove(entry)
@@ -58,7 +60,7 @@ class StartedPlayers:
             (folder := self._cache_folder / key).mkdir(exist_ok=True)
         return PlayerProcess(seat, settings, folder, may_fork)
 
-    def give_back(self, seat: SeatJob, process: PlayerProcess, keep: bool) -> None:
+    def release(self, seat: SeatJob, process: PlayerProcess, keep: bool) -> None:
         if keep:
             self._idle.append((_key(seat), process))
         else:
@@ -71,12 +73,12 @@ class StartedPlayers:
             self._idle.pop()[1].close()
         self._cleanup.close()
         self._cache_folder = None
-        self._habits.clear()
+        self._observed.clear()
 
 
 @cache
 def started_players() -> StartedPlayers:
-    """This worker's own."""
+    """Returns this worker's started players."""
     players = StartedPlayers()
     atexit.register(players.close)
     return players

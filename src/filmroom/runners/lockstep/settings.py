@@ -11,12 +11,12 @@ LATE_ANSWERS = (
 
 @dataclass(frozen=True)
 class PlayerSettings:
-    """Time limits count less on a crowded machine, so that load fails nobody.
+    """The players' time limits, which stretch with the machine's load so that it causes no fault.
 
     Attributes:
-        start_seconds: To connect, and again to answer the first frame.
-        answer_seconds: To answer any later frame.
-        exit_seconds: To write its artifact and exit, once its socket is closed.
+        start_seconds: The time to connect, and again to answer the first frame.
+        answer_seconds: The time to answer any later frame.
+        exit_seconds: The time to write its artifact and exit, once its socket is closed.
         game_folder: What `{game}` stands for in a command.
         is_check: Each game gets a new process, which is watched more closely. For `policy check`.
     """

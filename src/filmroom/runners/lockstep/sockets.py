@@ -25,7 +25,7 @@ class WebSocket:
     """One client. Nothing here blocks, and its pings are answered whenever the server waits.
 
     Attributes:
-        on_frame: Hears each WebSocket frame, once the client has been given a seat.
+        on_frame: Is called with each WebSocket frame, once the client has been given a seat.
     """
 
     def __init__(self, connected: socket.socket, server: "SocketServer") -> None:
@@ -72,7 +72,8 @@ class WebSocket:
         if self.protocol.state is State.OPEN:
             if frame is not None:
                 self._unsent += Frame(Opcode.BINARY, frame).serialize(mask=False)
-            self._unsent += _PING_BYTES * with_ping
+            if with_ping:
+                self._unsent += _PING_BYTES
 
     def flush(self) -> None:
         """Sends what the protocol has ready. What does not fit goes when there is room."""
@@ -89,7 +90,7 @@ class WebSocket:
             self.close()
         elif self.is_open and self._awaits_room != bool(self._unsent):
             self._awaits_room = bool(self._unsent)
-            events = select.POLLIN | select.POLLOUT * self._awaits_room
+            events = select.POLLIN | (select.POLLOUT if self._awaits_room else 0)
             self._server.poller.modify(self._socket, events)
 
     def close(self) -> None:
@@ -115,16 +116,16 @@ class SocketServer:
         self,
         done: Callable[[], bool],
         seconds: float,
-        look_around: Callable[[], None] = lambda: None,
+        periodically: Callable[[], None] = lambda: None,
         *,
         by_the_clock: bool = False,
     ) -> bool:
-        """Serves every socket until `done`, and says whether that came in time.
+        """Serves every socket until `done`, and returns whether that was in time.
 
         Args:
             done: Asked after each message.
-            seconds: The limit. Time counts less on a crowded machine, and a sleep hardly at all.
-            look_around: Called now and then, for what no socket tells.
+            seconds: The limit. It stretches with the machine's load, and if the machine sleeps.
+            periodically: Is called every 20 ms or so, to check on anything but the sockets.
             by_the_clock: The limit is in plain seconds.
         """
         looked = time.monotonic()
@@ -140,9 +141,9 @@ class SocketServer:
                 else:
                     client.read()
             if (passed := time.monotonic() - looked) >= min(seconds, _POLL_SECONDS):
-                seconds -= passed if by_the_clock else min(passed, 1) / _crowding()
+                seconds -= passed if by_the_clock else min(passed, 1) / _load_per_core()
                 looked += passed
-                look_around()
+                periodically()
         return True
 
     def close(self) -> None:
@@ -151,6 +152,6 @@ class SocketServer:
         self._listener.close()
 
 
-def _crowding() -> float:
+def _load_per_core() -> float:
     """How many processes want each core."""
     return max(os.getloadavg()[0] / (os.cpu_count() or 1), 1)

@@ -1,4 +1,4 @@
-"""One episode, from the first process to the verdict on how it ended."""
+"""One episode, from starting its processes to deciding who is to blame if it fails."""
 
 import asyncio
 import json
@@ -25,7 +25,7 @@ from filmroom.wire.layout import PLAYER_STATUS, file_name
 _GAME = "game"
 _POLL_SECONDS = 0.05
 _CONNECT_SECONDS = 180.0
-_SETTLE_SECONDS = 2.0  # for which the files of a game that keeps serving must stay as they are
+_SETTLE_SECONDS = 2.0  # a game that keeps serving is over once its files are this long unchanged
 
 
 def play(launch: GameLaunch, job: EpisodeJob, folder: Path) -> EpisodeOutcome:
@@ -104,7 +104,7 @@ class _Episode:
         self._replay = workspace.folder / file_name("replay")
         # The seats that exited before there were results, in that order.
         self._left_early: list[int] = []
-        self._crashed: list[int] = []  # those among them that failed while the game was sound
+        self._crashed: list[int] = []  # those among them that failed while the game was healthy
         self._absent: list[int] = []
 
     async def start(self, stack: AsyncExitStack) -> None:
@@ -204,7 +204,7 @@ class _Episode:
             elif now > deadline:
                 return False
             elif now > began + to_connect:
-                await self._require_sound_game_if_any_is_absent()
+                await self._require_healthy_game_if_any_is_absent()
                 self._require_connected(f"within {to_connect:g} s")
             await self._pause()
 
@@ -217,10 +217,12 @@ class _Episode:
         self._left_early += new
         failed = [slot for slot in new if self._processes.codes[str(slot)]]
         # A player also fails when its game goes away, or hangs up on it.
-        if (failed or self._unseen(new)) and (await is_healthy(self._port) or self._has_finished()):
-            if unseen := self._unseen(new):
-                self._absent += unseen
-                raise self._exit_error(unseen[0])
+        if (failed or self._unconnected(new)) and (
+            await is_healthy(self._port) or self._has_finished()
+        ):
+            if unconnected := self._unconnected(new):
+                self._absent += unconnected
+                raise self._exit_error(unconnected[0])
             self._crashed += [
                 slot for slot in failed if not (self._relays and self._relays[slot].dropped_by_game)
             ]
@@ -233,7 +235,7 @@ class _Episode:
         """Gives them time to write their artifacts. One that lingers leaves the result standing."""
         self._processes.stop(_GAME)
         deadline = time.monotonic() + self._grace
-        playing = set(self._slots).difference(self._unseen(self._slots))
+        playing = set(self._slots).difference(self._unconnected(self._slots))
         for relay in self._relays.values():
             relay.game_is_over = True
         while time.monotonic() < deadline and not all(
@@ -243,11 +245,11 @@ class _Episode:
             playing -= {n for n, relay in self._relays.items() if relay.reconnections.are_endless}
 
     async def _why_it_hung(self) -> EpisodeError:
-        sound = await is_healthy(self._port)
-        if sound:
+        is_game_healthy = await is_healthy(self._port)
+        if is_game_healthy:
             self._require_connected("before the deadline")
         # If all have left, the game told them that it was over, or stopped talking to them.
-        if sound and 0 < len(self._left_early) < len(self._slots):
+        if is_game_healthy and 0 < len(self._left_early) < len(self._slots):
             self._crashed.append(self._left_early[0])
             return self._exit_error(self._left_early[0])
         cause = f"gave no results within {self._launch.episode_seconds:g} s"
@@ -255,20 +257,20 @@ class _Episode:
             cause = "stopped serving its players, and gave no results"
         return self._game_error("episode_timeout", cause)
 
-    async def _require_sound_game_if_any_is_absent(self) -> None:
+    async def _require_healthy_game_if_any_is_absent(self) -> None:
         if (
-            self._unseen(self._slots)
+            self._unconnected(self._slots)
             and not await is_healthy(self._port)
             and not self._has_finished()
         ):
             raise self._game_error("game_unhealthy", "stopped answering before all had connected")
 
-    def _unseen(self, slots: Iterable[int]) -> list[int]:
+    def _unconnected(self, slots: Iterable[int]) -> list[int]:
         """Those that are known not to have connected. Without relays, none is."""
         return [slot for slot in slots if self._relays and not self._relays[slot].connected]
 
     def _require_connected(self, when: str) -> None:
-        self._absent += self._unseen(self._slots)
+        self._absent += self._unconnected(self._slots)
         if len(self._absent) == len(self._slots) > 1:
             raise EpisodeError("players_missing", f"No player connected {when}.")
         if self._absent:
@@ -310,7 +312,7 @@ class _Episode:
         return EpisodeError("player_error", message, slot)
 
     def statuses(self) -> list[dict[str, Any]]:
-        """Readers take a code other than 0 for a fault, so one that is none goes in `reason`."""
+        """Returns each seat's status. A blameless non-zero exit code goes only in `reason`."""
         statuses = []
         for slot in self._slots:
             code = self._processes.codes.get(str(slot))

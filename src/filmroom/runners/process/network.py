@@ -13,7 +13,7 @@ HOST = "127.0.0.1"
 # Below those that the system gives to outgoing connections, one of which could take ours.
 _PORTS = range(20000, 32000)
 _ANSWER_SECONDS = 2.0
-_RETRY_SECONDS = 3.0  # crewborg tries for a second and a quarter, and then writes its artifact
+_RETRY_SECONDS = 3.0  # a league player may retry for over a second, then write its artifact
 
 
 @contextmanager
@@ -58,7 +58,7 @@ async def is_healthy(port: int, path: str = "/healthz") -> bool:
 
 
 class Reconnections:
-    """A player's tries to get back into a game that is over."""
+    """A player's attempts to reconnect to a game that is over."""
 
     def __init__(self) -> None:
         self._first: float | None = None

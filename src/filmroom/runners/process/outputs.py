@@ -1,4 +1,4 @@
-"""What a game wrote, judged by the failure contract."""
+"""Reading a game's results and its declared faults, as Coworld's failure contract defines them."""
 
 from pathlib import Path
 from typing import Any, Literal
@@ -31,7 +31,7 @@ class _SeatFault(BaseModel):
 
 
 def read_scores(path: Path, seats: int, schema: dict[str, Any]) -> list[float]:
-    """The scores in a results file. Raises `EpisodeError` if it is missing or wrong."""
+    """Returns the scores in a results file. Raises `EpisodeError` if it is missing or wrong."""
     if not path.is_file():
         raise EpisodeError("results_missing", "The game ended without writing its results.")
     if path.stat().st_size > _MOST_RESULTS_BYTES:
@@ -45,12 +45,12 @@ def read_scores(path: Path, seats: int, schema: dict[str, Any]) -> list[float]:
     if len(scores) != seats or None in scores:
         raise EpisodeError("results_malformed", f"The results do not have {seats} scores.")
     if problem := schema_problem(results, schema):
-        raise EpisodeError("results_malformed", f"The results_schema refuses them: {problem}")
+        raise EpisodeError("results_malformed", f"The results do not fit results_schema: {problem}")
     return [score or 0.0 for score in scores]
 
 
 def declared_fault(path: Path, seats: int) -> EpisodeError | None:
-    """The fault that the game has put down to a seat, if it has."""
+    """Returns the fault that the game has blamed on a seat, if there is one."""
     if not path.is_file():
         return None
     try:

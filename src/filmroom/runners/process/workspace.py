@@ -59,13 +59,13 @@ class Workspace:
         return program
 
     def log(self, slot: int | None) -> Path:
-        """A seat's log, or the game's."""
+        """Returns the path of a seat's log, or of the game's for None."""
         return self.folder / file_name("game_logs" if slot is None else "player_logs", slot)
 
     def game(self, port: int) -> Invocation:
         launch = self._launch
         given = {name: self._uri(file) for name, file in _OUTPUTS.items()} | {
-            "TMPDIR": str(self.folder / "tmp"),  # the Crewrift server leaves a file there
+            "TMPDIR": str(self.folder / "tmp"),  # a game's server may leave files there
             "COGAME_HOST": HOST,
             "COGAME_PORT": str(port),
             "COGAME_CONFIG_URI": self._uri("config.json"),
@@ -80,7 +80,7 @@ class Workspace:
         )
 
     def player(self, slot: int, port: int, game_port: int, own_port: int | None) -> Invocation:
-        """A player that connects to `port`, in a copy of its files that is all its own."""
+        """Makes a seat its own copy of its files, and returns how to start it there."""
         seat, home = self._job.seats[slot], self.folder / "players" / str(slot)
         restore_snapshot(seat.build.files(seat.salt), home)
         artifact = self.folder / file_name("player_artifact", slot)
@@ -145,7 +145,9 @@ class Workspace:
         for slot in slots:
             copy_artifact(self.folder / file_name("player_artifact", slot), into, slot)
         names = [file_name("replay"), file_name("events"), PLAYER_STATUS]
-        for name in names + [file_name("results")] * with_results:
+        if with_results:
+            names.append(file_name("results"))
+        for name in names:
             if (self.folder / name).is_file():
                 shutil.copyfile(self.folder / name, into / name)
 
@@ -161,20 +163,20 @@ def without_tokens(text: str) -> str:
 def seat_variables(
     job: EpisodeJob, slot: int, port: int, token: str, artifact: Path
 ) -> dict[str, str]:
-    """What the player contract tells a player about its game."""
+    """Returns the environment variables that tell a player how to join its game."""
     seat, address = job.seats[slot], f"ws://{HOST}:{port}/player?slot={slot}&token={token}"
-    luck = [job.seed, slot, 0 if seat.build.explore else seat.salt]
+    seed_parts = [job.seed, slot, 0 if seat.build.explore else seat.salt]
     return {
         "COWORLD_PLAYER_WS_URL": address,
         "COGAMES_ENGINE_WS_URL": address,
         "COWORLD_PLAYER_ARTIFACT_UPLOAD_URL": artifact.as_uri(),
-        "FILMROOM_SEED": str(int(digest_of(luck), 16) % 2**31),
+        "FILMROOM_SEED": str(int(digest_of(seed_parts), 16) % 2**31),
         "FILMROOM_TRACED": str(int(seat.traced)),
     }
 
 
 def copy_log(log: Path, target: Path) -> None:
-    """Keeps a log's end, and no token."""
+    """Copies the last 10 MiB of a log, with any tokens masked."""
     text = tail_of(log, _MOST_LOG_BYTES).decode(errors="replace")
     target.write_bytes(without_tokens(text).encode())
 

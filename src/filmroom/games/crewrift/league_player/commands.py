@@ -33,7 +33,7 @@ class PythonCommand:
 
 
 def python_command(words: list[str], script: Callable[[str], str | None]) -> PythonCommand | None:
-    """None if it starts no Python file or module.
+    """Returns the Python command that an image runs, or None if it runs no Python file or module.
 
     Args:
         words: An image's ENTRYPOINT and CMD.

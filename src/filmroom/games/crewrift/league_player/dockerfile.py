@@ -66,7 +66,9 @@ def read_dockerfile(path: Path) -> Image:
         if not step["value"].strip():
             continue
         try:
-            image = _after(step["instruction"], step["value"].strip(), image, stages, arguments)
+            image = _apply_instruction(
+                step["instruction"], step["value"].strip(), image, stages, arguments
+            )
         except (ValueError, IndexError):
             # The line itself is not shown, since it may hold a secret.
             raise InputError(
@@ -75,7 +77,7 @@ def read_dockerfile(path: Path) -> Image:
     return image
 
 
-def _after(
+def _apply_instruction(
     instruction: str, value: str, image: Image, stages: dict[str, Image], arguments: dict[str, str]
 ) -> Image:
     if instruction in ("CMD", "ENTRYPOINT"):
@@ -83,7 +85,9 @@ def _after(
         return image
     if instruction not in ("ARG", "ENV", "FROM", "WORKDIR", "COPY", "ADD"):
         return image
-    value = _WITH_DEFAULT.sub(lambda found: _chosen(found, arguments | image.environment), value)
+    value = _WITH_DEFAULT.sub(
+        lambda found: _substitution(found, arguments | image.environment), value
+    )
     if instruction in ("ARG", "ENV"):
         pairs = extract_key_values(True, arguments, image.environment, value)
         if instruction == "ENV":
@@ -103,12 +107,12 @@ def _after(
         *sources, target = words
         is_folder = target.endswith(("/", ".")) or str(image.absolute(target)) == image.workdir
         image.copies += [
-            (source, f"{image.absolute(target)}{'/' * is_folder}") for source in sources
+            (source, f"{image.absolute(target)}{'/' if is_folder else ''}") for source in sources
         ]
     return image
 
 
-def _chosen(found: re.Match[str], known: dict[str, str]) -> str:
+def _substitution(found: re.Match[str], known: dict[str, str]) -> str:
     """`${NAME:-else}` and `${NAME:+then}`, which the parser does not know."""
     name, sign, word = found.groups()
     if sign == "-":

@@ -56,7 +56,7 @@ class PlayerCheckout:
 
 
 def find_player(given: Path) -> PlayerCheckout:
-    """The player in a folder, or that of one Dockerfile or Python file."""
+    """Returns the player in a folder, or the one that a Dockerfile or Python file starts."""
     if not given.exists():
         raise InputError(f"There is no {given}. Give the folder of a player's checkout.")
     paths = [given] if given.is_file() else source_paths(given)
@@ -107,7 +107,9 @@ def _without_dockerfile(paths: list[Path]) -> list[PlayerCheckout]:
         and path.parent.name != "tests"
     ]
     entries = [p for p in files if p.name in _ENTRY_NAMES or _MAIN.search(read_bytes(p))]
-    players = [_from_file(path) for path in entries or files * (len(files) == 1)]
+    if not entries and len(files) == 1:
+        entries = files
+    players = [_from_file(path) for path in entries]
     players = [player for player in players if player.reads_address] or [
         player for player in players if player.entry.name in _ENTRY_NAMES
     ]
@@ -143,7 +145,8 @@ def _from_dockerfile(dockerfile: Path) -> PlayerCheckout:
             return read_bytes(path).decode(errors="replace")
         return None
 
-    words = image.entrypoint + image.cmd * (image.entrypoint[:2] != ["/bin/sh", "-c"])
+    ignores_cmd = image.entrypoint[:2] == ["/bin/sh", "-c"]
+    words = image.entrypoint if ignores_cmd else image.entrypoint + image.cmd
     if not (command := python_command(words, script)):
         if not words:
             raise InputError(f"{dockerfile} has no CMD or ENTRYPOINT.")
@@ -160,7 +163,7 @@ def _from_dockerfile(dockerfile: Path) -> PlayerCheckout:
             return player
     # It may be installed by pip, or copied from another stage.
     for root in (root for context in contexts for root in (context, context / "src")):
-        for inner in _entry_paths(command) * (not command.target.startswith("/")):
+        for inner in [] if command.target.startswith("/") else _entry_paths(command):
             if (entry := root / inner).is_file():
                 roots = [root] if command.is_module else [entry.parent, root]
                 places = {image.workdir: root}
@@ -201,7 +204,7 @@ def _in_context(
     for path in (*bases, *(image.absolute(word) for word in words if word.startswith("/"))):
         if origin := image.origin(path, context):
             places.setdefault(str(path), origin)
-    roots = [entry.parent] * (not command.is_module)
+    roots = [] if command.is_module else [entry.parent]
     roots += [places[str(path)] for path in bases if str(path) in places]
     source = Path(os.path.commonpath(roots))
     return PlayerCheckout(

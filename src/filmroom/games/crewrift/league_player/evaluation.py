@@ -44,7 +44,7 @@ Locals = dict[str, Any]
 
 
 class UnknownError(Exception):
-    """Only running the player would tell."""
+    """The value cannot be worked out without running the player."""
 
 
 class Names:

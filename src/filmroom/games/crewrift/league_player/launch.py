@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from filmroom.errors import InputError
-from filmroom.games.crewrift.league_player import topics
+from filmroom.games.crewrift.league_player import name_patterns
 from filmroom.games.crewrift.league_player.entry_point import PlayerCheckout, folders_upward
 from filmroom.games.crewrift.league_player.settings import switch_of
 from filmroom.games.crewrift.league_player.variables import Variable
@@ -38,7 +38,7 @@ class PlayerCommand:
 
 
 def launch_of(player: PlayerCheckout, python: str, variables: dict[str, Variable]) -> PlayerCommand:
-    """As its image starts it, but with no secret, no model call, and games that repeat."""
+    """Returns how its image starts a player, less secrets, model calls and unrepeatable play."""
     launch = PlayerCommand()
     _set_command(launch, player, python)
     _set_environment(launch, player)
@@ -48,7 +48,7 @@ def launch_of(player: PlayerCheckout, python: str, variables: dict[str, Variable
 
 
 def interpreter(player: PlayerCheckout, given: Path | str | None) -> tuple[str, str]:
-    """The Python to run it with, and a sentence about that choice."""
+    """Returns the Python to run it with, and a sentence about that choice."""
     if given is not None:
         found = shutil.which(Path(given).expanduser()) or shutil.which(Path(given).absolute())
         if not found:
@@ -84,8 +84,10 @@ def _set_command(launch: PlayerCommand, player: PlayerCheckout, python: str) -> 
     while rest:
         option, equals, value = (word := rest.pop(0)).partition("=")
         name = option if option.startswith("-") else ""
-        calls_model = topics.MODEL_CALLS.search(name) and not topics.NEGATED.search(name)
-        if calls_model or topics.is_secret(name, value or word):
+        calls_model = name_patterns.MODEL_CALLS.search(name) and not name_patterns.NEGATED.search(
+            name
+        )
+        if calls_model or name_patterns.is_secret(name, value or word):
             if name and not equals and rest and not rest[0].startswith("-"):
                 rest.pop(0)
             elif not name and arguments and arguments[-1].startswith("--"):
@@ -116,12 +118,12 @@ def _set_environment(launch: PlayerCommand, player: PlayerCheckout) -> None:
     for name, value in player.image.environment.items():
         if _OF_THE_IMAGE.fullmatch(name) or not name.isidentifier():
             unused.append(name)
-        elif topics.is_secret(name, value):
+        elif name_patterns.is_secret(name, value):
             launch.changes.append(
                 f"{name} is not stored, since it may be a secret. "
                 f'If the player needs it, add inherit = ["{name}"].'
             )
-        elif topics.MODEL_CALLS.fullmatch(value):
+        elif name_patterns.MODEL_CALLS.fullmatch(value):
             launch.changes.append(f"The image's {name} is left out, so that it calls no model.")
         elif name == "PYTHONPATH":
             places = (str(player.image.absolute(path)) for path in value.split(":") if path)
@@ -154,11 +156,11 @@ def _in_copy(value: str, launch: PlayerCommand, player: PlayerCheckout) -> str:
 
 
 def _stop_model_calls(launch: PlayerCommand, variables: dict[str, Variable]) -> None:
-    for name in filter(topics.MODEL_CALLS.search, [*{**launch.environment, **variables}]):
+    for name in filter(name_patterns.MODEL_CALLS.search, [*{**launch.environment, **variables}]):
         variable, given = variables.get(name), launch.environment.pop(name, None)
         switch = switch_of(variable, {}) if variable else None
-        off, on, now = switch or ("0", "1", _seeming_state(variable, given))
-        wanted = on if topics.NEGATED.search(name) else off
+        off, on, now = switch or ("0", "1", _guessed_state(variable, given))
+        wanted = on if name_patterns.NEGATED.search(name) else off
         if now not in (None, wanted):
             launch.environment[name] = wanted
             if given != wanted:
@@ -169,11 +171,11 @@ def _stop_model_calls(launch: PlayerCommand, variables: dict[str, Variable]) -> 
             launch.changes.append(f"The image's {name} is left out, so that it calls no model.")
 
 
-def _seeming_state(variable: Variable | None, given: str | None) -> str | None:
+def _guessed_state(variable: Variable | None, given: str | None) -> str | None:
     """For a variable that is not a clear switch: "1" if it may be on when unset."""
     defaults = [variable.fallback, *variable.effect({})] if variable else [given]
     is_on = any(str(default).lower() in ("1", "true", "yes", "on") for default in defaults)
-    return "1" if is_on and not (variable and topics.NEGATED.search(variable.name)) else None
+    return "1" if is_on and not (variable and name_patterns.NEGATED.search(variable.name)) else None
 
 
 def _make_games_repeat(launch: PlayerCommand, variables: dict[str, Variable]) -> None:

@@ -44,7 +44,7 @@ class Module:
         return None
 
     def imports(self) -> Iterator[Path]:
-        """Those inside functions count too."""
+        """Yields the files that this module imports, at its top or inside a function."""
         trees = [self.tree] if self.tree else map(_parsed, _IMPORT.findall(self.text))
         for node in (node for tree in trees if tree for node in ast.walk(tree)):
             if isinstance(node, ast.Import):

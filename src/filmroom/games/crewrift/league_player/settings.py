@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from filmroom.errors import InputError
-from filmroom.games.crewrift.league_player import topics
+from filmroom.games.crewrift.league_player import name_patterns
+from filmroom.games.crewrift.league_player.comments import comment_at, comment_on
 from filmroom.games.crewrift.league_player.entry_point import PlayerCheckout
 from filmroom.games.crewrift.league_player.evaluation import UnknownError
-from filmroom.games.crewrift.league_player.remarks import remark_at, remark_on
 from filmroom.games.crewrift.league_player.variables import Variable
 from filmroom.wire.constants import PythonFile, value_of
 
@@ -23,9 +23,11 @@ Number = int | float
 
 @dataclass
 class PlayerSetting:
-    """A knob's keys. With `is_certain`, the player plays at its default as it does without it.
+    """A knob for the policy's file.
 
     Attributes:
+        keys: Its keys in that file.
+        is_certain: Whether setting it to its default is known to change nothing.
         replaces: The constants that hold its default, as their module's path and their name.
     """
 
@@ -49,7 +51,7 @@ def switch_of(variable: Variable, environment: Mapping[str, str]) -> tuple[str, 
 def variable_settings(
     variables: list[Variable], environment: Mapping[str, str]
 ) -> list[PlayerSetting]:
-    """One for each variable, but none for a second name of the same setting."""
+    """Returns a knob for each variable, except one that is a second name for another."""
     kept: list[Variable] = []
     for variable in sorted(variables, key=lambda variable: variable.name not in environment):
         if variable.name in environment or not any(_are_same(variable, other) for other in kept):
@@ -61,9 +63,9 @@ def variable_settings(
         setting = PlayerSetting(names[variable.name], {"variable": variable.name})
         setting.is_certain = bool(keys) and variable.is_followed
         setting.keys |= keys or _guess(variable, environment)
-        if setting.is_certain and (reading := variable.nearest()):
-            setting.replaces = reading.evaluate({})[1].constants
-        setting.keys["about"] = remark_on(variable)
+        if setting.is_certain and (use := variable.simplest_use()):
+            setting.replaces = use.evaluate({})[1].constants
+        setting.keys["about"] = comment_on(variable)
         settings.append(setting)
     return settings
 
@@ -71,12 +73,12 @@ def variable_settings(
 def constant_settings(
     player: PlayerCheckout, others: list[PlayerSetting], notes: list[str]
 ) -> list[PlayerSetting]:
-    """The numbers and switches with names in capitals, under names that `others` do not have."""
+    """Returns a knob for each upper-case number or switch, named unlike any of `others`."""
     taken = {setting.name for setting in others}
     settings = []
     for path, module in player.modules.items():
         place = player.relative(path)
-        if not topics.is_about_play(re.sub("(?i)coworld", "", place)):
+        if not name_patterns.is_about_play(re.sub("(?i)coworld", "", place)):
             continue
         try:
             source = PythonFile(module.data, place)
@@ -88,7 +90,7 @@ def constant_settings(
                 found.value is None
                 or isinstance(found.value, str)
                 or found.literal.lower().startswith(("0x", "0b"))  # a code, and not an amount
-                or not (name.rpartition(".")[2].isupper() and topics.is_about_play(name))
+                or not (name.rpartition(".")[2].isupper() and name_patterns.is_about_play(name))
                 or any(
                     (path, name) in other.replaces and other.keys["default"] == found.value
                     for other in others
@@ -98,7 +100,7 @@ def constant_settings(
             keys: dict[str, Any] = {"constant": f"{place}:{name}"}
             if not isinstance(found.value, bool):
                 keys["low"], keys["high"] = _range(name, found.value)
-            keys["about"] = remark_at(source.lines, found.line)
+            keys["about"] = comment_at(source.lines, found.line)
             knob = next(free for free in _knob_names(name, path) if free not in taken)
             taken.add(knob)
             settings.append(PlayerSetting(knob, keys))
@@ -129,7 +131,7 @@ def _short_names(variables: list[str]) -> dict[str, str]:
 def _are_same(one: Variable, other: Variable) -> bool:
     """Whether the two are read together, and setting either does the same."""
     return (
-        [id(reading) for reading in one.readings] == [id(reading) for reading in other.readings]
+        [id(use) for use in one.uses] == [id(use) for use in other.uses]
         and any(one.effect({}, value) != one.effect({}) for value in ("0", "1", _PROBE))
         and all(one.effect({}, value) == other.effect({}, value) for value in ("0", "1", _PROBE))
     )
@@ -149,14 +151,14 @@ def _switch(variable: Variable, environment: Mapping[str, str]) -> dict[str, Any
 
 
 def _number(variable: Variable, environment: Mapping[str, str]) -> dict[str, Any] | None:
-    probed = (r.evaluate({**environment, variable.name: _PROBE})[1] for r in variable.readings)
+    probed = (r.evaluate({**environment, variable.name: _PROBE})[1] for r in variable.uses)
     kinds = {kind for done in probed for text, kind in done.converted if text == _PROBE}
     if not kinds:
         return None
     kind: Callable[[Any], Number] = int if int in kinds else float
     now = variable.effect(environment)
     # The default is among the values that were met, and the one that changes nothing.
-    met = [seen for r in variable.readings for seen in r.evaluate(environment)[1].seen]
+    met = [seen for r in variable.uses for seen in r.evaluate(environment)[1].seen]
     numbers = (kind(n) for n in map(_as_number, (*now, *met)) if n is not None)
     default = next((n for n in numbers if variable.effect(environment, str(n)) == now), None)
     if default is None:
@@ -186,9 +188,9 @@ def _number(variable: Variable, environment: Mapping[str, str]) -> dict[str, Any
 
 
 def _guess(variable: Variable, environment: Mapping[str, str]) -> dict[str, Any]:
-    """Keys that are valid, for the user to correct."""
-    seeming = (environment.get(variable.name), variable.fallback, *variable.effect(environment))
-    default = next((value for value in seeming if isinstance(value, int | float | str)), "")
+    """Returns a best guess at a knob's keys, for the user to correct."""
+    candidates = (environment.get(variable.name), variable.fallback, *variable.effect(environment))
+    default = next((value for value in candidates if isinstance(value, int | float | str)), "")
     if isinstance(default, bool):
         return {"default": default}
     if (number := _as_number(default)) is None:
@@ -213,10 +215,12 @@ def _range(name: str, default: Number) -> tuple[Number, Number]:
         return -high, -low
     if isinstance(default, int):
         if default == 0:
-            return 0, 120 if topics.TICKS.search(name) else 10
+            return 0, 120 if name_patterns.TICKS.search(name) else 10
         return default // 3, default * 3
-    if default == 0 or (default <= 1 and topics.PROBABILITY.search(name)):
+    if default == 0 or (default <= 1 and name_patterns.PROBABILITY.search(name)):
         return 0.0, 1.0
     low, high = (float(f"{end:.2g}") for end in (default / 3, min(default * 3, 1e308)))
     # A fraction may be a probability whatever its name.
-    return 0.0 if topics.WEIGHT.search(name) else low, min(high, 1.0) if default < 1 else high
+    return 0.0 if name_patterns.WEIGHT.search(name) else low, min(
+        high, 1.0
+    ) if default < 1 else high

@@ -23,7 +23,7 @@ _PROSE = (".md", ".rst")
 def needed_files(
     player: PlayerCheckout, named: Iterable[Path]
 ) -> tuple[list[str], list[str], list[str]]:
-    """Its `files`, its `exclude`, and the files that are left out since they may hold secrets.
+    """Returns the policy's `files` and `exclude`, and the files left out as possible secrets.
 
     Args:
         player: Its imported modules are always kept.

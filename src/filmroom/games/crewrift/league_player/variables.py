@@ -30,7 +30,7 @@ class VariableUse:
     names: Names
 
     def evaluate(self, environment: Mapping[str, str]) -> tuple[Any, Evaluation]:
-        """Its value, which equals no other if it is not known, and how that was reached."""
+        """Returns its value, or an `UnknownError` if that is not known, and the evaluation."""
         evaluation = Evaluation(self.names, environment)
         try:
             return evaluation.result(self.node, self.module, self.local), evaluation
@@ -44,29 +44,29 @@ class Variable:
 
     Attributes:
         line: Where in `module` it is first read.
-        is_followed: The source names it nowhere but in `readings`.
+        is_followed: Whether `uses` are the only places where the source names it.
         fallback: What a read that could not be followed seems to give when it is unset.
     """
 
     name: str
     module: Module
     line: int
-    readings: list[VariableUse] = field(default_factory=list)
+    uses: list[VariableUse] = field(default_factory=list)
     is_followed: bool = True
     fallback: Any = None
 
-    def nearest(self) -> VariableUse | None:
-        """The reading that has least to do with anything else."""
-        return min(self.readings, key=lambda r: len(r.evaluate({})[1].seen), default=None)
+    def simplest_use(self) -> VariableUse | None:
+        """Returns the use that involves the fewest other values."""
+        return min(self.uses, key=lambda r: len(r.evaluate({})[1].seen), default=None)
 
     def effect(self, environment: Mapping[str, str], value: str | None = None) -> list[Any]:
-        """What each reading gives in an environment, with the variable set to `value` if given."""
+        """What each use gives in an environment, with the variable set to `value` if given."""
         changed = {**environment} | ({} if value is None else {self.name: value})
-        return [reading.evaluate(changed)[0] for reading in self.readings]
+        return [use.evaluate(changed)[0] for use in self.uses]
 
 
 def find_variables(modules: Mapping[Path, Module]) -> dict[str, Variable]:
-    """By name, in the order of the source."""
+    """Returns the environment variables that the modules read, by name, in source order."""
     search = _Search(Names(modules))
     for module in modules.values():
         for statement in module.tree.body if module.tree else ():
@@ -75,7 +75,7 @@ def find_variables(modules: Mapping[Path, Module]) -> dict[str, Variable]:
             search.visit_text(module)
     for name, variable in search.found.items():
         held_in = {name, *search.holders.get(name, ())}
-        variable.is_followed = bool(variable.readings) and not held_in & search.mentioned
+        variable.is_followed = bool(variable.uses) and not held_in & search.mentioned
     return search.found
 
 
@@ -89,15 +89,15 @@ class _Search:
     def visit(self, node: ast.AST, module: Module, local: Locals, defines: bool = False) -> None:
         """`defines` is for a top-level assignment, where a bare name is only being spelled."""
         if isinstance(node, ast.expr | ast.FunctionDef):
-            reading = VariableUse(module, node, local, self._names)
-            value, evaluation = reading.evaluate({})
+            use = VariableUse(module, node, local, self._names)
+            value, evaluation = use.evaluate({})
             if not isinstance(value, UnknownError):
                 # Of two names for one setting, the one that is written first is the current one.
                 asked = [*dict.fromkeys(evaluation.asked)]
                 for name in sorted(asked, key=lambda name: ast.unparse(node).find(f"'{name}'")):
-                    self._variable(name, module, node.lineno).readings.append(reading)
+                    self._variable(name, module, node.lineno).uses.append(use)
                 if asked or (isinstance(node, ast.expr) and not defines):
-                    self._note_unread(reading, evaluation)
+                    self._note_unread(use, evaluation)
                 if evaluation.asked or isinstance(node, ast.expr):
                     return
             self._note_unknown(node, module, local)
@@ -111,16 +111,16 @@ class _Search:
             if not isinstance(getattr(child, "ctx", None), ast.Store) or not defines:
                 self.visit(child, module, local, defines)
 
-    def _note_unread(self, reading: VariableUse, evaluation: Evaluation) -> None:
+    def _note_unread(self, use: VariableUse, evaluation: Evaluation) -> None:
         """Names that it met but did not look up, and those in the branches that it did not take."""
         names = {seen for seen in evaluation.seen if isinstance(seen, str)}
-        for node in ast.walk(reading.node):
+        for node in ast.walk(use.node):
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
                 names.add(node.value)
             elif isinstance(node, ast.Name | ast.Attribute):
                 names.add(node.id if isinstance(node, ast.Name) else node.attr)
             elif isinstance(node, ast.Call | ast.Subscript):
-                self._note_unknown(node, reading.module, reading.local)
+                self._note_unknown(node, use.module, use.local)
         self.mentioned |= names - {*evaluation.asked} - {name for _, name in evaluation.constants}
 
     def visit_text(self, module: Module) -> None:

@@ -13,7 +13,7 @@ import tomli_w
 from filmroom._util.discovery import SETTINGS_FILE
 from filmroom._util.files import read_json, write_atomically
 from filmroom.errors import InputError
-from filmroom.games.crewrift.league_player import topics
+from filmroom.games.crewrift.league_player import name_patterns
 from filmroom.games.crewrift.league_player.entry_point import PlayerCheckout, find_player
 from filmroom.games.crewrift.league_player.launch import interpreter, launch_of
 from filmroom.games.crewrift.league_player.settings import (
@@ -90,7 +90,7 @@ def write_player_lab(folder: Path, checkout: Path, python: Path | str | None) ->
 
 
 def _policy(player: PlayerCheckout, python: str) -> tuple[str, list[str]]:
-    """The policy's file but for its `source`, and what to tell the user."""
+    """Returns the policy's file without its `source`, and what to tell the user."""
     variables = find_variables(player.modules)
     launch = launch_of(player, python, variables)
     files, exclude, secrets = needed_files(player, launch.named)
@@ -108,8 +108,8 @@ def _policy(player: PlayerCheckout, python: str) -> tuple[str, list[str]]:
         variable
         for name, variable in variables.items()
         if name.isidentifier()
-        and topics.is_about_play(name)
-        and not topics.MODEL_CALLS.search(player.relative(variable.module.path))
+        and name_patterns.is_about_play(name)
+        and not name_patterns.MODEL_CALLS.search(player.relative(variable.module.path))
         and name not in launch.fixed
     ]
     settings = variable_settings(offered, launch.environment)
@@ -136,7 +136,7 @@ def _policy(player: PlayerCheckout, python: str) -> tuple[str, list[str]]:
     for path, group in groupby(constants, lambda s: s.keys["constant"].rpartition(":")[0]):
         lines += ["", *_comment(f"Constants in {path}"), *(f"# {_knob(s)}" for s in group)]
     if others:
-        why = "Not offered, as second names or for models, traces, keys and connections"
+        why = "Not knobs, as they are aliases or are for models, traces, keys or connections"
         lines += ["", *_comment(f"{why}: {', '.join(others)}.")]
 
     names = ", ".join(setting.name for setting in on) or "none"
@@ -172,6 +172,6 @@ def _toml(value: Any) -> str:
 
 
 def _comment(text: str) -> list[str]:
-    """Two marks, so that removing one from a block of lines leaves the remarks as they are."""
+    """Returns lines that start with `##`, which stay comments when a block is uncommented."""
     printable = "".join(letter if letter.isprintable() else " " for letter in text)
     return [f"## {line}" for line in textwrap.wrap(printable, 97, break_long_words=False)]

@@ -34,11 +34,11 @@ _failures: dict[str, tuple[float, str]] = {}
 
 
 def load_map(name: str) -> GameMap:
-    """The map of that name.
+    """Returns the map of that name.
 
     Raises:
         InputError: No such map is known.
-        FilmroomError: It is the league's map, and cannot be had on this machine.
+        FilmroomError: It is the league's map, and cannot be found or downloaded.
     """
     if name in _BLUEPRINTS:
         return _shipped(name)
@@ -70,7 +70,7 @@ def _from_folder(name: str, folder: Path) -> GameMap:
 
 @cache
 def fetch_league_map(folder: Path, source: str) -> Path:
-    """Makes sure that `folder` holds true copies of the league's map, downloading what it lacks."""
+    """Checks the league's map in `folder`, and downloads any file that is missing or wrong."""
     for filename, digest in _DIGESTS.items():
         path = folder / filename
         if not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != digest:

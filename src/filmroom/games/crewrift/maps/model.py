@@ -51,7 +51,7 @@ class Area(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class GameMap:
-    """Rooms, tasks and vents, whose ids are their places, and the masks for walking and sight."""
+    """Rooms, tasks and vents, whose ids are their indices, and the masks for walking and sight."""
 
     name: str
     rooms: tuple[Area, ...]

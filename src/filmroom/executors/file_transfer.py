@@ -1,4 +1,4 @@
-"""Taking a job's files to another machine, and bringing back what it did to them.
+"""Sending a job's files to another machine, and bringing back the ones that it changes.
 
 There, the job runs in a scratch folder that stands for the root of the sender's disk.
 """
@@ -16,7 +16,7 @@ from filmroom.executors.protocol import JobFiles
 
 
 @dataclass
-class Parcel:
+class WithFiles:
     """A job or its result, and the content of files by path. None stands for a removed file."""
 
     value: Any
@@ -24,19 +24,19 @@ class Parcel:
     places: tuple[Path, ...] = ()
 
 
-def pack(job: object, files: JobFiles) -> Parcel:
-    """A job with what it reads. A file that cannot be read is left for the job to miss."""
-    parcel = Parcel(job, places=(*files.reads, *files.writes))
+def pack(job: object, files: JobFiles) -> WithFiles:
+    """Returns a job with the files that it reads. An unreadable file is left out."""
+    sent = WithFiles(job, places=(*files.reads, *files.writes))
     for path in _files_in(files.reads):
         if os.access(path, os.R_OK):
-            parcel.contents[path] = path.read_bytes()
-    return parcel
+            sent.contents[path] = path.read_bytes()
+    return sent
 
 
-def run_unpacked(parcel: Parcel, run: Callable[[Any], Any]) -> Parcel:
-    """Runs a job on copies of its files. Gives the result, and the files that it changed."""
+def run_unpacked(sent: WithFiles, run: Callable[[Any], Any]) -> WithFiles:
+    """Runs a job on copies of its files. Returns the result, and the files that it changed."""
     with tempfile.TemporaryDirectory(prefix="filmroom-job-") as name:
-        scratch, places = str(Path(name).resolve()), set(parcel.places)
+        scratch, places = str(Path(name).resolve()), set(sent.places)
 
         def moved(value: object) -> Path | None:
             ours = isinstance(value, Path) and not places.isdisjoint((value, *value.parents))
@@ -47,17 +47,19 @@ def run_unpacked(parcel: Parcel, run: Callable[[Any], Any]) -> Parcel:
                 return type(value)(str(value).replace(scratch, ""))
             return None
 
-        write({Path(f"{scratch}{path}"): content for path, content in parcel.contents.items()})
-        result = _rewritten(run(_rewritten(parcel.value, moved)), moved_back)
-        after: dict[Path, bytes | None] = dict.fromkeys(parcel.contents)
+        write({Path(f"{scratch}{path}"): content for path, content in sent.contents.items()})
+        result = _rewritten(run(_rewritten(sent.value, moved)), moved_back)
+        after: dict[Path, bytes | None] = dict.fromkeys(sent.contents)
         for path in _files_in([Path(scratch)]):
             if not path.is_symlink():
                 after["/" / path.relative_to(scratch)] = path.read_bytes()
-        return Parcel(result, {p: new for p, new in after.items() if new != parcel.contents.get(p)})
+        return WithFiles(
+            result, {p: new for p, new in after.items() if new != sent.contents.get(p)}
+        )
 
 
 def write(contents: dict[Path, bytes | None]) -> None:
-    """Puts files in place, each in one step: it may replace evidence, or a link to some."""
+    """Writes or deletes files. Each is replaced atomically, since it may be a hard link."""
     for path, content in contents.items():
         if content is None:
             path.unlink(missing_ok=True)

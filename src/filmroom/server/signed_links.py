@@ -1,4 +1,4 @@
-"""Signed, expiring grants, for addresses that must work without a token."""
+"""Signed, expiring links, for URLs that must work without a token."""
 
 import hmac
 import math
@@ -9,11 +9,11 @@ from filmroom.platform.errors import ForbiddenError
 from filmroom.platform.local import LocalPlatform
 
 
-class Grants:
-    """Lets the bearer act as one user, on one subject, for a while.
+class SignedLinks:
+    """Makes and checks grants: the signed part of a URL, which stands in for one user's token.
 
-    A grant adds no rights: what it opens is checked again as that user, and it dies with the
-    user's last token. It is one step of a path, `<user>~<expiry>~<signature>`.
+    A grant is for one subject, such as a file. It adds no rights: access is checked again as that
+    user, and it ends with the user's last token. Its form is `<user>~<expiry>~<signature>`.
     """
 
     def __init__(self, platform: LocalPlatform, seconds: float, *, needs_token: bool) -> None:
@@ -22,17 +22,17 @@ class Grants:
         self._needs_token = needs_token
 
     def expiry(self) -> int:
-        """When a grant issued now ends. It moves in steps, so that addresses can be cached."""
+        """Returns when a grant issued now ends. It moves in steps, so that URLs can be cached."""
         step = max(1, int(self._seconds // 4))
         return math.ceil((time.time() + self._seconds) / step) * step
 
     def issue(self, user: str, *subject: str) -> str:
-        """A grant for this subject."""
+        """Returns a grant for this subject."""
         expires = str(self.expiry())
         return f"{quote(user)}~{expires}~{self._platform.signature(user, expires, *subject)}"
 
     def redeem(self, grant: str, *subject: str) -> str:
-        """The user that a grant for this subject stands for."""
+        """Returns the grant's user. Raises `ForbiddenError` unless it is valid for this subject."""
         user, expires, signature, *_ = (*grant.split("~", 2), "", "")
         expected = self._platform.signature(user, expires, *subject)
         if not hmac.compare_digest(signature.encode(), expected.encode()):

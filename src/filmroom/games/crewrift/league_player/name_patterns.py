@@ -1,4 +1,4 @@
-"""What a setting is about, going by the words in its name."""
+"""Patterns that tell from a setting's name whether it is a secret, a probability, and so on."""
 
 import re
 
@@ -26,7 +26,7 @@ TICKS = _any_word("TICKS?")
 
 
 def is_about_play(name: str) -> bool:
-    """False for model calls, traces, keys and connections. `name` may also be a path."""
+    """Whether a name or a path is about anything but model calls, traces, keys and connections."""
     return not any(topic.search(name) for topic in (SECRET, MODEL_CALLS, _PLUMBING))
 
 

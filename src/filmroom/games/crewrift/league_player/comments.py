@@ -9,7 +9,7 @@ from filmroom.games.crewrift.league_player.variables import Variable
 _MOST_CHARACTERS = 140
 
 
-def remark_at(lines: list[str], line: int) -> str:
+def comment_at(lines: list[str], line: int) -> str:
     """The comment at the end of a line, else the start of the one above it."""
     if beside := re.search(r"\s#+ *(?!noqa|type:|pragma)([^\s#].*)", lines[line - 1]):
         return _shortened(beside[1])
@@ -21,20 +21,20 @@ def remark_at(lines: list[str], line: int) -> str:
     return _shortened(" ".join(above))
 
 
-def remark_on(variable: Variable) -> str:
-    """The remark on the constant that holds its default or name, or on the place that reads it."""
-    reading = variable.nearest()
-    module = reading.module if reading else variable.module
+def comment_on(variable: Variable) -> str:
+    """The comment on the constant that holds its default or name, or on the place that reads it."""
+    use = variable.simplest_use()
+    module = use.module if use else variable.module
     lines = re.split(r"\r\n|\r|\n", module.text)
-    if reading is None:
-        return remark_at(lines, variable.line)
-    used = reading.evaluate({})[1].constants
+    if use is None:
+        return comment_at(lines, variable.line)
+    used = use.evaluate({})[1].constants
     starts = [re.compile(rf"{name}\b.*=") for path, name in used if path == module.path]
     holders = [i for i, line in enumerate(lines, start=1) if any(s.match(line) for s in starts)]
-    remarks = [remark_at(lines, line) for line in (*holders, reading.node.lineno)]
-    if isinstance(reading.node, ast.FunctionDef):
-        remarks[-1] = _shortened(ast.get_docstring(reading.node) or "") or remarks[-1]
-    return next(filter(None, remarks), "")
+    comments = [comment_at(lines, line) for line in (*holders, use.node.lineno)]
+    if isinstance(use.node, ast.FunctionDef):
+        comments[-1] = _shortened(ast.get_docstring(use.node) or "") or comments[-1]
+    return next(filter(None, comments), "")
 
 
 def _shortened(text: str) -> str:
