@@ -21,8 +21,9 @@ class Metered(NamedTuple):
     peak_mb: float  # of the largest
 
 
-def metered(*arguments: object) -> Metered:
-    command = [sys.executable, "-m", "filmroom", *map(str, arguments)]
+def metered(*arguments: object, python: str = sys.executable) -> Metered:
+    """Runs a command of the filmroom that is installed for `python`, and returns what it cost."""
+    command = [python, "-m", "filmroom", *map(str, arguments)]
     started = time.perf_counter()
     printed = subprocess.check_output([sys.executable, "-c", _BETWEEN, *command], text=True)
     cpu, peak, output = printed.split("\n", 2)
