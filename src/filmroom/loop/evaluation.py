@@ -1,4 +1,4 @@
-"""Running an eval set for some policies, with no hypothesis attached."""
+"""`eval run`: playing some policies on the same games, with no hypothesis to test."""
 
 import json
 import random
@@ -26,7 +26,7 @@ _MOST_PER_BATCH = 1000
 
 @dataclass(frozen=True, repr=False)
 class EvalRun(Displayed):
-    """The batches that were played. Their episodes are in the warehouse."""
+    """The result of `eval run`: the batches, whose episodes are imported, and the win rates."""
 
     batch_ids: list[str]
     episodes: int
@@ -48,7 +48,10 @@ def run_eval(
     trace: float | None,
     listener: Listener,
 ) -> EvalRun:
-    """Plays `episodes` matched blocks, one episode for each policy. A repeated policy is salted."""
+    """Plays each policy on the same `episodes` games, imports them, and returns the win rates.
+
+    A policy that is named twice gets other random numbers the second time.
+    """
     if episodes < 1:
         raise InputError("An eval needs at least one episode.")
     labels = [context.policy(ref).label for ref in refs]
@@ -103,7 +106,7 @@ def run_eval(
 
 @contextmanager
 def _resumable(note: Path, seed: int | None) -> Iterator[tuple[str, int]]:
-    """A name and a seed for an eval. They are those of the same request, if that was stopped."""
+    """Yields an id and a seed for an eval: those of an interrupted run of it, or else new ones."""
     fresh = uuid.uuid4().hex, random.SystemRandom().randrange(2**31) if seed is None else seed
     note.parent.mkdir(exist_ok=True)
     try:

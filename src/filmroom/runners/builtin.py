@@ -3,26 +3,27 @@
 import json
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 from filmroom.errors import InputError
 from filmroom.executors.protocol import Executor, Failure, JobFiles
-from filmroom.plugin.engine import PlayedEpisode, PlayerConnection, ProcessEngine
+from filmroom.plugin.engine import PlayedEpisode, PolicyCaller, ProcessEngine
 from filmroom.plugin.protocol import Game, engine_of
 from filmroom.plugin.registry import load_game
 from filmroom.runners.failures import keep_traceback, record_failure, stop_if_out_of_space
 from filmroom.runners.isolation import NO_REPEAT, Watch
 from filmroom.runners.lockstep.settings import PlayerSettings
-from filmroom.runners.policy_caller import Fatal, TimedPolicyCaller, last_call
+from filmroom.runners.policy_caller import FatalCall, TimedPolicyCaller, last_call
 from filmroom.wire.jobs import EpisodeJob, EpisodeOutcome, PolicyBuild
 from filmroom.wire.layout import PLAYER_STATUS
 
 _MARK_FILE = ".call"
-_MOST_LOSSES = 3  # of a process, before a seat or else the machine is blamed
+_WRITE_BUFFER_BYTES = 4096  # naming a size spares a system call for each file
+_MOST_LOSSES = 3  # of a worker process, before a seat or else the machine is blamed
 _OR_ANOTHER = "or another in its game "
 # The sources that this worker has watched, each in a role, and what it has found wrong with them.
 _checked: set[tuple[str, str | int]] = set()
@@ -36,8 +37,8 @@ class _Attempt:
     folder: Path
     limit_seconds: float
     players: PlayerSettings
-    fatal: dict[int, Fatal] = field(default_factory=dict)
-    losses: tuple[tuple[int, int] | None, ...] = ()  # the slot and call of each, if it was in one
+    fatal: dict[int, FatalCall] = field(default_factory=dict)
+    losses: tuple[tuple[int, int] | None, ...] = ()  # the slot and call in each worker's death
 
     def files(self) -> JobFiles:
         return JobFiles(reads=[self.folder])
@@ -89,9 +90,10 @@ def check_builtin_policy(game: Game, label: str, build: PolicyBuild) -> None:
 
 
 def _after_loss(attempt: _Attempt, failure: Failure) -> _Attempt | None:
-    """The game to play again. A process may be killed from outside, so one loss blames nobody.
+    """Returns the attempt to make after a worker process died, or None to give up.
 
-    Games repeat exactly, so a call that takes the process down again is left out next time.
+    A process may be killed from outside, so one death blames nobody. Games repeat exactly, so a
+    policy call that kills the process a second time is skipped from then on.
     """
     call, seats = last_call(attempt.folder / _MARK_FILE), attempt.job.seats
     losses = (*attempt.losses, call)
@@ -102,7 +104,7 @@ def _after_loss(attempt: _Attempt, failure: Failure) -> _Attempt | None:
         if is_known or call in attempt.losses or in_seat >= _MOST_LOSSES:
             if len(losses) > _MOST_LOSSES * (len(seats) + 1):
                 return None
-            fatal = attempt.fatal | {slot: Fatal(number, failure.traceback)}
+            fatal = attempt.fatal | {slot: FatalCall(number, failure.traceback)}
             return replace(attempt, fatal=fatal, losses=losses)
     unexplained = sum(each is None or each[0] not in attempt.fatal for each in losses)
     return replace(attempt, losses=losses) if unexplained < _MOST_LOSSES else None
@@ -123,13 +125,21 @@ def _warm_up(name: str, config: str, with_frames: bool) -> None:
         engine.warm_up_frames(json.loads(config))
 
 
+@lru_cache(maxsize=256)
+def _pinned_roles(name: str, config: str) -> list[str | None]:
+    return load_game(name).setup.pinned_roles(json.loads(config))
+
+
 def _play(attempt: _Attempt) -> EpisodeOutcome:
+    """Plays one episode in a worker, and writes its evidence."""
     job, folder, engine = attempt.job, attempt.folder, engine_of(load_game(attempt.job.game))
     has_processes = any(seat.build.program for seat in job.seats)
     _warm_up(job.game, json.dumps(job.config), has_processes)
     (folder / "logs").mkdir(parents=True, exist_ok=True)
     if not (has_processes and isinstance(engine, ProcessEngine)):
-        return _save(folder, *_with_caller(attempt, {}), {})
+        return _save(
+            folder, *_play_checked(attempt, partial(engine.play, job), repeatable=True), {}
+        )
 
     from filmroom.runners.lockstep.episode import ProcessPlayers
     from filmroom.runners.process.outputs import EpisodeError
@@ -140,50 +150,52 @@ def _play(attempt: _Attempt) -> EpisodeOutcome:
         except EpisodeError as error:
             (folder / PLAYER_STATUS).write_text(_status_file(players.collect(folder)))
             return record_failure(folder, error.kind, str(error), error.seat)
-        played, caller = _with_caller(attempt, players.connections)
+        played, caller = _play_checked(
+            attempt,
+            lambda caller: engine.play_connected(job, caller, players.connections),
+            repeatable=False,
+        )
         players.say_goodbye()
         return _save(folder, played, caller, players.collect(folder))
 
 
-def _with_caller(
-    attempt: _Attempt, connections: Mapping[int, PlayerConnection]
+def _play_checked(
+    attempt: _Attempt, play: Callable[[PolicyCaller], PlayedEpisode], *, repeatable: bool
 ) -> tuple[PlayedEpisode, TimedPolicyCaller]:
-    """Plays the game. A policy's first in each role on a worker is watched and played twice."""
+    """Calls `play` under the time limit, and checks the policies that are new to this worker.
+
+    In a policy's first game in each role, it is watched for state that it keeps between games.
+    If the game is `repeatable`, it is also played twice, to see whether the replays are equal.
+    """
     job = attempt.job
     builds = (seat.build for seat in job.seats)
     own = {n: b.source for n, b in enumerate(builds) if b.source and "house" not in b.environment}
-    roles = load_game(job.game).setup.pinned_roles(job.config) if own else []
-    # Where roles are dealt, a few games must do for all of them.
+    roles = _pinned_roles(job.game, json.dumps(job.config)) if own else []
+    # Where roles are assigned at random, four different games stand in for all the roles.
     cases = {n: (source, [*roles[n : n + 1], None][0] or job.seed % 4) for n, source in own.items()}
     new = {slot: own[slot] for slot, case in cases.items() if case not in _checked}
-    played, caller, watch = _watched(attempt, connections, new)
+
+    def play_once() -> tuple[PlayedEpisode, TimedPolicyCaller, Watch]:
+        random.seed(str(job.seed))  # for policies that forget to use their own generator
+        timed = TimedPolicyCaller(attempt.folder / _MARK_FILE, attempt.limit_seconds, attempt.fatal)
+        with Watch(timed, new) as watching, timed:
+            return play(watching if new else timed), timed, watching
+
+    played, caller, watch = play_once()
     if new and not caller.faults:
         _checked.update(cases.values())
-        if not connections:
-            again, second, later = _watched(attempt, connections, new)
+        if repeatable:
+            again, second, later = play_once()
             alone = len(set(own.values())) == 1
             for slot in new:
                 watch.warnings[slot] |= later.warnings[slot]
                 if again.replay != played.replay and not second.faults:
                     watch.warnings[slot][NO_REPEAT if alone else _OR_ANOTHER + NO_REPEAT] = None
-    for slot, source in own.items():  # a worker lives on, and each later batch must hear too
+    for slot, source in own.items():  # the check runs once, but later batches need its warnings too
         _warnings[source] |= watch.warnings[slot]
         for text in _warnings[source]:
             caller.warn(slot, text)
     return played, caller
-
-
-def _watched(
-    attempt: _Attempt, connections: Mapping[int, PlayerConnection], sources: Mapping[int, str]
-) -> tuple[PlayedEpisode, TimedPolicyCaller, Watch]:
-    job, engine = attempt.job, engine_of(load_game(attempt.job.game))
-    random.seed(str(job.seed))  # for policies that forget to use their own generator
-    caller = TimedPolicyCaller(attempt.folder / _MARK_FILE, attempt.limit_seconds, attempt.fatal)
-    with Watch(caller, sources) as watch, caller:
-        seen = watch if sources else caller
-        if connections and isinstance(engine, ProcessEngine):
-            return engine.play_connected(job, seen, connections), caller, watch
-        return engine.play(job, seen), caller, watch
 
 
 def _save(
@@ -191,9 +203,8 @@ def _save(
 ) -> EpisodeOutcome:
     """Writes the evidence. The logs and artifacts of the `processes` are there already."""
     for name, content in _files(played, caller, processes):
-        (folder / name).write_bytes(
-            content.encode(errors="replace") if isinstance(content, str) else content
-        )
+        with open(f"{folder}/{name}", "wb", _WRITE_BUFFER_BYTES) as file:  # noqa: PTH123 - quicker
+            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
     return EpisodeOutcome(scores=played.results["scores"])
 
 
@@ -210,8 +221,9 @@ def _files(
         if slot in caller.warned:
             statuses[slot]["log_has_warnings"] = True
         printed = "" if log.closed else log.getvalue()
-        ending = played.log_endings.get(slot, "")
-        yield f"logs/policy_agent_{slot}.log", printed + "\n" * (printed[-1:] not in "\n") + ending
+        if printed and not printed.endswith("\n"):
+            printed += "\n"
+        yield f"logs/policy_agent_{slot}.log", printed + played.log_endings.get(slot, "")
     for slot, artifact in played.artifacts.items():
         yield f"policy_artifact_{slot}.zip", artifact
     yield "logs/game.log", played.game_log

@@ -1,4 +1,4 @@
-"""An episode without a result, as Coworld's failure contract records it."""
+"""Recording an episode that has no result, in the form that Coworld's platform uses."""
 
 import json
 import re
@@ -13,7 +13,7 @@ _FRAME = re.compile(r'Fatal Python error: |Timeout \(|  File ".*", line \d+ in '
 
 
 def stop_if_out_of_space(failure: Failure) -> None:
-    """A full disk is no fault of the episode's, which must wait and not count as failed."""
+    """Raises `FilmroomError` for a full disk, so that the episode stays queued."""
     if failure.out_of_space:
         raise FilmroomError(
             f"An episode could not be saved ({failure.message}). Make room, and run this again."
@@ -21,9 +21,9 @@ def stop_if_out_of_space(failure: Failure) -> None:
 
 
 def keep_traceback(folder: Path, failure: Failure) -> None:
-    """Adds where a worker failed to the game's log, which everyone may read.
+    """Adds a worker's traceback to the game's log, which everyone may read.
 
-    Of a lost process that is only Python's list of frames: a policy may have written the rest.
+    For a process that died, only Python's frames are kept: a policy may have written the rest.
     """
     lines = failure.traceback.splitlines(keepends=True)
     if text := "".join(line for line in lines if not failure.lost or _FRAME.match(line)):

@@ -30,7 +30,7 @@ class Replayed:
 
 
 class _Foreground:
-    """A `PolicyCaller` with no time limit, which prints the tracebacks of the seats in view."""
+    """A `PolicyCaller` with no time limit, which hides the output of all but the chosen seat."""
 
     def __init__(self, seat: int | None) -> None:
         self.faults: dict[int, str] = {}

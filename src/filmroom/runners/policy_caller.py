@@ -1,4 +1,4 @@
-"""Faulting the seat of a policy that raises or hangs, and no other.
+"""Calling policies' code, so that one which raises or hangs fails its own seat and no other.
 
 This guards against accidents. It is not a sandbox: a policy is code that runs as you.
 """
@@ -11,7 +11,7 @@ import signal
 import struct
 import sys
 import traceback
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import FrameType
@@ -23,19 +23,19 @@ _T = TypeVar("_T")
 _PACKAGE = str(Path(__file__).parents[1]) + os.sep
 _MOST_FRAMES = 30
 
-_PULSE_SECONDS = 0.1
+_TIMER_SECONDS = 0.1
 _LOADING_SECONDS = 30.0
 _GRACE_SECONDS = 3.0
 _MOST_LOG_CHARACTERS = 1_000_000
-_MARK = struct.Struct("<qq")  # the slot being called, or -1, and which of its calls this is
+_MARK = struct.Struct("qq")  # the slot being called, or -1, and which of its calls this is
 
 
 class _Hung(BaseException):
     """Not an Exception, so that a policy's own `except Exception` does not swallow it."""
 
 
-class Fatal(NamedTuple):
-    """A call that takes the process down, by its number, and what the process said as it went."""
+class FatalCall(NamedTuple):
+    """A call that kills the worker process: its number, and the process's last error output."""
 
     call: int
     traceback: str
@@ -63,21 +63,23 @@ def last_call(mark_file: Path) -> tuple[int, int] | None:
 
 
 class TimedPolicyCaller:
-    """Watches one episode, from the main thread of a process that it may have to end.
+    """A `PolicyCaller` with a time limit, for one episode. Use it in a worker's main thread.
 
-    Code that cannot be interrupted, or that kills the process, is found by the mark file. The
-    episode is then played again with that call among the `fatal` ones, which are not made.
+    Code that cannot be interrupted, or that kills the process, is found from `mark_file`, which
+    always names the running call. The episode is then played again, skipping the `fatal` calls.
 
     Attributes:
-        faults: By slot, why it was faulted, in words that anyone may read. Its log has the rest.
+        faults: Why each failed seat failed. Anyone may read this; details go to the seat's own log.
     """
 
-    def __init__(self, mark_file: Path, limit_seconds: float, fatal: Mapping[int, Fatal]) -> None:
+    def __init__(
+        self, mark_file: Path, limit_seconds: float, fatal: Mapping[int, FatalCall]
+    ) -> None:
         self.faults: dict[int, str] = {}
         self.warned: set[int] = set()
         self.logs: defaultdict[int, _Log] = defaultdict(_Log)
         self._mark_file, self._limit_seconds, self._fatal = mark_file, limit_seconds, fatal
-        self._calls: Counter[int] = Counter()
+        self._calls: dict[int, int] = {}
         self._current: tuple[int, int] | None = None
         self._watched: tuple[int, int] | None = None
         self._waited_seconds = 0.0
@@ -85,10 +87,11 @@ class TimedPolicyCaller:
     def __enter__(self) -> Self:
         with self._mark_file.open("w+b", buffering=0) as file:
             file.write(_MARK.pack(-1, 0))
-            self._mark = mmap.mmap(file.fileno(), _MARK.size)
+            self._mapped = mmap.mmap(file.fileno(), _MARK.size)
+        self._mark = memoryview(self._mapped).cast("q")
         self._streams = sys.stdout, sys.stderr
-        signal.signal(signal.SIGALRM, self._pulse)
-        signal.setitimer(signal.ITIMER_REAL, _PULSE_SECONDS, _PULSE_SECONDS)
+        signal.signal(signal.SIGALRM, self._on_timer)
+        signal.setitimer(signal.ITIMER_REAL, _TIMER_SECONDS, _TIMER_SECONDS)
         self._end_process_after(self._limit_seconds + _GRACE_SECONDS)
         return self
 
@@ -97,20 +100,22 @@ class TimedPolicyCaller:
         signal.signal(signal.SIGALRM, signal.SIG_IGN)
         faulthandler.cancel_dump_traceback_later()
         sys.stdout, sys.stderr = self._streams
-        self._mark.close()
+        self._mark.release()
+        self._mapped.close()
         self._mark_file.unlink()
 
     def call(self, slot: int, action: Callable[..., _T], *arguments: Any) -> _T | None:
         """See `PolicyCaller.call`. What the code prints goes to its seat's log."""
         if slot in self.faults:
             return None
-        number = self._calls[slot] = self._calls[slot] + 1
+        number = self._calls[slot] = self._calls.get(slot, 0) + 1
         if slot in self._fatal and self._fatal[slot].call == number:
             reason = "ended its process, or hung beyond interruption"
             self._fault(slot, reason, self._fatal[slot].traceback)
             return None
         sys.stdout = sys.stderr = self.logs[slot]
-        _MARK.pack_into(self._mark, 0, slot, number)
+        mark = self._mark
+        mark[1], mark[0] = number, slot
         try:
             try:
                 self._current = slot, number
@@ -119,13 +124,13 @@ class TimedPolicyCaller:
                 self._current = None
         except BaseException as error:  # a policy's sys.exit() is its own fault too
             self._current = None
-            # What an exception says is its owner's, and so is the name of a class of their own.
+            # An exception's message and a custom class's name are private to the policy's owner.
             kind = next(k for k in type(error).__mro__ if k.__module__ == "builtins").__name__
             reason = str(error) if isinstance(error, _Hung) else f"raised {kind}"
             self._fault(slot, reason, _policy_traceback(error))
             return None
         finally:
-            _MARK.pack_into(self._mark, 0, -1, 0)
+            mark[0] = -1
 
     @property
     def slot(self) -> int | None:
@@ -133,7 +138,7 @@ class TimedPolicyCaller:
         return self._current and self._current[0]
 
     def warn(self, slot: int, text: str) -> None:
-        """Adds a sentence without its subject to a seat's log."""
+        """Adds a warning to a seat's log. `text` continues the words "this policy"."""
         self.warned.add(slot)
         self._add_to_log(slot, f"{WARNING_HEADING} {text}\n")
 
@@ -147,10 +152,10 @@ class TimedPolicyCaller:
             log = self.logs[slot] = _Log()
         io.StringIO.write(log, text if log.getvalue()[-1:] in "\n" else f"\n{text}")
 
-    def _pulse(self, _signal: int, _frame: FrameType | None) -> None:
-        """Counts pulses, not time, so that a machine that slept blames nobody."""
+    def _on_timer(self, _signal: int, _frame: FrameType | None) -> None:
+        """Counts timer signals, not clock time, so that a suspended machine times no policy out."""
         stuck = self._current is not None and self._current == self._watched
-        self._waited_seconds = self._waited_seconds + _PULSE_SECONDS if stuck else 0.0
+        self._waited_seconds = self._waited_seconds + _TIMER_SECONDS if stuck else 0.0
         self._watched = self._current
         loading = self._current is not None and self._current[1] == 1
         limit = max(_LOADING_SECONDS, self._limit_seconds) if loading else self._limit_seconds

@@ -1,4 +1,4 @@
-"""What a platform may ask of a runner."""
+"""The `Runner` protocol: how a platform has its episodes played."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""A worker's share of an import: some episodes in, one part out."""
+"""The work of an import that runs in a worker: reading a chunk of episodes into one part."""
 
 import gzip
 import json
@@ -16,8 +16,9 @@ from filmroom.errors import InputError, describe
 from filmroom.executors.protocol import Failure, JobFiles
 from filmroom.plugin.protocol import Game
 from filmroom.warehouse import sources
-from filmroom.warehouse.episode import kept_files, read_episode
-from filmroom.warehouse.kept import checksum_of, replay_digest_in
+from filmroom.warehouse.episode import evidence_names, read_episode
+from filmroom.warehouse.identity import ids_in
+from filmroom.warehouse.integrity import checksum_of, replay_digest_in
 from filmroom.warehouse.parts import READER_VERSION, Entry, PartWriter
 from filmroom.warehouse.rows import names_seats
 from filmroom.warehouse.schemas import table_schemas
@@ -32,7 +33,8 @@ class Task:
     """An episode to import.
 
     Attributes:
-        replaces: Other ids under which the lab has the same game, and which go.
+        was_played_here: Whether the lab has just played it. Its `other_ids` are then in its row.
+        replaces: Other ids under which the lab has the same game. Those episodes are removed.
         starts_afresh: Whether the lab's copy of its files is dropped, and not added to.
         table_wins: Whether each seat won, by a seat table that has a game of this id.
     """
@@ -41,6 +43,7 @@ class Task:
     source: Source
     replay_digest: str | None
     other_ids: Sequence[str] = ()
+    was_played_here: bool = False
     replaces: Sequence[str] = ()
     starts_afresh: bool = False
     table_wins: Sequence[bool | None] = ()
@@ -76,10 +79,10 @@ class ChunkResult:
 
     part: str
     done: list[Task] = field(default_factory=list)
-    unlike_table: list[Task] = field(default_factory=list)
+    contradict_table: list[Task] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    traceback: str = ""  # of the last error that nobody foresaw
+    traceback: str = ""  # of the last unexpected error
 
 
 def import_chunk(chunk: Chunk) -> ChunkResult:
@@ -92,7 +95,7 @@ def import_chunk(chunk: Chunk) -> ChunkResult:
             except OSError:
                 raise  # a full disk is no fault of this episode's
             except _OtherGameError:
-                result.unlike_table.append(task)
+                result.contradict_table.append(task)
             except Exception as error:
                 result.skipped.append(Skipped(str(task.source.path), describe(error)))
                 if not isinstance(error, InputError):
@@ -111,20 +114,21 @@ def _import_one(task: Task, chunk: Chunk, writer: PartWriter) -> list[str]:
     try:
         earlier = () if task.starts_afresh else (*task.replaces, task.episode_id)
         left_out = [] if in_place else _stage(task, [evidence / name for name in earlier], folder)
-        account, names = read_episode(folder, game, chunk.labels), kept_files(folder)
+        account, names = read_episode(folder, game, chunk.labels), evidence_names(folder)
         account.warnings += left_out
         wins = [seat.get("win") for seat in account.seats]
         if any(wins) and len(wins) == len(task.table_wins) and wins != list(task.table_wins):
             raise _OtherGameError
-        seated = sources.ROW in names and names_seats(read_json(folder / sources.ROW))
+        row = read_json(folder / sources.ROW) if sources.ROW in names else {}
+        other_ids = ids_in(row) if task.was_played_here else task.other_ids
         if not in_place:
             (home / "logs").mkdir(parents=True, exist_ok=True)
             for name in names:
                 (folder / name).replace(home / name)
-            for name in set(kept_files(home)).difference(names):
+            for name in set(evidence_names(home)).difference(names):
                 (home / name).unlink()
         digest, checksum = replay_digest_in(home, game), checksum_of(home, names)
-        entry = Entry(digest, names, seated, None, checksum, READER_VERSION, task.other_ids)
+        entry = Entry(digest, names, names_seats(row), None, checksum, READER_VERSION, other_ids)
         writer.add(task.episode_id, entry, account)
         return account.warnings
     finally:
@@ -133,13 +137,13 @@ def _import_one(task: Task, chunk: Chunk, writer: PartWriter) -> list[str]:
 
 
 def _stage(task: Task, earlier: list[Path], folder: Path) -> list[str]:
-    """Gathers what is already kept and what is new, so that a bad file spoils nothing.
+    """Copies stored and new files into a temporary folder, so that a bad file spoils nothing.
 
-    Gives a warning for each file that it left out.
+    Returns a warning for each file that it left out.
     """
     remove(folder, inside=folder.parent)
     (folder / "logs").mkdir(parents=True)
-    kept = {name: home / name for home in earlier for name in kept_files(home)}
+    kept = {name: home / name for home in earlier for name in evidence_names(home)}
     warnings, total = [], 0
     for name, file in sorted(task.source.files.items()):
         try:

@@ -1,6 +1,8 @@
-"""One folder of the lab's evidence as rows: the game's account, plus what the platform said."""
+"""Reading one episode's folder: the game's rows for it, plus what the platform recorded."""
 
+import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,19 +28,23 @@ _KEYS = ("scores", "names", "roles", "failed_policy_index", "game_config")
 _TAGS = ("block", "arm", "field", "purpose", "planned_role")
 
 
-def kept_files(folder: Path) -> list[str]:
-    """The names of the evidence in one of the lab's folders."""
-    paths = (*folder.glob("*"), *folder.glob("logs/*"))
-    return sorted(path.relative_to(folder).as_posix() for path in paths if path.name != "logs")
+def evidence_names(folder: Path) -> list[str]:
+    """Returns the names of the files in one of the lab's episode folders, sorted."""
+    names = []
+    for prefix in ("", "logs/"):
+        with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+            found = os.listdir(f"{folder}/{prefix}")  # noqa: PTH208 - a tenth of the time of `glob`
+            names += [prefix + name for name in found if name != "logs"]
+    return sorted(names)
 
 
 def read_episode(folder: Path, game: Game, labels: Labels | None = None) -> Reconstruction:
     """Reads a folder in the lab's own layout.
 
     Raises:
-        InputError: Nothing in it can be believed, or its parts contradict each other.
+        InputError: Nothing in it is usable, or its parts contradict each other.
     """
-    names = kept_files(folder)
+    names = evidence_names(folder)
 
     def document(name: str) -> Mapping[str, Any]:
         try:
@@ -90,7 +96,7 @@ def _faulted(failure: Mapping[str, Any], status: Mapping[str, Any]) -> dict[int,
 
 
 def _add_roster_to_digests(account: Reconstruction) -> None:
-    """A failed episode repeats nothing, and nor does one whose policies are unknown."""
+    """Sets the digests that identify repeated games. They are null for a failed or unseated one."""
     episode, roster = account.episode, [seat["policy"] for seat in account.seats]
     for column in ("setup_digest", "repeat_digest"):
         known = episode.get(column) and None not in roster and not episode.get("invalid_reason")

@@ -1,7 +1,7 @@
-"""Whether two sets of files are one game. docs/warehouse.md states the rule."""
+"""Deciding whether two sets of files are of the same game. docs/warehouse.md states the rule."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -32,13 +32,13 @@ from filmroom.wire.base import FINAL_STATUSES
 DERIVED = "ep_"  # begins an id that comes from an episode's content
 
 
-def kept_source(folder: Path, entry: Entry) -> Source:
+def stored_source(folder: Path, entry: Entry) -> Source:
     """The lab's copy of an episode."""
     return Source(folder, files={name: File(folder / name) for name in entry.files})
 
 
 def document_in(source: Source, name: str) -> dict[str, Any]:
-    """One of its JSON files. Empty if that is absent or unreadable, which an import reports."""
+    """Returns one of an episode's JSON files, or {} if it is absent or unreadable."""
     with suppress(InputError):
         found = parse_json(source.files[name].read(), name) if name in source.files else None
         return found if isinstance(found, dict) else {}
@@ -46,7 +46,7 @@ def document_in(source: Source, name: str) -> dict[str, Any]:
 
 
 def row_of(source: Source) -> dict[str, Any]:
-    """Its own row, if that says who sat where, or else with the one from a roster."""
+    """Returns the episode's row. If that does not say who sat where, a roster's row is added."""
     own = document_in(source, sources.ROW)
     return own if names_seats(own) else own | (source.row or {})
 
@@ -57,15 +57,21 @@ def seats_in(row: Mapping[str, Any]) -> dict[int, SeatedPlayer]:
     return {}
 
 
+def ids_in(row: Mapping[str, Any], more_ids: Sequence[str] = ()) -> list[str]:
+    """Returns the platform's ids that a row gives its game, then `more_ids`, then its job's id."""
+    job = sources.platform_id(
+        value_in(row, "job_id") or value_in(mapping_in(row, "tags"), "job_id")
+    )
+    return [*dict.fromkeys([*row_ids(row), *more_ids]), *([f"job {job}"] if job else [])]
+
+
 def names_of(source: Source) -> list[str]:
-    """Whatever in its row sets this game apart from all others."""
-    row = document_in(source, sources.ROW)
-    job = value_in(row, "job_id") or value_in(mapping_in(row, "tags"), "job_id")
-    ids = row_ids(row)
-    if ids and source.files[sources.ROW].path.name == "episode_request.json":
+    """Returns everything in its row that identifies this game."""
+    row, more_ids = document_in(source, sources.ROW), []
+    if row_ids(row) and source.files[sources.ROW].path.name == "episode_request.json":
         recorded = Source(source.path, files={sources.ROW: File(source.path / sources.ROW)})
-        ids += row_ids(document_in(recorded, sources.ROW))  # the league's record, beside it
-    names = [*dict.fromkeys(ids), *(f"job {one}" for one in [sources.platform_id(job)] if one)]
+        more_ids = row_ids(document_in(recorded, sources.ROW))  # the league's record, beside it
+    names = ids_in(row, more_ids)
     if not names and own_id(row):
         # A script's own number means this game only together with all that is said of it.
         names.append(f"row {digest_of([row, document_in(source, sources.RESULTS)])[:24]}")
@@ -73,7 +79,7 @@ def names_of(source: Source) -> list[str]:
 
 
 def roster_keys(source: Source) -> list[str]:
-    """What a roster may call it."""
+    """Returns the ids under which a roster may list the episode."""
     keys = (source.episode_id, own_id(document_in(source, sources.ROW)), source.path.name)
     return [key for key in keys if key]
 
@@ -88,7 +94,7 @@ def replay_digest_of(source: Source, game: Game) -> str | None:
 
 
 def content_digest(source: Source) -> str:
-    """For an episode with no id and no replay. Equal results may be two games, so all counts."""
+    """Returns a hash of all of an episode's files, to identify one with no id and no replay."""
     replay = source.files.get(sources.REPLAY)
     hashed, total = hashlib.sha256(replay.read(inflate=False) if replay else b""), 0
     for _, file in sorted(source.files.items()):
@@ -99,14 +105,14 @@ def content_digest(source: Source) -> str:
 
 
 def replay_content(source: Source) -> bytes:
-    """Its replay, inflated. Nothing if it has none that can be read."""
+    """Returns the episode's replay, decompressed. It is empty if there is no readable one."""
     with suppress(InputError, KeyError):
         return inflate_if_compressed(source.files[sources.REPLAY].read(inflate=False), "The replay")
     return b""
 
 
 def difference(one: Source, other: Source, *, compare_replays: bool) -> str | None:
-    """What shows that these are two games. None if either may be a part of the other."""
+    """Returns what shows that these are two games, or None if they may be the same one."""
     if compare_replays:
         shorter, longer = sorted(map(replay_content, (one, other)), key=len)
         if not longer.startswith(shorter):

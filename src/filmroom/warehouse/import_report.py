@@ -6,7 +6,7 @@ from typing import Literal
 from filmroom.warehouse.sources import Skipped
 
 OnConflict = Literal["skip", "keep-both", "replace"]
-SETTLE_A_CONFLICT = (
+CONFLICT_ADVICE = (
     "The lab's game stays. To have both, import again with `--on-conflict keep-both`; "
     "to have only this one, with `--on-conflict replace`."
 )

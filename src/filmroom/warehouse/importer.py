@@ -1,4 +1,4 @@
-"""Bringing evidence into a lab: what is new goes in, once, and what is bad is named."""
+"""Importing episodes into a lab. Each is added once, and each unreadable one is reported."""
 
 import math
 from collections.abc import Callable, Collection, Iterable
@@ -11,7 +11,7 @@ from filmroom.executors.protocol import Executor, Failure
 from filmroom.warehouse import identity, sources
 from filmroom.warehouse.chunks import Chunk, ChunkResult, Task, import_chunk
 from filmroom.warehouse.import_report import ImportReport, OnConflict
-from filmroom.warehouse.kept import is_intact
+from filmroom.warehouse.integrity import is_intact
 from filmroom.warehouse.layouts import Found, find
 from filmroom.warehouse.matching import Matcher, ids_by_name, is_seated
 from filmroom.warehouse.parts import Entry
@@ -20,7 +20,7 @@ from filmroom.warehouse.rows import row_ids, text_in
 from filmroom.warehouse.sources import SeatTable, Skipped, Source
 from filmroom.warehouse.store import Warehouse
 from filmroom.warehouse.table_import import TableImporter
-from filmroom.warehouse.version_labels import is_numbered, version_labels
+from filmroom.warehouse.version_labels import Labels, is_numbered, version_labels
 
 __all__ = ["ImportReport", "Importer"]
 
@@ -50,11 +50,11 @@ class Importer:
         Args:
             paths: Folders in any known layout, bundles, replays and seat tables.
             seating: Gives rows for the episodes, of these ids or of none, that lack their own.
-            progress: Hears how many of how many episodes are done.
+            progress: Is called with the number of episodes done, and the total.
             again: Reads known episodes too. Their old rows stay until the new ones are ready.
             on_conflict: What to do with a game that has the id of another.
         """
-        named = [self._spelt_out(path) for path in paths]
+        named = [self._absolute_if_stored(path) for path in paths]
         reader = self._game.replay_reader
         found: list[Found] = list(find(named, reader.is_replay if reader else lambda _: False))
         report = ImportReport(skipped=[one for one in found if isinstance(one, Skipped)])
@@ -68,9 +68,12 @@ class Importer:
                 for source in bare:
                     source.row = roster.row_for(*identity.roster_keys(source)) or source.row
             tasks = matcher.worth_importing(episodes)
-            unlike = self._import(tasks, report, progress)
-            settled = (matcher.settled(task, "other winners, in a seat table") for task in unlike)
-            self._import([task for task in settled if task], report, progress)
+            contradicting = self._import(tasks, report, progress)
+            resolved = (
+                matcher.resolve_conflict(task, "other winners, in a seat table")
+                for task in contradicting
+            )
+            self._import([task for task in resolved if task], report, progress)
             tables = TableImporter(self._warehouse, self.evidence, report)
             tables.run(
                 [one.path for one in found if isinstance(one, SeatTable)], on_conflict, again
@@ -79,6 +82,24 @@ class Importer:
                 tables.restore_columns()
             if is_repair:
                 self._warehouse.end_repair()
+        return report
+
+    def add_played(self, episode_ids: Iterable[str], progress: Progress) -> ImportReport:
+        """Imports episodes that the lab's own platform has exported into `evidence`.
+
+        Their layout and ids are known, so they need none of the searching and matching of `run`.
+        Those that the warehouse already has are left as they are.
+        """
+        report = ImportReport()
+        with self._warehouse.writing():
+            known = self._warehouse.entries()
+            tasks = [
+                Task(key, Source(self.evidence / key, key), None, was_played_here=True)
+                for key in episode_ids
+                if key not in known
+            ]
+            if tasks:
+                self._run_chunks(tasks, {}, report, progress)
         return report
 
     def add_missing(self, roster: Roster, path: Path) -> ImportReport:
@@ -116,11 +137,11 @@ class Importer:
         return is_intact(self.evidence, episode_id, entry, self._game)
 
     def known_ids(self) -> Collection[str]:
-        """The episodes in the warehouse."""
+        """Returns the ids of the episodes in the warehouse."""
         return self._warehouse.entries().keys()
 
     def whole_ids(self) -> set[str]:
-        """Those among them that lack nothing which every finished episode has."""
+        """Returns the ids of the episodes that have their seating, results and replay."""
         needed = {sources.ROW, sources.RESULTS, sources.REPLAY}
         return {
             key
@@ -128,8 +149,8 @@ class Importer:
             if entry.seated and needed <= {*entry.files}
         }
 
-    def _spelt_out(self, path: Path) -> Path:
-        """A path into the lab's own evidence in full, which is how its copies are recognised."""
+    def _absolute_if_stored(self, path: Path) -> Path:
+        """Resolves a path into the lab's own evidence, so that it is known for a stored copy."""
         if path.parent == self.evidence or not path.resolve().is_relative_to(self.evidence):
             return path
         return path.resolve()
@@ -137,19 +158,18 @@ class Importer:
     def _import(
         self, tasks: list[Task], report: ImportReport, progress: Progress | None
     ) -> list[Task]:
-        """Reads episodes into the warehouse, and gives those that contradict a seat table."""
+        """Reads episodes into the warehouse, and returns those that contradict a seat table."""
         if not tasks:  # asking a cluster for its size means joining it
             return []
-        seats = (
-            s for task in tasks for s in identity.seats_in(identity.row_of(task.source)).values()
-        )
-        unnumbered = {
-            (s.policy, s.version_id) for s in seats if s.version_id and not is_numbered(s.policy)
-        }
-        labels = version_labels(self._warehouse, unnumbered, report.warnings)
+        labels = version_labels(self._warehouse, _unnumbered_versions(tasks), report.warnings)
+        return self._run_chunks(tasks, labels, report, progress)
+
+    def _run_chunks(
+        self, tasks: list[Task], labels: Labels, report: ImportReport, progress: Progress | None
+    ) -> list[Task]:
         workers, total, finished = self._executor.workers, len(tasks), 0
         count = min(total, workers * math.ceil(total / workers / _LARGEST_CHUNK))
-        shares, unlike = [tasks[start::count] for start in range(count)], []
+        shares, contradicting = [tasks[start::count] for start in range(count)], []
         while shares:
             places = self._game, self.evidence, self._warehouse.parts_folder
             chunks, shares = [Chunk(*places, share, labels) for share in shares], []
@@ -159,13 +179,13 @@ class Importer:
                 if not isinstance(result, Failure):
                     result.warnings += [where] if where else []
                     self._commit(result, report)
-                    unlike += result.unlike_table
+                    contradicting += result.contradict_table
                 elif not result.lost:
                     raise FilmroomError(
                         f"The import stopped: {result.message.rstrip('.')}. What was imported is "
                         f"kept; run it again for the rest. {where}".strip()
                     )
-                elif len(share) > 1:  # one episode took its process down; find it by halves
+                elif len(share) > 1:  # one episode killed the worker; find it by bisection
                     shares += [share[::2], share[1::2]]
                     continue
                 else:
@@ -179,10 +199,10 @@ class Importer:
             not entries[t.episode_id].seated for t in tasks if t.episode_id in entries
         )
         report.skipped.sort(key=lambda skipped: skipped.path)
-        return unlike
+        return contradicting
 
     def _keep_traceback(self, text: str) -> str:
-        """Saves a worker's traceback, and gives a sentence that says where."""
+        """Saves a worker's traceback, and returns a sentence that says where."""
         path = self.evidence.with_name("import-error.log")
         with suppress(OSError):  # the error may well be that the disk is full
             if text:
@@ -198,6 +218,13 @@ class Importer:
                 continue
             remove(self.evidence / episode_id, inside=self.evidence)
         report.add(ImportReport(len(result.done), 0, result.skipped, result.warnings))
+
+
+def _unnumbered_versions(tasks: list[Task]) -> set[tuple[str, str]]:
+    """The name and version id of each policy that these episodes give no version number."""
+    rows = (identity.row_of(task.source) for task in tasks)
+    seats = (seat for row in rows for seat in identity.seats_in(row).values())
+    return {(s.policy, s.version_id) for s in seats if s.version_id and not is_numbered(s.policy)}
 
 
 def _has_result(entry: Entry) -> bool:

@@ -40,7 +40,7 @@ _TABLE_WORDS = (rb'"episode[ _]?(request[ _]?)?(id)?"', rb'"(slot|seat|position)
 _REPLAY_SUFFIXES = (".bitreplay", ".replay")
 
 
-def kept_name(filename: str) -> str | None:
+def stored_name(filename: str) -> str | None:
     """The name that the lab keeps a file under, or None if it is no evidence."""
     name = filename.lower().removesuffix(".gz")
     if seat := _SEAT_FILE.fullmatch(name):
@@ -56,10 +56,10 @@ def find(paths: Iterable[Path], is_replay: Callable[[bytes], bool]) -> Iterator[
     """Everything importable at or under these paths, in a fixed order."""
     named = list(paths)
     # Naming one of an episode's files stands for its folder. A replay alone is only a replay.
-    folders = {p.parent for p in named if kept_name(p.name) in _NAME_A_FOLDER and p.is_file()}
+    folders = {p.parent for p in named if stored_name(p.name) in _NAME_A_FOLDER and p.is_file()}
     unread = set(folders)
     for path in named:
-        if path.parent in folders and (kept_name(path.name) or path.name in _OWN_FOLDERS):
+        if path.parent in folders and (stored_name(path.name) or path.name in _OWN_FOLDERS):
             if path.parent in unread:
                 unread.remove(path.parent)
                 yield from _named_episode(path.parent, is_replay)
@@ -71,7 +71,7 @@ def find(paths: Iterable[Path], is_replay: Callable[[bytes], bool]) -> Iterator[
         elif not path.exists():
             yield Skipped(str(path), "There is no such file or folder.")
         elif path.name.lower().endswith((*TABLE_SUFFIXES, *JSON_SUFFIXES)) and not (
-            kept_name(path.name) or _starts_as_replay(path, is_replay)
+            stored_name(path.name) or _starts_as_replay(path, is_replay)
         ):
             yield SeatTable(path)
         else:
@@ -99,7 +99,7 @@ def _in_folder(
             yield from downloaded
             return
         episode = _episode_folder(folder, files)
-        others = [path for path in files if not (episode and kept_name(path.name))]
+        others = [path for path in files if not (episode and stored_name(path.name))]
         found = [one for path in others if (one := _file(path, is_replay))]
     except OSError as error:
         yield Skipped(str(folder), f"Cannot read {error.filename}: {error.strerror}.")
@@ -120,7 +120,7 @@ def _episode_folder(folder: Path, files: list[Path]) -> Source | None:
     source = Source(folder, folder.name if named else None)
     inside = [path for name in _OWN_FOLDERS for path in sorted((folder / name).glob("*"))]
     for path in (*files, *inside):
-        name = kept_name(path.name)
+        name = stored_name(path.name)
         # Where both are there, the request says who sat where and the recorded episode does not.
         if name and (name not in source.files or path.name == "episode_request.json"):
             source.files[name] = File(path)
@@ -155,7 +155,7 @@ def _is_table(path: Path) -> bool:
 
 def _loose(path: Path) -> Source | None:
     """A file named after its episode, as `episode-logs -d` and `replays -o` write them."""
-    if (named := _PREFIXED.fullmatch(path.name)) and (name := kept_name(named[2] or named[3])):
+    if (named := _PREFIXED.fullmatch(path.name)) and (name := stored_name(named[2] or named[3])):
         return Source(path, named[1], {name: File(path)})
     return None
 
@@ -186,12 +186,12 @@ def _bundle(path: Path) -> Source | Skipped | None:
     listed = manifest.get("files") if isinstance(manifest, dict) else None
     if not isinstance(listed, dict):
         return None
-    names = {member: kept_name(member.rpartition("/")[2]) for member in members}
+    names = {member: stored_name(member.rpartition("/")[2]) for member in members}
     for key in ("results", "replay", "events", "error_info"):
         if isinstance(listed.get(key), str):
-            names[listed[key]] = kept_name(f"{key}.json")
+            names[listed[key]] = stored_name(f"{key}.json")
     if isinstance(logs := listed.get("player_logs"), dict):
-        names |= {str(at): kept_name(f"policy_agent_{slot}.log") for slot, at in logs.items()}
+        names |= {str(at): stored_name(f"policy_agent_{slot}.log") for slot, at in logs.items()}
     files = {
         name: File(path, member) for member, name in names.items() if name and member in members
     }
@@ -223,7 +223,7 @@ def _downloads(folder: Path) -> list[Source]:
         source = episodes.setdefault(episode_id, Source(folder / episode_id, episode_id))
         path, name = (
             (folder / str(receipt.get("path"))).resolve(),
-            kept_name(str(receipt.get("filename"))),
+            stored_name(str(receipt.get("filename"))),
         )
         if name and receipt.get("state") == "completed" and path.is_relative_to(folder.resolve()):
             source.files[name] = File(path)

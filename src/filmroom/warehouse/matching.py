@@ -11,14 +11,14 @@ from filmroom.errors import InputError
 from filmroom.warehouse import identity, sources
 from filmroom.warehouse.chunks import Task
 from filmroom.warehouse.identity import DERIVED
-from filmroom.warehouse.import_report import SETTLE_A_CONFLICT, ImportReport, OnConflict
-from filmroom.warehouse.kept import is_intact
+from filmroom.warehouse.import_report import CONFLICT_ADVICE, ImportReport, OnConflict
+from filmroom.warehouse.integrity import is_intact
 from filmroom.warehouse.parts import READER_VERSION, Entry
 from filmroom.warehouse.rows import names_seats
 from filmroom.warehouse.sources import Skipped, Source
 from filmroom.warehouse.store import Warehouse
 
-_KEPT_COPY_DAMAGED = "The lab's copy of this episode is damaged. Import all of its files at once."
+_STORED_COPY_DAMAGED = "The lab's copy of this episode is damaged. Import all of its files at once."
 _PLACE = "place "  # begins a hash of the path that an episode with no id was imported from
 
 
@@ -28,7 +28,7 @@ def ids_by_name(entries: dict[str, Entry], evidence: Path) -> dict[str, list[str
     for key, entry in entries.items():
         names = entry.other_ids
         if entry.reader < READER_VERSION and sources.ROW in entry.files:
-            names = identity.names_of(identity.kept_source(evidence / key, entry))
+            names = identity.names_of(identity.stored_source(evidence / key, entry))
         for name in names:
             if name != key and not name.startswith(_PLACE):
                 found[name].append(key)
@@ -93,17 +93,17 @@ class Matcher:
             )
         return self._with_table_wins(wanted)
 
-    def settled(self, task: Task, difference: str) -> Task | None:
-        """What becomes of an episode under the id of a game that has this `difference`."""
+    def resolve_conflict(self, task: Task, difference: str) -> Task | None:
+        """Returns the task for an episode whose id belongs to another game, or None to skip it."""
         if self._on_conflict == "keep-both":
             return replace(task, episode_id=_second_id(task), other_ids=(), table_wins=())
         if self._on_conflict == "replace" and task.episode_id in self.known:
             return replace(task, starts_afresh=True, table_wins=())
         reason = f"{task.episode_id} is already the id of a game with {difference}."
-        self._report.skipped.append(Skipped(str(task.source.path), f"{reason} {SETTLE_A_CONFLICT}"))
+        self._report.skipped.append(Skipped(str(task.source.path), f"{reason} {CONFLICT_ADVICE}"))
         return None
 
-    def _is_kept_copy(self, source: Source) -> bool:
+    def _is_stored_copy(self, source: Source) -> bool:
         return source.path.parent == self._evidence
 
     def _task(self, source: Source) -> Task:
@@ -112,7 +112,7 @@ class Matcher:
         names = identity.names_of(source)
         source.episode_id = sources.platform_id(next(iter(names), None)) or source.episode_id
         digest = identity.replay_digest_of(source, self._warehouse.game)
-        if self._is_kept_copy(source):
+        if self._is_stored_copy(source):
             key = source.path.name
             is_second = source.episode_id and key.startswith(f"{source.episode_id}-")
             return Task(key, source, digest, () if is_second else names)
@@ -133,7 +133,7 @@ class Matcher:
     def _under_stored_id(self, task: Task) -> Task:
         """The task under the id that its game already has, here or in the lab."""
         key = task.episode_id
-        if not self._is_kept_copy(task.source) and (second := _second_id(task)) in self.known:
+        if not self._is_stored_copy(task.source) and (second := _second_id(task)) in self.known:
             return replace(task, episode_id=second, other_ids=())
         names = [key, *(name for name in task.other_ids if not name.startswith(_PLACE))]
         twins = [name for name in dict.fromkeys(names) if name in self.known]
@@ -143,7 +143,7 @@ class Matcher:
             owners = (self._by_name.get(name, ()) for name in names if sources.platform_id(name))
             twins = next((keys for keys in owners if len(keys) > 1), [key])
             return replace(task, episode_id=twins[0], replaces=twins[1:])
-        if key in self.known or self._is_kept_copy(task.source):
+        if key in self.known or self._is_stored_copy(task.source):
             if twin := next((name for name in names if name != key and name in self.known), None):
                 self._report.warnings.append(
                     f"{task.source.path} shows that {key} and {twin} are one game, which counts "
@@ -171,7 +171,9 @@ class Matcher:
             if found := identity.difference(
                 task.source, earlier.source, compare_replays=len(digests - {None}) == 2
             ):
-                if self._on_conflict == "keep-both" and (second := self.settled(task, found)):
+                if self._on_conflict == "keep-both" and (
+                    second := self.resolve_conflict(task, found)
+                ):
                     self._found[second.episode_id] = second
                 else:
                     reason = f"{earlier.source.path} has the same id, and {found}."
@@ -202,23 +204,23 @@ class Matcher:
             return task
         if second := self._apart_from(task, entry.other_ids):
             return second
-        source, is_kept_copy = task.source, self._is_kept_copy(task.source)
+        source, is_stored_copy = task.source, self._is_stored_copy(task.source)
         task = replace(task, other_ids=[*dict.fromkeys([*entry.other_ids, *task.other_ids])])
-        kept = identity.kept_source(self._evidence / task.episode_id, entry)
+        kept = identity.stored_source(self._evidence / task.episode_id, entry)
         is_other_replay = len({task.replay_digest, entry.replay_digest} - {None}) == 2
-        has_all = source.files.keys() >= {*entry.files} and not is_kept_copy
+        has_all = source.files.keys() >= {*entry.files} and not is_stored_copy
         adds = bool(self._again or task.replaces or self._adds_to(source, entry))
         if (adds or has_all or is_other_replay) and not is_intact(
             self._evidence, task.episode_id, entry, self._warehouse.game
         ):
             if not has_all:  # reading it again would give less than the rows have now
-                self._report.skipped.append(Skipped(str(source.path), _KEPT_COPY_DAMAGED))
+                self._report.skipped.append(Skipped(str(source.path), _STORED_COPY_DAMAGED))
                 return None
             afresh = replace(task, starts_afresh=True)
-            return self.settled(task, "another replay") if is_other_replay else afresh
-        if not is_kept_copy:
+            return self.resolve_conflict(task, "another replay") if is_other_replay else afresh
+        if not is_stored_copy:
             if found := identity.difference(source, kept, compare_replays=is_other_replay):
-                return self.settled(task, found)
+                return self.resolve_conflict(task, found)
             new_ids = set(task.other_ids).difference(entry.other_ids, [task.episode_id])
             has_new_id = entry.other_ids and entry.files and any(map(sources.platform_id, new_ids))
             adds = bool(adds or has_new_id) or identity.has_since_ended(source, kept)
@@ -229,7 +231,7 @@ class Matcher:
         return task if adds else None
 
     def _adds_to(self, source: Source, entry: Entry) -> bool:
-        """Whether a source has a file or a seating that the lab lacks. Less never replaces more."""
+        """Whether a source has a file or a seating that the lab lacks."""
         if not entry.table_digest:
             has_more = not set(entry.files).issuperset(source.files)
             return has_more or (not entry.seated and is_seated(source))

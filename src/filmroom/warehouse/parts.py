@@ -21,8 +21,9 @@ from filmroom.warehouse.schemas import LATER_COLUMNS
 _INDEX, _CHECKSUMS, _REPLACED = "index.json", "checksums.json", "replaced"
 READER_VERSION = 2  # rises when the same evidence gives other rows than it did
 _FLUSH_BYTES, _FLUSH_ROWS = 16 * 2**20, 20_000
+_WRITE_BATCH_ROWS = 16_384
 # Neighbouring rows differ little in these, and storing the differences is a tenth of the size.
-_RISING = {"tick", "play_tick", "server_tick", "x", "y", "tick_start", "tick_end"}
+_DELTA_ENCODED = {"tick", "play_tick", "server_tick", "x", "y", "tick_start", "tick_end"}
 
 
 class Entry(NamedTuple):
@@ -56,7 +57,7 @@ def read_index(part: Path) -> dict[str, Entry]:
     return index
 
 
-def is_sound(part: Path) -> bool:
+def is_undamaged(part: Path) -> bool:
     """Whether a part's files are all there, and as they were written."""
     try:
         return bool(json.loads((part / _CHECKSUMS).read_bytes()) == _checksums(part))
@@ -67,13 +68,13 @@ def is_sound(part: Path) -> bool:
 def table_files(part: Path) -> dict[str, Path] | None:
     """A part's files by table, or None if one is gone or has been changed.
 
-    Only a file that is newer than the checksums is read. `is_sound` reads them all.
+    Only a file that is newer than the checksums is read. `is_undamaged` reads them all.
     """
     try:
         written = (part / _CHECKSUMS).stat().st_mtime_ns
         paths = [part / name for name in json.loads((part / _CHECKSUMS).read_bytes())]
         if max(path.stat().st_mtime_ns for path in paths) > written:
-            if not is_sound(part):
+            if not is_undamaged(part):
                 return None
             with suppress(OSError):  # the lab was only copied, and need not be read again
                 (part / _CHECKSUMS).touch()
@@ -88,11 +89,13 @@ def mark_replaced(part: Path) -> None:
 
 
 def surviving_parts(parts: Path) -> list[str]:
-    """The sound parts that were not replaced. Of two with the same episode, the newer."""
-    sound = [part for part in parts.iterdir() if not (part / _REPLACED).exists() and is_sound(part)]
+    """The undamaged parts that were not replaced. Of two with the same episode, the newer."""
+    undamaged = [
+        part for part in parts.iterdir() if not (part / _REPLACED).exists() and is_undamaged(part)
+    ]
     taken: list[str] = []
     episodes: set[str] = set()
-    for part in sorted(sound, key=lambda part: -(part / _INDEX).stat().st_mtime_ns):
+    for part in sorted(undamaged, key=lambda part: -(part / _INDEX).stat().st_mtime_ns):
         if episodes.isdisjoint(index := read_index(part)):
             taken.insert(0, part.name)
             episodes.update(index)
@@ -100,7 +103,7 @@ def surviving_parts(parts: Path) -> list[str]:
 
 
 def seal(part: Path, index: Mapping[str, Entry]) -> None:
-    """Ends a part whose tables are written."""
+    """Writes a part's index and checksums, once its tables are written."""
     (part / _INDEX).write_text(json.dumps(index))
     (part / _CHECKSUMS).write_text(json.dumps(_checksums(part)))
 
@@ -120,6 +123,7 @@ class _Rows(NamedTuple):
 def _episode_and_seats(entry: Entry, account: Reconstruction) -> dict[str, list[dict[str, Any]]]:
     episode = account.episode | {
         "valid": account.episode.get("invalid_reason") is None,
+        "results_disputed": bool(account.episode.get("results_disputed")),
         "replay_digest": entry.replay_digest,
         "warnings": " ".join(account.warnings) or None,
     }
@@ -160,7 +164,7 @@ class PartWriter:
         tables = {
             name: pa.Table.from_pylist(rows, self._schemas[name])
             for name, rows in _episode_and_seats(entry, account).items()
-        } | {name: self._fitted(name, table) for name, table in account.tables.items()}
+        } | {name: self._in_schema(name, table) for name, table in account.tables.items()}
         self.index[episode_id] = entry
         for name, table in tables.items():
             self._append(name, _Rows([episode_id], [len(table)], table))
@@ -188,7 +192,7 @@ class PartWriter:
                 rows = pa.Table.from_batches([batch.filter(pc.is_in(batch["episode_id"], wanted))])
                 runs = pc.run_end_encode(rows["episode_id"].combine_chunks())
                 counts = np.diff(runs.run_ends, prepend=0).tolist()
-                fitted = self._fitted(path.stem, rows)
+                fitted = self._in_schema(path.stem, rows)
                 self._append(path.stem, _Rows(runs.values.to_pylist(), counts, fitted))
 
     def close(self) -> None:
@@ -204,12 +208,13 @@ class PartWriter:
                 writer.close()
         remove(self.folder, inside=self.folder.parent)
 
-    def _fitted(self, name: str, table: pa.Table) -> pa.Table:
+    def _in_schema(self, name: str, table: pa.Table) -> pa.Table:
         schema = self._schemas[name]
         if table.schema.equals(schema):
             return table
-        if (later := LATER_COLUMNS.get(name)) and later not in table.column_names:
-            table = table.append_column(later, pa.nulls(len(table), pa.string()))
+        for later in LATER_COLUMNS.get(name, ()):
+            if later not in table.column_names:
+                table = table.append_column(later, pa.nulls(len(table), schema.field(later).type))
         return pa.Table.from_arrays(table.select(schema.names).columns, schema=schema)
 
     def _convert(self) -> None:
@@ -241,13 +246,16 @@ class PartWriter:
         self._bytes = 0
 
     def _open(self, name: str, schema: pa.Schema) -> pq.ParquetWriter:
-        rising = [f.name for f in schema if f.name in _RISING and pa.types.is_integer(f.type)]
+        deltas = [
+            f.name for f in schema if f.name in _DELTA_ENCODED and pa.types.is_integer(f.type)
+        ]
         return pq.ParquetWriter(
             self.folder / f"{name}.parquet",
             schema,
             compression="zstd",
-            use_dictionary=[column for column in schema.names if column not in rising],
-            column_encoding=dict.fromkeys(rising, "DELTA_BINARY_PACKED") or None,
+            use_dictionary=[column for column in schema.names if column not in deltas],
+            column_encoding=dict.fromkeys(deltas, "DELTA_BINARY_PACKED") or None,
+            write_batch_size=_WRITE_BATCH_ROWS,
             write_statistics=["episode_id"],
             store_schema=False,  # so that ids read back as plain text
         )

@@ -13,7 +13,7 @@ _COMMON = {
             "config config_digest replay_digest block arm field purpose planned_role created_at "
             "warnings setup_digest repeat_digest coworld_id"
         ),
-        boolean="valid began",
+        boolean="valid began results_disputed",
         big="seed",
     ),
     "seats": schema(
@@ -23,8 +23,15 @@ _COMMON = {
         boolean="win subject",
     ),
 }
-# Parts that were written before these columns existed lack them.
-LATER_COLUMNS = {"episodes": "coworld_id", "seats": "version_id"}
+# Parts that were written before these columns existed lack them. Such a column reads as null,
+# unless it has an SQL expression here that works it out from the others.
+LATER_COLUMNS: dict[str, dict[str, str | None]] = {
+    "episodes": {
+        "coworld_id": None,
+        "results_disputed": "coalesce(results_disputed, contains(warnings, 'disagrees'), false)",
+    },
+    "seats": {"version_id": None},
+}
 
 
 def table_schemas(game: Game) -> dict[str, pa.Schema]:

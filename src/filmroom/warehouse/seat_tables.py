@@ -136,7 +136,7 @@ class SeatRows:
         self._commas = False
         self._games: dict[str, int] = {}
         database.execute("CREATE TABLE rows (game INTEGER, row BLOB)")
-        database.executemany("INSERT INTO rows VALUES (?, ?)", map(self._noted, table.rows))
+        database.executemany("INSERT INTO rows VALUES (?, ?)", map(self._stored_row, table.rows))
         if not self._games:
             raise InputError(f"{name} has a header and no rows.")
         self.numbers = {number for number in self._games if not global_id(number)}
@@ -171,8 +171,8 @@ class SeatRows:
             other_id = platform_id(rows[0].text("episode_request_id"))
             yield TableGame(episode_id, _number_of(rows[0]), account, columns, other_id)
 
-    def _noted(self, row: TableRow) -> tuple[int, bytes]:
-        """A row as the database holds it. On the way, it shows what its columns are."""
+    def _stored_row(self, row: TableRow) -> tuple[int, bytes]:
+        """Returns a row as the database holds it, and notes its version and its text columns."""
         self._commas = row.decimal_commas
         if self._versioned and (name := policy_label(row)):
             self.versions.add((name, version_id(row) or ""))

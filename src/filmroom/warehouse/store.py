@@ -19,7 +19,7 @@ from filmroom.plugin.protocol import Game
 from filmroom.warehouse.parts import (
     Entry,
     PartWriter,
-    is_sound,
+    is_undamaged,
     mark_replaced,
     read_index,
     surviving_parts,
@@ -45,7 +45,7 @@ class Tables:
         self._connection = connection
 
     def query(self, sql: str, parameters: Sequence[Any] | dict[str, Any] | None = None) -> pa.Table:
-        """Runs one statement that only reads.
+        """Runs one SELECT statement, and returns its result.
 
         Raises:
             InputError: It does anything else, or DuckDB rejects it.
@@ -66,23 +66,23 @@ class Tables:
     def rows(
         self, sql: str, parameters: Sequence[Any] | dict[str, Any] | None = None
     ) -> list[dict[str, Any]]:
-        """The same, as a dictionary per row."""
+        """Like `query`, but returns a dictionary for each row."""
         rows: list[dict[str, Any]] = self.query(sql, parameters).to_pylist()
         return rows
 
     def tuples(
         self, sql: str, parameters: Sequence[Any] | dict[str, Any] | None = None
     ) -> Iterator[tuple[Any, ...]]:
-        """The same, as a tuple per row. They are made a few at a time, to spare memory."""
+        """Like `query`, but yields a tuple for each row, a few at a time to spare memory."""
         for batch in self.query(sql, parameters).to_batches(_BATCH_ROWS):
             yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
 class Warehouse:
-    """Parts on disk. A change is one swap of the catalog, which a crash cannot tear."""
+    """A lab's tables, as Parquet parts. Each change replaces the catalog file in one step."""
 
     def __init__(self, root: Path, game: Game, evidence: Path | None = None) -> None:
-        """`evidence` is where its episodes' files are kept, which shows that it cannot be new."""
+        """Opens or creates it. If `evidence` holds episodes, a missing catalog counts as damage."""
         self.root, self.game = root.resolve(), game
         self.parts_folder, self._catalog = self.root / "parts", self.root / "catalog.json"
         self._indexes: dict[str, dict[str, Entry]] = {}
@@ -130,21 +130,21 @@ class Warehouse:
                 self._copy(writer, part, episode_ids.__contains__)
 
     def _copy(self, writer: PartWriter, part: str, is_wanted: Callable[[str], bool]) -> None:
-        if not is_sound(self.parts_folder / part):  # a copy would hide the damage
+        if not is_undamaged(self.parts_folder / part):  # a copy would hide the damage
             raise _DamagedError("one of its parts")
         writer.copy(self.parts_folder / part, is_wanted)
 
     def begin_repair(self) -> tuple[int, set[str]]:
         """Unlists damaged parts. If there were any, queries are refused until `end_repair`.
 
-        Hold `writing`. Gives how many things were damaged, and the episodes known to have gone.
+        The caller holds `writing`. Returns the number of damaged parts, and their episodes' ids.
         """
         try:
             listed = self._parts()
         except _DamagedError:
             self._list(surviving_parts(self.parts_folder), repairing=True)
             return 1, set()
-        damaged = [part for part in listed if not is_sound(self.parts_folder / part)]
+        damaged = [part for part in listed if not is_undamaged(self.parts_folder / part)]
         episodes: set[str] = set()
         for part in damaged:
             with suppress(_DamagedError):
@@ -154,7 +154,7 @@ class Warehouse:
         return len(damaged) or self._is_being_repaired(), episodes
 
     def end_repair(self) -> None:
-        """Hold `writing`."""
+        """Allows queries again. The caller holds `writing`."""
         if self._is_being_repaired():
             self._list(self._parts(), repairing=False)
 
@@ -167,15 +167,17 @@ class Warehouse:
                 remove(self.parts_folder / name, inside=self.parts_folder)
 
     def open(self, episode_ids: Collection[str] | None = None) -> AbstractContextManager[Tables]:
-        """The tables, or only the rows of some episodes, which is much quicker in a large lab."""
+        """Opens the tables for queries. Naming the episodes is much quicker in a large lab."""
         self._parts()  # first, since it knows a damaged catalog
         if self._is_being_repaired():
-            raise FilmroomError("A repair of the warehouse was stopped. `filmroom doctor` ends it.")
+            raise FilmroomError(
+                "A repair of the warehouse was stopped. `filmroom doctor` finishes it."
+            )
         return self.open_for_import(episode_ids)
 
     @contextmanager
     def open_for_import(self, episode_ids: Collection[str] | None = None) -> Iterator[Tables]:
-        """The same, even in the middle of a repair."""
+        """Like `open`, but it also works during a repair."""
         wanted = None if episode_ids is None else set(episode_ids)
         parts = [
             p for p in self._parts() if wanted is None or not wanted.isdisjoint(self._index(p))
@@ -210,7 +212,7 @@ class Warehouse:
                     connection.register(name, schema.empty_table())
                     continue
                 rows = _rows_of(name, schema, files)
-                only = " WHERE episode_id IN (FROM _wanted)" * narrowed
+                only = " WHERE episode_id IN (FROM _wanted)" if narrowed else ""
                 try:
                     connection.execute(f"CREATE VIEW {name} AS {rows}{only}")
                 except duckdb.Error:
@@ -252,13 +254,21 @@ class Warehouse:
 def _rows_of(name: str, schema: pa.Schema, files: list[str]) -> str:
     """A query for a table's rows, in which a column that an older file lacks is null."""
     arguments = f"[{', '.join(files)}], hive_partitioning = false"
-    if name not in LATER_COLUMNS:
+    if not (later := LATER_COLUMNS.get(name)):
         return f"FROM read_parquet({arguments})"
-    columns = ", ".join(f'"{column}"' for column in schema.names)
+    columns = ", ".join(
+        f'{later.get(column) or _quoted(column)} AS "{column}"' for column in schema.names
+    )
+    types = {pa.string(): "VARCHAR", pa.bool_(): "BOOLEAN"}
+    nulls = ", ".join(f"NULL::{types[schema.field(column).type]} AS {column}" for column in later)
     return (
         f"SELECT {columns} FROM (FROM read_parquet({arguments}, union_by_name = true) "
-        f"UNION ALL BY NAME (SELECT NULL::VARCHAR AS {LATER_COLUMNS[name]} WHERE false))"
+        f"UNION ALL BY NAME (SELECT {nulls} WHERE false))"
     )
+
+
+def _quoted(column: str) -> str:
+    return f'"{column}"'
 
 
 def _literal(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Holding a seat table's games against the rows that the lab already has."""
+"""Comparing a seat table's games with the rows that the lab already has."""
 
 import math
 from collections import defaultdict
@@ -25,7 +25,7 @@ class StoredGame:
     columns: dict[tuple[int, str], float] = field(default_factory=dict)
 
     def difference(self, game: TableGame, entry: Entry) -> str | None:
-        """What this game has that shows it to be another. None if each may be part of the other."""
+        """Returns what shows that the two are different games, or None if they may be the same."""
         seats = game.account.seats
         if len(seats) != len(self.seats):
             return None if _is_part(seats, self.seats, entry.seated) else f"{len(self.seats)} seats"

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from filmroom._util.files import digest_of, remove
 from filmroom.errors import InputError
-from filmroom.warehouse.import_report import SETTLE_A_CONFLICT, ImportReport, OnConflict
-from filmroom.warehouse.kept_tables import KeptTables, TableRecord
+from filmroom.warehouse.import_report import CONFLICT_ADVICE, ImportReport, OnConflict
 from filmroom.warehouse.matching import ids_by_name
 from filmroom.warehouse.parts import READER_VERSION, Entry, PartWriter
 from filmroom.warehouse.schemas import table_schemas
@@ -15,6 +14,7 @@ from filmroom.warehouse.seat_tables import SeatRows, TableGame, global_id, open_
 from filmroom.warehouse.sources import Skipped
 from filmroom.warehouse.store import Warehouse
 from filmroom.warehouse.stored_games import StoredGame, stored_games
+from filmroom.warehouse.table_copies import TableCopies, TableRecord
 from filmroom.warehouse.table_series import in_batches, overlaps
 from filmroom.warehouse.version_labels import version_labels
 
@@ -29,39 +29,39 @@ class TableImporter:
     def run(self, paths: Sequence[Path], on_conflict: OnConflict, again: bool) -> None:
         if not paths:
             return
-        kept = KeptTables(self._evidence)
+        copies = TableCopies(self._evidence)
         # Tables that an earlier filmroom imported must first say which games are theirs.
-        earlier = [p for p in kept.paths() if p in paths or p.name not in kept.records]
+        earlier = [p for p in copies.paths() if p in paths or p.name not in copies.records]
         for path in earlier:
-            if path in paths or kept.is_unchanged(path):
+            if path in paths or copies.is_unchanged(path):
                 report = self._report if path in paths else ImportReport()
-                self._import(path, kept, report, "skip", again)
+                self._import(path, copies, report, "skip", again)
         for path in paths:
             if path not in earlier:
-                self._import(path, kept, self._report, on_conflict, again)
+                self._import(path, copies, self._report, on_conflict, again)
 
     def restore_columns(self) -> None:
-        """Gives the tables' other columns back to episodes that have been read from files."""
-        kept = KeptTables(self._evidence)
-        for path in kept.paths():
+        """Adds the seat tables' metric columns again to episodes that were re-read from files."""
+        copies = TableCopies(self._evidence)
+        for path in copies.paths():
             if (
-                path.name in kept.records
-                and kept.records[path.name].metrics
-                and kept.is_unchanged(path)
+                path.name in copies.records
+                and copies.records[path.name].metrics
+                and copies.is_unchanged(path)
             ):
-                self._import(path, kept, ImportReport(), "skip", again=False)
+                self._import(path, copies, ImportReport(), "skip", again=False)
 
     def _import(
         self,
         path: Path,
-        kept: KeptTables,
+        copies: TableCopies,
         report: ImportReport,
         on_conflict: OnConflict,
         again: bool,
     ) -> None:
         try:
             with open_seat_table(path, self._warehouse.game) as rows:
-                table = _OneTable(self._warehouse, kept, path, rows, report, again)
+                table = _OneTable(self._warehouse, copies, path, rows, report, again)
                 table.run(on_conflict)
                 report.imported += len(table.imported - self._counted)
                 report.duplicates += len(table.imported & self._counted)
@@ -74,15 +74,15 @@ class _OneTable:
     def __init__(
         self,
         warehouse: Warehouse,
-        kept: KeptTables,
+        copies: TableCopies,
         path: Path,
         rows: SeatRows,
         report: ImportReport,
         again: bool,
     ) -> None:
-        self._warehouse, self._kept, self._path, self._rows = warehouse, kept, path, rows
+        self._warehouse, self._copies, self._path, self._rows = warehouse, copies, path, rows
         self._report, self._again = report, again
-        self._is_kept_copy = path.parent == kept.folder
+        self._is_stored_copy = path.parent == copies.folder
         self._entries = warehouse.entries()
         self._labels = version_labels(warehouse, rows.versions, report.warnings)
         self._numbered = defaultdict[str, dict[str, str]](dict)
@@ -90,9 +90,9 @@ class _OneTable:
         for key, entry in self._entries.items():
             if entry.series and entry.number:
                 self._numbered[entry.series][entry.number] = key
-            elif entry.table_digest and not entry.series and self._is_kept_copy:
+            elif entry.table_digest and not entry.series and self._is_stored_copy:
                 self._unclaimed[key.removesuffix(f"-{entry.table_digest}")].append(key)
-        self._aliases = ids_by_name(self._entries, kept.folder.parent)
+        self._aliases = ids_by_name(self._entries, copies.folder.parent)
         self.imported: set[str] = set()
         self._dropped: list[str] = []
         self._annotated: set[str] = set()  # episodes with files, which gain only columns
@@ -114,8 +114,8 @@ class _OneTable:
                 writer.index[key] = writer.index[key]._replace(series=self._series)
         has_rows = bool(writer.index)
         writer.index.clear()  # the commit reads it again, and it may be large
-        if has_rows or (self._kept.folder / name).exists():
-            self._kept.keep(self._path, name, record)
+        if has_rows or (self._copies.folder / name).exists():
+            self._copies.store(self._path, name, record)
         if has_rows:
             self._warehouse.commit([writer.folder.name], self._dropped)
         else:
@@ -131,17 +131,17 @@ class _OneTable:
 
     def _decide(self, on_conflict: OnConflict) -> tuple[str, TableRecord]:
         """The name of the table's copy, and the series that its games belong to."""
-        place, records = digest_of(str(self._path.resolve()))[:8], self._kept.records
-        name, marked = self._kept.name_for(self._path), self._kept.name_for(self._path, place)
+        place, records = digest_of(str(self._path.resolve()))[:8], self._copies.records
+        name, marked = self._copies.name_for(self._path), self._copies.name_for(self._path, place)
         is_other_file = name in records and records[name].place != place
         if marked in records or (is_other_file and on_conflict == "keep-both"):
             name = marked
         earlier, metrics = records.get(name), sorted(self._rows.metrics.values())
         is_same_file = earlier and earlier.place in ("", place) and on_conflict == "skip"
-        if earlier and (self._is_kept_copy or is_same_file):
+        if earlier and (self._is_stored_copy or is_same_file):
             return name, earlier
         series = self._series_of(digest_of(name)[:6], on_conflict, earlier)
-        place = earlier.place if earlier else "" if self._is_kept_copy else place
+        place = earlier.place if earlier else "" if self._is_stored_copy else place
         return name, TableRecord(series, on_conflict, place, metrics)
 
     def _series_of(
@@ -160,7 +160,7 @@ class _OneTable:
         other = next(
             (
                 n.partition("-")[2]
-                for n, r in self._kept.records.items()
+                for n, r in self._copies.records.items()
                 if r.series[0] == best.series
             ),
             "another table",
@@ -210,8 +210,8 @@ class _OneTable:
             self._write(self._free_id(game, writer), game, writer)
         elif self._on_conflict == "replace" and self._entries[key].table_digest:
             self._write(key, game, writer)
-        elif not self._is_kept_copy:  # which was told when it was first imported
-            remedy = SETTLE_A_CONFLICT
+        elif not self._is_stored_copy:  # whose conflicts were reported at its first import
+            remedy = CONFLICT_ADVICE
             if not self._entries[key].table_digest:
                 remedy = "That game has its own files, which outrank a table. Correct the table."
             reason = f"{key} is already the id of a game with {found[key]}. {remedy}"

@@ -1,4 +1,4 @@
-"""Whether a table that numbers its own games goes on with an earlier table, or is another run."""
+"""Deciding whether a table with its own game numbers continues an earlier one, or is a new run."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping

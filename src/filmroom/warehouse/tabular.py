@@ -119,7 +119,7 @@ def read_table(path: Path, required: Collection[str], aliases: Mapping[str, str]
 
 
 def open_table(path: Path, required: Collection[str], aliases: Mapping[str, str]) -> OpenedTable:
-    """The same, with the rows read as they are asked for."""
+    """Like `read_table`, but reads the rows only as they are asked for."""
     usual = {folded(alias): folded(name) for alias, name in aliases.items()}
     headings: dict[str, str] = {}
 
@@ -201,7 +201,7 @@ def _text_rows(
 ) -> Iterator[TableRow]:
     if text.count("\n") > MAX_TABLE_ROWS:
         raise InputError(f"{path.name} has more than the limit of {MAX_TABLE_ROWS:,} rows.")
-    # Where commas part the cells, one inside a number is as likely to part thousands.
+    # In a comma-separated file, a comma inside a number may as well separate thousands.
     comma = rf"(?m)(^|[{delimiter}])\W?\d+,(\d\d?|\d{{4,}})\"?([{delimiter}]|$)"
     decimal_commas = delimiter != "," and bool(re.search(comma, text))
 
@@ -234,8 +234,8 @@ def _checked(
             c for c in columns[:MAX_TABLE_COLUMNS] if did_you_mean(c[:80], missing, listing=False)
         )
         hint = next((f" Is {column[:80]!r} misspelt?" for column in near), "")
-        plural = "s" * (len(missing) > 1)
-        raise NotThatTableError(f"{path.name} lacks the column{plural} {', '.join(missing)}.{hint}")
+        noun = "columns" if len(missing) > 1 else "column"
+        raise NotThatTableError(f"{path.name} lacks the {noun} {', '.join(missing)}.{hint}")
     if len(columns) > MAX_TABLE_COLUMNS:
         raise InputError(f"{path.name} has more than the limit of {MAX_TABLE_COLUMNS:,} columns.")
     counts = Counter(filter(None, names))

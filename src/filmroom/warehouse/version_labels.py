@@ -22,7 +22,7 @@ def could_be_same(one: str, other: str) -> bool:
 def version_labels(
     warehouse: Warehouse, versions: Collection[tuple[str, str]], warnings: list[str]
 ) -> Labels:
-    """The label of each name and id. A name stands alone until it is met with a second id.
+    """The label of each name and id. A name gets an id added only once it has two versions.
 
     An empty id stands for seats whose version is unknown, and they keep the name.
     """

@@ -22,7 +22,7 @@ _Int = Annotated[int, Field(ge=-_LARGEST, le=_LARGEST)]
 _Count = Annotated[int, Field(ge=0, le=_LARGEST)]
 _Positive = Annotated[int, Field(gt=0, le=_LARGEST)]
 # A key that is less like any of ours may be one of a newer game's.
-_A_SLIP = 0.82
+_TYPO_LIKENESS = 0.82
 _PER_EPISODE_KEYS = ("seed", "tokens", "slots", "players")
 _BEFORE_THESE_KEYS_EXISTED = {"gameInfoTicks": 0, "buttonResetsKillCooldowns": True}
 
@@ -131,7 +131,7 @@ class GameConfig(_Strict):
 
     @property
     def map_name(self) -> str:
-        """The name in `mapPath`. That comes from strangers, so it is never opened as a path."""
+        """The name in `mapPath`. That is untrusted, so it is never opened as a path."""
         path = self.map_path.strip() or LEAGUE_MAP
         name = re.split(r"[/\\]", path)[-1].removesuffix(".resources")
         if not re.fullmatch(r"\w[\w-]{0,63}", name):
@@ -161,7 +161,7 @@ class GameConfig(_Strict):
         return Slot(name, token, role, entry.color or "")
 
     def imposters_among(self, players: int) -> int:
-        """How many imposters the deal makes when that many slots are filled."""
+        """Returns how many imposters a game has when that many slots are filled."""
         wanted = self.imposter_count
         if self.auto_imposter_count:
             wanted = 0 if players < 5 else (players - 3) // 2
@@ -179,10 +179,10 @@ class GameConfig(_Strict):
 
 
 def _as_the_game_spells(keys: Mapping[str, Any]) -> dict[str, Any]:
-    """A person's keys, in any case. The game would ignore a misspelt one, so it is refused."""
+    """Returns the keys in the game's spelling. A typo is refused, as the game would ignore it."""
     keys = respelt(keys, _KEYS)
     for key in keys.keys() - {*_KEYS, "player_names"}:
-        if hint := did_you_mean(folded(key[:80]), _KEYS, listing=False, likeness=_A_SLIP):
+        if hint := did_you_mean(folded(key[:80]), _KEYS, listing=False, likeness=_TYPO_LIKENESS):
             raise InputError(f"Game config: unknown key {key[:80]!r}. {hint}")
     for key, entry in (("slots", _SlotEntry), ("players", _PlayerEntry)):
         if key in keys:
@@ -198,7 +198,7 @@ _KEYS = [
 
 
 def playable_config(keys: Mapping[str, Any], seed: int = 0) -> GameConfig:
-    """A config with a seed, and with the names and tokens that a platform would fill in."""
+    """Returns a config with a seed, and with the names and tokens that a platform would fill in."""
     keys = _as_the_game_spells(keys)
     players = keys.get("players") or None
     seats = len(players) if isinstance(players, list) else keys.get("minPlayers", 8)

@@ -1,6 +1,6 @@
 """The versions of the built-in engine.
 
-A version names how games are played: equal jobs give equal replays on it, in every release. So a
+On one version, the same job gives the same replay in every release of filmroom. So a
 change that would alter any game needs a new entry here, and golden games in the tests.
 """
 
@@ -12,7 +12,7 @@ from filmroom.errors import FilmroomError
 
 @dataclass(frozen=True)
 class EngineVersion:
-    """How games are played.
+    """One version of the built-in engine.
 
     Attributes:
         seeded_joins: Whether seats join in an order drawn from the seed, and not by slot.
@@ -41,7 +41,7 @@ NEWEST = ENGINES[-1]
 
 
 def engine_of(version: str) -> EngineVersion:
-    """The engine whose `version` this is."""
+    """Returns the engine that has this `version`."""
     name, _, rest = version.partition("+")
     delay = re.fullmatch(r"delay\.(\d+)\.(\d+)", rest or "delay.0.0")
     for engine in ENGINES:
@@ -49,5 +49,5 @@ def engine_of(version: str) -> EngineVersion:
             return replace(engine, delay_ticks=(int(delay[1]), int(delay[2])))
     known = ", ".join(engine.name for engine in ENGINES)
     raise FilmroomError(
-        f"This filmroom has no engine {version!r}, only {known}. A later one needs an upgrade."
+        f"This filmroom has no engine {version!r}, only {known}. For a newer one, upgrade filmroom."
     )

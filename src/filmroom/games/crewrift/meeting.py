@@ -1,14 +1,14 @@
 """A meeting as the players see it: who is there, the chat on screen, and the votes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from filmroom.games.crewrift.kernel.state import NOBODY, NOT_CAST, GameState
 from filmroom.games.crewrift.policy.views import Line, Meeting
 
 
 class MeetingState:
-    """What a game's record does not keep of one meeting. A shallow copy is independent.
+    """The parts of a meeting that the kernel does not store. A shallow copy is independent.
 
     Attributes:
         lines: Every line that the game has accepted, with the tick on which it first shows.
@@ -22,7 +22,7 @@ class MeetingState:
         caller, body = int(game["caller"]), int(game["reported"]["slot"])
         self._caller = NOBODY if caller == NOBODY else self._slots[caller]
         self._body = None if body == NOBODY else body
-        self._rest = int(game["rules"]["message_cooldown_ticks"])
+        self._chat_cooldown = int(game["rules"]["message_cooldown_ticks"])
         self._timer = int(game["rules"]["vote_timer_ticks"])
         self._lines_on_screen = 4 if len(players) < 8 else 3 if len(players) <= 14 else 2
         self._spoke: dict[int, int] = {}
@@ -30,10 +30,13 @@ class MeetingState:
         self._seen: tuple[Line, ...] = ()
 
     def can_speak(self, slot: int, tick: int) -> bool:
-        return slot in self._living and tick - self._spoke.get(slot, -self._rest) >= self._rest
+        return (
+            slot in self._living
+            and tick - self._spoke.get(slot, -self._chat_cooldown) >= self._chat_cooldown
+        )
 
     def add_line(self, tick: int, slot: int, text: str) -> None:
-        """Takes a line that is said after this tick. Those that scroll off at once go unseen."""
+        """Adds a line that is said after this tick. One that scrolls off at once is never seen."""
         line = Line(tick + 1, slot, text, self._about(slot, text))
         self._spoke = self._spoke | {slot: tick}
         self.lines += (line,)
@@ -49,9 +52,10 @@ class MeetingState:
         named = (self._colours.index(word) for word in words if word in self._colours)
         return next((slot for slot in named if slot != speaker), None)
 
-    def view(self, game: GameState, slot: int, tick: int) -> Meeting:
+    def view(self, choices: Iterable[int], slot: int, tick: int) -> Meeting:
+        """Returns the meeting as a seat sees it. `choices` are the game record's `votes`."""
         slots, chat = self._slots, self._seen
-        cast = sorted(zip(slots, game["votes"][: len(slots)].tolist(), strict=True))
+        cast = sorted(zip(slots, choices, strict=False))
         votes = {
             voter: slots[vote] if 0 <= vote < len(slots) else None
             for voter, vote in cast

@@ -11,7 +11,7 @@ TIMEOUT_COUNTERS = ("connect_timeout", "disconnect_timeout")
 
 
 def results_of(game: GameState, setup: Setup) -> dict[str, Any]:
-    """The results file that the game would write now, with one entry per slot in each list."""
+    """Returns the results file that the game would write now. Each list has an entry per slot."""
     players = {int(p["slot"]): p for p in game["players"][: game["player_count"]]}
     owners = {int(a["slot"]): n for n, a in enumerate(game["accounts"][: len(setup.names)])}
     owners |= {slot: int(player["account"]) for slot, player in players.items()}

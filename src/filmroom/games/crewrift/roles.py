@@ -1,4 +1,4 @@
-"""The two roles, as people spell them."""
+"""Crewrift's two roles, and the ways in which people spell them."""
 
 from filmroom._util.files.spelling import folded
 from filmroom.errors import InputError
@@ -12,6 +12,7 @@ _SPELLINGS = {
 
 
 def role_named(word: str) -> str:
+    """Returns `crew` or `imposter` for any usual spelling, and raises `InputError` otherwise."""
     if role := _SPELLINGS.get(folded(word)):
         return role
     raise InputError(f"The role {word[:80]!r} is neither crew nor imposter.")

@@ -1,4 +1,4 @@
-"""Laying out a game before its first tick, under the present rules or older ones."""
+"""Setting up a game before its first tick, under the present rules or older ones."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -84,15 +84,11 @@ class Setup:
     def new_game(self) -> Array:
         """The empty lobby, as an array of one `GAME` record."""
         games = np.zeros(1, GAME)
-        game, rules = games[0], games[0]["rules"]
+        game = games[0]
         game["play_start_tick"] = -1
         game["accounts"]["slot"] = game["accounts"]["role"] = NOBODY
-        for setting in SETTINGS.split():
-            rules[setting] = getattr(self.config, setting)
-        rules["time_limit_is_draw"] = self.era.time_limit_is_draw
-        rules["slot_count"] = len(self.slots)
         unconfigured = [Slot("", "", NOBODY, "")] * (MAX_PLAYERS - len(self.slots))
-        rules["slots"] = [
+        slots = [
             (
                 slot.role,
                 colour.id,
@@ -101,5 +97,7 @@ class Setup:
             )
             for slot, colour in zip(self.slots + unconfigured, self.colours, strict=True)
         ]
+        settings = (getattr(self.config, setting) for setting in SETTINGS.split())
+        game["rules"] = (*settings, self.era.time_limit_is_draw, len(self.slots), slots)
         seed_generator(game["generator"], self.config.seed)
         return games

@@ -12,13 +12,13 @@ from filmroom._util.files import digest_of, read_bytes
 from filmroom.errors import InputError
 from filmroom.games.crewrift.config import playable_config
 from filmroom.games.crewrift.engines import NEWEST, EngineVersion
-from filmroom.games.crewrift.kernel import live, state, tape
-from filmroom.games.crewrift.kernel.inputs import DELAY_PERIOD, INPUT_QUEUE
-from filmroom.games.crewrift.kernel.pilot import ORDER, STAND
-from filmroom.games.crewrift.kernel.senses import SENSES
+from filmroom.games.crewrift.kernel import live, state
+from filmroom.games.crewrift.kernel.actions import ACTION, CHAT, INPUT, JOIN, LEAVE
+from filmroom.games.crewrift.kernel.autopilot import STAND
+from filmroom.games.crewrift.kernel.inputs import DELAY_PERIOD
 from filmroom.games.crewrift.kernel.state import MAX_PLAYERS, Array, KernelRecord, snapshot_of
 from filmroom.games.crewrift.meeting import MeetingState
-from filmroom.games.crewrift.policy.ship import world_of
+from filmroom.games.crewrift.policy.ship import navigation_of
 from filmroom.games.crewrift.policy.views import Meeting, View
 from filmroom.games.crewrift.replays.format import (
     MAX_TICKS,
@@ -36,41 +36,49 @@ from filmroom.games.crewrift.results import results_of
 from filmroom.games.crewrift.setup import Setup
 
 _SLOT_BITS = (1 << MAX_PLAYERS) - 1
+_STOPS = _SLOT_BITS | live.PHASE_CHANGED | live.ENDED
 
 
 class Simulation:
     """One game, between two ticks. Seats are known by slot. Make one with `start` or `from_replay`.
 
-    A seat's buttons come from `press`, or from the pilot once its order is marked `piloted`.
+    A seat's buttons come from `press`, or from the autopilot if its order has `on_autopilot` set.
 
     Attributes:
         tick: How many ticks have been played.
+        phase: The phase that the game is in, as one of the kernel's constants.
         is_over: Whether the game's last tick has been played.
         phase_changed: Whether the latest tick began a new phase.
-        asked: A bit for each piloted slot whose policy is due to be asked now.
+        asked: A bit for each autopilot slot whose policy is due to be asked now.
         meeting: The meeting, during the vote and its result.
         games: The kernel's state, as an array of one record. `game` is that record.
-        orders: By slot, what the pilot is to do.
+        orders: By slot, what the autopilot is to do.
     """
 
     def __init__(self, setup: Setup) -> None:
-        self.setup, self._world = setup, world_of(setup.map)
+        self.setup, self._navigation = setup, navigation_of(setup.map)
         self.tick = self.asked = 0
+        self.phase = state.LOBBY
+        self._tasks_each = setup.config.tasks_per_player
+        self._button_calls = setup.config.button_calls
         self.is_over = self.phase_changed = False
         self.meeting: MeetingState | None = None
         self._recorder = Recorder()
         self._indices: dict[int, int] = {}
         self._tasks: dict[int, tuple[int, ...]] = {}
         self._late_lines: dict[tuple[int, int], str] = {}  # by the tick they are due, and slot
-        by_slot = (np.zeros(MAX_PLAYERS, kind) for kind in (ORDER, SENSES, INPUT_QUEUE))
-        self._hold(setup.new_game(), *by_slot, np.zeros(1, live.LOG))
+        self._use_arrays(setup.new_game(), np.zeros(1, live.CONTROLS))
 
-    def _hold(self, *arrays: Array) -> None:
-        self._arrays = self.games, self.orders, senses, self._queues, self._logs = arrays
-        self.game, self._clock = self.games[0], self.games["clock"]
-        self._arguments = (self.games, *self._world, self.orders, senses, self._queues, self._logs)
-        self._phase, self._tasks_done = self.games["phase"], self.game["players"]["tasks_done"]
-        self._senses, self._intents = as_integers(senses), self.orders["intent"]
+    def _use_arrays(self, games: Array, controls: Array) -> None:
+        self.games, self._controls = games, controls
+        self.game, self.orders = games[0], controls[0]["orders"]
+        self._queues, self._log = controls[0]["queues"], controls[0]["log"]
+        self._arguments = (games, *self._navigation, controls)
+        # These are read on every decision, and a memoryview is far quicker to read than an array.
+        self._senses = [row.data for row in as_integers(controls[0]["senses"])]
+        self._intents, self._done = self.orders["intent"].data, self.game["done"].data
+        self._tasks_done = self.game["players"]["tasks_done"].data
+        self._votes = self.game["votes"].data
 
     @classmethod
     def start(cls, config: Mapping[str, Any], seed: int, engine: EngineVersion = NEWEST) -> Self:
@@ -80,14 +88,14 @@ class Simulation:
         if engine.seeded_joins:
             slots.sort(key=lambda slot: digest_of(["join", seed, slot]))
         for index, slot in enumerate(slots):
-            simulation._change_roster(np.array([(0, tape.JOIN, index, slot, slot)], tape.CUE))
+            simulation._change_roster(np.array([(0, JOIN, index, slot, slot)], ACTION))
         low, high = engine.delay_ticks
         if high:
             # A hash gives the same draws in every release, which NumPy does not promise.
-            luck = hashlib.shake_128(f"delay {seed}".encode()).digest(
+            noise = hashlib.shake_128(f"delay {seed}".encode()).digest(
                 2 * DELAY_PERIOD * MAX_PLAYERS
             )
-            draws = np.frombuffer(luck, "<u2").reshape(MAX_PLAYERS, DELAY_PERIOD)
+            draws = np.frombuffer(noise, "<u2").reshape(MAX_PLAYERS, DELAY_PERIOD)
             simulation._queues["delays"] = low + draws % (high - low + 1)
         return simulation
 
@@ -105,23 +113,23 @@ class Simulation:
 
     @classmethod
     def replaying(cls, verified: Verification) -> Iterator[Self]:
-        """Yields one simulation again and again: after each tick that the replay confirms."""
-        simulation, cues, replay = cls(verified.setup), verified.tape, verified.replay
-        starts = np.searchsorted(cues["tick"], np.arange(verified.last_tick + 1)).tolist()
+        """Steps one simulation through a replay, and yields it after each verified tick."""
+        simulation, actions, replay = cls(verified.setup), verified.tape, verified.replay
+        starts = np.searchsorted(actions["tick"], np.arange(verified.last_tick + 1)).tolist()
         drawings = list(reversed(replay.drawings))
         for tick in range(verified.last_tick):
-            due = cues[starts[tick] : starts[tick + 1]]
+            due = actions[starts[tick] : starts[tick + 1]]
             if len(due):
-                simulation._play_cues(due, replay.chats)
+                simulation._apply_actions(due, replay.chats)
             while drawings and drawings[-1].tick <= tick:
                 simulation._recorder.drawings.append(drawings.pop())
             simulation.step()
             yield simulation
 
     def copy(self) -> Self:
-        """The same game, which from here on goes its own way."""
+        """Returns an independent copy of the game as it stands."""
         twin = copy.copy(self)
-        twin._hold(*map(snapshot_of, self._arrays))
+        twin._use_arrays(snapshot_of(self.games), snapshot_of(self._controls))
         twin.meeting, twin._recorder = copy.copy(self.meeting), self._recorder.copy()
         twin._tasks, twin._late_lines = dict(self._tasks), dict(self._late_lines)
         return twin
@@ -135,23 +143,20 @@ class Simulation:
         if self.is_over:
             raise InputError(f"The game ended at tick {self.tick}.")
         answer = 0
-        while not answer & ~live.LOG_FULL and self.tick < until:
+        while not answer & _STOPS and self.tick < until:
             stop = min(until, self._deliver_lines()) if self._late_lines else until
-            answer = live.advance(*self._arguments, stop)
-            self.tick = self._clock.item()
+            answer, self.tick = live.advance(*self._arguments, stop)
             if answer & live.LOG_FULL:
-                self._recorder.empty_log(self._logs[0])
+                self._recorder.empty_log(self._log)
                 if self.tick > MAX_TICKS:
                     raise InputError(f"The game ran past the limit of {MAX_TICKS:,} ticks.")
-        self.asked, self.is_over = answer & _SLOT_BITS, bool(answer & live.ENDED)
-        self.phase_changed = bool(answer & live.PHASE_CHANGED)
-        if self.phase_changed and self.phase != state.VOTE_RESULT:
-            voting = self.phase == state.VOTING
-            self.meeting = MeetingState(self.game, self.colours) if voting else None
-
-    @property
-    def phase(self) -> int:
-        return int(self._phase.item())
+        self.asked, self.is_over = answer & _SLOT_BITS, answer & live.ENDED != 0
+        self.phase_changed = answer & live.PHASE_CHANGED != 0
+        if self.phase_changed:
+            self.phase = int(self.game["phase"])
+            if self.phase != state.VOTE_RESULT:
+                voting = self.phase == state.VOTING
+                self.meeting = MeetingState(self.game, self.colours) if voting else None
 
     @property
     def colours(self) -> tuple[str, ...]:
@@ -170,26 +175,29 @@ class Simulation:
 
     def view(self, slot: int) -> View | Meeting | None:
         """What a policy in that seat would be shown now. None outside play and meetings."""
-        index = self._index_of(slot)
+        if (index := self._indices.get(slot)) is None:
+            raise self._empty_slot_error(slot)
         if self.meeting:
-            return self.meeting.view(self.game, slot, self.tick)
-        if self._phase.item() != state.PLAYING:
+            return self.meeting.view(self._votes, slot, self.tick)
+        if self.phase != state.PLAYING:
             return None
-        idle, calls = bool(self._intents[slot] == STAND), self.setup.config.button_calls
-        numbers = self._senses[slot].tolist()
-        return View(self.tick, numbers, self._tasks_left(slot, index), calls, idle)
+        tasks = self._tasks.get(slot)
+        if tasks is None or (tasks and self._tasks_done[index] + len(tasks) > self._tasks_each):
+            tasks = self._tasks[slot] = self._unfinished(index, tasks)
+        senses, idle = self._senses[slot].tobytes(), self._intents[slot] == STAND
+        return View(self.tick, senses, tasks, self._button_calls, idle)
 
     def press(self, slot: int, keys: int) -> None:
         """Sets the buttons that a seat holds, from the next tick on unless inputs are delayed."""
         self._index_of(slot)
-        live.send_keys(self._queues, slot, self.tick, keys & 0x7F)
+        live.send_keys(self._controls, slot, self.tick, keys & 0x7F)
 
     def say(self, slot: int, text: str | bytes) -> None:
         """Sends a line of chat, which the game may reject."""
         self._index_of(slot)
         sent = text.encode(errors="replace") if isinstance(text, str) else text
         line = clean_chat(sent).strip()
-        if (due := live.chat_due(self._queues, slot, self.tick)) > self.tick:
+        if (due := live.chat_due(self._controls, slot, self.tick)) > self.tick:
             self._late_lines[due, slot] = line
         else:
             self._offer_line(self._indices[slot], line)
@@ -214,26 +222,26 @@ class Simulation:
 
     def replay(self) -> bytes:
         """The replay file of the game so far."""
-        self._recorder.empty_log(self._logs[0])
+        self._recorder.empty_log(self._log)
         return encode(self._recorder.replay(self.setup.config))
 
     def _index_of(self, slot: int) -> int:
         if (index := self._indices.get(slot)) is None:
-            raise InputError(f"Nobody is in slot {slot} at tick {self.tick}.")
+            raise self._empty_slot_error(slot)
         return index
 
-    def _tasks_left(self, slot: int, index: int) -> tuple[int, ...]:
-        tasks = self._tasks.get(slot)
-        if tasks is None or (
-            tasks and self._tasks_done[index] + len(tasks) > self.setup.config.tasks_per_player
-        ):
-            player, done = self.player(slot), self.game["done"]
-            dealt = sorted(player["assigned"][: player["assigned_count"]].tolist())
-            tasks = self._tasks[slot] = tuple(each for each in dealt if not done[each] >> index & 1)
-        return tasks
+    def _empty_slot_error(self, slot: int) -> InputError:
+        return InputError(f"Nobody is in slot {slot} at tick {self.tick}.")
+
+    def _unfinished(self, index: int, tasks: Sequence[int] | None) -> tuple[int, ...]:
+        """Returns those of a player's `tasks` that are not done. None stands for all of them."""
+        if tasks is None:
+            player = self.game["players"][index]
+            tasks = sorted(player["assigned"][: player["assigned_count"]].tolist())
+        return tuple([task for task in tasks if not self._done[task] >> index & 1])
 
     def _deliver_lines(self) -> int:
-        """Offers the late lines that are due, and gives the tick at which the next is."""
+        """Sends the delayed chat lines that are due, and returns the tick of the next one."""
         for due, slot in sorted(self._late_lines):
             if due > self.tick:
                 return due
@@ -246,35 +254,37 @@ class Simulation:
         if text and voting and voting.can_speak(slot, self.tick):
             voting.add_line(self.tick, slot, text)
             self.orders["next_ask"] = self.tick + 1
-        cue = (self.tick, tape.CHAT, index, len(self._recorder.chats), bool(text))
-        live.apply_now(self.games, self._world.boards, np.array([cue], tape.CUE))
+        action = (self.tick, CHAT, index, len(self._recorder.chats), bool(text))
+        live.apply_now(self.games, self._navigation.boards, np.array([action], ACTION))
         self._recorder.chats.append(Chat(self.tick, index, text))
 
-    def _play_cues(self, cues: Array, chats: Sequence[Chat]) -> None:
-        """Applies one tick's cues of a replay, which are in the order of their kinds."""
-        first_input, first_chat = np.searchsorted(cues["kind"], (tape.INPUT, tape.CHAT)).tolist()
+    def _apply_actions(self, actions: Array, chats: Sequence[Chat]) -> None:
+        """Applies one tick's actions of a replay, which are in the order of their kinds."""
+        first_input, first_chat = np.searchsorted(actions["kind"], (INPUT, CHAT)).tolist()
         for place in range(first_input):
-            self._change_roster(cues[place : place + 1])
-        live.apply_now(self.games, self._world.boards, inputs := cues[first_input:first_chat])
+            self._change_roster(actions[place : place + 1])
+        live.apply_now(
+            self.games, self._navigation.boards, inputs := actions[first_input:first_chat]
+        )
         self._recorder.inputs.append(inputs.tobytes())
         self._queues["held"][list(self._indices)] = self.game["keys"][: len(self._indices)]
-        for _, _, index, line, _ in cues[first_chat:].tolist():
+        for _, _, index, line, _ in actions[first_chat:].tolist():
             self._offer_line(index, chats[line].text)
 
-    def _change_roster(self, cues: Array) -> None:
+    def _change_roster(self, actions: Array) -> None:
         """Applies one join, leave or change of connection."""
-        _, kind, index, account, slot = cues[0].tolist()
-        if kind == tape.JOIN:
+        _, kind, index, account, slot = actions[0].tolist()
+        if kind == JOIN:
             self._recorder.joins.append(Join(self.tick, index, self.setup.names[account], slot))
-        elif kind == tape.LEAVE:
+        elif kind == LEAVE:
             self._recorder.leaves.append(Leave(self.tick, index))
             if self.meeting:
                 self.meeting.remove_player(list(self._indices)[index])
-        live.apply_now(self.games, self._world.boards, cues)
+        live.apply_now(self.games, self._navigation.boards, actions)
         slots = self.game["players"]["slot"][: self.game["player_count"]].tolist()
         self._indices = {slot: index for index, slot in enumerate(slots)}
 
 
 def as_integers(records: Array) -> Array:
-    """The same memory as rows of integers, which Python reads and writes far faster."""
+    """Returns the same memory as one row of integers for each record."""
     return records.view(np.int64).reshape(len(records), -1)

@@ -1,4 +1,4 @@
-"""Where the loop's episodes are played, and how they reach the warehouse."""
+"""Playing a batch of episodes on the local platform, and importing it into the warehouse."""
 
 import time
 import uuid
@@ -19,11 +19,11 @@ from filmroom.wire.episodes import EpisodeRow
 from filmroom.wire.jobs import EpisodePlan
 from filmroom.wire.layout import file_name
 
-_MOST_ABSENCES = 4
+_MOST_START_FAILURES = 4
 
 
 class AllFailedError(FilmroomError):
-    """Nothing was played that can be used, so there is nothing to resume."""
+    """Every episode failed, so there is nothing to resume."""
 
 
 class Played(NamedTuple):
@@ -34,7 +34,7 @@ class Played(NamedTuple):
 
 
 class BatchRunner(Protocol):
-    """All that the loop needs of a platform."""
+    """Plays the loop's episodes, on the local platform or a hosted one."""
 
     def play(
         self,
@@ -44,16 +44,16 @@ class BatchRunner(Protocol):
         key: str | None,
         listener: Listener,
     ) -> Played:
-        """Plays episodes and imports them. With an earlier `key`, nothing is played twice."""
+        """Plays episodes and imports them. A `key` that was used before resumes that batch."""
         ...
 
 
 class _NeverConnectsError(Exception):
-    """Holds the id of an episode that shows it."""
+    """A policy has failed to start in all its games. The argument is the id of one of them."""
 
 
-class _Attendance:
-    """Notices a policy that has missed its first few games, each of which may take a minute."""
+class _StartFailures:
+    """Stops a batch if a policy fails to start in its first few games. Each can take a minute."""
 
     def __init__(self) -> None:
         self._present: set[str] = set()
@@ -65,12 +65,12 @@ class _Attendance:
             self._present.update(seated)
         elif (policy := seated[row.failed_policy_index]) not in self._present:
             self._missed[policy] += 1
-            if self._missed[policy] == _MOST_ABSENCES:
+            if self._missed[policy] == _MOST_START_FAILURES:
                 raise _NeverConnectsError(row.id)
 
 
 class LocalBatchRunner:
-    """The lab's own platform. `first_version` plays a design that names no version."""
+    """A `BatchRunner` on the lab's own platform. `first_version` is the default engine version."""
 
     def __init__(
         self,
@@ -91,7 +91,7 @@ class LocalBatchRunner:
         listener: Listener,
     ) -> Played:
         """See `BatchRunner.play`."""
-        round_id = f"round_{uuid.uuid4()}"  # each wave is a round, for `episodes --round`
+        round_id = f"round_{uuid.uuid4()}"  # each batch is a round, for `episodes --round`
         batch = self._platform.submit(
             plans,
             title=title,
@@ -103,14 +103,14 @@ class LocalBatchRunner:
         earlier, ended_at = batch.completed_count + batch.failed_count, dict[str, float]()
 
         # In a test, a candidate that never connects is a result, and not a reason to stop.
-        purpose, attendance = plans[0].tags.get("purpose", ""), _Attendance()
+        purpose, start_failures = plans[0].tags.get("purpose", ""), _StartFailures()
         may_give_up = self._first_version and purpose.startswith(("eval", "baseline"))
 
         def on_episode(row: EpisodeRow) -> None:
             ended_at[row.id] = time.monotonic()
             listener(Working(title, earlier + len(ended_at), len(plans)))
             if may_give_up:
-                attendance.note(row)
+                start_failures.note(row)
 
         listener(Working(title, 0, len(plans)))
         try:
@@ -118,23 +118,23 @@ class LocalBatchRunner:
         except _NeverConnectsError as error:
             if purpose == "eval" and earlier + len(ended_at) < len(plans):
                 self._platform.cancel(batch.id)
-            self._bring_in(batch.id, title, listener)
+            self._import(batch.id, title, listener)
             cause = self._cause(self._importer.evidence / str(error))
             raise AllFailedError(f"Every episode of one policy failed: {cause}") from None
         try:
-            folders = self._bring_in(batch.id, title, listener)
+            folders = self._import(batch.id, title, listener)
         except LostFilesError as error:
             listener(Warned(f"{error} {len(error.episode_ids):,} such episodes are played again."))
             self._platform.play_again(error.episode_ids)
             self._platform.work([batch.id])
-            folders = self._bring_in(batch.id, title, listener)
+            folders = self._import(batch.id, title, listener)
         imported = self._importer.known_ids()
         if len(folders) == len(plans):
             ids = [folder.name for folder in folders]
         else:  # some were cancelled or pruned
             ids = [episode.id for episode in self._platform.batch(batch.id).episodes]
         failed = [folder for folder in folders if (folder / file_name("error_info")).exists()]
-        if len(failed) == len(folders) > 1:  # one alone may be a retry in a test that is sound
+        if len(failed) == len(folders) > 1:  # a batch of one may be a retry in a healthy test
             raise AllFailedError(f"Every episode failed: {self._cause(failed[0])}")
         for folder in failed[:1]:
             listener(Warned(self._cause(folder)))
@@ -146,13 +146,13 @@ class LocalBatchRunner:
             [batch.id], [episode_id if episode_id in imported else None for episode_id in ids]
         )
 
-    def _bring_in(self, batch_id: str, title: str, listener: Listener) -> list[Path]:
-        """Imports those of a batch's episodes that are new, and gives the folders of all."""
-        known = self._importer.known_ids()
-        folders = self._platform.export(batch_id, self._importer.evidence, skip=known)
-        self._importer.run(
-            [folder for folder in folders if folder.name not in known],
-            progress=lambda n, of: listener(Working(f"{title}: importing", n, of)),
+    def _import(self, batch_id: str, title: str, listener: Listener) -> list[Path]:
+        """Imports a batch's new episodes, and returns the folders of all its episodes."""
+        importer = self._importer
+        folders = self._platform.export(batch_id, importer.evidence, skip=importer.known_ids())
+        importer.add_played(
+            (folder.name for folder in folders),
+            lambda done, total: listener(Working(f"{title}: importing", done, total)),
         )
         return folders
 
@@ -164,7 +164,7 @@ class LocalBatchRunner:
     def _review(
         self, plans: Mapping[str, EpisodePlan], ended_at: Mapping[str, float], listener: Listener
     ) -> None:
-        """Passes on what went wrong with policies, and notes how long play took."""
+        """Reports the policies' failures and warnings, and records how long play took."""
         reports = [
             report
             for episode_id, plan in plans.items()

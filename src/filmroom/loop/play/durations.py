@@ -16,7 +16,7 @@ _REMEMBERED = 100  # so that the mean follows a player that has become slower
 
 
 class TimeEstimate(NamedTuple):
-    """The seconds on the clock that each episode adds. `basis` is `measured` or `assumed`."""
+    """The elapsed seconds that each episode adds. `basis` is `measured` or `assumed`."""
 
     seconds: float
     basis: str
@@ -35,15 +35,15 @@ class Durations:
         self._path, self._workers, self._is_builtin = path, workers, is_builtin
 
     def _means(self) -> dict[str, list[float]]:
-        """By key, the mean and how many it is of."""
+        """Each key's mean, and the number of measurements behind it."""
         return dict(read_json(self._path)) if self._path.exists() else {}
 
     def note_seats(self, policy: str, seconds: Sequence[float]) -> None:
-        """Takes in what a process policy's seats took."""
+        """Records the seconds that each seat of a process policy took."""
         self._note(policy.removesuffix(SCREEN_SUFFIX), sum(seconds), len(seconds))
 
     def note_batch(self, seconds: float, episodes: int) -> None:
-        """Takes in the time on the clock of a batch in which no seat was timed."""
+        """Records the elapsed time of a batch in which no seat was timed."""
         if episodes >= self._workers * (10 if self._is_builtin else 1):
             self._note(_EPISODE, seconds * self._workers, episodes)
 
@@ -56,7 +56,7 @@ class Durations:
     def estimate(
         self, design: Design, policy: str, find: Callable[[str], PolicyVersion]
     ) -> TimeEstimate | None:
-        """For episodes of this policy under this design. None if nothing is known."""
+        """Returns the time of one episode of this policy and design, or None if it is unknown."""
         means = self._means()
         if not self._is_builtin:
             mean = means.get(_EPISODE)

@@ -1,4 +1,4 @@
-"""Playing one game twice, to say plainly what is wrong with a policy."""
+"""`policy check`: playing one game twice, to find what is wrong with a policy."""
 
 import re
 import sys
@@ -36,12 +36,12 @@ class Problem:
 
 @dataclass(frozen=True)
 class PolicyCheck:
-    """What two playings of one game showed.
+    """The result of playing one game twice with a policy.
 
     Attributes:
-        repeats: Whether they gave the same replay. None if the policy did not get through both.
-        seconds: What the second took, for a process policy.
-        folder: Has the evidence of both.
+        repeats: Whether both games gave the same replay. None if the policy failed in either.
+        seconds: How long the second game took, for a process policy.
+        folder: Where the files of both games are.
     """
 
     policy: str
@@ -69,7 +69,7 @@ def check_policy(
             return PolicyCheck(name, False, None, [_failure(reports[-1], build)], None, str(folder))
     first, second = ((report.folder / file_name("replay")).read_bytes() for report in reports)
     findings = [Problem(kind, f"It {fault}") for kind, fault in engine.check_play(first).items()]
-    findings += _habits(reports, build)
+    findings += _warnings_and_slow_start(reports, build)
     if first != second and not (build.program and build.program.paced):
         findings.append(Problem("no_repeat", _why_no_repeat(build)))
     seconds = reports[1].status.get("seconds")
@@ -101,7 +101,7 @@ def _failure(report: SeatReport, build: PolicyBuild) -> Problem:
     return Problem(kind, f"It {reason}.{report.log_ending}")
 
 
-def _habits(reports: list[SeatReport], build: PolicyBuild) -> Iterator[Problem]:
+def _warnings_and_slow_start(reports: list[SeatReport], build: PolicyBuild) -> Iterator[Problem]:
     warnings = (text for report in reports for text in report.warnings if NO_REPEAT not in text)
     for text in dict.fromkeys(warnings):
         yield Problem("late_answers" if text == LATE_ANSWERS else "warning", f"It {text}")
@@ -118,13 +118,12 @@ def _habits(reports: list[SeatReport], build: PolicyBuild) -> Iterator[Problem]:
 
 
 def _why_no_repeat(build: PolicyBuild) -> str:
-    luck = "Draw from `self.rng` alone."
+    advice = "Draw from `self.rng` alone."
     if build.program:
-        luck = "Look for the clock, a thread, or luck that is not seeded from $FILMROOM_SEED."
-        luck += " A function in `cache` must do nothing but give its result." * bool(
-            build.program.cache
-        )
+        advice = "Look for the clock, a thread, or randomness not seeded from $FILMROOM_SEED."
+        if build.program.cache:
+            advice += " A function in `cache` must do nothing but give its result."
     return (
         "The same seed gave two different games. Tests of it stay valid, but need many more "
-        f"episodes. {luck}"
+        f"episodes. {advice}"
     )

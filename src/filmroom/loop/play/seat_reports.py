@@ -1,4 +1,4 @@
-"""What the runner has said of seats, read from episodes' folders."""
+"""Each seat's failures, warnings and timing, read from an episode's folder."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -29,9 +29,9 @@ class SeatReport(NamedTuple):
 
     @property
     def log_ending(self) -> str:
-        """Its traceback or else its log's last lines, to follow a sentence.
+        """The seat's traceback, or else its log's last lines, to append to a sentence.
 
-        Another owner's log is not in the folder.
+        It is empty for another owner's seat, whose log is not in the folder.
         """
         _, found, rest = self._tail.rpartition(FAULT_HEADING)
         if not found:
@@ -41,7 +41,7 @@ class SeatReport(NamedTuple):
 
     @property
     def warnings(self) -> list[str]:
-        """Sentences without their subject."""
+        """The seat's warnings, each of which continues the name of its policy."""
         lines = self._tail.splitlines() if self.status.get("log_has_warnings") else []
         logged = (line for line in lines if line.startswith(WARNING_HEADING))
         return [
@@ -64,7 +64,7 @@ class SeatReport(NamedTuple):
 
 
 def seat_reports(folder: Path, policies: Mapping[int, str]) -> list[SeatReport]:
-    """Those of the seats in `policies`, which is by slot."""
+    """Returns a report for each seat in `policies`, which maps slots to labels."""
     path = folder / PLAYER_STATUS
     statuses: list[dict[str, Any]] = []
     with suppress(InputError):  # an episode that is imported counts, even if this file is lost
@@ -77,27 +77,28 @@ def seat_reports(folder: Path, policies: Mapping[int, str]) -> list[SeatReport]:
 
 
 def log_ending(folder: Path, slot: int) -> str:
+    """Returns the last lines of a seat's log, to append to a sentence. Empty if it has none."""
     lines = last_lines(folder / file_name("player_logs", slot))
-    return "".join([" Its log ends:" * bool(lines), *(f"\n    {line}" for line in lines)])
+    return "\n    ".join([" Its log ends:", *lines]) if lines else ""
 
 
 def warnings_in(reports: Sequence[SeatReport]) -> list[str]:
-    """Each policy's first failure, and each different warning."""
-    failed = defaultdict[str, list[SeatReport]](list)
+    """Returns a message for each policy's first failure, and each different warning."""
+    first_failures: dict[str, SeatReport] = {}
     for report in reports:
-        failed[report.policy] += [report] * report.has_failed
+        if report.has_failed:
+            first_failures.setdefault(report.policy, report)
     failures = (
         f"{policy} {first.status.get('reason')}, in seat {first.status['slot']} of "
         f"{first.folder.name}.{first.log_ending}\n  {first.how_to_repeat}"
-        for policy, seats in failed.items()
-        for first in seats[:1]
+        for policy, first in first_failures.items()
     )
     warned = (f"{r.policy} {text}" for r in reports for text in r.warnings)
     return [*failures, *dict.fromkeys(warned)]
 
 
 def seconds_by_policy(reports: Iterable[SeatReport]) -> dict[str, list[float]]:
-    """What each timed seat took, by its policy's name. One that failed says little."""
+    """Returns the seconds of each timed seat that did not fail, by its policy's name."""
     seconds = defaultdict(list)
     for report in reports:
         if "seconds" in report.status and not report.has_failed:

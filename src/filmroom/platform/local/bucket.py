@@ -44,7 +44,7 @@ class BucketObjects:
         if endpoint and not re.fullmatch(r"https?://[\w.:\[\]/-]+", endpoint, re.ASCII):
             raise InputError("Write AWS_ENDPOINT_URL as http://HOST:PORT or https://HOST.")
         keys = _keys(self.address)
-        with self._explained():
+        with self._plain_errors():
             self._bucket = self._obstore.store.S3Store(
                 parts[1],
                 prefix=parts[2].strip("/") or None,
@@ -61,28 +61,28 @@ class BucketObjects:
             with (self.workspace(folder) / name).open("rb") as file:
                 sha256 = hashlib.file_digest(file, "sha256").hexdigest()
                 file.seek(0)
-                with self._explained():
+                with self._plain_errors():
                     return self._bucket.put(f"{folder}/{name}", file)["e_tag"], sha256
 
         sizes = self._scratch.publish(folder).sizes
-        digests = dict(zip(sizes, _together(upload, sizes), strict=True))
+        digests = dict(zip(sizes, _in_parallel(upload, sizes), strict=True))
         remove(self.workspace(folder), inside=self.workspace(""))
         return Published(sizes, digests)
 
     def sweep(self, lease: str, keep: Collection[str]) -> None:
         self._scratch.sweep(lease, ())
-        with self._explained():
+        with self._plain_errors():
             for folder in self._bucket.list_with_delimiter(lease)["common_prefixes"]:
                 if folder.rstrip("/").rpartition("/")[2] not in keep:
                     self._bucket.delete([f["path"] for f in self._bucket.list(folder).collect()])
 
     def signed_url(self, key: str, seconds: float) -> str:
         lasting = timedelta(seconds=min(seconds, _LONGEST_SIGNATURE_SECONDS))
-        with self._explained():
+        with self._plain_errors():
             return str(self._obstore.sign(self._bucket, "GET", key, lasting))
 
     def read(self, key: str, start: int = 0) -> Generator[bytes, None, None]:
-        with self._explained(key):
+        with self._plain_errors(key):
             if start and start >= self._bucket.head(key)["size"]:
                 return
             answer = self._bucket.get(key, options={"range": {"offset": start}} if start else {})
@@ -96,10 +96,10 @@ class BucketObjects:
             with Path(copy[1]).open("wb") as file:
                 file.writelines(self.read(copy[0]))
 
-        _together(download, copies)
+        _in_parallel(download, copies)
 
     @contextmanager
-    def _explained(self, key: str | None = None) -> Iterator[None]:
+    def _plain_errors(self, key: str | None = None) -> Iterator[None]:
         """The client's own messages can quote a signed request, so only codes are passed on."""
         try:
             yield
@@ -127,6 +127,6 @@ def _keys(address: str) -> dict[str, str]:
     return {name.removeprefix("AWS_").lower(): value for name, value in keys.items()}
 
 
-def _together(transfer: Callable[[_Item], _Answer], items: Iterable[_Item]) -> list[_Answer]:
+def _in_parallel(transfer: Callable[[_Item], _Answer], items: Iterable[_Item]) -> list[_Answer]:
     with ThreadPoolExecutor(_TRANSFERS) as threads:
         return list(threads.map(transfer, items))

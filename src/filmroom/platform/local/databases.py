@@ -75,7 +75,7 @@ class Postgres:
             url.set(drivername="postgresql+psycopg"),
             connect_args={
                 "connect_timeout": url.query.get("connect_timeout", _CONNECT_SECONDS),
-                "prepare_threshold": None,  # a plan made for an empty queue suits no full one
+                "prepare_threshold": None,  # a plan made for an empty queue is slow on a full one
             },
             pool_pre_ping=True,
             pool_size=10,
@@ -119,13 +119,13 @@ def _parsed(text: str | bytes) -> Any:
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    # With WAL this survives any kill. A power cut may undo the last commits, but tears none.
+    # With WAL this survives any kill. A power cut may undo the last commits, but corrupts none.
     connection.execute("PRAGMA synchronous = NORMAL")
     connection.execute("PRAGMA foreign_keys = ON")
 
 
 def _configure_postgres(connection: Any, _record: object) -> None:
-    # Writers take turns, so one that freezes in its turn must lose it.
+    # Only one transaction writes at a time, so a frozen one must not block the rest for ever.
     connection.execute(
         f"SET idle_in_transaction_session_timeout = '{_BUSY_SECONDS // 2}s';"
         f"SET lock_timeout = '{_BUSY_SECONDS}s'"

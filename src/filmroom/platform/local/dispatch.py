@@ -1,4 +1,4 @@
-"""The work queue's way out: a runner plays leased episodes, and each result counts once."""
+"""Taking episodes from the work queue, having a runner play them, and storing each result once."""
 
 import math
 import time
@@ -39,7 +39,7 @@ Finished = Generator[StoredEpisode, None, None]
 
 
 class Dispatcher:
-    """Takes turns of a few seconds' episodes, each under a lease of its own.
+    """Plays the queue in turns. A turn is a few seconds' worth of episodes, under one lease.
 
     Any number of dispatchers may share a store. One thread at a time uses this one's runner.
     """
@@ -75,8 +75,8 @@ class Dispatcher:
     def work_a_turn(self, scope: Condition, stopping: Event) -> Finished:
         """Plays the next few episodes in scope, unless another thread has the runner.
 
-        Nobody stands by to mend a runner that raises, and it would get the same episodes for
-        ever. So they fail, unless the fault is this machine's or came while `stopping`.
+        This runs unattended, so a runner that raises would get the same episodes for ever. They
+        are therefore failed, unless the fault is this machine's or came while `stopping`.
         """
         if not self._has_waiting(scope) or not self._playing.acquire(blocking=False):
             return
@@ -122,7 +122,7 @@ class Dispatcher:
         return min(max(by_pace, _LEAST_PER_CORE * width), _MOST_PER_CORE * width)
 
     def _claim(self, lease: str, scope: Condition) -> dict[int, StoredEpisode]:
-        """Marks the next episodes as running, and gives them by job index."""
+        """Marks the next episodes as running, and returns them by job index."""
         waiting = sa.select(episodes.c.number).where(_PENDING, scope).order_by(episodes.c.number)
         waiting = waiting.limit(self._turn_size())
         held = episodes.c.lease == lease

@@ -1,4 +1,4 @@
-"""One stored episode: who may read which of its files, and its forms on the wire."""
+"""One stored episode: who may read which of its files, and how the API shows it."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ _SHARED_FILES = (
 
 
 def as_time(seconds: float | None) -> datetime | None:
-    """A stored time as the wire has it."""
+    """Returns a stored number of seconds as a time in UTC."""
     return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
 
 
@@ -75,7 +75,7 @@ class StoredEpisode:
 
     @property
     def version(self) -> str:
-        """Tells these files from those of any other playing of the same episode id."""
+        """Distinguishes these files from those of any other attempt at the same episode."""
         return f"{round((self.ended_at or 0) * 1e6):x}"
 
     @property
@@ -88,7 +88,7 @@ class StoredEpisode:
         return FileRef(self.id, name, f"{self.folder}/{name}")
 
     def etag(self, name: str) -> str:
-        """A file's version as HTTP spells it. A bucket knows only its own."""
+        """Returns a file's HTTP ETag. For a file in a bucket, that is the bucket's."""
         return self.digests[name][0] if self.digests else f'"{self.version}"'
 
     def job(self, game: str) -> EpisodeJob:
@@ -126,7 +126,7 @@ class StoredEpisode:
         )
 
     def row(self, coworld_id: str, link: Link) -> EpisodeRow:
-        """The full row."""
+        """Returns the episode's full row in the API."""
         uuid = self.id.removeprefix(EPISODE_PREFIX)
         return EpisodeRow.model_validate(
             self._summary(coworld_id, link)

@@ -1,5 +1,6 @@
-"""Copying episodes out of the store, so that a folder is whole or absent, and loses no file."""
+"""Copying episodes out of the store. Each folder appears complete or not at all."""
 
+import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -27,47 +28,56 @@ def export_episodes(
     user: str,
     row_of: Callable[[StoredEpisode], EpisodeRow],
 ) -> None:
-    """Brings `into/<episode id>` up to what that user may read of each episode.
+    """Fills `into/<episode id>` with the files of each episode that `user` may read.
 
     Raises:
-        LostFilesError: Some could not be. The others have been.
+        LostFilesError: The store has lost files of some episodes. The others were exported.
     """
-    copies = {}
+    # Paths are joined as text: this runs for every file of every episode.
+    missing = {}
     for episode in episodes:
-        draft, folder = into / f".{episode.id}", into / episode.id
-        remove(draft, inside=into)
-        names = [n for n in episode.readable_files(user) if _size(folder / n) != episode.files[n]]
-        for parent in {name.rpartition("/")[0] for name in names} | {""}:
-            (draft / parent).mkdir(parents=True, exist_ok=True)
-        copies[episode.id] = [(name, episode.file(name).key, draft / name) for name in names]
-    every = [(key, str(target)) for each in copies.values() for _, key, target in each]
+        draft, folder = f"{into}/.{episode.id}", f"{into}/{episode.id}"
+        if os.path.lexists(draft):
+            remove(Path(draft), inside=into)
+        names = episode.readable_files(user)
+        if Path(folder).exists():
+            names = [name for name in names if _size(f"{folder}/{name}") != episode.files[name]]
+        for parent in sorted({name.rpartition("/")[0] for name in names} | {""}):
+            Path(draft, parent).mkdir(parents=True, exist_ok=True)
+        missing[episode.id] = names
+    copies = [
+        (episode.file(name).key, f"{into}/.{episode.id}/{name}")
+        for episode in episodes
+        for name in missing[episode.id]
+    ]
     try:
-        objects.export(every)
+        objects.export(copies)
     except NotFoundError:
-        for key, target in every:
-            with suppress(NotFoundError):
-                objects.export([(key, target)] * (not Path(target).exists()))
+        for key, target in copies:
+            if _size(target) is None:
+                with suppress(NotFoundError):
+                    objects.export([(key, target)])
 
     lost = []
     for episode in episodes:
-        draft, folder, new = into / f".{episode.id}", into / episode.id, copies[episode.id]
-        (draft / EPISODE_FILE).write_bytes(row_of(episode).model_dump_json().encode())
-        if any(_size(target) != episode.files[name] for name, _, target in new):
+        staged, home, names = into / f".{episode.id}", into / episode.id, missing[episode.id]
+        (staged / EPISODE_FILE).write_bytes(row_of(episode).model_dump_json().encode())
+        if any(_size(f"{staged}/{name}") != episode.files[name] for name in names):
             lost.append(episode.id)
-        elif not folder.exists():
-            draft.rename(folder)
+        elif not home.exists():
+            staged.rename(home)
             continue
         else:
-            for name in [*(name for name, _, _ in new), EPISODE_FILE]:
-                (folder / name).parent.mkdir(exist_ok=True)
-                (draft / name).replace(folder / name)
-        remove(draft, inside=into)
+            for name in [*names, EPISODE_FILE]:
+                (home / name).parent.mkdir(exist_ok=True)
+                (staged / name).replace(home / name)
+        remove(staged, inside=into)
     if lost:
         raise LostFilesError(lost)
 
 
-def _size(path: Path) -> int | None:
+def _size(path: str) -> int | None:
     try:
-        return path.stat().st_size
+        return os.stat(path).st_size  # noqa: PTH116
     except FileNotFoundError:
         return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,7 @@ class HostedGame:
     viewer_bundle: Path | None = None
     check_policy: Callable[[str, PolicyBuild], None] = lambda label, build: None
 
-    @property
+    @cached_property
     def coworld_id(self) -> str:
         """The id that create bodies and episode rows use for this game."""
         return f"cow_{derive_id('coworld', self.name)}"

@@ -1,4 +1,4 @@
-"""Leases: how a worker holds running episodes, and loses them if it vanishes."""
+"""Leases: a worker's claim on the episodes that it plays, which expires if the worker dies."""
 
 import fcntl
 import secrets
@@ -46,14 +46,14 @@ class Leases:
                 self.end(lease)
 
     def reclaim(self) -> None:
-        """Ends the leases of workers that have died or fallen silent."""
+        """Ends the leases of workers that have died or stopped renewing them."""
         query = sa.select(leases.c.id, leases.c.expires_at < self._store.now())
         for lease, expired in self._store.read(query):
             if expired or self._holder_is_dead(lease):
                 self.end(lease)
 
     def end(self, lease: str) -> None:
-        """Puts back what runs under a lease, and removes the files of all that did not count.
+        """Requeues a lease's running episodes, and removes the files of those it did not finish.
 
         Anyone may do this at any time, and again: a result counts only while its lease holds it.
         """

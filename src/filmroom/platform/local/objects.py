@@ -26,7 +26,7 @@ class Objects(Protocol):
     """Files by key, such as `<lease>/<episode id>/logs/game.log`.
 
     A runner fills an attempt's workspace, and `publish` closes it. From then on its files never
-    change. Each attempt has its own `folder`, so one that comes late cannot touch one that counted.
+    change. Each attempt has its own `folder`, so no attempt overwrites another.
     Any thread or process may call any method. A store that fails raises `PlatformError` or
     `OSError`.
     """
@@ -54,7 +54,7 @@ class Objects(Protocol):
         ...
 
     def sha256(self, key: str) -> str | None:
-        """The hash of a file that was published without one, or None if it is not at hand."""
+        """The hash of a file that was published without one, or None if that would need a download."""
         ...
 
     def export(self, copies: Sequence[tuple[str, str]]) -> None:

@@ -1,4 +1,4 @@
-"""Keeping those who share a store to one game and one object store."""
+"""Checking that all who share a store use the same game and the same object store."""
 
 import sqlalchemy as sa
 
@@ -11,7 +11,7 @@ from filmroom.platform.local.tables import pairing
 
 
 def check_pairing(store: Store, objects: Objects, game: str) -> None:
-    """The first to open a store leaves a mark among its objects, and all others must find it.
+    """The first to open a store writes a marker among its objects, which all others must find.
 
     Otherwise a worker could finish episodes whose files nobody else can read.
     """

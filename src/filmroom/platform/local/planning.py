@@ -1,4 +1,4 @@
-"""From a Coworld create body to the plans of its episodes."""
+"""Turning the body of a Coworld request for a batch into the plans of its episodes."""
 
 from collections.abc import Callable, Sequence
 

@@ -1,4 +1,4 @@
-"""The local platform: what a lab and its server play on."""
+"""The local platform, which queues, plays and stores episodes for a lab and its server."""
 
 import copy
 from collections.abc import Callable, Container, Generator, Mapping, Sequence
@@ -52,7 +52,7 @@ class Deployment:
         store: A PostgreSQL address. The default is SQLite, in the platform's folder.
         objects: An S3 address or a folder. The default is in the platform's folder.
         width: Tells how many episodes the runner plays at once.
-        lease_seconds: How long a silent worker keeps its episodes.
+        lease_seconds: How long a worker that has stopped responding keeps its episodes.
     """
 
     store: str | None = None
@@ -75,7 +75,7 @@ class LocalPlatform(Reader):
         deployment: What to use beyond that folder.
 
     Attributes:
-        tokens: Who may come in over HTTP.
+        tokens: The access tokens of the HTTP server.
     """
 
     def __init__(
@@ -121,7 +121,7 @@ class LocalPlatform(Reader):
         return self._objects.signed_url(file.key, seconds)
 
     def signature(self, *facts: str | int) -> str:
-        """Proof that this store vouched for these facts, which nobody without it can make."""
+        """Returns a signature of these facts, which only this store's secret key can make."""
         return self._store.sign(*facts).hex()
 
     def close(self) -> None:
@@ -227,7 +227,7 @@ class LocalPlatform(Reader):
 
         They go to the runner in launch order, and each is stored as it ends. If this call is
         interrupted or its process killed, the rest wait for the next call. Other workers may
-        play some: this call waits for those too, but `on_episode` hears only of its own.
+        play some: this call waits for those too, but calls `on_episode` only for its own.
         """
         with closing(self._dispatcher.work(_scope(batch_ids))) as finished:
             for episode in finished:

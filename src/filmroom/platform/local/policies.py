@@ -44,26 +44,26 @@ class PolicyRegister:
         return self.find(f"{name}:v{version}")
 
     def restore(self, name: str, version: int, build: PolicyBuild, owner: str) -> None:
-        """Gives a build the number that it has elsewhere, unless that would change any game."""
+        """Registers a build under a given version number, unless another build has played as it."""
         check_name(name, "policy")
         check_name(owner, "user")
         columns, digest = policy_versions.c, build.digest
         same_number_or_build = sa.or_(columns.version == version, columns.digest == digest)
-        rivals = sa.select(columns.id, columns.version, columns.digest)
+        clashes = sa.select(columns.id, columns.version, columns.digest)
         with self._store.writing() as (connection, _):
-            for rival in list(
-                connection.execute(rivals.where(columns.name == name, same_number_or_build))
+            for clash in list(
+                connection.execute(clashes.where(columns.name == name, same_number_or_build))
             ):
-                if (rival.version, rival.digest) == (version, digest):
+                if (clash.version, clash.digest) == (version, digest):
                     return
-                games = sa.select(appearances).where(appearances.c.policy_version_id == rival.id)
-                if rival.version != version:
+                games = sa.select(appearances).where(appearances.c.policy_version_id == clash.id)
+                if clash.version != version:
                     raise InputError(
-                        f"{name}:v{version} is the same build as {name}:v{rival.version}."
+                        f"{name}:v{version} is the same build as {name}:v{clash.version}."
                     )
                 if connection.execute(games.limit(1)).first():
                     raise InputError(f"Another build has played here as {name}:v{version}.")
-                connection.execute(policy_versions.delete().where(columns.id == rival.id))
+                connection.execute(policy_versions.delete().where(columns.id == clash.id))
             connection.execute(_insertion(name, version, build, owner))
         self._by_label.pop(f"{name}:v{version}", None)
 

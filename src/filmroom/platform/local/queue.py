@@ -1,4 +1,4 @@
-"""The work queue's way in: batches are checked, added and cancelled."""
+"""Adding batches to the work queue, after checking them, and cancelling them."""
 
 import json
 import time

@@ -128,7 +128,7 @@ class Reader:
                 time.sleep(CHECK_SECONDS)
 
     def revision(self) -> int:
-        """A number that rises with every write: while it stands, the feed has nothing new."""
+        """Returns a number that rises with every write. Until it does, the feed has nothing new."""
         return self._store.revision()
 
     def manifest(
@@ -179,7 +179,7 @@ class Reader:
         return {name: self._file(episode, name) for name in episode.readable_files(self.user)}
 
     def job(self, episode_id: str) -> EpisodeJob:
-        """What was played. It holds every seat's source, so it is for the store's owner alone."""
+        """Returns an episode's job. It has every seat's source, so only the owner may see it."""
         return self._episode(episode_id).job(self.game.name)
 
     def episode(self, episode_id: str) -> EpisodeRow:

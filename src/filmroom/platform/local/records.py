@@ -76,7 +76,7 @@ class Records:
         return {record.id for record in self._store.read(query)}
 
     def batch_rows(self, records: Collection[StoreRow]) -> list[BatchRow]:
-        """Batches as the wire has them. Status and counts follow from the episodes."""
+        """Returns batches as the API shows them. Status and counts follow from the episodes."""
         columns = episodes.c
         query = (
             sa.select(

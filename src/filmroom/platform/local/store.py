@@ -1,7 +1,8 @@
-"""The SQL store: opening it, bringing its schema up to date, and taking turns to write."""
+"""The SQL store: opening it, bringing its schema up to date, and ordering its writes."""
 
 import hmac
 import json
+import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,7 +20,7 @@ from filmroom.platform.local.tables import REVISION, clock
 StoreRow = sa.Row[*tuple[Any, ...]]
 
 _MIGRATING = threading.Lock()  # Alembic keeps its context in globals
-_TICK = clock.update().values(revision=clock.c.revision + 1).returning(clock.c.revision)
+_NEXT_REVISION = clock.update().values(revision=clock.c.revision + 1).returning(clock.c.revision)
 
 
 class Store:
@@ -52,10 +53,10 @@ class Store:
     def writing(self) -> Iterator[tuple[sa.Connection, int]]:
         """A transaction that no other writer overlaps, and its revision."""
         with self._transaction() as connection:
-            yield connection, connection.execute(_TICK).scalar_one()
+            yield connection, connection.execute(_NEXT_REVISION).scalar_one()
 
     def note(self, change: sa.Executable) -> None:
-        """A write that no reader waits for, so it takes no revision."""
+        """Makes a change that the feed does not show, such as renewing a lease."""
         with self._transaction() as connection:
             connection.execute(change)
 
@@ -72,10 +73,10 @@ class Store:
             raise RejectedError(f"The store cannot hold a value: {_reason(error)}.") from None
         except DBAPIError as error:
             reason = _reason(error)
-            hint = " The disk may be full: free some space and run this again." * reason.startswith(
-                "disk I/O"
-            )
-            raise PlatformError(f"Cannot use the store {self.name}: {reason}.{hint}") from None
+            message = f"Cannot use the store {self.name}: {reason}."
+            if getattr(error.orig, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_IOERR:
+                message += " The disk may be full: free some space and run this again."
+            raise PlatformError(message) from None
         except UnicodeEncodeError:
             raise RejectedError("An id or a label is not valid Unicode text.") from None
 

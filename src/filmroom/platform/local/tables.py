@@ -19,7 +19,7 @@ REVISION = "0002"
 
 metadata = MetaData()
 
-# One row. Every write begins by advancing `revision`, which lines the writers up: revisions
+# One row. Every write begins by advancing `revision`, which serialises the writers: revisions
 # become visible in order, so a feed that has seen one has missed none before it.
 clock = Table(
     "clock",

@@ -1,4 +1,4 @@
-"""The tokens that let users in over HTTP. Only their hashes are stored."""
+"""The access tokens of the HTTP server. Only their hashes are stored."""
 
 import hashlib
 import secrets
@@ -47,7 +47,7 @@ class Tokens:
         return token
 
     def user_of(self, token: str) -> str | None:
-        """Whom a live token stands for."""
+        """Returns the user of a token, or None if it is unknown or revoked."""
         query = sa.select(tokens.c.user_name).where(tokens.c.sha256 == _hash(token), _LIVE)
         return next((record.user_name for record in self._store.read(query)), None)
 

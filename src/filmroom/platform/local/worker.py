@@ -20,7 +20,7 @@ def working(
     """Plays these batches, or all that come, in a thread for as long as the block lasts.
 
     Episodes that have not ended by then go back to the queue. If the runner itself breaks, the
-    episodes that it held fail as `worker_error`, `on_error` hears why, and work goes on. If
+    episodes that it held fail as `worker_error`, `on_error` is called, and work goes on. If
     the store, the disk or the executor is what broke, they go back to the queue instead.
     """
     stop = threading.Event()

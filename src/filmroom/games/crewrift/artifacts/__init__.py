@@ -1,1 +1,1 @@
-"""What policies logged: crewborg's two artifact lineages, and the log as a fallback."""
+"""Reading what policies logged: crewborg's SQLite and JSONL artifacts, or else a seat's log."""

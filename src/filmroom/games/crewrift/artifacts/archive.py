@@ -1,4 +1,4 @@
-"""Opening a player's artifact zip, and telling its lineage by its members."""
+"""Opening a player's artifact zip, and telling its format from the files in it."""
 
 import zipfile
 from dataclasses import replace
@@ -16,10 +16,10 @@ _LARGEST_NOTE = 4 * 2**20
 
 
 def read_artifact(path: Path) -> Trace:
-    """The trace in an artifact.
+    """Returns the trace in an artifact.
 
     Raises:
-        InputError: It is damaged, past a limit, or of neither lineage.
+        InputError: It is damaged, past a limit, or in neither format.
     """
     with open_archive(path) as archive:
         return _read(archive)

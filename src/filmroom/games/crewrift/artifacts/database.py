@@ -1,4 +1,4 @@
-"""The SQLite lineage's `trace.db`. It may come from anyone, so it is read in memory, as data."""
+"""Reading an artifact's `trace.db`. It is untrusted, so it is opened in memory and read-only."""
 
 import sqlite3
 from collections.abc import Callable
@@ -28,14 +28,14 @@ _COLUMNS = {
 _SQL_TYPES = {"int64": "INTEGER", "double": "REAL", "string": "TEXT"}
 _ROWS_AT_ONCE = 4096
 _LONGEST_DEFINITION, _LONGEST_DEFAULT, _MOST_SCHEMA_STEPS = 20_000, 100, 10_000
-_DISTRUST = """
+_SAFE_MODE = """
     PRAGMA trusted_schema = OFF; PRAGMA query_only = ON;
     PRAGMA ignore_check_constraints = ON; PRAGMA cell_size_check = ON
 """
 
 
 def read_database(read: Callable[[], bytes]) -> Trace:
-    """The three tables, of which the oldest version lacks `positions`.
+    """Returns the trace in a database. Those of the oldest format have no `positions`.
 
     It takes a function, so that no caller holds a second copy of a large file meanwhile.
     """
@@ -58,7 +58,7 @@ def _plain_tables(database: sqlite3.Connection) -> list[str]:
     database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
     database.setlimit(sqlite3.SQLITE_LIMIT_SQL_LENGTH, _LONGEST_DEFINITION)
     database.set_progress_handler(lambda: True, _MOST_SCHEMA_STEPS)
-    database.executescript(_DISTRUST)
+    database.executescript(_SAFE_MODE)
     listing = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0"
     try:
         present = [name for (name,) in database.execute(listing) if name in _COLUMNS]
@@ -90,7 +90,7 @@ def _for_memory(content: bytes) -> bytes:
 
 def _read(database: sqlite3.Connection, table: str, present: bool) -> pa.Table:
     schema = _COLUMNS[table][0]
-    chunks, cursor = [schema.empty_table()], database.execute(_query(table)) if present else None
+    chunks, cursor = [table_of([], schema)], database.execute(_query(table)) if present else None
     while cursor and (rows := cursor.fetchmany(_ROWS_AT_ONCE)):
         chunks.append(table_of(rows, schema))
     return pa.concat_tables(chunks)

@@ -1,7 +1,6 @@
-"""What can be had from a seat's log when it left no artifact."""
+"""Reading a trace from a seat's log, for a seat that left no artifact."""
 
 import re
-from collections import deque
 from typing import TYPE_CHECKING
 
 from filmroom._util.files.lines import Malformed, json_objects, lines_of
@@ -10,6 +9,7 @@ from filmroom.wire.logs import as_log
 if TYPE_CHECKING:
     from filmroom.games.crewrift.artifacts.trace import Trace
 
+_KINDS = ("trace", "metric")
 _SUMMARY = re.compile(r"\w+ artifact: summary\.json (\{.*\})\s*$")
 
 
@@ -19,7 +19,7 @@ def summary_line(summary: str) -> str:
 
 
 def read_log(content: bytes) -> "Trace | None":
-    """The trace lines and the summary in a log, or None if it has neither.
+    """Returns the trace lines and the summary in a log, or None if it has neither.
 
     Raises:
         InputError: It is past a limit.
@@ -27,13 +27,15 @@ def read_log(content: bytes) -> "Trace | None":
     from filmroom.games.crewrift.artifacts.telemetry import trace_of
 
     content = as_log(content)
-    summaries = (found[1] for found in map(_SUMMARY.match, lines_of(content, "The log")) if found)
-    summary = next(json_objects(deque(summaries, maxlen=1)), None)
-    lines = json_objects(lines_of(content, "The log"), malformed := Malformed(log=True))
-    records = [record for record in lines if record.get("kind") in ("trace", "metric")]
+    records, summary_text, malformed = [], "", Malformed(log=True)
+    for line in lines_of(content, "The log"):
+        if found := _SUMMARY.match(line):
+            summary_text = found[1]
+        records += [r for r in json_objects([line], malformed) if r.get("kind") in _KINDS]
+    summary = next(json_objects([summary_text]), None)
     if not records and summary is None and not malformed.lines:
         return None
-    # Only the JSONL lineage names its traces, and only it logs on the server's tick.
+    # Only the JSONL format names its traces, and only it logs on the server's tick.
     own_clock = any(record["kind"] == "trace" and "name" not in record for record in records)
     trace = trace_of(records, "log" if records else "summary", own_clock)
     trace.summary, trace.malformed = summary, malformed

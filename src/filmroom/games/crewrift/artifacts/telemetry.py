@@ -1,4 +1,4 @@
-"""The JSONL lineage's records, in any of the formats that it writes."""
+"""Reading an artifact's telemetry records, from JSONL, JSON, CSV or Parquet."""
 
 import csv
 import json

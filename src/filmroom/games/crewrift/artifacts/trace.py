@@ -1,4 +1,4 @@
-"""One seat's beliefs, in the same shape whichever kind of artifact they came from."""
+"""One seat's trace, in the same shape whichever kind of artifact it came from."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from filmroom._util.files.lines import Malformed
 
-MAX_ROWS = 3_000_000  # twice where the SQLite lineage stops
+MAX_ROWS = 3_000_000  # twice the most that crewborg writes to SQLite
 MAX_VALUE_BYTES = 16 * 2**20
 
 EVENTS = pa.schema([("tick", pa.int64()), ("event", pa.string()), ("data", pa.string())])
@@ -22,9 +22,12 @@ POSITIONS = pa.schema(
 )
 
 
+_EMPTY = {id(schema): schema.empty_table() for schema in (EVENTS, METRICS, POSITIONS)}
+
+
 def table_of(rows: list[tuple[Any, ...]], schema: pa.Schema) -> pa.Table:
-    """Rows whose values are already of the schema's types, or None."""
-    return pa.table(list(zip(*rows, strict=True)), schema=schema) if rows else schema.empty_table()
+    """Returns a table of one of those schemas. Each value must be of its column's type, or None."""
+    return pa.table(list(zip(*rows, strict=True)), schema=schema) if rows else _EMPTY[id(schema)]
 
 
 @dataclass

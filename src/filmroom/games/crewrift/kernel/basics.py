@@ -1,5 +1,7 @@
 """Arithmetic, geometry and the event log, as the rest of the kernel needs them."""
 
+import numpy as np
+
 from filmroom.games.crewrift.kernel.jit import inner
 from filmroom.games.crewrift.kernel.state import (
     HEIGHT,
@@ -12,6 +14,8 @@ from filmroom.games.crewrift.kernel.state import (
     KernelRecord,
 )
 
+_FRACTION_BITS = 32
+
 
 @inner
 def div(dividend: int, divisor: int) -> int:
@@ -22,6 +26,19 @@ def div(dividend: int, divisor: int) -> int:
 @inner
 def sign(value: int) -> int:
     return (value > 0) - (value < 0)
+
+
+@inner
+def slope(offset: int, steps: int) -> tuple[int, int]:
+    """How a line that covers `offset` pixels in so many steps moves, in a form for `part_of`."""
+    start = (1 << _FRACTION_BITS) - 1 if offset < 0 else 0  # so that it rounds toward zero
+    return start, sign(offset) * ((abs(offset) << _FRACTION_BITS) // max(steps, 1) + 1)
+
+
+@inner
+def part_of(line: tuple[int, int], step: int) -> int:
+    """Exactly `div(offset * step, steps)`, without a division, for up to 65,535 steps."""
+    return (line[0] + line[1] * step) >> _FRACTION_BITS
 
 
 @inner
@@ -45,6 +62,17 @@ def walkable(board: Board, x: int, y: int) -> bool:
 
 
 @inner
+def is_all_set(counts: KernelRecord, x: int, y: int, to_x: int, to_y: int) -> bool:
+    """Whether a mask is set all over the rectangle with these corners. False if that is huge."""
+    # Unsigned indices spare Numba's test for a negative one.
+    left, right = np.uint64(min(x, to_x)), np.uint64(max(x, to_x) + 1)
+    top, bottom = np.uint64(min(y, to_y)), np.uint64(max(y, to_y) + 1)
+    sums = counts.sums
+    count = sums[bottom, right] - sums[bottom, left] - sums[top, right] + sums[top, left]
+    return bool(np.uint16(count) == (right - left) * (bottom - top))
+
+
+@inner
 def log(game: GameState, kind: EventKind, index: int) -> KernelRecord:
     """Logs an event about the player at `index`, or nobody, and returns it to be filled in.
 
@@ -64,6 +92,6 @@ def log(game: GameState, kind: EventKind, index: int) -> KernelRecord:
 
 
 @inner
-def aim(event: KernelRecord, target: KernelRecord) -> None:
+def set_target(event: KernelRecord, target: KernelRecord) -> None:
     """Makes a player or a body the target of an event."""
     event.target, event.target_x, event.target_y = target.slot, target.x, target.y

@@ -2,7 +2,7 @@
 
 from filmroom.games.crewrift.kernel.basics import log
 from filmroom.games.crewrift.kernel.jit import inner
-from filmroom.games.crewrift.kernel.roster import index_of, tie_account
+from filmroom.games.crewrift.kernel.roster import index_of, link_account
 from filmroom.games.crewrift.kernel.state import (
     CREW,
     GAME_OVER,
@@ -79,7 +79,7 @@ def end_if_never_connected(game: GameState) -> bool:
         for other in range(MAX_ACCOUNTS):
             if game.accounts[other].slot == slot:
                 account = other
-        tie_account(game, account, slot)
+        link_account(game, account, slot)
         game.accounts[account].connect_timeout += 1
         game.accounts[account].reward = _TIMEOUT_REWARD
     if missing:

@@ -1,4 +1,4 @@
-"""Distances over the walkable pixels of a map, as the deal measures them."""
+"""Distances over the walkable pixels of a map, as the assignment of tasks measures them."""
 
 import numpy as np
 

@@ -2,7 +2,7 @@
 
 Each word costs a multiplication that must wait for the one before, and that chain is most of the
 time spent verifying. Most words are zero, and mixing a zero only multiplies. So the running hash
-is a pair, a value and how many multiplications it still owes, and a run of zeros is paid at once.
+is a pair, a value and a count of pending multiplications, so that a run of zeros costs only one.
 """
 
 import numpy as np
@@ -26,10 +26,10 @@ _PRIME_POWERS = np.array([pow(_PRIME, n, 2**64) for n in range(_LONGEST_RUN)], n
 
 @inner
 def _mix(h: Running, word: int) -> Running:
-    value, owed = h
+    value, pending = h
     if word == 0:
-        return value, owed + 1
-    return value * _PRIME_POWERS[owed] ^ np.uint64(word), 1
+        return value, pending + 1
+    return value * _PRIME_POWERS[pending] ^ np.uint64(word), 1
 
 
 @inner
@@ -78,5 +78,5 @@ def state_hash(game: GameState, board: Board) -> np.uint64:
         h = _mix(h, game.vote_count)
         for index in range(game.vote_count):
             h = _mix(h, choices[index])
-    value, owed = _mix(_mix(_mix(h, game.result_timer), game.vote_timer), game.ejected)
-    return np.uint64(value * _PRIME_POWERS[owed])
+    value, pending = _mix(_mix(_mix(h, game.result_timer), game.vote_timer), game.ejected)
+    return np.uint64(value * _PRIME_POWERS[pending])

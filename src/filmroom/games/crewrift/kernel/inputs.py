@@ -1,10 +1,10 @@
-"""A seat's buttons on their way to the game, which may take some ticks."""
+"""The queue that delays a seat's button presses before the game gets them."""
 
 import numpy as np
 
+from filmroom.games.crewrift.kernel.actions import INPUT
 from filmroom.games.crewrift.kernel.jit import inner
 from filmroom.games.crewrift.kernel.state import GameState, KernelRecord, layout
-from filmroom.games.crewrift.kernel.tape import INPUT
 from filmroom.games.crewrift.kernel.tick import press
 
 DELAY_PERIOD = 4096  # the ticks after which a seat's delays repeat
@@ -23,7 +23,7 @@ INPUT_QUEUE = layout(
 
 @inner
 def next_due(queue: KernelRecord, clock: int) -> int:
-    """The tick after which an input that is sent now acts. None overtakes an earlier one."""
+    """The tick after which an input that is sent now acts. Inputs keep their order."""
     queue.last_due = max(queue.last_due, clock + queue.delays[clock % DELAY_PERIOD])
     return int(queue.last_due)
 
@@ -41,8 +41,8 @@ def send(queue: KernelRecord, clock: int, keys: int) -> None:
 def _press(game: GameState, index: int, keys: int, log: KernelRecord) -> None:
     if keys != game.keys[index]:
         press(game, index, keys)
-        cue = log.inputs[log.input_count]
-        cue.tick, cue.kind, cue.index, cue.value = game.clock, INPUT, index, keys
+        action = log.inputs[log.input_count]
+        action.tick, action.kind, action.index, action.value = game.clock, INPUT, index, keys
         log.input_count += 1
 
 

@@ -1,6 +1,6 @@
 """Calling a meeting, chat, voting, and carrying out the result."""
 
-from filmroom.games.crewrift.kernel.basics import aim, log
+from filmroom.games.crewrift.kernel.basics import log, set_target
 from filmroom.games.crewrift.kernel.jit import inner
 from filmroom.games.crewrift.kernel.roster import send_home
 from filmroom.games.crewrift.kernel.state import (
@@ -29,9 +29,9 @@ GRACE_TICKS = 48
 
 
 @inner
-def _aim_at_reported_body(game: GameState, event: KernelRecord) -> None:
+def _target_reported_body(game: GameState, event: KernelRecord) -> None:
     if game.reported.slot != NOBODY:
-        aim(event, game.reported)
+        set_target(event, game.reported)
 
 
 @inner
@@ -46,7 +46,7 @@ def call_meeting(game: GameState, caller: int, body: int) -> None:
     if body != NOBODY:
         found = game.bodies[body]
         game.reported.slot, game.reported.x, game.reported.y = found.slot, found.x, found.y
-    _aim_at_reported_body(game, log(game, EventKind.MEETING_CALLED, caller))
+    _target_reported_body(game, log(game, EventKind.MEETING_CALLED, caller))
 
 
 @inner
@@ -62,7 +62,7 @@ def open_voting(game: GameState) -> None:
         game.votes[index] = NOT_CAST
         game.cursors[index] = first_living
         game.players[index].last_chat_tick = game.tick - game.rules.message_cooldown_ticks
-    _aim_at_reported_body(game, log(game, EventKind.VOTING_OPENED, game.caller))
+    _target_reported_body(game, log(game, EventKind.VOTING_OPENED, game.caller))
 
 
 @inner
@@ -93,7 +93,7 @@ def _record_ballot(game: GameState, index: int, timed_out: bool) -> None:
     elif vote < game.player_count:
         account.vote_players += 1
         event.value = Ballot.PLAYER.value
-        aim(event, game.players[vote])
+        set_target(event, game.players[vote])
     else:
         event.value = Ballot.VOID.value
 
@@ -120,7 +120,7 @@ def _tally(game: GameState, timed_out: bool) -> None:
             to_beat = votes
     event = log(game, EventKind.TALLY, NOBODY)
     if game.ejected != NOBODY:
-        aim(event, game.players[game.ejected])
+        set_target(event, game.players[game.ejected])
     game.phase = VOTE_RESULT
     game.result_timer = game.rules.vote_result_ticks
 
@@ -139,7 +139,7 @@ def _use_ballot(game: GameState, index: int) -> None:
         game.votes[index] = SKIP if cursor >= skip else cursor
         event = log(game, EventKind.VOTE, index)
         if cursor < skip:
-            aim(event, game.players[cursor])
+            set_target(event, game.players[cursor])
         if _living_votes_for(game, NOT_CAST) == 0:
             game.grace_timer = GRACE_TICKS
 

@@ -1,4 +1,4 @@
-"""The byte loops of the replay format: finding records, and writing the frequent ones."""
+"""The compiled parts of the replay format: finding records, and writing inputs and hashes."""
 
 import numpy as np
 

@@ -51,7 +51,7 @@ def send_home(game: GameState, player: PlayerState) -> None:
 
 
 @inner
-def reseat(game: GameState, board: Board) -> None:
+def place_around_table(game: GameState, board: Board) -> None:
     """Spreads everyone's home around the table, and sends them there."""
     seats = 0
     for index in range(game.player_count):
@@ -83,7 +83,7 @@ def _choose_slot(game: GameState, account: int, wanted: int) -> int:
 
 
 @inner
-def tie_account(game: GameState, account: int, slot: int) -> None:
+def link_account(game: GameState, account: int, slot: int) -> None:
     for other in range(MAX_ACCOUNTS):
         if game.accounts[other].slot == slot:
             game.accounts[other].slot = NOBODY
@@ -109,11 +109,11 @@ def join(game: GameState, board: Board, account: int, wanted_slot: int) -> bool:
     player.facing_left = player.tasks_done = player.vent_cooldown = player.button_uses = 0
     player.assigned_count, player.room = 0, -1
 
-    tie_account(game, account, slot)
+    link_account(game, account, slot)
     game.accounts[account].role, game.accounts[account].won = NOBODY, 0
     while game.next_slot < MAX_PLAYERS and index_of(game, game.next_slot) != NOBODY:
         game.next_slot += 1
-    reseat(game, board)
+    place_around_table(game, board)
     log(game, EventKind.JOIN, game.player_count - 1).value = account
     return True
 

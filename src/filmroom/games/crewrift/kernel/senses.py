@@ -37,7 +37,7 @@ _LONGEST_STEP = 4
 def _in_plain_view_of_vent(
     game: GameState, board: Board, viewer: PlayerState, spot: KernelRecord
 ) -> bool:
-    """Whether a spot is at a vent, and nobody could step on or off it unseen."""
+    """Whether a spot is at a vent, and the viewer would see anyone walk onto or off it."""
     at_vent = False
     for vent in range(board.vent_count):
         at_vent = at_vent or within(spot, board.vents[vent], game.rules.vent_range + _LONGEST_STEP)

@@ -1,25 +1,22 @@
 """Who can see what: the 128-pixel window, and sight lines through the wall mask."""
 
-from filmroom.games.crewrift.kernel.basics import sign
+import numpy as np
+
+from filmroom.games.crewrift.kernel.basics import is_all_set, part_of, slope
 from filmroom.games.crewrift.kernel.jit import inner
 from filmroom.games.crewrift.kernel.state import Board, KernelRecord, PlayerState
 
 
 @inner
 def _clear_line(board: Board, viewer: PlayerState, dx: int, dy: int) -> bool:
-    """Both ends lie inside the map. Error terms stand in for the game's two divisions a pixel."""
+    """Whether no wall is on the line from the viewer. Both of its ends must be inside the map."""
+    if is_all_set(board.transparent, viewer.x, viewer.y, viewer.x + dx, viewer.y + dy):
+        return True
     steps = max(abs(dx), abs(dy))
-    x, y, owed_x, owed_y = viewer.x, viewer.y, 0, 0
-    for _ in range(steps):
-        owed_x += abs(dx)
-        owed_y += abs(dy)
-        if owed_x >= steps:
-            owed_x -= steps
-            x += sign(dx)
-        if owed_y >= steps:
-            owed_y -= steps
-            y += sign(dy)
-        if board.wall[y, x]:
+    slope_x, slope_y = slope(dx, steps), slope(dy, steps)
+    for step in range(1, steps + 1):
+        x, y = viewer.x + part_of(slope_x, step), viewer.y + part_of(slope_y, step)
+        if board.wall[np.uint64(y), np.uint64(x)]:  # unsigned, to skip the test for a negative
             return False
     return True
 

@@ -91,6 +91,13 @@ def snapshot_of(records: Array) -> Array:
     return records.view(np.uint8).copy().view(records.dtype)
 
 
+def pixel_counts(mask: Array) -> tuple[Array]:
+    """Returns the `PIXEL_COUNTS` of a mask of the map."""
+    return (np.pad(mask != 0, (1, 0)).cumsum(0, np.uint16).cumsum(1, np.uint16),)
+
+
+# A summed-area table: how many pixels of a mask are set above and left of each, modulo 2**16.
+PIXEL_COUNTS = layout("", ("sums", np.uint16, (HEIGHT + 1, WIDTH + 1)))
 RECT = layout("x y w h")
 VENT = layout("x y exit")
 BOARD = layout(
@@ -104,6 +111,7 @@ BOARD = layout(
     ("walk", np.uint8, (HEIGHT, WIDTH)),
     ("wall", np.uint8, (HEIGHT, WIDTH)),
     ("room", np.int8, (HEIGHT, WIDTH)),
+    ("transparent", PIXEL_COUNTS),  # of the pixels that are not wall
 )
 
 SETTINGS = (

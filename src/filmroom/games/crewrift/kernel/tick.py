@@ -1,7 +1,7 @@
 """One tick of the game, whatever its phase."""
 
+from filmroom.games.crewrift.kernel.assignment import assign_roles_and_tasks
 from filmroom.games.crewrift.kernel.basics import log
-from filmroom.games.crewrift.kernel.deal import deal
 from filmroom.games.crewrift.kernel.endings import (
     end_if_gone_too_long,
     end_if_never_connected,
@@ -63,7 +63,7 @@ def _count_down_lobby(game: GameState, board: Board) -> None:
         game.lobby_timer = (game.lobby_timer or rules.start_wait_ticks) - 1
         if game.lobby_timer > 0:
             return
-    deal(game, board)
+    assign_roles_and_tasks(game, board)
     if waits and rules.game_info_ticks > 0:
         game.phase = GAME_INFO
         game.info_timer = rules.game_info_ticks

@@ -1,6 +1,6 @@
 """A Playing tick: each player moves, vents, reports, kills and works, in list order."""
 
-from filmroom.games.crewrift.kernel.basics import aim, contains, log, squared_gap, within
+from filmroom.games.crewrift.kernel.basics import contains, log, set_target, squared_gap, within
 from filmroom.games.crewrift.kernel.endings import end_if_out_of_time, end_if_won
 from filmroom.games.crewrift.kernel.jit import inner
 from filmroom.games.crewrift.kernel.meetings import call_meeting
@@ -70,11 +70,11 @@ def _kill(game: GameState, index: int) -> None:
     killer.kill_cooldown = game.rules.kill_cooldown_ticks
     game.accounts[killer.account].reward += KILL_REWARD
     game.accounts[killer.account].kills += 1
-    aim(log(game, EventKind.KILL, index), body)
+    set_target(log(game, EventKind.KILL, index), body)
 
 
 @inner
-def _task_underfoot(game: GameState, board: Board, index: int) -> int:
+def _task_at_player(game: GameState, board: Board, index: int) -> int:
     """The lowest of the player's unfinished tasks that it stands in, or -1."""
     player = game.players[index]
     lowest = -1
@@ -91,7 +91,7 @@ def _work(game: GameState, board: Board, index: int, held: int) -> None:
     player = game.players[index]
     steer_x, steer_y = steering(held)
     working = held & KEY_A != 0 and steer_x == 0 and steer_y == 0
-    task = _task_underfoot(game, board, index) if working else -1
+    task = _task_at_player(game, board, index) if working else -1
     if task < 0:
         drop_task(player)
         return
@@ -112,7 +112,7 @@ def _work(game: GameState, board: Board, index: int, held: int) -> None:
 
 @inner
 def _take_turn(game: GameState, board: Board, index: int) -> bool:
-    """One player's turn. True if it called a meeting, which ends the tick on the spot."""
+    """One player's turn. True if it called a meeting, which ends the tick at once."""
     player = game.players[index]
     fresh = int(game.fresh[index])
     held = game.keys[index] | fresh

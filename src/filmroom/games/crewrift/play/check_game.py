@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from filmroom._util.units import counted
 from filmroom.games.crewrift.kernel.state import PLAYING
 from filmroom.games.crewrift.replays.format import decode
 from filmroom.games.crewrift.replays.verification import verify
@@ -22,7 +23,7 @@ class Caller(Grinder):
 
 
 def check_job(setup: GameSetup, config: Mapping[str, Any], seat: SeatJob) -> EpisodeJob:
-    """The policy plays as crew, among the house."""
+    """Returns a game in which the policy plays as crew in seat 0, among the house policies."""
     roles = [role for role, count in setup.role_counts(config).items() for _ in range(count)]
     house = [SeatJob(policy=n, build=b) for n, b in setup.house_policies().items() if b.source]
     seats = [seat, SeatJob(policy="caller", build=PolicyBuild(source=_CALLER)), *house * 4]
@@ -31,6 +32,7 @@ def check_job(setup: GameSetup, config: Mapping[str, Any], seat: SeatJob) -> Epi
 
 
 def check_play(replay: bytes) -> dict[str, str]:
+    """Returns what seat 0 failed to do in that game: by kind, a sentence without its subject."""
     verified, faults = verify(decode(replay)), {}
     players = (each.player(0) for each in Simulation.replaying(verified) if each.phase == PLAYING)
     if not any(player["vel_x"] or player["vel_y"] for player in players):
@@ -42,7 +44,7 @@ def check_play(replay: bytes) -> dict[str, str]:
     cast, missed = results["vote_players"][0] + results["vote_skip"][0], results["vote_timeout"][0]
     if missed and not cast:
         faults["never_votes"] = (
-            f"never voted, in {missed} meeting{'s' * (missed > 1)}. Each such meeting runs its "
+            f"never voted, in {counted(missed, 'meeting')}. Each such meeting runs its "
             "whole timer, and costs the seat 10 points of reward."
         )
     return faults

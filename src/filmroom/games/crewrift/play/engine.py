@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from filmroom.games.crewrift.engines import ENGINES, NEWEST, engine_of
 from filmroom.games.crewrift.house.builds import house_builds
@@ -13,9 +13,6 @@ from filmroom.plugin.options import GameOptions
 from filmroom.plugin.replay_reader import ReplayReport
 from filmroom.plugin.setup import GameSetup
 from filmroom.wire.jobs import EpisodeJob, PolicyBuild, SeatJob
-
-if TYPE_CHECKING:
-    pass
 
 
 class CrewriftEngine:

@@ -6,10 +6,12 @@ import threading
 import traceback
 from concurrent.futures import Future, wait
 from contextlib import redirect_stdout
-from functools import lru_cache
+from functools import cache, lru_cache
 from types import CodeType, ModuleType
 
 from filmroom.errors import InputError
+from filmroom.games.crewrift.engines import ENGINES
+from filmroom.games.crewrift.house.builds import house_builds
 from filmroom.games.crewrift.policy.base import Knob, Policy
 from filmroom.plugin.knobs import KnobSpec
 
@@ -18,19 +20,31 @@ LOADING_SECONDS = 30  # as in a game
 
 
 @lru_cache(maxsize=64)
-def _compiled(source: str, filename: str) -> CodeType:
-    return compile(source, filename, "exec", dont_inherit=True)
+def _compiled(source: str, filename: str) -> tuple[CodeType, list[str]]:
+    """Returns the code, and its lines for tracebacks."""
+    return compile(source, filename, "exec", dont_inherit=True), source.splitlines(keepends=True)
+
+
+@cache
+def _house_sources() -> set[str]:
+    return {build.source for engine in ENGINES for build in house_builds(engine).values()}
 
 
 def load_policy(source: str, filename: str) -> type[Policy]:
-    """Runs the source afresh, so that nothing is shared between seats or games.
+    """Returns the last `Policy` subclass that the source defines.
 
-    The policy is the last `Policy` subclass that the source defines.
+    The source is run afresh, so that nothing is shared between seats or games. The house policies
+    keep no state outside their instances, so each of them is run only once.
     """
+    return (_run_once if source in _house_sources() else _run)(source, filename)
+
+
+def _run(source: str, filename: str) -> type[Policy]:
+    code, lines = _compiled(source, filename)
     # Tracebacks then show the version's own lines, whatever is on disk now.
-    linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
+    linecache.cache[filename] = (len(source), None, lines, filename)
     module = sys.modules[_MODULE] = ModuleType(_MODULE)  # dataclasses look their module up
-    exec(_compiled(source, filename), vars(module))
+    exec(code, vars(module))
     defined = [
         value
         for value in vars(module).values()
@@ -39,6 +53,9 @@ def load_policy(source: str, filename: str) -> type[Policy]:
     if not defined:
         raise TypeError("it defines no subclass of filmroom.games.crewrift.policy.Policy")
     return defined[-1]
+
+
+_run_once = lru_cache(maxsize=64)(_run)
 
 
 def _load_in_time(source: str, filename: str) -> type[Policy] | None:
@@ -60,7 +77,7 @@ def _load_in_time(source: str, filename: str) -> type[Policy] | None:
 
 
 def declared_knobs(source: str, filename: str) -> dict[str, KnobSpec]:
-    """The knobs of the policy in this source, inherited ones included."""
+    """Returns the knobs of the policy in this source, inherited ones included."""
     try:
         with redirect_stdout(sys.stderr):  # a command's stdout holds only its result
             policy = _load_in_time(source, filename)

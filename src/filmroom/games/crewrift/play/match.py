@@ -10,17 +10,17 @@ from filmroom.games.crewrift.kernel import routes
 from filmroom.games.crewrift.kernel.state import PHASE_NAMES, ROLE_NAMES
 from filmroom.games.crewrift.play.policy_seat import PolicySeat
 from filmroom.games.crewrift.play.seats import Seat, play_out
-from filmroom.games.crewrift.policy.ship import world_of
+from filmroom.games.crewrift.policy.ship import navigation_of
 from filmroom.games.crewrift.simulation import Simulation
 from filmroom.plugin.engine import PlayedEpisode, PlayerConnection, PolicyCaller
 from filmroom.wire.jobs import EpisodeJob
 
 
 def warm_up(config: Mapping[str, Any]) -> Simulation:
-    """Compiles or loads the kernel and charts the map, which a policy's clock must not pay for."""
+    """Loads the kernel and prepares the map, so that neither counts toward a time limit."""
     game = Simulation.start(config, 0)
-    world = world_of(game.setup.map)
-    routes.route_to(world.charts, world.distances, 0)
+    navigation = navigation_of(game.setup.map)
+    routes.route_to(navigation.graphs, navigation.distances, 0)
     game.press(0, 0)
     game.say(0, "")
     game.step()

@@ -1,11 +1,12 @@
-"""A seat for a built-in policy: asks it, and passes on what it wants to the pilot."""
+"""The seat of a built-in policy: it calls the policy, and gives its intents to the autopilot."""
 
 import random
+import struct
 from collections.abc import Callable
 from typing import Any
 
 from filmroom._util.files import digest_of
-from filmroom.games.crewrift.kernel import pilot, state
+from filmroom.games.crewrift.kernel import autopilot, state
 from filmroom.games.crewrift.kernel.state import PHASE_NAMES, ROLE_NAMES
 from filmroom.games.crewrift.play import orders
 from filmroom.games.crewrift.play.loading import load_policy
@@ -18,15 +19,17 @@ from filmroom.games.crewrift.simulation import Simulation, as_integers
 from filmroom.plugin.engine import PolicyCaller
 from filmroom.wire.jobs import SeatJob
 
-_INTENT, _NEXT_ASK, _THINK_EVERY, _PARTNERS, _PILOTED = map(
-    (pilot.ORDER.names or ()).index, ("intent", "next_ask", "think_every", "partners", "piloted")
+_INTENT, _TARGET, _NEXT_ASK, _THINK_EVERY, _PARTNERS, _ON_AUTOPILOT = map(
+    (autopilot.ORDER.names or ()).index,
+    ("intent", "target", "next_ask", "think_every", "partners", "on_autopilot"),
 )
+_write_order = struct.Struct("6q").pack_into
 _NOWHERE = (None, None, None)
 _OUTCOMES = {state.CREW: "crew_wins", state.IMPOSTER: "imps_win"}
 
 
 class PolicySeat:
-    """A `Seat`. All that reaches the policy is called through the caller."""
+    """A `Seat`. All of the policy's code runs through `caller`, which catches its faults."""
 
     every_tick = False
 
@@ -41,8 +44,8 @@ class PolicySeat:
 
     def sit_down(self, game: Simulation) -> None:
         self._game, self._map, self._colours = game, game.setup.map, game.colours
-        self._order = as_integers(game.orders)[self.slot]
-        self._order[_PILOTED] = 1
+        self._order = as_integers(game.orders)[self.slot].data
+        self._order[_ON_AUTOPILOT] = 1
         self._call(self._load, game.setup.config.seed)
         if game.game["play_start_tick"] >= 0:
             self._begin_play()
@@ -61,19 +64,26 @@ class PolicySeat:
         self.journal.episode |= facts.get("game_over", {})
 
     def act(self) -> None:
-        view = self._game.view(self.slot)
-        if not isinstance(view, Meeting):
-            self._call(self._play, view)
+        slot, caller = self.slot, self._caller
+        view = self._game.view(slot)
+        if type(view) is not Meeting:
+            # This is `_call`, written out because it runs over a thousand times a game.
+            caller.call(slot, self._play, view)
+            if slot in caller.faults:
+                self._stop_playing()
         elif (text := self._call(self._meet, view)) is not None:
             self._game.say(self.slot, text)
 
     def _call(self, action: Callable[..., Any], *arguments: Any) -> Any:
         answer = self._caller.call(self.slot, action, *arguments)
         if self.slot in self._caller.faults:
-            # A replay cannot record a disconnect, so the seat stays and presses nothing.
-            self._order[_PILOTED] = 0
-            self._game.press(self.slot, 0)
+            self._stop_playing()
         return answer
+
+    def _stop_playing(self) -> None:
+        # A replay cannot record a disconnect, so the seat stays and presses nothing.
+        self._order[_ON_AUTOPILOT] = 0
+        self._game.press(self.slot, 0)
 
     def _begin_play(self) -> None:
         self._started = True
@@ -82,17 +92,17 @@ class PolicySeat:
 
     def _load(self, seed: int) -> None:
         """Makes the policy, with this episode's knob values."""
-        policy_class = load_policy(self._job.build.source, f"<{self._job.policy}>")
         build, salt = self._job.build, self._job.salt
-        self._policy: Policy = policy_class()
+        self._policy: Policy = load_policy(build.source, f"<{self._job.policy}>")()
         Knob.supply(self._policy, build.knobs_for(salt), self.journal)
-        # Hashed, because the seed itself would give the deal away.
+        # Hashed, because the seed itself would reveal the roles.
         self._policy.rng = random.Random(digest_of([seed, self.slot, 0 if build.explore else salt]))
 
     def _start(self) -> None:
         """Tells the policy who it is."""
         game, config = self._game, self._game.setup.config
-        roles = {slot: ROLE_NAMES[game.player(slot)["role"]] for slot in sorted(game.indices)}
+        by_index = game.game["players"]["role"].tolist()
+        roles = {slot: ROLE_NAMES[by_index[index]] for slot, index in sorted(game.indices.items())}
         role, imposters = roles[self.slot], [slot for slot in roles if roles[slot] == "imposter"]
         self._ship, self._is_imposter = Ship(self._map), role == "imposter"
         self._rules = rules = Rules(
@@ -134,15 +144,17 @@ class PolicySeat:
 
     def _play(self, view: View) -> None:
         """Asks what to do in play."""
-        tick, idle = view.tick, view.idle
-        self._bodies.update(view.bodies)
-        self.journal.begin(tick)
-        intent = self._policy.play(view)
+        tick, idle, journal, policy = view.tick, view.idle, self.journal, self._policy
+        if view.bodies:
+            self._bodies.update(view.bodies)
+        journal.begin(tick)
+        intent = policy.play(view)
         if intent is not None and (idle or intent != self._intent):
             facts = (self._ship, self._rules, self._is_imposter, self._bodies)
-            self._order[:6] = orders.play_order(intent, view, *facts)
+            _write_order(self._order, 0, *orders.play_order(intent, view, *facts))
             self._adopt(tick, intent)
-        self._record(view)
+        if journal.traced or policy.mode is not self._mode:
+            self._record(view)
 
     def _meet(self, meeting: Meeting) -> str | None:
         """Asks what to do in a meeting. Returns what the policy says, if anything."""
@@ -174,11 +186,12 @@ class PolicySeat:
         self._policy.after_meeting(meeting, ejected)
 
     def _vote(self, slot: int | None, meeting: Meeting) -> None:
-        if self._order[_INTENT] == pilot.VOTE:
+        if self._order[_INTENT] == autopilot.VOTE:
             return
         if slot is not None and slot not in meeting.living:
             raise ValueError(f"cannot vote for {slot!r}: the living are {meeting.living}")
-        self._order[:2] = pilot.VOTE, state.SKIP if slot is None else slot
+        self._order[_INTENT] = autopilot.VOTE
+        self._order[_TARGET] = state.SKIP if slot is None else int(slot)
         target = "skip" if slot is None else self._colours[slot]
         self.journal.event("domain.meeting_vote_selected", {"target": target})
 
@@ -190,7 +203,7 @@ class PolicySeat:
     def _record(self, view: View | None) -> None:
         if (mode := str(self._policy.mode)) != self._mode:
             self.journal.event("mode_entered", {"mode": mode, "old_mode": self._mode})
-            self._mode = mode
+        self._mode = mode
         if not self.journal.traced:
             return
         place: tuple[int | None, ...] = _NOWHERE

@@ -1,4 +1,4 @@
-"""A seat for a player on the wire: it is sent frames, and answers with buttons and chat."""
+"""The seat of a player that is its own process: it gets frames, and sends buttons and chat."""
 
 from filmroom.games.crewrift.kernel.state import GAME_OVER
 from filmroom.games.crewrift.simulation import Simulation
@@ -21,7 +21,7 @@ class ProcessSeat:
 
     def sit_down(self, game: Simulation) -> None:
         self._game, self._frames = game, FrameStream(game, self.slot)
-        game.orders[self.slot]["piloted"] = 0
+        game.orders[self.slot]["on_autopilot"] = 0
 
     def see(self) -> None:
         if self._game.phase_changed and self._game.phase == GAME_OVER:

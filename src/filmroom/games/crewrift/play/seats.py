@@ -1,7 +1,8 @@
-"""What may take a seat in a `Simulation`, and the one loop that plays any mix of them."""
+"""The `Seat` protocol, and the loop that plays a `Simulation` with any mix of seats."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Protocol
 
 from filmroom.games.crewrift.replays.verification import Verification
@@ -9,11 +10,11 @@ from filmroom.games.crewrift.simulation import Simulation
 
 
 class Seat(Protocol):
-    """Anything that answers a tick.
+    """A player in a `Simulation`: a built-in policy, a process, or a recording.
 
     Attributes:
         every_tick: Whether it sees and acts on every tick. If not, it sees each new phase, and
-            acts when the pilot asks.
+            acts when the autopilot asks.
     """
 
     slot: int
@@ -24,21 +25,26 @@ class Seat(Protocol):
         ...
 
     def see(self) -> None:
-        """Takes in the latest tick. Every seat has seen it before any acts."""
+        """Observes the latest tick. Every seat has seen it before any acts."""
         ...
 
     def act(self) -> None:
-        """Gives the game its buttons, its chat or its orders to the pilot."""
+        """Gives the game its buttons, its chat or its orders to the autopilot."""
         ...
 
 
 def play_out(
     game: Simulation, seats: Sequence[Seat], on_phase: Callable[[], None] = lambda: None
 ) -> None:
-    """Plays a game to its end. Seats act in the order given. `on_phase` hears each new phase."""
+    """Plays a game to its end, calling `on_phase` at each new phase. Seats act in this order."""
     for seat in seats:
         seat.sit_down(game)
     watching = [seat for seat in seats if seat.every_tick]
+
+    @cache
+    def acting(asked: int) -> list[Seat]:
+        return [seat for seat in seats if seat.every_tick or asked >> seat.slot & 1]
+
     while not game.is_over:
         if watching:
             game.step()
@@ -48,9 +54,8 @@ def play_out(
             on_phase()
         for seat in seats if game.phase_changed else watching:
             seat.see()
-        for seat in seats:
-            if seat.every_tick or game.asked >> seat.slot & 1:
-                seat.act()
+        for seat in acting(game.asked):
+            seat.act()
 
 
 class RecordedSeat:
@@ -74,11 +79,11 @@ class RecordedSeat:
 
     def sit_down(self, game: Simulation) -> None:
         self._game = game
-        game.orders[self.slot]["piloted"] = 0
+        game.orders[self.slot]["on_autopilot"] = 0
         self.act()
 
     def see(self) -> None:
-        """A recording sees nothing."""
+        """Does nothing, as a recording does not react."""
 
     def act(self) -> None:
         for keys in self._keys.get(self._game.tick, ()):

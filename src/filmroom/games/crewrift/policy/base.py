@@ -99,16 +99,16 @@ class Policy:
         """Called once, as play begins."""
 
     def play(self, view: View) -> PlayIntent | None:
-        """Chooses what to do. None carries on with the present intent.
+        """Returns what to do, or None to carry on with the present intent.
 
-        Besides the regular interval, it is called when the intent is spent, a player or a new body
+        Besides the regular interval, it is called when the intent has ended, a player or a new body
         comes into view, someone uses a vent or seems to finish a task in view, the kill becomes
         ready, and you die.
         """
         return None
 
     def meet(self, meeting: Meeting) -> MeetingIntent | None:
-        """Chooses what to say or how to vote. It is also called on each new line and vote."""
+        """Returns what to say or how to vote. It is also called on each new line and vote."""
         return Vote(None)
 
     def after_meeting(self, meeting: Meeting, ejected: int | None) -> None:

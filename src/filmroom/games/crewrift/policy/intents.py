@@ -1,4 +1,4 @@
-"""What a policy can ask to do. An intent stands until it is spent or replaced."""
+"""What a policy can ask to do. An intent lasts until it is finished or replaced."""
 
 from dataclasses import dataclass
 
@@ -29,7 +29,7 @@ class Work:
 
 @dataclass(frozen=True, slots=True)
 class Follow:
-    """Keep within `distance` pixels of a player. Spent on reaching where it was last seen."""
+    """Keep within `distance` pixels of a player. It ends where that player was last seen."""
 
     slot: int
     distance: int = 30
@@ -37,9 +37,9 @@ class Follow:
 
 @dataclass(frozen=True, slots=True)
 class Kill:
-    """Close in on a player, and strike once the cooldown allows.
+    """Close in on a player, and kill once the cooldown allows.
 
-    The strike waits while more than `witnesses` others, known partners aside, are in view. As in
+    The kill waits while more than `witnesses` others, known partners aside, are in view. As in
     the game, it hits the nearest crewmate in range.
     """
 

@@ -5,18 +5,18 @@ from functools import cache
 import numpy as np
 
 from filmroom.games.crewrift.kernel import routes
-from filmroom.games.crewrift.kernel.pilot import World
-from filmroom.games.crewrift.kernel.routes import CELL
-from filmroom.games.crewrift.kernel.state import HEIGHT, WIDTH, Array
+from filmroom.games.crewrift.kernel.routes import CELL, Navigation
+from filmroom.games.crewrift.kernel.state import HEIGHT, WIDTH, Array, pixel_counts
 from filmroom.games.crewrift.maps.model import GameMap
 
 Point = tuple[int, int]
+Points = tuple[Point, ...]
 _NEIGHBOURS = ((0, 1), (1, 0), (0, -1), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1))
 _ENOUGH_CLEARANCE = 4
 
 
 class Ship:
-    """The public facts of a map. Points are `(x, y)` pixels; ids are places in these tuples.
+    """The public facts of a map. Points are `(x, y)` pixels; ids index these tuples.
 
     Attributes:
         rooms: A walkable point in the middle of each room, by name.
@@ -27,45 +27,55 @@ class Ship:
     """
 
     def __init__(self, game_map: GameMap) -> None:
-        self._map, self._world = game_map, world_of(game_map)
-        chart = self._world.charts[0]
-        self._nearest, self._routed = memoryview(chart["nearest"]), chart["nodes"]["routed"]
-        self._distances = memoryview(self._world.distances)  # type: ignore[arg-type]
-        self.rooms, self.tasks, self.button = _landmarks(game_map)
+        self._map, self._navigation = game_map, navigation_of(game_map)
+        self._nearest, self._routed, self._distances = _lookups(game_map)
+        self.rooms, self.tasks, self.vents, self.button = _landmarks(game_map)
         self.rooms = dict(self.rooms)
-        self.vents = tuple(vent.centre for vent in game_map.vents)
         self.vent_exits = game_map.vent_exits
 
     def distance(self, start: Point, goal: Point) -> int:
-        """About how many pixels it is on foot. At full speed a player covers 2.75 a tick."""
-        node = self._nearest[goal[1], goal[0]]
+        """Returns about how many pixels the walk is. At full speed a player covers 2.75 a tick."""
+        node = self._nearest[goal[1]][goal[0]]
         if not self._routed[node]:
-            routes.route_to(self._world.charts, self._world.distances, node)
-        return self._distances[node, self._nearest[start[1], start[0]]]
+            routes.route_to(self._navigation.graphs, self._navigation.distances, node)
+        return self._distances[node][self._nearest[start[1]][start[0]]]
 
     def room_at(self, point: Point) -> str | None:
-        """The room that contains a point, or None in a corridor."""
+        """Returns the name of the room that contains a point, or None in a corridor."""
         return self._map.room_at(*point)
 
     def on_floor(self, point: tuple[float, float]) -> Point:
-        """That point if one can walk there, or else the nearest to which one can."""
+        """Returns the point if it is walkable, or else the nearest one that is."""
         x, y = min(max(int(point[0]), 0), WIDTH - 1), min(max(int(point[1]), 0), HEIGHT - 1)
         if _main_floor(self._map)[y, x]:
             return x, y
-        node = self._world.charts[0]["nodes"][self._nearest[y, x]]
+        node = self._navigation.graphs[0]["nodes"][self._nearest[y][x]]
         return int(node["x"]), int(node["y"])
 
 
 @cache
-def _landmarks(game_map: GameMap) -> tuple[dict[str, Point], tuple[Point, ...], Point]:
+def _landmarks(game_map: GameMap) -> tuple[dict[str, Point], Points, Points, Point]:
     rooms = {room.name: game_map.snap(*room.centre) for room in game_map.rooms}
     tasks = tuple(game_map.snap(*task.centre) for task in game_map.tasks)
-    return rooms, tasks, game_map.snap(*game_map.home)
+    return (
+        rooms,
+        tasks,
+        tuple(vent.centre for vent in game_map.vents),
+        game_map.snap(*game_map.home),
+    )
+
+
+@cache
+def _lookups(game_map: GameMap) -> tuple[list[memoryview], memoryview, list[memoryview]]:
+    """The arrays that `Ship.distance` reads, row by row, as Python reads them most quickly."""
+    _, [graph], distances = navigation_of(game_map)
+    nearest = [row.data for row in graph["nearest"]]
+    return nearest, graph["routed"].data, [row.data for row in distances]
 
 
 @cache
 def _main_floor(game_map: GameMap) -> Array:
-    """The floor that can be reached from the table. A drawn mask can have stray specks."""
+    """The floor that can be reached from the meeting table. A drawn mask can have stray specks."""
     from scipy.ndimage import label
 
     islands, (x, y) = label(game_map.walk)[0], game_map.snap(*game_map.home)
@@ -73,8 +83,8 @@ def _main_floor(game_map: GameMap) -> Array:
 
 
 @cache
-def world_of(game_map: GameMap) -> World:
-    """The map with a node in each cell of the grid that has floor, linked to its neighbours."""
+def navigation_of(game_map: GameMap) -> Navigation:
+    """Returns a map's graph for path-finding, which has a node in each grid cell with floor."""
     from scipy.ndimage import distance_transform_edt
 
     xs, ys = _best_spots(distance_transform_edt(_main_floor(game_map)))
@@ -82,16 +92,17 @@ def world_of(game_map: GameMap) -> World:
     rows, columns = ys // CELL + 1, xs // CELL + 1
     ids[rows, columns] = np.arange(len(xs))
 
-    charts = np.zeros(1, routes.CHART)
-    charts["node_count"], nodes = len(xs), charts[0]["nodes"][: len(xs)]
+    graphs = np.zeros(1, routes.GRAPH)
+    graphs["node_count"], nodes = len(xs), graphs[0]["nodes"][: len(xs)]
     nodes["x"], nodes["y"] = xs, ys
     nodes["links"] = np.stack([ids[rows + dy, columns + dx] for dy, dx in _NEIGHBOURS], axis=1)
     no_node = np.ones((HEIGHT, WIDTH), bool)
     no_node[ys, xs] = False
     near_y, near_x = distance_transform_edt(no_node, return_distances=False, return_indices=True)
-    charts[0]["nearest"] = ids[near_y // CELL + 1, near_x // CELL + 1]
-    routes.cut_blocked_links(charts, game_map.board)
-    return World(game_map.board, charts, np.empty((len(xs), len(xs)), np.uint16))
+    graphs[0]["nearest"] = ids[near_y // CELL + 1, near_x // CELL + 1]
+    graphs[0]["walkable"] = pixel_counts(game_map.walk)
+    routes.cut_blocked_links(graphs, game_map.board)
+    return Navigation(game_map.board, graphs, np.empty((len(xs), len(xs)), np.uint16))
 
 
 def _best_spots(clearance: Array) -> tuple[Array, Array]:

@@ -42,7 +42,7 @@ class Tracer:
 
 
 class Journal:
-    """The rows behind a tracer. Its times are the game's, so equal games give equal bytes."""
+    """Stores what a `Tracer` logs. It uses game time, so the same game gives the same bytes."""
 
     def __init__(self, traced: bool) -> None:
         self.traced = traced

@@ -1,14 +1,19 @@
 """What a policy is shown: only what a real player could see, or work out from it."""
 
+import struct
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from filmroom.games.crewrift.kernel import senses
 from filmroom.games.crewrift.policy.ship import Point
 
-_HEAD = senses.SENSES.fields["others"][1] // 8  # type: ignore[index]
-_OTHER = senses.OTHER.itemsize // 8
+# Views are made from the bytes of a `SENSES` record, which is the quickest way to copy one.
+_OTHERS_AT: int = senses.SENSES.fields["others"][1]  # type: ignore[index]
+_OTHER_BYTES = senses.OTHER.itemsize
+_read_own = struct.Struct(f"{_OTHERS_AT // 8}q").unpack_from
+_read_other = struct.Struct(f"{_OTHER_BYTES // 8}q").unpack_from
 
 
 class Rules(NamedTuple):
@@ -46,8 +51,10 @@ class Body(NamedTuple):
     position: Point
 
 
-def _slots(bits: int) -> list[int]:
-    return [slot for slot in range(bits.bit_length()) if bits >> slot & 1]
+@cache
+def slots_in(bits: int) -> tuple[int, ...]:
+    """The slots whose bits are set, in rising order."""
+    return tuple(slot for slot in range(bits.bit_length()) if bits >> slot & 1)
 
 
 class View:
@@ -65,13 +72,13 @@ class View:
         players: The living players in view, you aside.
         bodies: The bodies in view.
         vent_users: Players who have just vanished or appeared at a vent in plain view.
-        idle: Whether you have no intent: the last one is spent, or play has just (re)started.
+        idle: Whether you have no intent: the last one has ended, or play has just (re)started.
         task_finished_nearby: Whether the crew's count fell on this tick, not through you,
             while someone in view had stood still for most of the time that a task takes.
     """
 
     __slots__ = (
-        "_numbers",
+        "_sensed",
         "alive",
         "bodies",
         "button_calls",
@@ -88,33 +95,32 @@ class View:
     )
 
     def __init__(
-        self, tick: int, numbers: list[int], tasks: tuple[int, ...], button_calls: int, idle: bool
+        self, tick: int, sensed: bytes, tasks: tuple[int, ...], button_calls: int, idle: bool
     ) -> None:
-        (reasons, x, y, alive, kill, vent, uses, _, left, players, bodies, vents, _) = numbers[
-            :_HEAD
-        ]
-        self._numbers = numbers
-        self.tick, self.position, self.alive, self.idle = tick, (x, y), bool(alive), idle
+        reasons, x, y, alive, kill, vent, uses, _, left, seen, bodies, vents, _ = _read_own(sensed)
+        self._sensed = sensed
+        self.tick, self.position, self.alive = tick, (x, y), alive != 0
         self.tasks, self.team_tasks_left, self.button_calls = tasks, left, button_calls - uses
-        self.kill_cooldown, self.vent_cooldown = kill, vent
-        self.task_finished_nearby = bool(reasons & senses.TASK_SEEN)
-        self.players = [self._sighting(slot) for slot in _slots(players)] if players else []
-        self.bodies = [self._body(slot) for slot in _slots(bodies)] if bodies else []
-        self.vent_users = _slots(vents) if vents else []
+        self.kill_cooldown, self.vent_cooldown, self.idle = kill, vent, idle
+        self.task_finished_nearby: bool = reasons & senses.TASK_SEEN != 0
+        self.players = [*map(self._sighting, slots_in(seen))] if seen else []
+        self.bodies = [*map(self._body, slots_in(bodies))] if bodies else []
+        self.vent_users = [*slots_in(vents)] if vents else []
 
     def last_seen(self, slot: int) -> Sighting | None:
-        """The latest sighting of another player alive, or None if there was none."""
+        """Returns the latest sighting of another player alive, or None if there was none."""
         sighting = self._sighting(slot)
         return sighting if sighting.ticks_in_view else None
 
     def _sighting(self, slot: int) -> Sighting:
-        at = _HEAD + slot * _OTHER
-        x, y, tick, still, in_view = self._numbers[at : at + 5]
-        return Sighting(slot, (x, y), tick, still, in_view)
+        x, y, tick, still, in_view, _, _ = _read_other(
+            self._sensed, _OTHERS_AT + slot * _OTHER_BYTES
+        )
+        return tuple.__new__(Sighting, (slot, (x, y), tick, still, in_view))  # twice as quick
 
     def _body(self, slot: int) -> Body:
-        at = _HEAD + slot * _OTHER + 5
-        return Body(slot, (self._numbers[at], self._numbers[at + 1]))
+        *_, x, y = _read_other(self._sensed, _OTHERS_AT + slot * _OTHER_BYTES)
+        return Body(slot, (x, y))
 
 
 class Line(NamedTuple):

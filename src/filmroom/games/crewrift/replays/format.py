@@ -12,9 +12,9 @@ from filmroom._util.files import parse_json
 from filmroom.errors import InputError
 from filmroom.games.crewrift.config import GameConfig
 from filmroom.games.crewrift.kernel import records
+from filmroom.games.crewrift.kernel.actions import ACTION, INPUT
 from filmroom.games.crewrift.kernel.playback import HASH
 from filmroom.games.crewrift.kernel.state import TICKS_PER_SECOND, Array
-from filmroom.games.crewrift.kernel.tape import CUE, INPUT
 from filmroom.games.crewrift.replays.container import MAGIC, inflate
 
 MAX_TICKS = 500_000
@@ -63,7 +63,7 @@ class Replay:
     """The first game in a replay file. A record's `tick` is the counter when it is applied.
 
     Attributes:
-        inputs: Key changes, as `CUE` records.
+        inputs: Key changes, as `ACTION` records.
         hashes: `HASH` records.
         cut: Whether the file ended inside a record, or inside its compressed stream.
         drawings: Empty unless they were asked for. They can be most of a file.
@@ -159,7 +159,7 @@ def decode(data: bytes, *, with_drawings: bool = False) -> Replay:
         raise InputError(f"The replay is longer than the limit of {MAX_TICKS:,} ticks.")
 
     found, ticks = timed(records.INPUT_RECORD)
-    inputs = np.zeros(len(found), CUE)
+    inputs = np.zeros(len(found), ACTION)
     inputs["tick"], inputs["kind"] = ticks, INPUT
     inputs["index"], inputs["value"] = raw[found + 5], raw[found + 6]
     drawn = each(records.SPRITES_RECORD)

@@ -1,12 +1,9 @@
 """Crewrift's `ReplayReader`. Numba loads slowly, so each method imports what it needs."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from filmroom.plugin.replay_reader import ReplayReport
-
-if TYPE_CHECKING:
-    pass
 
 
 class CrewriftReplayReader:

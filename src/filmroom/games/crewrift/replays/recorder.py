@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from filmroom.games.crewrift.config import GameConfig
+from filmroom.games.crewrift.kernel.actions import ACTION
 from filmroom.games.crewrift.kernel.playback import HASH
 from filmroom.games.crewrift.kernel.state import KernelRecord
-from filmroom.games.crewrift.kernel.tape import CUE
 from filmroom.games.crewrift.replays.format import Chat, Drawing, Join, Leave, Replay
 
 
@@ -27,7 +27,7 @@ class Recorder:
         return type(self)(*(list(getattr(self, each.name)) for each in fields(self)))
 
     def empty_log(self, log: KernelRecord) -> None:
-        """Takes what the kernel has logged."""
+        """Moves the inputs and hashes out of the kernel's log, which is then empty."""
         self.inputs.append(log["inputs"][: log["input_count"]].tobytes())
         self.hashes.append(log["hashes"][: log["hash_count"]].tobytes())
         log["input_count"] = log["hash_count"] = 0
@@ -36,7 +36,7 @@ class Recorder:
         values = np.frombuffer(b"".join(self.hashes), np.uint64)
         hashes = np.empty(len(values), HASH)
         hashes["tick"], hashes["hash"] = np.arange(1, len(values) + 1), values
-        inputs = np.frombuffer(bytearray().join(self.inputs), CUE)
+        inputs = np.frombuffer(bytearray().join(self.inputs), ACTION)
         return Replay(
             config, self.joins, self.leaves, self.chats, inputs, hashes, drawings=self.drawings
         )

@@ -1,8 +1,11 @@
-"""Who sat where, and which phase it was, at any tick of a filmed game."""
+"""Who sat where, and which phase it was, at any tick of a re-simulated game."""
 
 from bisect import bisect_right
 from collections import defaultdict
+from functools import cache
 from typing import NamedTuple
+
+import numpy as np
 
 from filmroom.games.crewrift.kernel.state import CREW, LOBBY, Array, EventKind
 from filmroom.games.crewrift.setup import Setup
@@ -36,19 +39,18 @@ class Timeline:
     """A game's events, with look-ups of how things stood after a tick."""
 
     def __init__(self, events: Array, setup: Setup) -> None:
-        self.events = [KernelEvent._make(event) for event in events.tolist()]
-        self.phases = [(0, LOBBY)]
+        self._records = events
+        self.phases = [(0, LOBBY), *((e.tick, e.value) for e in self.of_kind(EventKind.PHASE))]
         self._seats: defaultdict[int, list[tuple[int, Occupant | None]]]
         self._seats = defaultdict(lambda: [(0, None)])
-        for arrival, event in enumerate(self.events):
-            if event.kind == EventKind.PHASE:
-                self.phases.append((event.tick, event.value))
-            elif event.kind == EventKind.JOIN:
+        changes = self.of_kind(EventKind.JOIN, EventKind.LEAVE, EventKind.ROLE_DEALT)
+        for arrival, event in enumerate(changes):
+            if event.kind == EventKind.JOIN:
                 newcomer = Occupant(setup.names[event.value], CREW, arrival)
                 self._seats[event.slot].append((event.tick, newcomer))
             elif event.kind == EventKind.LEAVE:
                 self._seats[event.slot].append((event.tick, None))
-            elif event.kind == EventKind.ROLE_DEALT and (seated := self._seats[event.slot][-1][1]):
+            elif seated := self._seats[event.slot][-1][1]:
                 self._seats[event.slot].append((event.tick, seated._replace(role=event.value)))
 
     def phase(self, tick: int) -> int:
@@ -59,4 +61,20 @@ class Timeline:
         return changes[bisect_right(changes, tick, key=lambda at: at[0]) - 1][1]
 
     def of_kind(self, *kinds: EventKind) -> list[KernelEvent]:
-        return [event for event in self.events if event.kind in kinds]
+        """Returns the events of these kinds, in order."""
+        return [*map(KernelEvent._make, records_of_kind(self._records, *kinds).tolist())]
+
+
+def is_of_kind(events: Array, *kinds: EventKind) -> Array:
+    """Returns, for each `EVENT` record, whether it is of one of these kinds."""
+    return _lookup(kinds).take(events["kind"])
+
+
+def records_of_kind(events: Array, *kinds: EventKind) -> Array:
+    """Returns the `EVENT` records of these kinds."""
+    return events.compress(is_of_kind(events, *kinds))  # far quicker than indexing by a mask
+
+
+@cache
+def _lookup(kinds: tuple[EventKind, ...]) -> Array:
+    return np.array([kind in kinds for kind in EventKind])

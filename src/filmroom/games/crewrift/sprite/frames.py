@@ -41,7 +41,7 @@ def _build(
     index: int,
     drawn: Array,
 ) -> tuple[int, int]:
-    """Writes a frame. Gives the place for the echo of a debug drawing, and the frame's size."""
+    """Writes a frame. Returns where a debug drawing is to be inserted, and the frame's size."""
     stream, game = streams[0], games[0]
     stream.size = stream.text_count = 0
     if game.phase == PLAYING:

@@ -1,4 +1,4 @@
-"""Messages as Python reads and writes them: a player's answers, and the few that are rare."""
+"""The messages that are not handled in compiled code: players' answers, and debug drawings."""
 
 import struct
 from typing import NamedTuple

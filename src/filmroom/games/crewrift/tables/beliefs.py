@@ -1,4 +1,4 @@
-"""The tables of what policies logged, on the server's tick."""
+"""The tables of what policies logged, with their ticks converted to the server's."""
 
 import json
 from collections import defaultdict
@@ -26,7 +26,7 @@ def belief_tables(
     speed: int,
     warnings: list[str],
 ) -> dict[str, pa.Table]:
-    """Reads each seat's artifact, or failing that its log. A damaged artifact adds a warning."""
+    """Returns the trace tables, from each seat's artifact or else its log. Damage is warned of."""
     rows: defaultdict[str, list[dict[str, object]]] = defaultdict(list)
     parts: defaultdict[str, list[pa.Table]] = defaultdict(list)
     for slot in sorted({*evidence.artifacts, *evidence.logs}):
@@ -40,7 +40,7 @@ def belief_tables(
             clock = Clock(trace, true_phases, speed)
             basis = clock.basis
             for name, table in _on_server_clock(trace, clock).items():
-                parts[name].append(_fitted(table, name, slot))
+                parts[name].append(_in_warehouse_types(table, name, slot))
         summary = json.dumps(trace.summary) if trace.summary else None
         rows["traces"].append(
             {"slot": slot, "source": trace.source, "clock": basis, "summary": summary}
@@ -76,7 +76,7 @@ def _on_server_clock(trace: Trace, clock: Clock) -> dict[str, pa.Table]:
     }
 
 
-def _fitted(table: pa.Table, name: str, slot: int) -> pa.Table:
+def _in_warehouse_types(table: pa.Table, name: str, slot: int) -> pa.Table:
     """The table with its slot, in the warehouse's types. A number too large for them is null."""
     columns = {"slot": pa.repeat(pa.scalar(slot, pa.int32()), len(table))}
     for column in SCHEMAS[name]:

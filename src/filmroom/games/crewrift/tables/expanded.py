@@ -33,7 +33,7 @@ _TARGETS = ("victim_slot", "target_slot", "body_owner_slot")
 _SIGHTINGS = ("player_visible_interval", "body_visible_interval")
 
 
-class _PlayClock:
+class _PlayTicks:
     """Counts the ticks that began in play."""
 
     def __init__(self, phases: list[tuple[int, str]]) -> None:
@@ -57,7 +57,7 @@ def expanded_tables(
     raw = inflate(replay)[0] if is_replay(replay[:4096]) else replay
     stream = sorted(expanded_events(options, raw), key=lambda event: event.tick)
     phases = [(e.tick, str(e.details.get("phase"))) for e in stream if e.kind == "phase"]
-    clock = _PlayClock(phases)
+    clock = _PlayTicks(phases)
     states = [e for e in stream if e.kind == "player_state"]
     places = {(state.tick, state.slot): _place(state) for state in states}
     events = []

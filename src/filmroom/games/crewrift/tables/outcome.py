@@ -59,11 +59,11 @@ def _is_a(value: Any, kinds: tuple[type, ...]) -> bool:
 def judge(
     seats: list[SeatColumns], imposters_expected: int | None, began: bool | None
 ) -> dict[str, Any]:
-    """Finds dead games by their structure and their counters, and marks the seats to blame.
+    """Returns whether a game began, why it is invalid if it is, and who won.
 
     Args:
-        seats: The rows, which gain a `failure` and lose roles that were never dealt.
-        imposters_expected: How many the config deals, if it is known.
+        seats: The rows, which gain a `failure` if at fault, and lose any unassigned role.
+        imposters_expected: How many the config asks for, if it is known.
         began: Whether play began, if a replay says. Otherwise the rows decide.
     """
     roles = [seat["role"] for seat in seats]
@@ -118,11 +118,11 @@ def _absent(seat: SeatColumns, roles: list[str | None]) -> bool:
 
 
 def scoring_regime(seats: list[SeatColumns]) -> str | None:
-    """How the game paid, where the scores tell: `points` (3 or 1 a win), `wins` or `reward`."""
-    paid = {(seat["role"], seat["score"]) for seat in seats if seat.get("win")}
-    if any(score is not None and score > 3 for _, score in paid):
+    """Returns the scoring, if the scores show it: `points` (3 or 1 a win), `wins` or `reward`."""
+    winners = {(seat["role"], seat["score"]) for seat in seats if seat.get("win")}
+    if any(score is not None and score > 3 for _, score in winners):
         return "reward"
-    if ("imposter", 1) in paid:
+    if ("imposter", 1) in winners:
         return "wins"
-    # A crew win pays 1 under both of the other regimes.
-    return "points" if ("imposter", 3) in paid else None
+    # A crew win scores 1 under both of the other regimes.
+    return "points" if ("imposter", 3) in winners else None

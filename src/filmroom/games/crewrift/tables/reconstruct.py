@@ -1,4 +1,4 @@
-"""Putting a replay, a results file and artifacts together into one account of an episode."""
+"""Combining a replay, a results file and artifacts into one `Reconstruction` of an episode."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -14,8 +14,8 @@ from filmroom.games.crewrift.kernel.state import (
     EventKind,
 )
 from filmroom.games.crewrift.replays.container import is_replay
-from filmroom.games.crewrift.replays.film import film
 from filmroom.games.crewrift.replays.format import decode
+from filmroom.games.crewrift.replays.history import History, history_of, verify_with_history
 from filmroom.games.crewrift.replays.timeline import Timeline
 from filmroom.games.crewrift.replays.verification import Verification, verify
 from filmroom.games.crewrift.results import results_of
@@ -30,16 +30,20 @@ from filmroom.plugin.protocol import EpisodeEvidence, Reconstruction
 
 
 def reconstruct(evidence: EpisodeEvidence, options: GameOptions) -> Reconstruction:
-    """A verified replay is the truth. Short of one, the game is taken at its word."""
+    """Returns an episode's rows. A verified replay takes precedence over the results file."""
     has_replay = evidence.replay and is_replay(evidence.replay[:4096])
     if evidence.results and not (has_replay or outcome.are_crewrift_results(evidence.results)):
         raise InputError(f"Its results are not Crewrift's: they name no roles. {OTHER_GAME}")
     account = Reconstruction({}, outcome.seats_of(evidence.results) if evidence.results else [])
-    config, phases, began = _given_config(evidence.config), [], None
-    if verified := _verified(evidence, account):
-        footage = film(verified)
-        timeline = Timeline(footage.events, verified.setup)
-        account.tables = truth_tables(verified, footage, timeline)
+    config: GameConfig | None
+    phases, began = [], None
+    verified, history = _verified(evidence, account)
+    if verified is None:
+        config = _given_config(evidence.config)
+    else:
+        history = history or history_of(verified)
+        timeline = Timeline(history.events, verified.setup)
+        account.tables = truth_tables(verified, history, timeline)
         _apply_replay(account, verified, timeline)
         config = verified.setup.config
         phases = [(tick, PHASE_NAMES[phase]) for tick, phase in timeline.phases]
@@ -87,24 +91,28 @@ def _given_config(keys: Mapping[str, Any] | None) -> GameConfig | None:
     return None
 
 
-def _verified(evidence: EpisodeEvidence, account: Reconstruction) -> Verification | None:
+def _verified(
+    evidence: EpisodeEvidence, account: Reconstruction
+) -> tuple[Verification | None, History | None]:
+    """Returns the verified replay if there is one, and its history if that came with it."""
     if evidence.replay is None:
-        return None
+        return None, None
     try:
-        return verify(decode(evidence.replay))
+        replay = decode(evidence.replay)
+        return verify_with_history(replay) or (verify(replay), None)
     except InputError as error:
         if not evidence.results:
             raise
         account.episode["replay_status"] = "unreadable"
         account.warnings.append(f"Only the results were imported. {error}")
-        return None
+        return None, None
 
 
 def _imposters_expected(
     config: GameConfig | None, seats: list[SeatColumns], verified: Verification | None
 ) -> int | None:
     if verified and verified.status == "verified":
-        return sum(seat["role"] == "imposter" for seat in seats)  # dealt by the rules themselves
+        return sum(seat["role"] == "imposter" for seat in seats)  # as the rules assigned
     return config.imposters_among(len(seats)) if config else None
 
 
@@ -119,17 +127,17 @@ def _apply_replay(account: Reconstruction, verified: Verification, timeline: Tim
         "rules": setup.era.name,
         "end_reason": _end_reason(verified, timeline) if whole else None,
     }
-    # The state before the last leaves, which can wipe the winner from the game's own file.
+    # The state before the last leaves, which can erase the winner from the game's own file.
     true_seats = outcome.seats_of(results_of(verified.final[0], setup))
-    filed = _in_slot_order(account.seats, true_seats)
+    reported = _in_slot_order(account.seats, true_seats)
     if whole:
         account.seats = true_seats
-        _keep_filed_scores(account, filed, verified)
+        _keep_reported_scores(account, reported, verified)
     else:
         account.warnings.append(f"The replay is partial: {verified.report().detail}.")
-        dealt = {e.slot: ROLE_NAMES[e.value] for e in timeline.of_kind(EventKind.ROLE_DEALT)}
-        known = [{"name": s["name"], "role": dealt.get(n)} for n, s in enumerate(true_seats)]
-        account.seats = filed or known
+        assigned = {e.slot: ROLE_NAMES[e.value] for e in timeline.of_kind(EventKind.ROLE_DEALT)}
+        known = [{"name": s["name"], "role": assigned.get(n)} for n, s in enumerate(true_seats)]
+        account.seats = reported or known
 
     fates = {}
     for event in timeline.of_kind(EventKind.KILL, EventKind.EJECTION, EventKind.LEAVE):
@@ -147,34 +155,35 @@ def _apply_replay(account: Reconstruction, verified: Verification, timeline: Tim
             seat["role"] = None  # the results show a configured role even for an empty seat
 
 
-def _in_slot_order(filed: list[SeatColumns], true_seats: list[SeatColumns]) -> list[SeatColumns]:
-    by_name = {seat["name"]: seat for seat in filed}
-    if len(by_name) == len(filed) and set(by_name) == {seat["name"] for seat in true_seats}:
+def _in_slot_order(reported: list[SeatColumns], true_seats: list[SeatColumns]) -> list[SeatColumns]:
+    by_name = {seat["name"]: seat for seat in reported}
+    if len(by_name) == len(reported) and set(by_name) == {seat["name"] for seat in true_seats}:
         return [by_name[seat["name"]] for seat in true_seats]
-    return filed
+    return reported
 
 
-def _keep_filed_scores(
-    account: Reconstruction, filed: list[SeatColumns], verified: Verification
+def _keep_reported_scores(
+    account: Reconstruction, reported: list[SeatColumns], verified: Verification
 ) -> None:
-    """Scoring has changed over time, so a file that agrees with the replay says what was paid."""
+    """Takes the scores from a results file that matches the replay, as scoring has changed."""
 
     def agrees(seats: list[SeatColumns]) -> bool:
         keys = ("role", "win", "tasks", "kills")
-        pairs = zip(filed, seats, strict=False)
+        pairs = zip(reported, seats, strict=False)
         same = all(one[key] in (None, other[key]) for one, other in pairs for key in keys)
-        return same and len(filed) == len(seats)
+        return same and len(reported) == len(seats)
 
-    if not filed:
+    if not reported or reported == account.seats:
         return
     as_written = outcome.seats_of(verified.results() or {})
     wiped = as_written != account.seats
     if wiped and agrees(as_written):
         return
     if agrees(account.seats):
-        for seat, paid in zip(account.seats, filed, strict=True):
-            seat["score"] = paid["score"]
+        for seat, given in zip(account.seats, reported, strict=True):
+            seat["score"] = given["score"]
     else:
+        account.episode["results_disputed"] = True
         account.warnings.append("results.json disagrees with the verified replay, which was used.")
 
 
@@ -187,11 +196,11 @@ def _end_reason(verified: Verification, timeline: Timeline) -> str:
     if game["winner"] == IMPOSTER:
         return "parity"
     end = timeline.phases[-1][0]
-    dealt = timeline.of_kind(EventKind.ROLE_DEALT)
-    present = {e.slot: e.value for e in dealt if timeline.occupant(e.slot, end)}
+    assigned = timeline.of_kind(EventKind.ROLE_DEALT)
+    present = {e.slot: e.value for e in assigned if timeline.occupant(e.slot, end)}
     imposters = {slot for slot, role in present.items() if role == IMPOSTER}
     if imposters and imposters <= {event.slot for event in timeline.of_kind(EventKind.EJECTION)}:
         return "ejections"
     done = sum(event.slot in present for event in timeline.of_kind(EventKind.TASK_COMPLETED))
-    owed = (len(present) - len(imposters)) * verified.setup.config.tasks_per_player
-    return "tasks" if done >= owed else "time_limit"
+    needed = (len(present) - len(imposters)) * verified.setup.config.tasks_per_player
+    return "tasks" if done >= needed else "time_limit"

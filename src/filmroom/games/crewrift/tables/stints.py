@@ -1,12 +1,13 @@
-"""Rounds of play, and stints: what one living seat's ticks in one round add up to."""
+"""The tables `rounds` and `stints`. A stint is one living seat's totals for one round of play."""
 
 import numpy as np
 import pyarrow as pa
 
 from filmroom.games.crewrift.kernel.state import HEIGHT, NOBODY, WIDTH, Array, EventKind
 from filmroom.games.crewrift.maps.model import GameMap
-from filmroom.games.crewrift.tables.hunting import Hunt
-from filmroom.games.crewrift.tables.stage import Stage, fitted
+from filmroom.games.crewrift.tables.columns import table_from
+from filmroom.games.crewrift.tables.hunting import KillReadiness
+from filmroom.games.crewrift.tables.trajectories import Trajectories, differs_from_previous, true_at
 
 _COMPANY_PIXELS = 64
 _SPAWN_PIXELS = 32
@@ -16,102 +17,106 @@ _CELL = 32
 _CELLS_ACROSS, _CELLS_DOWN = WIDTH // _CELL + 1, HEIGHT // _CELL + 1
 
 
-def rounds_table(stage: Stage) -> pa.Table:
+def rounds_table(paths: Trajectories) -> pa.Table:
     """One row per stretch of play. `tick_end` is the tick of the call, or of the game's end."""
-    return fitted(
+    return table_from(
         "rounds",
         {
-            "round": np.arange(len(stage.starts)) + 1,
-            "tick_start": stage.tick[stage.starts],
-            "tick_end": stage.tick[stage.ends],
-            "play_tick": stage.play_tick[stage.starts],
+            "round": np.arange(len(paths.starts)) + 1,
+            "tick_start": paths.tick[paths.starts],
+            "tick_end": paths.tick[paths.ends],
+            "play_tick": paths.play_tick[paths.starts],
         },
     )
 
 
-def stints_table(stage: Stage, hunt: Hunt, game_map: GameMap) -> pa.Table:
+def stints_table(paths: Trajectories, readiness: KillReadiness, game_map: GameMap) -> pa.Table:
     """One row per seat and round that it began alive."""
-    closing = -np.diff(stage.nearest_crew, prepend=np.float32("nan")) > _PURSUIT_SPEED
+    closing = np.zeros_like(paths.alive)
+    closing[:, 1:] = paths.nearest_crew[:, :-1] - paths.nearest_crew[:, 1:] > _PURSUIT_SPEED
     masks = {
-        "ticks": stage.alive,
-        "spawn_ticks": _at_spawn(stage),
-        "blind_ticks": hunt.blind,
-        "parked_ticks": hunt.parked,
-        "pursuit_ticks": hunt.blind & closing,
-        **_company(stage),
+        "ticks": paths.alive,
+        "spawn_ticks": _at_spawn(paths),
+        "blind_ticks": readiness.blind,
+        "parked_ticks": readiness.parked,
+        "pursuit_ticks": readiness.blind & closing,
+        **_company(paths),
     }
-    sums = {name: stage.per_round(mask) for name, mask in masks.items()}
-    sums |= _room_visits(stage, game_map) | _trailing(stage)
-    sums["search_overlap"] = _search_overlap(stage, hunt.blind)
+    sums = {name: paths.per_round(mask) for name, mask in masks.items()}
+    sums |= _room_visits(paths, game_map) | _trailing(paths)
+    sums["search_overlap"] = _search_overlap(paths, readiness.blind)
     slots, rounds = np.nonzero(sums["ticks"])
-    keys = {"slot": slots, "round": rounds + 1, "tick_start": stage.tick[stage.starts[rounds]]}
-    return fitted("stints", keys | {name: values[slots, rounds] for name, values in sums.items()})
+    keys = {"slot": slots, "round": rounds + 1, "tick_start": paths.tick[paths.starts[rounds]]}
+    return table_from(
+        "stints", keys | {name: values[slots, rounds] for name, values in sums.items()}
+    )
 
 
-def _blank(stage: Stage) -> Array:
-    return np.zeros((len(stage.alive), len(stage.starts)), np.int32)
+def _zeros_by_round(paths: Trajectories) -> Array:
+    return np.zeros((len(paths.alive), len(paths.starts)), np.int32)
 
 
-def _at_spawn(stage: Stage) -> Array:
+def _at_spawn(paths: Trajectories) -> Array:
     """From the start of a round until the player first leaves the spot where it began."""
-    spawn = stage.place[:, stage.starts[stage.round]]
-    mask: Array = abs(stage.place - spawn) <= _SPAWN_PIXELS
-    for start, end in zip(stage.starts, stage.ends, strict=True):
-        mask[:, start:end] = np.logical_and.accumulate(mask[:, start:end], axis=1)
+    mask = np.zeros_like(paths.alive)
+    for start, end in zip(paths.starts.tolist(), paths.ends.tolist(), strict=True):
+        moved = paths.place[:, start:end] - paths.place[:, start, None]
+        is_near = np.square(moved.real) + np.square(moved.imag) <= _SPAWN_PIXELS**2
+        np.logical_and.accumulate(is_near, axis=1, out=mask[:, start:end])
     return mask
 
 
-def _company(stage: Stage) -> dict[str, Array]:
-    close = stage.within(_COMPANY_PIXELS)
-    others, has_imposter = close.sum(axis=1, dtype=np.uint8), close[:, stage.imposter].any(axis=1)
+def _company(paths: Trajectories) -> dict[str, Array]:
+    close = paths.within(_COMPANY_PIXELS)
+    others, has_imposter = close.sum(axis=1, dtype=np.uint8), close[:, paths.imposter].any(axis=1)
     return {
-        "alone_ticks": stage.alive & (others == 0),
+        "alone_ticks": paths.alive & (others == 0),
         "one_crewmate_ticks": (others == 1) & ~has_imposter,
         "one_imposter_ticks": (others == 1) & has_imposter,
         "crowd_ticks": others > 1,
     }
 
 
-def _room_visits(stage: Stage, game_map: GameMap) -> dict[str, Array]:
+def _room_visits(paths: Trajectories, game_map: GameMap) -> dict[str, Array]:
     """Entries on foot, and those that go back: out and in again, or to the room before last."""
-    rooms = np.where(stage.alive, game_map.room_ids[stage.y, stage.x], NOBODY)
-    slots, frames = np.nonzero((rooms != NOBODY) & (np.diff(rooms, prepend=NOBODY) != 0))
-    rounds, vents = stage.round[frames], stage.of_kind(EventKind.VENT)
-    placed = np.zeros_like(stage.alive)
-    placed[:, stage.starts] = placed[vents["slot"], stage.frame_at(vents["tick"])] = True
+    rooms = np.where(paths.alive, paths.looked_up(game_map.room_ids), NOBODY)
+    slots, frames = true_at((rooms != NOBODY) & differs_from_previous(rooms, NOBODY))
+    rounds, vents = paths.round[frames], paths.of_kind(EventKind.VENT)
+    placed = np.zeros_like(paths.alive)
+    placed[:, paths.starts] = placed[vents["slot"], paths.frame_at(vents["tick"])] = True
     walked = ~placed[slots, frames]
 
     visits = np.column_stack((slots, rounds, rooms[slots, frames]))
     went_back = np.zeros(len(visits), np.bool_)
     for back in (1, 2):
         went_back[back:] |= (visits[back:] == visits[:-back]).all(axis=1)
-    entries, returns = _blank(stage), _blank(stage)
+    entries, returns = _zeros_by_round(paths), _zeros_by_round(paths)
     np.add.at(entries, (slots, rounds), walked)
     np.add.at(returns, (slots, rounds), walked & went_back)
     return {"room_entries": entries, "room_returns": returns}
 
 
-def _trailing(stage: Stage) -> dict[str, Array]:
+def _trailing(paths: Trajectories) -> dict[str, Array]:
     """The kills that each seat outlived, and its ticks close to their victims just before."""
-    deaths, ticks = _blank(stage), _blank(stage)
-    kills = stage.of_kind(EventKind.KILL)
-    for victim, frame in zip(kills["target"], stage.frame_at(kills["tick"]), strict=True):
-        number = stage.round[frame]
-        before = slice(max(frame - _TRAIL_TICKS, stage.starts[number]), frame)
-        close = stage.squared_gap[:, victim, before] <= _TRAIL_PIXELS**2
-        outlives = stage.alive[:, frame - 1] & (np.arange(len(deaths)) != victim)
+    deaths, ticks = _zeros_by_round(paths), _zeros_by_round(paths)
+    kills = paths.of_kind(EventKind.KILL)
+    for victim, frame in zip(kills["target"], paths.frame_at(kills["tick"]), strict=True):
+        number = paths.round[frame]
+        before = slice(max(frame - _TRAIL_TICKS, paths.starts[number]), frame)
+        close = paths.squared_gap[:, victim, before] <= _TRAIL_PIXELS**2
+        outlives = paths.alive[:, frame - 1] & (np.arange(len(deaths)) != victim)
         deaths[:, number] += outlives
-        ticks[:, number] += outlives * (close & stage.sees[:, victim, before]).sum(axis=1)
+        ticks[:, number] += outlives * (close & paths.sees[:, victim, before]).sum(axis=1)
     return {"deaths": deaths, "trailing_ticks": ticks}
 
 
-def _search_overlap(stage: Stage, blind: Array) -> Array:
+def _search_overlap(paths: Trajectories, blind: Array) -> Array:
     """The Bhattacharyya overlap of where a blind imposter was and where the crew then were."""
-    overlap = np.full(_blank(stage).shape, np.nan)
-    cells = stage.y // _CELL * _CELLS_ACROSS + stage.x // _CELL
-    crew = stage.alive & ~stage.imposter[:, None]
-    for slot, number in np.argwhere(stage.per_round(blind)):
-        frames = np.flatnonzero(blind[slot] & (stage.round == number))
+    overlap = np.full(_zeros_by_round(paths).shape, np.nan)
+    cells = paths.y // _CELL * _CELLS_ACROSS + paths.x // _CELL
+    crew = paths.alive & ~paths.imposter[:, None]
+    for slot, number in np.argwhere(paths.per_round(blind)):
+        frames = np.flatnonzero(blind[slot] & (paths.round == number))
         own, theirs = (
             np.bincount(visited, minlength=_CELLS_ACROSS * _CELLS_DOWN)
             for visited in (cells[slot, frames], cells[:, frames][crew[:, frames]])

@@ -1,1 +1,1 @@
-"""The rows of the game's own `expand_replay`, made from true events in place of state diffs."""
+"""The rows of the game's own `expand_replay`, made here from the kernel's events."""

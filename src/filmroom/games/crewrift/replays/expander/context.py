@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from filmroom.games.crewrift.kernel.camera import ENDINGS
+from filmroom.games.crewrift.kernel.history import ENDINGS
 from filmroom.games.crewrift.kernel.state import HEIGHT, WIDTH, GameState, KernelRecord, PlayerState
 from filmroom.games.crewrift.maps.model import Area
 from filmroom.games.crewrift.replays.expander.rows import ExpanderRow, RowNames, row
@@ -66,7 +66,7 @@ def _numbers(record: KernelRecord, fields: str) -> dict[str, int]:
 
 
 def manifest_rows(game: GameState, names: RowNames) -> Iterator[ExpanderRow]:
-    """Who was dealt what."""
+    """Each player's role, tasks, colour and home."""
     tick = int(game["clock"])
     for player in game["players"][: game["player_count"]]:
         colour = names.setup.colours[player["slot"]]

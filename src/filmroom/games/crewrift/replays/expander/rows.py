@@ -1,4 +1,4 @@
-"""The envelope of a row, and the words that rows use for players."""
+"""The fields that every row has, and how rows name players."""
 
 from typing import Any
 

@@ -10,7 +10,7 @@ from filmroom.games.crewrift.kernel.state import EventKind
 from filmroom.games.crewrift.replays.expander import context
 from filmroom.games.crewrift.replays.expander.events import event_rows
 from filmroom.games.crewrift.replays.expander.rows import ExpanderRow, RowNames, row
-from filmroom.games.crewrift.replays.film import Film, film, states_at
+from filmroom.games.crewrift.replays.history import History, history_of, states_at
 from filmroom.games.crewrift.replays.timeline import Timeline
 from filmroom.games.crewrift.replays.verification import Verification
 
@@ -18,22 +18,23 @@ from filmroom.games.crewrift.replays.verification import Verification
 def expand(
     verified: Verification, snapshot_every: int = 0, extra: bool = False
 ) -> Iterator[ExpanderRow]:
-    """Rows for every confirmed tick, and none for any other."""
-    return _rows(verified, film(verified), snapshot_every, extra)
+    """Yields the rows of every verified tick, and of no other."""
+    return _rows(verified, history_of(verified), snapshot_every, extra)
 
 
 def _rows(
-    verified: Verification, footage: Film, snapshot_every: int, extra: bool
+    verified: Verification, history: History, snapshot_every: int, extra: bool
 ) -> Iterator[ExpanderRow]:
-    timeline = Timeline(footage.events, verified.setup)
+    timeline = Timeline(history.events, verified.setup)
     names = RowNames(verified.setup, timeline)
-    events = {tick: [*group] for tick, group in groupby(timeline.events, lambda event: event.tick)}
-    deals = {event.tick for event in timeline.of_kind(EventKind.ROLE_DEALT)}
+    by_tick = groupby(timeline.of_kind(*EventKind), lambda event: event.tick)
+    events = {tick: [*group] for tick, group in by_tick}
+    role_ticks = {event.tick for event in timeline.of_kind(EventKind.ROLE_DEALT)}
     snapshots: set[int] = set()
     intervals = defaultdict(list)
     if snapshot_every:
         snapshots.update(range(snapshot_every, verified.last_tick + 1, snapshot_every))
-        for sighting in np.sort(footage.sightings, order=["tick_end", "rank"]):
+        for sighting in np.sort(history.sightings, order=["tick_end", "rank"]):
             intervals[int(sighting["tick_start"])].append(sighting)
 
     yield from context.opening_rows(verified.setup, snapshot_every)
@@ -42,7 +43,7 @@ def _rows(
         rows = (
             event_rows(events[tick], names, verified.replay.chats, extra) if tick in events else []
         )
-        if tick in deals:
+        if tick in role_ticks:
             yield from context.manifest_rows(game, names)
         if tick in snapshots or (snapshot_every and rows):
             yield from context.state_rows(game, names)

@@ -1,6 +1,4 @@
-"""Turning a policy's intent into buttons, from the seat's own state and senses alone."""
-
-from typing import NamedTuple
+"""The autopilot: turns a policy's intent into buttons, using only what that seat perceives."""
 
 from filmroom.games.crewrift.kernel.basics import contains, div, within
 from filmroom.games.crewrift.kernel.jit import inner
@@ -25,22 +23,17 @@ from filmroom.games.crewrift.kernel.state import (
 
 STAND, GO_TO, WORK, PRETEND, FOLLOW, KILL, VENT, REPORT, CALL, VOTE = range(10)
 FINISHED = -1
+# What to do on one tick: keys to press, or FINISHED, and a point to walk toward, or NOWHERE twice.
+Move = tuple[int, int, int]
+NOWHERE = -1
 
 # Python writes the first six fields. `target` is a slot or a task; `amount` is a distance to
 # keep, a number of witnesses to accept, or ticks left to pretend. `held` is the buttons last sent.
-ORDER = layout("intent target x y amount acted next_ask think_every partners piloted held")
+ORDER = layout("intent target x y amount acted next_ask think_every partners on_autopilot held")
 
 _ARRIVED = 4
 _SLACK = 1  # pixels off course that are not worth a press
 _DIRECT_REACH = 40
-
-
-class World(NamedTuple):
-    """What is the same for every game on a map."""
-
-    boards: Array
-    charts: Array
-    distances: Array
 
 
 @inner
@@ -54,11 +47,19 @@ def _axis_key(rules: KernelRecord, offset: int, velocity: int, back: int, forwar
 
 
 @inner
-def _travel(game: GameState, world: World, me: PlayerState, x: int, y: int) -> int:
-    board = world.boards[0]
+def walk_keys(
+    game: GameState,
+    board: Board,
+    graph: KernelRecord,
+    distances: Array,
+    me: PlayerState,
+    x: int,
+    y: int,
+) -> int:
+    """The direction buttons that take a player toward a point."""
     near = max(abs(x - me.x), abs(y - me.y)) <= _DIRECT_REACH
-    if me.alive and not (near and straight_walk(board, me.x, me.y, x, y)):
-        node = waypoint(board, world.charts, world.distances, me, x, y)
+    if me.alive and not (near and straight_walk(board, graph, me.x, me.y, x, y)):
+        node = waypoint(board, graph, distances, me, x, y)
         x, y = node.x, node.y
     across = _axis_key(game.rules, x - me.x, me.vel_x, LEFT, RIGHT)
     return across | _axis_key(game.rules, y - me.y, me.vel_y, UP, DOWN)
@@ -66,15 +67,15 @@ def _travel(game: GameState, world: World, me: PlayerState, x: int, y: int) -> i
 
 @inner
 def _tap(order: KernelRecord, key: int) -> int:
-    """A button counts once per press, so it is let go on every other tick."""
+    """A button counts once per press, so this releases it on every other tick."""
     return int(key & ~order.held)
 
 
 @inner
-def _may_strike(
+def _may_kill(
     game: GameState, board: Board, me: PlayerState, order: KernelRecord, senses: KernelRecord
 ) -> bool:
-    """Whether pressing A would kill, unseen enough, and not call a meeting instead."""
+    """Whether pressing A would kill, with few enough witnesses, and not call a meeting."""
     if me.kill_cooldown > 1 or (
         me.button_uses < game.rules.button_calls and contains(board.button, me)
     ):
@@ -91,66 +92,66 @@ def _may_strike(
 
 @inner
 def _pursue(
-    game: GameState, world: World, index: int, order: KernelRecord, senses: KernelRecord
-) -> int:
-    me, quarry = game.players[index], senses.others[order.target]
+    game: GameState, board: Board, index: int, order: KernelRecord, senses: KernelRecord
+) -> Move:
+    me, other = game.players[index], senses.others[order.target]
     visible = senses.players >> order.target & 1 != 0
-    lost = not visible and (quarry.tick == 0 or within(me, quarry, 2 * _ARRIVED))
+    lost = not visible and (other.tick == 0 or within(me, other, 2 * _ARRIVED))
     if lost or senses.bodies >> order.target & 1:
-        return FINISHED
-    if order.intent == FOLLOW and visible and within(me, quarry, order.amount):
-        return 0
-    keys = _travel(game, world, me, quarry.x, quarry.y)
-    close = order.intent == KILL and visible and within(me, quarry, game.rules.kill_range + 2)
-    if close and _may_strike(game, world.boards[0], me, order, senses):
+        return FINISHED, NOWHERE, NOWHERE
+    if order.intent == FOLLOW and visible and within(me, other, order.amount):
+        return 0, NOWHERE, NOWHERE
+    key = 0
+    close = order.intent == KILL and visible and within(me, other, game.rules.kill_range + 2)
+    if close and _may_kill(game, board, me, order, senses):
         order.acted = 1
-        keys |= _tap(order, KEY_A)
-    return keys
+        key = _tap(order, KEY_A)
+    return key, other.x, other.y
 
 
 @inner
-def _work(game: GameState, world: World, index: int, order: KernelRecord) -> int:
+def _work(game: GameState, board: Board, index: int, order: KernelRecord) -> Move:
     me = game.players[index]
     if game.done[order.target] >> index & 1:
-        return FINISHED
-    if not contains(world.boards[0].tasks[order.target], me):
-        return _travel(game, world, me, order.x, order.y)
+        return FINISHED, NOWHERE, NOWHERE
+    if not contains(board.tasks[order.target], me):
+        return 0, order.x, order.y
     if order.intent == WORK:
-        return KEY_A
+        return KEY_A, NOWHERE, NOWHERE
     order.amount -= 1
-    return FINISHED if order.amount < 0 else 0
+    return FINISHED if order.amount < 0 else 0, NOWHERE, NOWHERE
 
 
 @inner
-def play_keys(
-    game: GameState, world: World, index: int, order: KernelRecord, senses: KernelRecord
-) -> int:
-    """The buttons to hold for the next tick of play, or FINISHED if the intent is spent."""
+def next_move(
+    game: GameState, board: Board, index: int, order: KernelRecord, senses: KernelRecord
+) -> Move:
+    """What an order calls for on the next tick of play."""
     me, rules, intent = game.players[index], game.rules, order.intent
     if intent == STAND:
-        return 0
+        return 0, NOWHERE, NOWHERE
     if intent == WORK or intent == PRETEND:  # noqa: SIM109
-        return _work(game, world, index, order)
+        return _work(game, board, index, order)
     if intent == KILL and order.acted and me.kill_cooldown > 1:
-        return FINISHED
+        return FINISHED, NOWHERE, NOWHERE
     if intent == FOLLOW or intent == KILL:  # noqa: SIM109
-        return _pursue(game, world, index, order, senses)
+        return _pursue(game, board, index, order, senses)
 
     key = 0
     if intent == VENT:
         if order.acted:
-            return FINISHED
+            return FINISHED, NOWHERE, NOWHERE
         if me.vent_cooldown <= 1 and within(me, order, max(rules.vent_range - _ARRIVED, 1)):
             order.acted = key = _tap(order, KEY_B)
     elif intent == REPORT:
         key = KEY_A if within(me, order, rules.report_range) else 0
     elif intent == CALL:
         if me.button_uses >= rules.button_calls:
-            return FINISHED
-        key = KEY_A if contains(world.boards[0].button, me) else 0
+            return FINISHED, NOWHERE, NOWHERE
+        key = KEY_A if contains(board.button, me) else 0
     elif within(me, order, _ARRIVED):
-        return FINISHED
-    return _travel(game, world, me, order.x, order.y) | _tap(order, key)
+        return FINISHED, NOWHERE, NOWHERE
+    return _tap(order, key), order.x, order.y
 
 
 @inner

@@ -1,11 +1,11 @@
-"""Dealing roles and tasks, the game's only use of randomness."""
+"""Assigning roles and tasks, which is the game's only use of randomness."""
 
 import numpy as np
 
 from filmroom.games.crewrift.kernel.basics import log
 from filmroom.games.crewrift.kernel.generator import upto
 from filmroom.games.crewrift.kernel.jit import inner
-from filmroom.games.crewrift.kernel.roster import reseat
+from filmroom.games.crewrift.kernel.roster import place_around_table
 from filmroom.games.crewrift.kernel.state import (
     CREW,
     IMPOSTER,
@@ -19,12 +19,12 @@ from filmroom.games.crewrift.kernel.state import (
     PlayerState,
 )
 
-_HANDS_TRIED = 11
+_TASK_SETS_TRIED = 11
 _IDEAL_TOUR, _TOUR_TOLERANCE = 1500, 50
 
 
 @inner
-def _deal_roles(game: GameState) -> None:
+def _assign_roles(game: GameState) -> None:
     count = game.player_count
     wanted = game.rules.imposter_count
     if game.rules.auto_imposter_count:
@@ -48,8 +48,8 @@ def _deal_roles(game: GameState) -> None:
 
 
 @inner
-def _tour_length(board: Board, hand: Array, size: int) -> int:
-    """The length of a nearest-next tour of a hand's tasks."""
+def _tour_length(board: Board, tasks: Array, size: int) -> int:
+    """The length of a tour of the first `size` tasks that always goes to the nearest next."""
     visited = np.zeros(size, np.int64)
     total, here = 0, -1
     for _ in range(size):
@@ -57,48 +57,48 @@ def _tour_length(board: Board, hand: Array, size: int) -> int:
         for place in range(size):
             if visited[place]:
                 continue
-            task = hand[place]
+            task = tasks[place]
             leg = board.steps_from_start[task]
             if here >= 0:
                 leg = abs(board.anchors[task, 0] - board.anchors[here, 0])
                 leg += abs(board.anchors[task, 1] - board.anchors[here, 1])
-            if best < 0 or leg < shortest or (leg == shortest and task < hand[best]):
+            if best < 0 or leg < shortest or (leg == shortest and task < tasks[best]):
                 best, shortest = place, leg
         visited[best] = 1
         total += shortest
-        here = hand[best]
+        here = tasks[best]
     return total
 
 
 @inner
-def _deal_hand(game: GameState, board: Board, player: PlayerState) -> None:
+def _assign_tasks(game: GameState, board: Board, player: PlayerState) -> None:
     size = game.rules.tasks_per_player
     deck = np.empty(MAX_TASKS, np.int64)
-    least_miss = -1
-    for _ in range(_HANDS_TRIED):
+    least_error = -1
+    for _ in range(_TASK_SETS_TRIED):
         for place in range(board.task_count):
             deck[place] = board.deck[place]
         for place in range(size):
             other = place + upto(game.generator, board.task_count - 1 - place)
             deck[place], deck[other] = deck[other], deck[place]
-        miss = abs(_tour_length(board, deck, size) - _IDEAL_TOUR)
-        if least_miss < 0 or miss < least_miss:
-            least_miss = miss
+        error = abs(_tour_length(board, deck, size) - _IDEAL_TOUR)
+        if least_error < 0 or error < least_error:
+            least_error = error
             for place in range(size):
                 player.assigned[place] = deck[place]
-        if miss <= _TOUR_TOLERANCE:
+        if error <= _TOUR_TOLERANCE:
             break
     player.assigned_count = size
 
 
 @inner
-def deal(game: GameState, board: Board) -> None:
-    reseat(game, board)
+def assign_roles_and_tasks(game: GameState, board: Board) -> None:
+    place_around_table(game, board)
     game.play_ticks = 0
-    _deal_roles(game)
+    _assign_roles(game)
     for index in range(game.player_count):
         player = game.players[index]
         game.accounts[player.account].role = player.role
         log(game, EventKind.ROLE_DEALT, index).value = player.role
         if player.role == CREW:
-            _deal_hand(game, board, player)
+            _assign_tasks(game, board, player)
