@@ -18,10 +18,11 @@ import numpy as np
 
 from benchmarks.fuzz.mutations import NUMBERS, TEXTS, mutated_bytes, mutated_value, some
 from filmroom.games.crewrift.config import GameConfig
-from filmroom.games.crewrift.kernel import playback, tape
+from filmroom.games.crewrift.kernel import playback
+from filmroom.games.crewrift.kernel.actions import FLIP
 from filmroom.games.crewrift.kernel.state import GAME_OVER, LOBBY
 from filmroom.games.crewrift.replays.format import decode
-from filmroom.games.crewrift.replays.verification import tape_of
+from filmroom.games.crewrift.replays.verification import actions_of
 from filmroom.games.crewrift.setup import ERAS, Setup
 from filmroom.plugin.protocol import EpisodeEvidence
 from tests.games.crewrift.oracle import state_hash
@@ -108,17 +109,17 @@ def forged(rng: Random, script: Script) -> bytes:
     """The replay, with true hashes at some ticks, and now and then unrecorded lost sockets."""
     replay = decode(written(script))
     setup = Setup.of(replay.config, rng.choice(ERAS), (one.name for one in replay.joins))
-    games, cues, hashes = setup.new_game(), tape_of(replay, setup), []
+    games, actions, hashes = setup.new_game(), actions_of(replay, setup), []
     tick, past_the_end, flip_rate = 0, rng.random() < 0.1, rng.choice([0, 0, 0.05])
     while tick < script.ticks + 500 * past_the_end:
         if games[0]["phase"] == GAME_OVER and not past_the_end:
             break
         if games[0]["phase"] != LOBBY and rng.random() < flip_rate:
-            flip = (tick, tape.FLIP, 0, rng.randrange(256), 0)
-            cues, tick = np.insert(cues, games[0]["next_cue"], flip), tick + 1
+            flip = (tick, FLIP, 0, rng.randrange(256), 0)
+            actions, tick = np.insert(actions, games[0]["next_action"], flip), tick + 1
         else:
             tick += rng.randint(1, max(script.ticks // 10, 2))
-        playback.check_hashes(games, setup.map.board, cues, np.array([(tick, 0)], playback.HASH))
+        playback.check_hashes(games, setup.map.board, actions, np.array([(tick, 0)], playback.HASH))
         hashes.append((tick, state_hash(games[0], len(setup.map.tasks))))
         if games[0]["clock"] < tick:  # the game refuses a record, and there the replay diverges
             break

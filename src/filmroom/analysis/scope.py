@@ -11,7 +11,7 @@ from typing import NamedTuple, TypedDict
 from filmroom._util.units import counted
 from filmroom.analysis.excerpt import Excerpt
 from filmroom.errors import InputError, did_you_mean
-from filmroom.warehouse.kept import older_rows_warnings
+from filmroom.warehouse.integrity import older_rows_warnings
 from filmroom.warehouse.store import Tables, Warehouse
 
 SOURCES = ("local", "downloaded", "table")

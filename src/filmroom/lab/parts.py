@@ -148,9 +148,9 @@ class LabParts:
     def catalog(self) -> Catalog:
         """Listed afresh each time, since a notebook may add a metric while the lab is open."""
         from filmroom.analysis.metrics import Catalog
-        from filmroom.warehouse.kept_tables import KeptTables
+        from filmroom.warehouse.table_copies import TableCopies
 
-        columns = KeptTables(self.state / "evidence").metrics()
+        columns = TableCopies(self.state / "evidence").metrics()
         return Catalog(self.game, self.root / "metrics", columns)
 
     @cached_property

@@ -12,8 +12,6 @@ from typing import Any, NamedTuple
 
 from filmroom._util.files.disk import MAX_FILE_BYTES, check_size
 from filmroom._util.files.lines import json_objects, lines_of, quote_last_line
-from filmroom._util.files.lines import last_lines as last_lines
-from filmroom._util.files.lines import tail_of as tail_of
 from filmroom._util.processes import Invocation, StartError, run_program
 from filmroom.errors import InputError
 from filmroom.plugin.options import GameOptions

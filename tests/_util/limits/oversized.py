@@ -14,9 +14,10 @@ import pyarrow.parquet as pq
 
 from benchmarks.fuzz.artifacts import zipped
 from benchmarks.fuzz.replays import Script, join, written
-from filmroom.games.crewrift.kernel import playback, tape
+from filmroom.games.crewrift.kernel import playback
+from filmroom.games.crewrift.kernel.actions import ACTION, FLIP
 from filmroom.games.crewrift.replays.format import decode
-from filmroom.games.crewrift.replays.verification import tape_of
+from filmroom.games.crewrift.replays.verification import actions_of
 from filmroom.games.crewrift.setup import Setup
 from tests.games.crewrift.oracle import state_hash
 
@@ -65,11 +66,15 @@ def hashed(script, ticks, flips=()):
     """The replay with true hashes at these ticks, had these sockets been lost unrecorded."""
     replay = decode(written(script))
     setup = Setup.of(replay.config, joining=(one.name for one in replay.joins))
-    lost = np.array([(tick, tape.FLIP, 0, bits, 0) for tick, bits in flips], tape.CUE)
-    cues = np.concatenate([lost, tape_of(replay, setup)])
-    cues, games, hashes = cues[np.argsort(cues["tick"], kind="stable")], setup.new_game(), []
+    lost = np.array([(tick, FLIP, 0, bits, 0) for tick, bits in flips], ACTION)
+    actions = np.concatenate([lost, actions_of(replay, setup)])
+    actions, games, hashes = (
+        actions[np.argsort(actions["tick"], kind="stable")],
+        setup.new_game(),
+        [],
+    )
     for tick in ticks:
-        playback.check_hashes(games, setup.map.board, cues, np.array([(tick, 0)], playback.HASH))
+        playback.check_hashes(games, setup.map.board, actions, np.array([(tick, 0)], playback.HASH))
         hashes.append((tick, state_hash(games[0], len(setup.map.tasks))))
     return written(script, hashes)
 

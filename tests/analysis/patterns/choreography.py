@@ -9,9 +9,9 @@ from types import SimpleNamespace
 import numpy as np
 
 from filmroom.games.crewrift.config import playable_config
-from filmroom.games.crewrift.kernel.camera import ABSENT, FRAME, SIGHTING
+from filmroom.games.crewrift.kernel.history import ABSENT, FRAME, SIGHTING
 from filmroom.games.crewrift.kernel.state import EVENT, MEETING_CALL, PLAYING, Ballot, EventKind
-from filmroom.games.crewrift.replays.film import Film
+from filmroom.games.crewrift.replays.history import History
 from filmroom.games.crewrift.replays.timeline import Timeline
 from filmroom.games.crewrift.setup import Setup
 from filmroom.games.crewrift.tables.truth import truth_tables
@@ -66,10 +66,10 @@ class Script:
         self.event(until, EventKind.PHASE, value=PLAYING)
 
     def account(self):
-        footage = Film(self._events(), self._frames(), self._sightings())
+        history = History(self._events(), self._frames(), self._sightings())
         replay = SimpleNamespace(chats=[])
         verified = SimpleNamespace(setup=self.setup, replay=replay, last_tick=len(self.playing))
-        tables = truth_tables(verified, footage, Timeline(footage.events, self.setup))
+        tables = truth_tables(verified, history, Timeline(history.events, self.setup))
         seats = [
             {
                 "policy": self.policy if slot == 0 and self.policy else f"seat{slot}:v1",

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from filmroom.games.crewrift.replays.film import film, states_at
 from filmroom.games.crewrift.replays.format import decode
+from filmroom.games.crewrift.replays.history import history_of, states_at
 from filmroom.games.crewrift.replays.timeline import Timeline
 from filmroom.games.crewrift.replays.verification import verify
 from filmroom.games.crewrift.tables.hunting import Hunt
-from filmroom.games.crewrift.tables.stage import Stage
+from filmroom.games.crewrift.tables.trajectories import Trajectories
 from tests.support import episode_row, play, policy, write_episode
 
 ROLES = ["imposter", *["crew"] * 7]
@@ -143,11 +143,13 @@ def test_queries_about_rooms_and_tasks(errands, query, seat, matches):
 def test_ready_windows_agree_with_the_kernel_on_every_tick(shared, episode):
     path = next((shared / "crewrift" / "episodes" / episode).glob("*replay*"))
     verified = verify(decode(path.read_bytes()))
-    footage = film(verified)
-    stage = Stage(footage)
-    ready = Hunt(stage, Timeline(footage.events, verified.setup), verified.setup.config).ready
-    truth, ticks = np.zeros_like(ready), footage.frames["tick"]
-    for frame, state in zip(stage.frame_at(ticks), states_at(verified, ticks), strict=True):
+    history = history_of(verified)
+    trajectories = Trajectories(history)
+    ready = Hunt(
+        trajectories, Timeline(history.events, verified.setup), verified.setup.config
+    ).ready
+    truth, ticks = np.zeros_like(ready), history.frames["tick"]
+    for frame, state in zip(trajectories.frame_at(ticks), states_at(verified, ticks), strict=True):
         players = state["players"][: state["player_count"]]
         can_kill = (
             (players["role"] == 1) & (players["alive"] == 1) & (players["kill_cooldown"] == 0)

@@ -10,8 +10,8 @@ from filmroom.games.crewrift.colours import OLD, PRESENT
 from filmroom.games.crewrift.house.v2.reading import Stance, read
 from filmroom.games.crewrift.house.v2.wording import word
 from filmroom.games.crewrift.kernel.state import EventKind
-from filmroom.games.crewrift.replays.film import film
 from filmroom.games.crewrift.replays.format import decode
+from filmroom.games.crewrift.replays.history import history_of
 from filmroom.games.crewrift.replays.timeline import Timeline
 from filmroom.games.crewrift.replays.verification import verify
 from filmroom.games.crewrift.tables.accusations import accusations
@@ -104,7 +104,7 @@ def test_no_body_is_spoken_of_at_a_meeting_without_one():
 
 def filmed(replay):
     verified = verify(decode(replay))
-    return verified, Timeline(film(verified).events, verified.setup)
+    return verified, Timeline(history_of(verified).events, verified.setup)
 
 
 def spoken(verified, timeline):

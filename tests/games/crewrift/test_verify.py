@@ -12,12 +12,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from filmroom import InputError, verify_replay
-from filmroom.games.crewrift.kernel import playback, tape
+from filmroom.games.crewrift.kernel import playback
+from filmroom.games.crewrift.kernel.actions import ACTION, FLIP
 from filmroom.games.crewrift.kernel.generator import seed_generator
 from filmroom.games.crewrift.kernel.state import GAME_OVER, PLAYING
 from filmroom.games.crewrift.replays import format as codec
-from filmroom.games.crewrift.replays.film import film
-from filmroom.games.crewrift.replays.verification import tape_of, verify
+from filmroom.games.crewrift.replays.history import history_of
+from filmroom.games.crewrift.replays.verification import actions_of, verify
 from filmroom.games.crewrift.setup import ERAS, Setup
 from filmroom.plugin.protocol import EpisodeEvidence
 from tests.games.crewrift.oracle import state_hash
@@ -85,19 +86,19 @@ def test_compression_is_told_by_content(played, pack, tmp_path):
 def rehashed(replay, era, flips=()):
     """The replay that a server of that era would have written, had these sockets been lost."""
     setup = Setup.of(replay.config, era)
-    cues = np.concatenate(
+    actions = np.concatenate(
         [
-            np.array([(t, tape.FLIP, 0, bits, 0) for t, bits in flips], tape.CUE),
-            tape_of(replay, setup),
+            np.array([(t, FLIP, 0, bits, 0) for t, bits in flips], ACTION),
+            actions_of(replay, setup),
         ]
     )
-    cues, games, hashes = (
-        cues[np.argsort(cues["tick"], kind="stable")],
+    actions, games, hashes = (
+        actions[np.argsort(actions["tick"], kind="stable")],
         setup.new_game(),
         replay.hashes.copy(),
     )
     for place in range(len(hashes)):
-        playback.check_hashes(games, setup.map.board, cues, hashes[place : place + 1])
+        playback.check_hashes(games, setup.map.board, actions, hashes[place : place + 1])
         hashes["hash"][place] = state_hash(games[0], len(setup.map.tasks))
         if games[0]["phase"] == GAME_OVER:
             return replace(replay, hashes=hashes[: place + 1])
@@ -122,16 +123,16 @@ def test_a_replay_that_diverges_keeps_only_what_came_before(played):
     replay = codec.decode(played.replay)
     replay.hashes["hash"][799] ^= 1
     verified = verify(replay)
-    report, footage = verified.report(), film(verified)
+    report, history = verified.report(), history_of(verified)
     assert (report.status, report.ticks, report.diverged_at, report.results) == (
         "diverged",
         799,
         800,
         None,
     )
-    assert footage.frames["tick"].max() == 799
-    assert footage.events["tick"].max() <= 799
-    assert footage.sightings["tick_end"].max() == 800
+    assert history.frames["tick"].max() == 799
+    assert history.events["tick"].max() <= 799
+    assert history.sightings["tick_end"].max() == 800
 
 
 def test_a_changed_input_is_caught(played):

@@ -114,7 +114,7 @@ class Simulation:
     @classmethod
     def replaying(cls, verified: Verification) -> Iterator[Self]:
         """Steps one simulation through a replay, and yields it after each verified tick."""
-        simulation, actions, replay = cls(verified.setup), verified.tape, verified.replay
+        simulation, actions, replay = cls(verified.setup), verified.actions, verified.replay
         starts = np.searchsorted(actions["tick"], np.arange(verified.last_tick + 1)).tolist()
         drawings = list(reversed(replay.drawings))
         for tick in range(verified.last_tick):

@@ -12,10 +12,10 @@ from filmroom._util.units import counted
 from filmroom.lab.upkeep.findings import Diagnosis
 from filmroom.lab.upkeep.pruning import BEING_PRUNED
 from filmroom.warehouse.importer import Importer
-from filmroom.warehouse.kept import older_rows_warnings
-from filmroom.warehouse.kept_tables import TABLES_FOLDER, KeptTables
+from filmroom.warehouse.integrity import older_rows_warnings
 from filmroom.warehouse.matching import stored_twice
 from filmroom.warehouse.store import Warehouse
+from filmroom.warehouse.table_copies import TABLES_FOLDER, TableCopies
 
 _LOW_DISK_BYTES = 2**28
 _ABANDONED_SECONDS = 600
@@ -72,7 +72,7 @@ def examine_warehouse(
     """
     evidence = importer.evidence
     folders = {path.name: path for path in evidence.glob("[!.]*") if path.name != TABLES_FOLDER}
-    copies = KeptTables(evidence)
+    copies = TableCopies(evidence)
     tables = copies.paths()
     changed = [path for path in tables if not copies.is_unchanged(path)]
     with warehouse.writing():

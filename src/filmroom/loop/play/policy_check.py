@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from filmroom._util.files import remove
+from filmroom._util.files.lines import last_lines
 from filmroom.errors import FilmroomError
 from filmroom.loop.play.seat_reports import SeatReport, seat_reports
 from filmroom.loop.progress import Listener, Working
 from filmroom.plugin.engine import ProcessEngine
-from filmroom.plugin.streams import filled, last_lines
+from filmroom.plugin.streams import filled
 from filmroom.runners.isolation import NO_REPEAT
 from filmroom.runners.lockstep.settings import LATE_ANSWERS
 from filmroom.runners.protocol import Runner

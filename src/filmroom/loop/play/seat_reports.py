@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from filmroom._util.files import read_json
+from filmroom._util.files.lines import last_lines, tail_of
 from filmroom.errors import InputError
-from filmroom.plugin.streams import last_lines, tail_of
 from filmroom.wire.layout import PLAYER_STATUS, file_name
 from filmroom.wire.logs import FAULT_HEADING, WARNING_HEADING
 

@@ -54,7 +54,7 @@ class Objects(Protocol):
         ...
 
     def sha256(self, key: str) -> str | None:
-        """The hash of a file that was published without one, or None if that would need a download."""
+        """The hash of a file published without one, or None if that would need a download."""
         ...
 
     def export(self, copies: Sequence[tuple[str, str]]) -> None:

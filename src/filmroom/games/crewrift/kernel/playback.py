@@ -25,10 +25,10 @@ HASH = np.dtype([("tick", np.int64), ("hash", np.uint64)])
 def _play_until(game: GameState, board: Board, actions: Array, tick: int) -> bool:
     """Plays on to `tick`. False if an action is refused on the way."""
     while game.clock < tick:
-        while game.next_cue < len(actions) and actions[game.next_cue].tick <= game.clock:
-            if not apply_action(game, board, actions[game.next_cue]):
+        while game.next_action < len(actions) and actions[game.next_action].tick <= game.clock:
+            if not apply_action(game, board, actions[game.next_action]):
                 return False
-            game.next_cue += 1
+            game.next_action += 1
         step(game, board)
     return True
 
@@ -70,10 +70,10 @@ def record_until(
     game, board, progress, checked = games[0], boards[0], buffers.progress[0], 0
     events, frames, sightings = buffers.events, buffers.frames, buffers.sightings
     while game.clock < tick:
-        while game.next_cue < len(actions) and actions[game.next_cue].tick <= game.clock:
-            if not apply_action(game, board, actions[game.next_cue]):
+        while game.next_action < len(actions) and actions[game.next_action].tick <= game.clock:
+            if not apply_action(game, board, actions[game.next_action]):
                 return False
-            game.next_cue += 1
+            game.next_action += 1
             if game.event_count:
                 record_events(game, progress, events)
         step(game, board)
@@ -99,7 +99,7 @@ def stop_recording(games: Array, buffers: HistoryBuffers) -> None:
 def apply_last_leaves(games: Array, boards: Array, actions: Array) -> None:
     """Applies the leaves that follow the last hash, which the results file depends on."""
     game = games[0]
-    for action in actions[game.next_cue :]:
+    for action in actions[game.next_action :]:
         leaving = action.tick == game.clock and action.kind == LEAVE
         if leaving and apply_action(game, boards[0], action) and game.player_count == 0:
             reset(game)

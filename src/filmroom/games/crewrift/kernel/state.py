@@ -143,7 +143,7 @@ GAME = layout(
     "tick phase winner game_over_timer reveal_timer play_start_tick lobby_timer draw was_reset "
     "next_slot player_count body_count vote_count result_timer vote_timer ejected "
     # Not hashed. `clock` counts finished ticks and, unlike `tick`, never restarts.
-    "clock next_cue info_timer play_ticks call_timer grace_timer caller event_count",
+    "clock next_action info_timer play_ticks call_timer grace_timer caller event_count",
     ("generator", np.uint64, 2),
     ("rules", RULES),
     ("players", PLAYER, MAX_PLAYERS),

@@ -11,7 +11,7 @@ from filmroom.games.crewrift.kernel import playback
 from filmroom.games.crewrift.kernel.history import FRAME, PROGRESS, SIGHTING, HistoryBuffers
 from filmroom.games.crewrift.kernel.state import EVENT, Array, GameState
 from filmroom.games.crewrift.replays.format import Replay
-from filmroom.games.crewrift.replays.verification import MAX_PLAY_TICKS, Verification, tape_of
+from filmroom.games.crewrift.replays.verification import MAX_PLAY_TICKS, Verification, actions_of
 from filmroom.games.crewrift.setup import Setup
 
 MAX_EVENTS = 500_000
@@ -38,7 +38,9 @@ def history_of(verified: Verification) -> History:
     sizes = (_USUALLY_ENOUGH, int(verified.final[0]["play_ticks"]) + 1, _USUALLY_ENOUGH)
     while True:
         games, buffers = setup.new_game(), _buffers(*sizes)
-        playback.record_until(games, setup.map.board, verified.tape, _NO_HASHES, last_tick, buffers)
+        playback.record_until(
+            games, setup.map.board, verified.actions, _NO_HASHES, last_tick, buffers
+        )
         if history := _collected(games, buffers):
             return history
         events, _, sightings = sizes = _counts(buffers)
@@ -56,7 +58,7 @@ def verify_with_history(replay: Replay) -> tuple[Verification, History] | None:
     last_tick = int(replay.hashes["tick"].max(initial=0))
     with suppress(InputError):
         setup = Setup.of(replay.config, joining=(join.name for join in replay.joins))
-        games, actions = setup.new_game(), tape_of(replay, setup)
+        games, actions = setup.new_game(), actions_of(replay, setup)
         buffers = _buffers(_USUALLY_ENOUGH, min(last_tick, MAX_PLAY_TICKS), _USUALLY_ENOUGH)
         matches = last_tick <= MAX_PLAY_TICKS and playback.record_until(
             games, setup.map.board, actions, replay.hashes, last_tick, buffers
@@ -70,7 +72,7 @@ def states_at(verified: Verification, ticks: Iterable[int]) -> Iterator[GameStat
     """Yields the game after each of these rising ticks. Each state is valid until the next."""
     games, board, buffers = verified.setup.new_game(), verified.setup.map.board, _buffers(0, 0, 0)
     for tick in ticks:
-        playback.record_until(games, board, verified.tape, _NO_HASHES, tick, buffers)
+        playback.record_until(games, board, verified.actions, _NO_HASHES, tick, buffers)
         yield games[0]
 
 

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from filmroom._util.units import counted
 from filmroom.errors import InputError
-from filmroom.games.crewrift.kernel import playback, tape
+from filmroom.games.crewrift.kernel import playback
+from filmroom.games.crewrift.kernel.actions import ACTION, CHAT, FLIP, JOIN, LEAVE
 from filmroom.games.crewrift.kernel.state import GAME_OVER, LOBBY, ROLE_NAMES, Array, snapshot_of
 from filmroom.games.crewrift.replays.format import Replay
 from filmroom.games.crewrift.results import results_of
@@ -17,7 +19,7 @@ from filmroom.plugin.replay_reader import ReplayReport, ReplayStatus
 MAX_PLAY_TICKS = 100_000
 MAX_FLIP_TRIALS = 2**19
 # What a search costs besides its trials, and how many records cost as much as the tick itself.
-_TRIALS_A_SEARCH, _CUES_A_TRIAL = 1024, 32
+_TRIALS_PER_SEARCH, _ACTIONS_PER_TRIAL = 1024, 32
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Verification:
 
     Attributes:
         setup: The game under the era of rules that matched furthest.
-        tape: The replay's records, plus the connection changes that it left out.
+        actions: The replay's records, plus the connection changes that it left out.
         matched: How many hashes matched. Nothing after them is known.
         final: The game after the last matched hash, as an array of one record.
         gave_up: Whether the search for connection changes reached its limit.
@@ -34,7 +36,7 @@ class Verification:
 
     replay: Replay
     setup: Setup
-    tape: Array
+    actions: Array
     matched: int
     final: Array
     gave_up: bool = False
@@ -79,8 +81,9 @@ class Verification:
             notes.append(f"no known rules give the hash of tick {self.diverged_at}")
         elif self.status == "truncated":
             notes.append(f"the file is cut short after tick {self.last_tick}")
-        if flips := int(np.bitwise_count(self.tape["value"][self.tape["kind"] == tape.FLIP]).sum()):
-            notes.append(f"recovered {flips} unrecorded connection change{'s' * (flips > 1)}")
+        flipped = self.actions["value"][self.actions["kind"] == FLIP]
+        if flips := int(np.bitwise_count(flipped).sum()):
+            notes.append(f"recovered {counted(flips, 'unrecorded connection change')}")
         if self.setup.era != PRESENT:
             notes.append(f"rules from {self.setup.era.name}")
         return ReplayReport(
@@ -97,7 +100,7 @@ class Verification:
         if self.status != "verified":
             return None
         games = snapshot_of(self.final)
-        playback.apply_last_leaves(games, self.setup.map.board, self.tape)
+        playback.apply_last_leaves(games, self.setup.map.board, self.actions)
         return results_of(games[0], self.setup)
 
 
@@ -129,35 +132,35 @@ def verify(replay: Replay) -> Verification:
 
 def _attempt(replay: Replay, setup: Setup) -> Verification:
     """Follows the hashes, explaining each mismatch by lost or regained sockets while that works."""
-    cues, boards, hashes = tape_of(replay, setup), setup.map.board, replay.hashes
+    actions, boards, hashes = actions_of(replay, setup), setup.map.board, replay.hashes
     good, matched, trials_left = setup.new_game(), 0, MAX_FLIP_TRIALS
     while True:
         games = snapshot_of(good)
-        ahead = playback.check_hashes(games, boards, cues, hashes[matched:])
+        ahead = playback.check_hashes(games, boards, actions, hashes[matched:])
         if matched + ahead == len(hashes):
-            return Verification(replay, setup, cues, len(hashes), games)
-        playback.check_hashes(good, boards, cues, hashes[matched : matched + ahead])
+            return Verification(replay, setup, actions, len(hashes), games)
+        playback.check_hashes(good, boards, actions, hashes[matched : matched + ahead])
         matched += ahead
         tick = good[0]["clock"]
         # In the lobby a lost socket is recorded, as a leave.
         if hashes["tick"][matched] != tick + 1 or good[0]["phase"] == LOBBY:
-            return Verification(replay, setup, cues, matched, good)
-        due = bisect_right(cues["tick"], tick) - int(good[0]["next_cue"])
-        weight = 1 + due // _CUES_A_TRIAL
+            return Verification(replay, setup, actions, matched, good)
+        due = bisect_right(actions["tick"], tick) - int(good[0]["next_action"])
+        weight = 1 + due // _ACTIONS_PER_TRIAL
         if weight * 2 ** int(good[0]["player_count"]) > trials_left:
-            return Verification(replay, setup, cues, matched, good, gave_up=True)
-        if not (flips := playback.find_flips(good, boards, cues, hashes[matched:])):
-            return Verification(replay, setup, cues, matched, good)
-        trials_left -= weight * flips + _TRIALS_A_SEARCH + len(cues) // _CUES_A_TRIAL
-        cues = np.insert(cues, good[0]["next_cue"], (tick, tape.FLIP, 0, flips, 0))
+            return Verification(replay, setup, actions, matched, good, gave_up=True)
+        if not (flips := playback.find_flips(good, boards, actions, hashes[matched:])):
+            return Verification(replay, setup, actions, matched, good)
+        trials_left -= weight * flips + _TRIALS_PER_SEARCH + len(actions) // _ACTIONS_PER_TRIAL
+        actions = np.insert(actions, good[0]["next_action"], (tick, FLIP, 0, flips, 0))
 
 
-def tape_of(replay: Replay, setup: Setup) -> Array:
+def actions_of(replay: Replay, setup: Setup) -> Array:
     """A replay's records in the order in which they take effect."""
     rare = [
-        *((leave.tick, tape.LEAVE, leave.place, 0, 0) for leave in replay.leaves),
-        *((j.tick, tape.JOIN, j.place, setup.names.index(j.name), j.slot) for j in replay.joins),
-        *((c.tick, tape.CHAT, c.place, line, bool(c.text)) for line, c in enumerate(replay.chats)),
+        *((leave.tick, LEAVE, leave.place, 0, 0) for leave in replay.leaves),
+        *((j.tick, JOIN, j.place, setup.names.index(j.name), j.slot) for j in replay.joins),
+        *((c.tick, CHAT, c.place, line, bool(c.text)) for line, c in enumerate(replay.chats)),
     ]
-    cues = np.concatenate([np.array(rare, tape.CUE), replay.inputs])
-    return cues.take(np.lexsort((cues["kind"], cues["tick"])))
+    actions = np.concatenate([np.array(rare, ACTION), replay.inputs])
+    return actions.take(np.lexsort((actions["kind"], actions["tick"])))

@@ -100,7 +100,7 @@ class Trajectories:
 
     def looked_up(self, by_pixel: Array) -> Array:
         """The value at each player's position, in an array that has one for each map pixel."""
-        return by_pixel.take(self._pixels)
+        return np.asarray(by_pixel.take(self._pixels))
 
     def within(self, pixels: int) -> Array:
         """By pair: whether both are alive and no further apart than this."""
