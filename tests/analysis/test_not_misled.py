@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from filmroom.analysis.contrasts import Seats, contrasts
-from filmroom.games.crewrift.analysis.course import courses
+from filmroom.games.crewrift.analysis.win_states import state_series
 from filmroom.stats.decision import decide
 from filmroom.stats.estimator import Arm, Comparison
 from filmroom.stats.evidence import Evidence, Guardrail, Rule
@@ -25,7 +25,9 @@ def test_a_kill_that_ends_the_game_can_be_witnessed(local_lab):
     assert any(kill["seen"] and kill["is_last"] for kill in seen)
     witnessed = {(kill["episode_id"], kill["tick"]) for kill in seen if kill["seen"]}
     with local_lab._parts.warehouse.open() as tables:
-        turns = [(course.episode_id, turn) for course in courses(tables) for turn in course.turns]
+        turns = [
+            (series.episode_id, turn) for series in state_series(tables) for turn in series.changes
+        ]
     assert {(key, turn.tick) for key, turn in turns if "in sight of" in turn.what} == witnessed
     matches = local_lab.sequence("A kills B, crew C sees A within 0 ticks").matches
     assert {(match.episode_id, match.tick) for match in matches} >= witnessed

@@ -155,7 +155,7 @@ def test_changes_to_the_goal_the_metrics_or_the_record_are_not_taken(casino):
 def test_nor_are_they_when_the_loop_was_killed_meanwhile(casino):
     lab = scripted(casino, "pass").lab
     killed = (
-        "import os, pathlib; from filmroom.loop.record.safeguard import *\n"
+        "import os, pathlib; from filmroom.loop.record.protected_files import *\n"
         "lab = pathlib.Path.cwd()\n"
         "with Safeguard(lab, lab / '.filmroom/commands').guarding():\n"
         "    (lab / 'record/chain.json').write_text('[]'); os._exit(0)"

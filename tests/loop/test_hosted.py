@@ -13,7 +13,7 @@ from filmroom import FilmroomError, Lab
 from filmroom._util.files import read_toml
 from filmroom.lab.optimizing import _submission
 from filmroom.loop.design import PlannedArm
-from filmroom.loop.progress import Working
+from filmroom.loop.progress import StepProgress
 from filmroom.platform.remote import RemotePlatform, save_token
 
 
@@ -86,7 +86,7 @@ def test_a_whole_campaign_runs_through_a_server_restart_and_a_lost_notebook(
         return batch
 
     def listener(event):
-        if isinstance(event, Working) and event.step.startswith("Waiting for the server"):
+        if isinstance(event, StepProgress) and event.step.startswith("Waiting for the server"):
             troubles.append("the server is back")
             server.start()
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from filmroom import InputError
-from filmroom.loop.progress import Started
+from filmroom.loop.progress import LoopStarted
 from filmroom.loop.record.entries import Outcome, Promotion, Registration, Study
 from tests.loop.conftest import checks, stealthy, tried
 
@@ -32,9 +32,9 @@ def test_the_loop_states_its_goal_finds_the_knob_that_matters_and_ends_on_a_plat
     steps = [
         type(event)
         for event in events
-        if isinstance(event, Started | Study | Registration | Outcome | Promotion)
+        if isinstance(event, LoopStarted | Study | Registration | Outcome | Promotion)
     ]
-    assert steps[:6] == [Started, Study, Registration, Outcome, Promotion, Study]
+    assert steps[:6] == [LoopStarted, Study, Registration, Outcome, Promotion, Study]
     assert made.lab.policy(done.champion).build.knobs["stealth"] == 9
     assert ([turn.promoted for turn in done.iterations][-2:], "plateau" in done.stopped) == (
         [False, False],

@@ -7,7 +7,7 @@ from typing import Any
 from filmroom.agent.results import picked, verdict_of
 from filmroom.lab import Lab
 from filmroom.loop.hypothesis import Hypothesis
-from filmroom.loop.progress import Listener, Working
+from filmroom.loop.progress import Listener, StepProgress
 from filmroom.wire.jobs import KnobValue
 
 
@@ -20,7 +20,7 @@ def _for_a_while(seconds: float, run: Callable[[Listener], Any]) -> Any:
     deadline, steps = time.monotonic() + seconds, set[tuple[str, int]]()
 
     def listen(event: object) -> None:
-        if isinstance(event, Working) and 0 < event.done < event.total:
+        if isinstance(event, StepProgress) and 0 < event.done < event.total:
             steps.add((event.step, event.done))
             if time.monotonic() > deadline and len(steps) > 1:  # each call makes progress
                 raise _PausedError(f"{event.step}, {event.done} of {event.total}")

@@ -74,7 +74,7 @@ class Appearance:
     arm: str | None = None
     field: str | None = None
     planned_role: str | None = None
-    warnings: str | None = None
+    results_disputed: bool = False
     setup_digest: str | None = None
     repeat_digest: str | None = None
     coworld_id: str | None = None

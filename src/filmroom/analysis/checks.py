@@ -145,8 +145,8 @@ def _is_inconsistent(appearance: Appearance) -> bool:
         if s.role and s.win is not None
     }
     split_team = len(outcomes) > len({role for role, _ in outcomes})
-    disputed = "disagrees" in (appearance.warnings or "")
-    return split_team or disputed or appearance.invalid_reason == "inconsistent_results"
+    contradictory = appearance.invalid_reason == "inconsistent_results"
+    return split_team or contradictory or appearance.results_disputed
 
 
 def behaviour_shifts(

@@ -27,7 +27,7 @@ class Discovery:
 
 
 @dataclass
-class Mined:
+class MiningResult:
     """The discoveries among `tried` tests, and the metrics that could not be tested."""
 
     tried: int = 0
@@ -36,9 +36,9 @@ class Mined:
     unmeasured: list[str] = field(default_factory=list)
 
 
-def mine(readings: Iterable[MetricBySeat], contrasts: Sequence[Contrast]) -> Mined:
+def mine(readings: Iterable[MetricBySeat], contrasts: Sequence[Contrast]) -> MiningResult:
     """Tests with clustered errors, then applies Benjamini-Hochberg to all of the tests at once."""
-    mined, p_values, candidates = Mined(), list[float](), dict[int, Discovery]()
+    mined, p_values, candidates = MiningResult(), list[float](), dict[int, Discovery]()
     for reading in readings:
         fitting = [c for c in contrasts if reading.metric.role in (None, c.role)]
         fitting = [c for c in fitting if not (reading.metric.house_is_fixed and c.is_against_house)]
@@ -58,7 +58,9 @@ def mine(readings: Iterable[MetricBySeat], contrasts: Sequence[Contrast]) -> Min
     return replace(mined, tried=len(p_values), discoveries=discoveries)
 
 
-def _note_gaps_in_the_data(reading: MetricBySeat, contrasts: list[Contrast], mined: Mined) -> None:
+def _note_gaps_in_the_data(
+    reading: MetricBySeat, contrasts: list[Contrast], mined: MiningResult
+) -> None:
     name = reading.metric.name
     if contrasts and not any((reading.measured & (c.ours | c.theirs)).any() for c in contrasts):
         mined.unmeasured.append(name)

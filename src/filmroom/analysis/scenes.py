@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from filmroom.analysis.win_model import Course, Models, Unfitted, WinModel
+from filmroom.analysis.win_model import Models, StateSeries, Unfitted, WinModel
 from filmroom.errors import InputError
 from filmroom.executors.protocol import Job, Result
 from filmroom.plugin.protocol import Game, missing_part
@@ -48,7 +48,7 @@ def scene_of(warehouse: Warehouse, episode_id: str, models: Models | None) -> Sc
         if isinstance(model, Unfitted):
             chance: Scene = {"note": model.reason, "side": None, "points": [], "turns": []}
         else:
-            chance = _chance(model, model.reader.courses(tables, _TICKS_BETWEEN_POINTS))
+            chance = _chance(model, model.reader.state_series(tables, _TICKS_BETWEEN_POINTS))
     return scene | {
         "game": game.name,
         "id": episode_id,
@@ -130,14 +130,14 @@ def _partial(episode: Mapping[str, Any]) -> str | None:
     return f"Partial replay: it {cause} after tick {episode['ticks']}, and nothing later is shown."
 
 
-def _chance(model: WinModel, courses: list[Course]) -> Scene:
-    """`courses` has one entry, or none if play never began."""
+def _chance(model: WinModel, state_series: list[StateSeries]) -> Scene:
+    """`state_series` has one entry, or none if play never began."""
     points: list[tuple[int, float]] = []
     turns: list[Scene] = []
-    for course, curve in zip(courses, model.curves(courses), strict=True):
+    for series, curve in zip(state_series, model.curves(state_series), strict=True):
         chances = curve.round(3).tolist()
-        points += zip(course.ticks, chances, strict=True)
-        for turn in course.turns:
+        points += zip(series.ticks, chances, strict=True)
+        for turn in series.changes:
             before, after = chances[turn.before : turn.before + 2]
             turns.append({"tick": turn.tick, "what": turn.what, "before": before, "after": after})
     return {

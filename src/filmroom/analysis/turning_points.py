@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import mode
 
-from filmroom.analysis.win_model import Course, CourseReader, Models, Unfitted, WinModel
+from filmroom.analysis.win_model import Models, StateReader, StateSeries, Unfitted, WinModel
 from filmroom.stats.clustered import clustered_mean
 from filmroom.stats.forecasts import Calibration
 from filmroom.warehouse.store import Warehouse
@@ -93,7 +93,7 @@ def turning_points(
         role: Only their seats in this role.
         limit: How many moments to keep.
     """
-    if not isinstance(warehouse.game.analysis, CourseReader):
+    if not isinstance(warehouse.game.analysis, StateReader):
         return TurningPoints(
             list(policies), f"filmroom has no win model for {warehouse.game.name}."
         )
@@ -120,14 +120,14 @@ def turning_points(
         if row["config"] == config:
             seats[row["episode_id"]][row["slot"]] = row["policy"], row["role"]
     with warehouse.open(seats.keys()) as tables:
-        courses = model.reader.courses(tables)
-    moments = sorted(_moments(model, courses, seats), key=lambda moment: -moment.cost)
-    clusters = {course.episode_id: course.cluster for course in courses}
+        games = model.reader.state_series(tables)
+    moments = sorted(_moments(model, games, seats), key=lambda moment: -moment.cost)
+    clusters = {series.episode_id: series.cluster for series in games}
     return TurningPoints(
         list(policies),
         model.trust,
-        episodes=len(courses),
-        left_out=len({row["episode_id"] for row in played}) - len(courses),
+        episodes=len(games),
+        left_out=len({row["episode_id"] for row in played}) - len(games),
         fitted_on=model.episodes,
         calibration=model.calibration,
         habits=sorted(_habits(moments, seats, clusters), key=lambda habit: -habit.cost_per_game),
@@ -135,18 +135,18 @@ def turning_points(
     )
 
 
-def _moments(model: WinModel, courses: list[Course], seats: _Seats) -> Iterator[Moment]:
-    for course, curve in zip(courses, model.curves(courses), strict=True):
-        own = seats[course.episode_id]
-        for turn in course.turns:
-            foremost = {own[slot][1]: slot for slot in reversed(list(turn.parts)) if slot in own}
+def _moments(model: WinModel, games: list[StateSeries], seats: _Seats) -> Iterator[Moment]:
+    for series, curve in zip(games, model.curves(games), strict=True):
+        own = seats[series.episode_id]
+        for change in series.changes:
+            foremost = {own[slot][1]: slot for slot in reversed(list(change.parts)) if slot in own}
             for role, slot in foremost.items():
-                chances = curve[turn.before : turn.before + 2]
+                chances = curve[change.before : change.before + 2]
                 before, after = (
                     chances if role == model.reader.modelled_role else 1 - chances
                 ).tolist()
-                where = (course.episode_id, turn.tick, slot)
-                story = (turn.parts[slot], turn.what)
+                where = (series.episode_id, change.tick, slot)
+                story = (change.parts[slot], change.what)
                 yield Moment(*where, *own[slot], *story, before, after, before - after)
 
 

@@ -1,6 +1,6 @@
 """One side's chance of winning, from the true state of a game.
 
-A game supplies the states, as a `CourseReader`. This module fits and measures the model.
+A game supplies the states, as a `StateReader`. This module fits and measures the model.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -32,7 +32,7 @@ class StateChange(NamedTuple):
 
     Attributes:
         tick: When it began.
-        before: The index in `Course.states` of the state before it. The next is the state after.
+        before: The index in `states` of the state before it. The next is the state after.
         parts: By slot, what each involved seat did or had happen to it, the most involved first.
     """
 
@@ -43,7 +43,7 @@ class StateChange(NamedTuple):
 
 
 @dataclass
-class Course:
+class StateSeries:
     """A game as a series of states in order.
 
     Attributes:
@@ -57,11 +57,11 @@ class Course:
     won: bool | None
     ticks: list[int] = field(default_factory=list)
     states: list[State | None] = field(default_factory=list)
-    turns: list[StateChange] = field(default_factory=list)
+    changes: list[StateChange] = field(default_factory=list)
 
 
 @runtime_checkable
-class CourseReader(Protocol):
+class StateReader(Protocol):
     """An optional part of a game's analysis: the inputs of its win model.
 
     Attributes:
@@ -70,7 +70,7 @@ class CourseReader(Protocol):
 
     modelled_role: str
 
-    def courses(self, tables: Tables, every: int | None = None) -> list[Course]:
+    def state_series(self, tables: Tables, every: int | None = None) -> list[StateSeries]:
         """Returns each episode's states: around each event, and at intervals of `every` ticks."""
         ...
 
@@ -94,7 +94,7 @@ class WinModel:
         calibration: Measured on games whose whole cluster was held out of the fit.
     """
 
-    reader: CourseReader
+    reader: StateReader
     weights: NDArray[np.float64]
     episodes: int
     calibration: forecasts.Calibration
@@ -111,14 +111,14 @@ class WinModel:
             note += " and no better than a constant"
         return f"{note}." if measured.calibrated else f"{note}, so it does not count as calibrated."
 
-    def curves(self, courses: Sequence[Course]) -> list[NDArray[np.float64]]:
-        """For each course, the side's chance in each state. It is 0 or 1 once the game is over."""
-        states = [state for course in courses for state in course.states]
-        chances = np.array([bool(c.won) for c in courses for _ in c.states], dtype=np.float64)
+    def curves(self, games: Sequence[StateSeries]) -> list[NDArray[np.float64]]:
+        """For each game, the side's chance in each state. It is 0 or 1 once the game is over."""
+        states = [state for series in games for state in series.states]
+        chances = np.array([bool(c.won) for c in games for _ in c.states], dtype=np.float64)
         if live := [state for state in states if state]:
             is_live = [state is not None for state in states]
             chances[is_live] = probabilities(self.reader.features(live), self.weights)
-        return np.split(chances, np.cumsum([len(course.states) for course in courses]))[:-1]
+        return np.split(chances, np.cumsum([len(series.states) for series in games]))[:-1]
 
 
 Models = Callable[[str | None], WinModel | Unfitted]
@@ -137,7 +137,7 @@ def models_of(warehouse: Warehouse) -> Models:
 
 def _fit_on_config(warehouse: Warehouse, config_digest: str | None) -> WinModel | Unfitted:
     """Fits on a fixed sample of that config's valid replays. A repeated game counts once."""
-    if not isinstance(reader := warehouse.game.analysis, CourseReader):
+    if not isinstance(reader := warehouse.game.analysis, StateReader):
         return Unfitted(f"filmroom has no win model for {warehouse.game.name}.")
     with warehouse.open() as tables:
         chosen = tables.rows(
@@ -155,32 +155,32 @@ def _fit_on_config(warehouse: Warehouse, config_digest: str | None) -> WinModel 
             f"config and map, and this config has {len(chosen)}. Import or play more."
         )
     with warehouse.open([row["id"] for row in chosen]) as tables:
-        return fit_on_courses(reader, reader.courses(tables, _TICKS_BETWEEN_STATES))
+        return fit_on_games(reader, reader.state_series(tables, _TICKS_BETWEEN_STATES))
 
 
-def fit_on_courses(reader: CourseReader, courses: list[Course]) -> WinModel | Unfitted:
+def fit_on_games(reader: StateReader, games: list[StateSeries]) -> WinModel | Unfitted:
     """Fits on decided games, and measures the calibration with whole clusters held out."""
-    wins = sum(bool(course.won) for course in courses)
-    blocks = {name: place for place, name in enumerate(sorted({c.cluster for c in courses}))}
-    if min(wins, len(courses) - wins) < _FEWEST_WINS or len(blocks) < _FEWEST_BLOCKS:
+    wins = sum(bool(series.won) for series in games)
+    blocks = {name: place for place, name in enumerate(sorted({c.cluster for c in games}))}
+    if min(wins, len(games) - wins) < _FEWEST_WINS or len(blocks) < _FEWEST_BLOCKS:
         return Unfitted(
             f"Too few episodes for a win model: it needs {_FEWEST_WINS} wins for each side over "
-            f"{_FEWEST_BLOCKS} blocks, and {reader.modelled_role} won {wins} of {len(courses)} "
+            f"{_FEWEST_BLOCKS} blocks, and {reader.modelled_role} won {wins} of {len(games)} "
             f"over {len(blocks)}. Import or play more."
         )
-    rows = [(s, bool(c.won), blocks[c.cluster]) for c in courses for s in _fair_states(c)]
+    rows = [(s, bool(c.won), blocks[c.cluster]) for c in games for s in _fair_states(c)]
     states, won, clusters = zip(*rows, strict=True)
     features = reader.features(states)
     held_out = forecasts.held_out_forecasts(features, won, clusters, _PENALTY)
     return WinModel(
         reader,
         fit_logistic(features, won, _PENALTY).weights,
-        len(courses),
+        len(games),
         forecasts.calibration(held_out, won, clusters),
     )
 
 
-def _fair_states(course: Course) -> list[State]:
+def _fair_states(series: StateSeries) -> list[State]:
     """Leaves out the states just before events, which were chosen knowing what came next."""
-    picked = {turn.before for turn in course.turns}
-    return [state for place, state in enumerate(course.states) if state and place not in picked]
+    picked = {change.before for change in series.changes}
+    return [state for place, state in enumerate(series.states) if state and place not in picked]

@@ -10,7 +10,7 @@ import typer
 
 from filmroom._util.display import safe
 from filmroom.cli.text import note
-from filmroom.loop.progress import Listener, Looked, Started, Warned, Working
+from filmroom.loop.progress import InterimResult, Listener, LoopStarted, PlayerWarning, StepProgress
 from filmroom.report import wording
 
 if TYPE_CHECKING:
@@ -25,10 +25,10 @@ def narrating(story: bool = False, warns: bool = True) -> Iterator[Listener]:
     """
 
     def notices(event: object) -> list[str]:
-        if isinstance(event, Started) and event.seconds and event.episodes:
+        if isinstance(event, LoopStarted) and event.seconds and event.episodes:
             needed = wording.time_needed(event.seconds, event.plan.time_basis)
             return [f"This plays up to {event.episodes:,} episodes, which take {needed}."]
-        return [f"Warning: {event.text}"] if warns and isinstance(event, Warned) else []
+        return [f"Warning: {event.text}"] if warns and isinstance(event, PlayerWarning) else []
 
     if not sys.stderr.isatty():
         yield lambda event: note(*notices(event))
@@ -52,7 +52,7 @@ def narrating(story: bool = False, warns: bool = True) -> Iterator[Listener]:
         task = bar.add_task("Starting", total=None, latest="")
 
         def listen(event: object) -> None:
-            if isinstance(event, Working):
+            if isinstance(event, StepProgress):
                 # A bar that is full stops its spinner for good.
                 bar.reset(
                     task,
@@ -61,7 +61,7 @@ def narrating(story: bool = False, warns: bool = True) -> Iterator[Listener]:
                     total=event.total,
                     latest=bar.tasks[0].fields["latest"],
                 )
-            elif isinstance(event, Looked):
+            elif isinstance(event, InterimResult):
                 d = event.decision
                 so_far = wording.effect(d.estimate, d.low, d.high, event.unit)
                 bar.update(task, latest=f"{so_far} at {d.blocks} blocks")
@@ -86,10 +86,17 @@ def resumable() -> Iterator[None]:
 
 
 def _step_lines(event: object) -> list[str]:
-    from filmroom.loop.record.entries import Outcome, Promotion, Registration, Setback, Smoke, Study
+    from filmroom.loop.record.entries import (
+        FailedProposal,
+        Outcome,
+        Promotion,
+        Registration,
+        Smoke,
+        Study,
+    )
 
     match event:
-        case Started(campaign, champion, spent, plan):
+        case LoopStarted(campaign, champion, spent, plan):
             sought = wording.subject(plan.metric, campaign.goal.role)
             size = wording.size(plan.effect, plan.unit)
             resumed = f", resuming after {spent:,} episodes" if spent else ""
@@ -99,9 +106,9 @@ def _step_lines(event: object) -> list[str]:
                 *(f"  {w}" for w in plan.warnings),
             ]
         case Study():
-            levers = [f"  {lead.seen}" for lead in event.leads if lead.is_lever]
+            levers = [f"  {pattern.seen}" for pattern in event.leads if pattern.is_lever]
             return ["", f"Baseline of {event.policy}: {_standing(event)}", *levers[:3]]
-        case Setback():
+        case FailedProposal():
             return ["", f"Turn {event.turn} gave no test: {event.reason}"]
         case Smoke():
             return [f"  Smoke run: {result.detail}" for result in event.results]

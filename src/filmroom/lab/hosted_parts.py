@@ -9,8 +9,8 @@ from pathlib import Path
 from filmroom._util.files import read_text, write_atomically
 from filmroom.loop.commands import Commands
 from filmroom.loop.hosted.batches import HostedBatchRunner
-from filmroom.loop.hosted.register import HostedPolicies, HostedRegister
 from filmroom.loop.hosted.requests import Requests
+from filmroom.loop.hosted.versions import HostedPolicies, HostedRegistry
 from filmroom.loop.settings import Settings
 from filmroom.platform.remote import RemotePlatform
 from filmroom.plugin.protocol import Game
@@ -26,22 +26,22 @@ class HostedParts:
         settings: Settings,
         game: Game,
         connect: Callable[[], RemotePlatform],
-        register: type[HostedRegister] = HostedRegister,
+        registry: type[HostedRegistry] = HostedRegistry,
     ) -> None:
         self._folder, self._settings, self._game = root / "record" / "hosted", settings, game
-        self.register = register(connect, self._folder, game.name, settings.hosted)
+        self.registry = registry(connect, self._folder, game.name, settings.hosted)
 
     def policies(self, commands: Commands | None) -> HostedPolicies:
         """The lab's policies. Without `commands`, a new version cannot be uploaded."""
-        return HostedPolicies(self._game, self.register, self._settings.hosted, commands)
+        return HostedPolicies(self._game, self.registry, self._settings.hosted, commands)
 
     def requests(self) -> Requests:
-        return Requests(self.register, self._game, self._settings)
+        return Requests(self.registry, self._game, self._settings)
 
     def batch_runner(self, importer: Importer, folder: Path) -> HostedBatchRunner:
         hosted = self._settings.hosted
         return HostedBatchRunner(
-            self.register, self.requests(), importer, hosted, folder, self._identity
+            self.registry, self.requests(), importer, hosted, folder, self._identity
         )
 
     def _identity(self) -> str:

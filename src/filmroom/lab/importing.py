@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 
 from filmroom._util.files import digest_of, remove
-from filmroom.loop.progress import Listener, Working
+from filmroom.loop.progress import Listener, StepProgress
 from filmroom.warehouse.import_report import ImportReport, OnConflict
 from filmroom.warehouse.importer import Importer
 from filmroom.warehouse.rosters import Roster, read_roster
@@ -67,7 +67,7 @@ class ImportRun:
             return Roster(given.rows | self._rows(wanted)) if wanted else given
 
         def progress(done: int, total: int) -> None:
-            self._listener(Working("Importing", done, total))
+            self._listener(StepProgress("Importing", done, total))
 
         report = self._importer.run(paths, seating, progress, on_conflict=on_conflict)
         if roster and paths:
@@ -119,7 +119,9 @@ class ImportRun:
                 lambda folders: report.add(self._importer.run(folders)),
                 skip=known,
                 timeout=timeout_seconds,
-                on_progress=lambda done, total: self._listener(Working("Downloading", done, total)),
+                on_progress=lambda done, total: self._listener(
+                    StepProgress("Downloading", done, total)
+                ),
             )
             report.duplicates += len(known.met)
             report.skipped += [Skipped(key, reason) for key, reason in collected.missing.items()]

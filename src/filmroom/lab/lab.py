@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 from filmroom._util.files import read_json, write_atomically
 from filmroom.errors import InputError
 from filmroom.lab.parts import LabParts
-from filmroom.loop.progress import Listener, ignore, keeping_warnings
+from filmroom.loop.progress import Listener, collecting_warnings, ignore
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -675,7 +675,7 @@ class Lab:
             test = self.hypothesis(name)
             if extend:
                 trial.extend(self._parts.context, test, extend)
-            return trial.run_test(self._parts.context, test, keeping_warnings(listener, []))
+            return trial.run_test(self._parts.context, test, collecting_warnings(listener, []))
 
     def hypotheses(self) -> list[RegisteredTest]:
         """Every registered test, the oldest first."""

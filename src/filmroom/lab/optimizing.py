@@ -13,9 +13,9 @@ from filmroom.lab.hosted_parts import HostedParts
 from filmroom.lab.parts import LabParts
 from filmroom.loop.experiment.planning import checked_hours
 from filmroom.loop.experiment.trial import UNLIMITED
-from filmroom.loop.hosted.preview import SignedOutRegister, next_requests
+from filmroom.loop.hosted.preview import SignedOutRegistry, next_requests
 from filmroom.loop.optimize import Loop, Optimization
-from filmroom.loop.progress import Listener, Working, keeping_warnings
+from filmroom.loop.progress import Listener, StepProgress, collecting_warnings
 from filmroom.loop.proposers.protocol import load_proposer
 from filmroom.loop.studies import Studies
 from filmroom.platform.errors import UnauthorizedError
@@ -42,13 +42,13 @@ def optimize(
     deadline = None if hours is None else time.monotonic() + 3600 * checked_hours(hours)
     budget = budget or (UNLIMITED if deadline else parts.settings.budget.episodes)
     chosen, warnings = load_proposer(name), list[str]()
-    listener = keeping_warnings(listener, warnings)
+    listener = collecting_warnings(listener, warnings)
     with parts.changing_record():
         context = parts.uploading_context
         campaign = context.campaign(new=new_campaign, seed=seed)
         studies = Studies(context, campaign, campaign.seed if seed is None else seed, listener)
         result = Loop(studies, chosen, name, iterations, budget, deadline).run()
-    listener(Working("Writing the report", 0, 1))
+    listener(StepProgress("Writing the report", 0, 1))
     submit = _submission(parts, result.champion) if result.champion != result.start else None
     return replace(result, report=str(write_report()), submit=submit, warnings=warnings)
 
@@ -67,7 +67,7 @@ def preview(
     try:
         connect()  # this only looks for a token
     except UnauthorizedError:
-        hosted = HostedParts(parts.root, parts.settings, parts.game, connect, SignedOutRegister)
+        hosted = HostedParts(parts.root, parts.settings, parts.game, connect, SignedOutRegistry)
     context = replace(parts.context, policies=hosted.policies(None))
     return next_requests(context, hosted.requests(), budget, seed, new_campaign)
 
@@ -76,6 +76,6 @@ def _submission(parts: LabParts, champion: str) -> str | None:
     """The command that submits the champion. It cannot be undone, so a person must run it."""
     if parts.hosted is None:
         return None
-    league = parts.hosted.register.division.league.id
+    league = parts.hosted.registry.division.league.id
     server = parts.settings.platform
     return shlex.join(["coworld", "submit", champion, "--league", league, "--server", server])

@@ -112,10 +112,10 @@ class LabParts:
 
     @contextmanager
     def changing_record(self) -> Iterator[None]:
-        from filmroom.loop.record.safeguard import Safeguard
+        from filmroom.loop.record.protected_files import ProtectedFiles
 
         with self.record.exclusive():
-            Safeguard(self.root, self.commands.scratch).recover()
+            ProtectedFiles(self.root, self.commands.scratch).recover()
             try:
                 yield
             finally:

@@ -76,7 +76,7 @@ class LoopContext:
             return None
         return self.durations.estimate(design, policy, self.policies.find)
 
-    def stint(self, *, measuring: bool = False) -> int:
+    def blocks_per_batch(self, *, measuring: bool = False) -> int:
         """How many blocks share a batch. With 1, seeds are matched, at one hosted batch per block.
 
         With `match_seeds = "auto"`, the first baseline is matched, to measure what that gains.

@@ -19,7 +19,7 @@ from filmroom.errors import FilmroomError, InputError
 from filmroom.loop.context import LoopContext
 from filmroom.loop.design import PlannedArm
 from filmroom.loop.play.batches import AllFailedError
-from filmroom.loop.progress import Listener, keeping_warnings
+from filmroom.loop.progress import Listener, collecting_warnings
 
 _MOST_PER_BATCH = 1000
 
@@ -60,13 +60,13 @@ def run_eval(
         PlannedArm("salted" if salt else label, label, salt)
         for label, salt in zip(labels, salts, strict=True)
     ]
-    design = context.design().model_copy(update={"stint": context.stint()})
+    design = context.design().model_copy(update={"stint": context.blocks_per_batch()})
     design = design if trace is None else design.model_copy(update={"trace": trace})
     step = max(_MOST_PER_BATCH // len(arms), 1)
     batch_ids: list[str] = []
     episode_ids: list[str] = []
     warnings: list[str] = []
-    listener = keeping_warnings(listener, warnings)
+    listener = collecting_warnings(listener, warnings)
     request = digest_of([design.model_dump(), labels, episodes, seed])
     with _resumable(context.state / "evals" / request[:24], seed) as (run, seed):
         for start in range(0, episodes, step):

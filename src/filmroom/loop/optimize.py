@@ -8,10 +8,10 @@ from filmroom.loop.context import LoopContext
 from filmroom.loop.experiment import gate
 from filmroom.loop.experiment.planning import episodes_within, plan_eval
 from filmroom.loop.experiment.trial import run_test
-from filmroom.loop.progress import Listener, Started
+from filmroom.loop.progress import Listener, LoopStarted
 from filmroom.loop.proposers.protocol import Proposer
 from filmroom.loop.proposers.turns import take_turn
-from filmroom.loop.record.entries import Campaign, Setback
+from filmroom.loop.record.entries import Campaign, FailedProposal
 from filmroom.loop.record.folder import Record, RegisteredTest
 from filmroom.loop.studies import Studies
 from filmroom.stats.evidence import MIN_BLOCKS
@@ -149,13 +149,13 @@ class Loop:
         recent = turns[-plateau:]
         if len(recent) < plateau or not all(map(self._is_own_miss, recent)):
             return None
-        if all(isinstance(turn, Setback) for turn in recent):
+        if all(isinstance(turn, FailedProposal) for turn in recent):
             return f"{plateau} proposals in a row could not be used"
         return f"it reached a plateau: {plateau} hypotheses in a row showed no gain"
 
-    def _is_own_miss(self, turn: RegisteredTest | Setback) -> bool:
+    def _is_own_miss(self, turn: RegisteredTest | FailedProposal) -> bool:
         """Whether this proposer's turn found no gain. Other proposers' turns do not count."""
-        if isinstance(turn, Setback):
+        if isinstance(turn, FailedProposal):
             return turn.proposer == self.proposer_name
         won = turn.outcome and turn.outcome.winner
         return turn.registration.proposer == self.proposer_name and not won
@@ -178,7 +178,7 @@ class Loop:
         )
         if turn is None:
             return f"the {self.proposer_name} proposer has nothing left to try on {champion}"
-        self.studies.listener(turn if isinstance(turn, Setback) else turn.registration)
+        self.studies.listener(turn if isinstance(turn, FailedProposal) else turn.registration)
         return None
 
 
@@ -192,11 +192,11 @@ def _announce(context: LoopContext, campaign: Campaign, left: int, listener: Lis
     plan = plan_eval(context, campaign.goal, campaign.design, champion, per_arm, metric, None)
     each, left = context.time_of_an_episode(campaign.design, champion), max(left, 0)
     seconds = each and left * each.seconds + _ANALYSIS_SECONDS
-    listener(Started(campaign, champion, context.record.spent(campaign), plan, left, seconds))
+    listener(LoopStarted(campaign, champion, context.record.spent(campaign), plan, left, seconds))
 
 
-def _iteration(record: Record, turn: RegisteredTest | Setback) -> Iteration | None:
-    if isinstance(turn, Setback):
+def _iteration(record: Record, turn: RegisteredTest | FailedProposal) -> Iteration | None:
+    if isinstance(turn, FailedProposal):
         return Iteration(turn.reason)
     registration, outcome = turn.registration, turn.outcome
     if outcome is None:

@@ -8,10 +8,10 @@ if TYPE_CHECKING:
     from filmroom.loop.plan import Plan
     from filmroom.loop.record.entries import (
         Campaign,
+        FailedProposal,
         Outcome,
         Promotion,
         Registration,
-        Setback,
         Smoke,
         Study,
     )
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Working:
+class StepProgress:
     """`done` of `total` episodes of some step are finished."""
 
     step: str
@@ -28,14 +28,14 @@ class Working:
 
 
 @dataclass(frozen=True)
-class Warned:
+class PlayerWarning:
     """Something is wrong with a player. The work goes on."""
 
     text: str
 
 
 @dataclass(frozen=True)
-class Started:
+class LoopStarted:
     """A run of the loop is starting, and has played nothing yet.
 
     Attributes:
@@ -52,7 +52,7 @@ class Started:
 
 
 @dataclass(frozen=True)
-class Looked:
+class InterimResult:
     """A test has a new interim result."""
 
     decision: "Decision"
@@ -61,18 +61,18 @@ class Looked:
 
 Listener = Callable[
     [
-        "Working | Warned | Started | Looked | Study | Setback | Registration | Smoke | Outcome"
-        " | Promotion"
+        "StepProgress | PlayerWarning | LoopStarted | InterimResult | Study | FailedProposal"
+        " | Registration | Smoke | Outcome | Promotion"
     ],
     None,
 ]
 
 
-def keeping_warnings(listener: Listener, warnings: list[str]) -> Listener:
+def collecting_warnings(listener: Listener, warnings: list[str]) -> Listener:
     """A listener that passes everything on, but each warning only once, and lists those."""
 
     def listen(event: Any) -> None:
-        if isinstance(event, Warned):
+        if isinstance(event, PlayerWarning):
             if event.text in warnings:
                 return
             warnings.append(event.text)

@@ -10,9 +10,9 @@ from filmroom.analysis.survey import survey
 from filmroom.loop.context import LoopContext
 from filmroom.loop.design import Design, PlannedArm
 from filmroom.loop.experiment.registration import fresh_seed
-from filmroom.loop.leads import leads_in
+from filmroom.loop.pattern_summaries import top_patterns
 from filmroom.loop.play.durations import SCREEN_SUFFIX
-from filmroom.loop.progress import Listener, Working
+from filmroom.loop.progress import Listener, StepProgress
 from filmroom.loop.record.entries import Campaign, Study
 from filmroom.policies.version import PolicyVersion
 from filmroom.wire.jobs import EpisodePlan, KnobValue
@@ -70,10 +70,10 @@ class Studies:
         return self._draft(kind="baseline", policy=policy, blocks=blocks, episodes=2 * blocks)
 
     def begin_screen(
-        self, champion: PolicyVersion, role: str | None, heats: list[list[KnobValues]], blocks: int
+        self, champion: PolicyVersion, role: str | None, groups: list[list[KnobValues]], blocks: int
     ) -> Study:
-        """Saves a screen. The knob settings within each of `heats` play the same `blocks`."""
-        settings = [setting for heat in heats for setting in heat]
+        """Saves a screen. The knob settings within each of `groups` play the same `blocks`."""
+        settings = [setting for group in groups for setting in group]
         policies, name = self.context.policies, champion.name + SCREEN_SUFFIX
         if self.context.is_hosted:  # a hosted version is fixed when it is uploaded
             players = [policies.with_knobs(champion, each, name) for each in settings]
@@ -83,7 +83,7 @@ class Studies:
             kind="screen",
             policy=champion.label,
             role=role,
-            heats=heats,
+            heats=groups,
             players=[player.label for player in players],
             blocks=blocks,
             episodes=blocks * len(settings),
@@ -92,9 +92,9 @@ class Studies:
         return study
 
     def begin_probes(
-        self, baseline: Study, role: str | None, deal: int, changes: list[KnobValues]
+        self, baseline: Study, role: str | None, block: int, changes: list[KnobValues]
     ) -> Study:
-        """Saves a screen in which each change of knobs plays block number `deal` of a baseline."""
+        """Saves a screen in which each change of knobs plays that block of a baseline."""
         policy = self.context.policies.find(baseline.policy)
         build = policy.build.model_copy(update={"explore": changes})
         study = self._draft(
@@ -103,7 +103,7 @@ class Studies:
             role=role,
             seed=baseline.seed,
             heats=[[change] for change in changes],
-            deals=[deal] * len(changes),
+            deals=[block] * len(changes),
             players=[self.context.policies.add(policy.name + SCREEN_SUFFIX, build).label],
             blocks=1,
             episodes=len(changes),
@@ -114,7 +114,7 @@ class Studies:
     def _draft(self, **keys: Any) -> Study:
         number = len(self.context.record.studies()) + 1
         seed = fresh_seed(self.seed, "study", number)
-        keys = {"seed": seed, "stint": self.context.stint(measuring=True)} | keys
+        keys = {"seed": seed, "stint": self.context.blocks_per_batch(measuring=True)} | keys
         return Study(number=number, campaign=self.campaign.number, turn=self.turn, **keys)
 
     def design(self, study: Study) -> Design:
@@ -129,12 +129,12 @@ class Studies:
     def plans(self, study: Study) -> list[EpisodePlan]:
         """Returns a study's episodes, ordered by set of knob settings, then block, then arm."""
         design, purpose = self.design(study), f"{study.kind} {study.number}"
-        heats = _screening_arms(study) or [
+        groups = _screening_arms(study) or [
             [PlannedArm("baseline", study.policy), PlannedArm("field", None)]
         ]
         return [
             plan
-            for place, arms in zip(study.deals or count(), heats, strict=False)
+            for place, arms in zip(study.deals or count(), groups, strict=False)
             for plan in design.plans(
                 self.context.game,
                 study.seed,
@@ -156,7 +156,7 @@ class Studies:
         return played.episode_ids
 
     def _summed_up(self, study: Study, episode_ids: Sequence[str | None]) -> Study:
-        self.listener(Working(f"Studying {study.policy}", 0, 1))
+        self.listener(StepProgress(f"Studying {study.policy}", 0, 1))
         ours, theirs = ([*filter(None, episode_ids[arm::2])] for arm in (0, 1))
         warehouse = self.context.warehouse
         with warehouse.open(ours) as tables:
@@ -167,19 +167,21 @@ class Studies:
             field = survey(tables, rated=False).field
         with warehouse.open([*ours, *theirs]) as tables:
             [matched] = tables.rows(_CORRELATION)
-        leads = leads_in(self.context, study.policy, [*ours, *theirs], self.campaign.goal.role)
-        return study.model_copy(update={"results": [*own, *field], "leads": leads, **matched})
+        patterns = top_patterns(
+            self.context, study.policy, [*ours, *theirs], self.campaign.goal.role
+        )
+        return study.model_copy(update={"results": [*own, *field], "leads": patterns, **matched})
 
 
 def _screening_arms(study: Study) -> list[list[PlannedArm]]:
     """An arm for each setting. Where one version holds them all, the arm's salt picks its own."""
-    shared, heats, place = len(study.players) == 1, [], 0
-    for heat in study.heats:
-        places = range(place, place := place + len(heat))
-        heats.append(
+    shared, groups, place = len(study.players) == 1, [], 0
+    for group in study.heats:
+        places = range(place, place := place + len(group))
+        groups.append(
             [
                 PlannedArm(f"setting-{n}", study.players[0 if shared else n], n * shared)
                 for n in places
             ]
         )
-    return heats
+    return groups

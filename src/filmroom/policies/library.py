@@ -34,7 +34,7 @@ class StoredVersion(Document):
     snapshot: str | None = Field(None, pattern="^[0-9a-f]+$")
 
 
-class Register(Protocol):
+class VersionRegistry(Protocol):
     """What numbers policy versions: the local platform, or a remote one that they are sent to."""
 
     def add_policy(self, name: str, build: PolicyBuild, owner: str) -> PolicyVersion:
@@ -51,8 +51,8 @@ class Register(Protocol):
 
 
 @runtime_checkable
-class RestorableRegister(Register, Protocol):
-    """A register that lets the lab's record choose the numbers, as the local platform does."""
+class RestorableRegistry(VersionRegistry, Protocol):
+    """A registry that lets the lab's record choose the numbers, as the local platform does."""
 
     def restore_policy(self, name: str, version: int, build: PolicyBuild, owner: str) -> None:
         """Makes `name:vN` mean this build, or raises `InputError` if it must mean another."""
@@ -72,8 +72,8 @@ def policy_file(folder: Path, name: str) -> Path | None:
 class Policies:
     """Makes and finds versions."""
 
-    def __init__(self, game: Game, register: Register, folder: Path) -> None:
-        self._game, self._register, self._folder = game, register, folder
+    def __init__(self, game: Game, registry: VersionRegistry, folder: Path) -> None:
+        self._game, self._registry, self._folder = game, registry, folder
         self._house: dict[str, PolicyVersion] = {}
 
     def restore(self, engine: str | None = None) -> None:
@@ -81,13 +81,13 @@ class Policies:
 
         From then on a bare house name means the version that came with `engine`, if one is given.
         """
-        assert isinstance(self._register, RestorableRegister)
+        assert isinstance(self._registry, RestorableRegistry)
         known = {self._path(version): version for version in self.all()}
         for path in sorted(self._folder.glob("*.json")):
             if path not in known or not self._agrees(path, known[path].build):
                 kept = self._read(path)
                 try:
-                    self._register.restore_policy(kept.name, kept.version, kept.build, kept.owner)
+                    self._registry.restore_policy(kept.name, kept.version, kept.build, kept.owner)
                 except InputError as error:
                     raise InputError(
                         f"{path} does not fit this lab's store. {error} To keep this machine's "
@@ -114,10 +114,10 @@ class Policies:
 
     def find(self, ref: str) -> PolicyVersion:
         """`name:vN`, or the newest version of `name`. A house name is the lab's own version."""
-        return self._house.get(ref) or self._register.policy(ref)
+        return self._house.get(ref) or self._registry.policy(ref)
 
     def all(self) -> list[PolicyVersion]:
-        return self._register.policies()
+        return self._registry.policies()
 
     def leaders(self, count: int) -> list[PolicyVersion]:
         """The top of the league's leaderboard."""
@@ -125,15 +125,15 @@ class Policies:
 
     def add(self, name: str, build: PolicyBuild, owner: str = "me") -> PolicyVersion:
         """The version of `name` with this build: the existing one, or else the next."""
-        if isinstance(self._register, RestorableRegister) and owner != HOUSE:
-            self._skip_used_numbers(self._register, name, build, owner)
-        version = self._register.add_policy(name, build, owner)
+        if isinstance(self._registry, RestorableRegistry) and owner != HOUSE:
+            self._skip_used_numbers(self._registry, name, build, owner)
+        version = self._registry.add_policy(name, build, owner)
         if not self._path(version).exists():
             self._store(version, build, owner)
         return version
 
     def _skip_used_numbers(
-        self, platform: RestorableRegister, name: str, build: PolicyBuild, owner: str
+        self, platform: RestorableRegistry, name: str, build: PolicyBuild, owner: str
     ) -> None:
         """Skips a version number that the record refers to, even if its file is missing."""
         last = self._last_numbers.get(name)

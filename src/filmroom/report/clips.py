@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from filmroom.analysis.scenes import scene_of, viewer_of
 from filmroom.analysis.turning_points import TurningPoints
-from filmroom.analysis.win_model import CourseReader, Models
+from filmroom.analysis.win_model import Models, StateReader
 from filmroom.errors import FilmroomError
 from filmroom.report.viewer_page import single_page
 from filmroom.warehouse.store import Warehouse
@@ -37,7 +37,7 @@ def costliest(found: TurningPoints) -> list[Clip]:
     ]
 
 
-def last_in_losses(warehouse: Warehouse, reader: CourseReader, policy: str) -> list[Clip]:
+def last_in_losses(warehouse: Warehouse, reader: StateReader, policy: str) -> list[Clip]:
     """Returns the policy's last event in a few lost games, for labs with no win model."""
     with warehouse.open() as tables:
         losses = tables.rows(
@@ -49,8 +49,8 @@ def last_in_losses(warehouse: Warehouse, reader: CourseReader, policy: str) -> l
             [policy],
         )
     with warehouse.open([loss["episode_id"] for loss in losses]) as tables:
-        courses = reader.courses(tables)
-    turns, clips = {course.episode_id: course.turns for course in courses}, list[Clip]()
+        state_series = reader.state_series(tables)
+    turns, clips = {series.episode_id: series.changes for series in state_series}, list[Clip]()
     for loss in losses:
         clips += [
             Clip(loss["episode_id"], turn.tick, slot, loss["role"], turn.parts[slot], turn.what)

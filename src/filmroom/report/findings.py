@@ -56,9 +56,11 @@ def _campaign(record: Record, campaign: Campaign) -> Iterator[str]:
             yield f"| {' | '.join(map(_text, (registration.name, candidate, change, result)))} |"
     for test in tests:
         yield from _test(test)
-    if setbacks := record.setbacks(campaign):
+    if failed_proposals := record.failed_proposals(campaign):
         yield from ("", "### Proposals that could not be registered", "")
-        yield from (f"- Turn {s.turn}, {_text(s.proposer)}: {_text(s.reason)}" for s in setbacks)
+        yield from (
+            f"- Turn {s.turn}, {_text(s.proposer)}: {_text(s.reason)}" for s in failed_proposals
+        )
 
 
 def _test(test: RegisteredTest) -> Iterator[str]:

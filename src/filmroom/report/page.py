@@ -64,7 +64,7 @@ def report_html(
         promoted=promoted,
         lead=next(reversed(promoted or outcomes), None),
         tests=tests,
-        setbacks=record.setbacks(campaign) if campaign else [],
+        failed_proposals=record.failed_proposals(campaign) if campaign else [],
         changes={d.registration.number: d.registration.changes for d in tests},
         findings=[(outcome, finding) for outcome in outcomes for finding in outcome.findings],
         survey=surveyed,

@@ -11,7 +11,7 @@ from filmroom.analysis.metrics import Catalog
 from filmroom.analysis.patterns import Pattern, Patterns, find_patterns
 from filmroom.analysis.pictures import Picture, ReportPictures, map_pictures
 from filmroom.analysis.turning_points import TurningPoints, turning_points
-from filmroom.analysis.win_model import CourseReader, Models
+from filmroom.analysis.win_model import Models, StateReader
 from filmroom.errors import FilmroomError
 from filmroom.report.clips import Clip, costliest, last_in_losses, playable
 from filmroom.warehouse.store import Warehouse
@@ -56,7 +56,7 @@ def study_of(warehouse: Warehouse, catalog: Catalog, models: Models, policy: str
     )
     patterns = find_patterns(recent, catalog, policy, ("leaders", "wins"), scope={"pool": True})
     turns, clips = None, []
-    if isinstance(reader := warehouse.game.analysis, CourseReader):
+    if isinstance(reader := warehouse.game.analysis, StateReader):
         turns = turning_points(recent, models, [policy])
         clips = costliest(turns) if turns.calibration else last_in_losses(recent, reader, policy)
     return PolicyAnalysis(

@@ -11,7 +11,7 @@ import sqlalchemy
 
 from filmroom import FilmroomError, InputError
 from filmroom._util.files import remove
-from filmroom.loop.progress import Working
+from filmroom.loop.progress import StepProgress
 from tests.support import episode_row, house_roster, play, results, write_episode
 
 WINNERS = """
@@ -129,7 +129,7 @@ def test_a_lost_catalog_loses_no_rows_whose_evidence_is_gone(lab, tmp_path):
 
 def stop_after(episodes):
     def listen(event):
-        if isinstance(event, Working) and event.done == episodes:
+        if isinstance(event, StepProgress) and event.done == episodes:
             raise KeyboardInterrupt
 
     return listen

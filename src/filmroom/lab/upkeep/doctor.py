@@ -10,14 +10,14 @@ from filmroom.lab.upkeep import storage
 from filmroom.lab.upkeep.findings import Diagnosis, examined
 from filmroom.lab.upkeep.record import check_record
 from filmroom.lab.upkeep.storage import set_aside_damaged_store
-from filmroom.loop.progress import Listener, Working
+from filmroom.loop.progress import Listener, StepProgress
 
 
 def doctor(parts: LabParts, rebuild: bool, listener: Listener) -> list[Diagnosis]:
     """See `Lab.doctor`."""
 
     def progress(done: int, total: int) -> None:
-        listener(Working("Reading the evidence", done, total))
+        listener(StepProgress("Reading the evidence", done, total))
 
     with parts.record.exclusive():
         found = [*storage.examine_disk(parts.root), *_examine_store(parts)]

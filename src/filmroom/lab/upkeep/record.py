@@ -8,7 +8,7 @@ from filmroom.loop.record.folder import Record
 def check_record(record: Record) -> str:
     """Reads every entry, and computes every verdict again from its stored inputs."""
     try:
-        entries: list[object] = [*record.campaigns(), *record.studies(), *record.setbacks()]
+        entries: list[object] = [*record.campaigns(), *record.studies(), *record.failed_proposals()]
         entries += record.chain()
         tests = record.tests()
         for test in tests:

@@ -173,7 +173,7 @@ def _freeze(
     design = _test_design(context, campaign.design, role, confined or is_slow, used)
     arms = [
         PlannedArm(BASELINE, baseline.label),
-        *[PlannedArm(START, campaign.start)] * guard_start,
+        *([PlannedArm(START, campaign.start)] if guard_start else []),
     ]
     for place, candidate in enumerate(candidates, 1):
         salted = hypothesis.data.salted or candidate.label == baseline.label
@@ -298,4 +298,4 @@ def _test_design(
     design = design.with_cells(dict.fromkeys(design.lineups, 1.0), roles)
     needs_trace = any("trace" in metric.needs for metric in metrics)
     trace = 1.0 if needs_trace else context.settings.eval.trace
-    return design.model_copy(update={"trace": trace, "stint": context.stint()})
+    return design.model_copy(update={"trace": trace, "stint": context.blocks_per_batch()})

@@ -14,7 +14,7 @@ from filmroom.loop.context import LoopContext
 from filmroom.loop.design import PlannedArm
 from filmroom.loop.experiment.launched import LaunchedEpisodes
 from filmroom.loop.experiment.smoke import run_smoke
-from filmroom.loop.progress import Listener, Looked
+from filmroom.loop.progress import InterimResult, Listener
 from filmroom.loop.record.entries import BASELINE, Amendment, Launch, Outcome, Registration, Smoke
 from filmroom.loop.record.folder import RegisteredTest
 from filmroom.loop.record.inputs import dump_inputs, load_inputs
@@ -150,7 +150,7 @@ class _Trial:
         if start:
             leading = _natural(self._registration, results.decisions[self._order(results)[0]])
             self._listener(
-                Looked(leading, episodes.metrics[self._registration.primary.metric].unit)
+                InterimResult(leading, episodes.metrics[self._registration.primary.metric].unit)
             )
         live = [self._arms[label].name for label in results.live]
         arms = [

@@ -13,10 +13,10 @@ from filmroom._util.backoff import backoff
 from filmroom._util.files import digest_of, read_json, remove, write_atomically
 from filmroom.evidence.collect import collect
 from filmroom.loop.design import Design
-from filmroom.loop.hosted.register import HostedRegister
 from filmroom.loop.hosted.requests import Request, Requests
+from filmroom.loop.hosted.versions import HostedRegistry
 from filmroom.loop.play.batches import Played
-from filmroom.loop.progress import Listener, Working
+from filmroom.loop.progress import Listener, StepProgress
 from filmroom.loop.settings import HostedSettings
 from filmroom.platform.errors import ConflictError, DeadlineError, UnreachableError
 from filmroom.warehouse.importer import Importer
@@ -38,14 +38,14 @@ class HostedBatchRunner:
 
     def __init__(
         self,
-        register: HostedRegister,
+        registry: HostedRegistry,
         requests: Requests,
         importer: Importer,
         settings: HostedSettings,
         folder: Path,
         identity: Callable[[], str],
     ) -> None:
-        self._register, self._requests, self._importer = register, requests, importer
+        self._registry, self._requests, self._importer = registry, requests, importer
         self._settings, self._folder, self._identity = settings, folder, identity
         self._last_created = 0.0
 
@@ -68,7 +68,7 @@ class HostedBatchRunner:
         known = self._importer.known_ids()
         if len(made) < len(plans) or not all(episode in known for _, episode in made.values()):
             for wave in retrying(lambda: [*self._requests.waves(plans, design, title, key)]):
-                listener(Working(title, wave[0].places[0], len(plans)))
+                listener(StepProgress(title, wave[0].places[0], len(plans)))
                 for request in wave:
                     if not all(str(place) in made for place in request.places):
                         made |= retrying(partial(self._create, request))
@@ -85,7 +85,7 @@ class HostedBatchRunner:
 
     def _create(self, request: Request) -> dict[str, list[str]]:
         time.sleep(max(self._last_created + self._settings.pause_seconds - time.monotonic(), 0))
-        batch = self._register.platform.create_batch(request.body)
+        batch = self._registry.platform.create_batch(request.body)
         self._last_created = time.monotonic()
         # In an order that is fixed before play, so that no outcome can choose its block.
         episode_ids = sorted(episode.id for episode in batch.episodes)
@@ -94,7 +94,7 @@ class HostedBatchRunner:
 
     def _import_when_ended(self, waiting: Mapping[str, tuple[str, EpisodePlan]]) -> None:
         """Imports these episodes, given with their batches and plans, as they end."""
-        platform, downloads = self._register.platform, self._folder / "downloads"
+        platform, downloads = self._registry.platform, self._folder / "downloads"
 
         def missing() -> list[str]:
             return sorted(waiting.keys() - self._importer.known_ids())
@@ -124,7 +124,7 @@ class HostedBatchRunner:
         self, batch_ids: set[str], episode_ids: list[str], folder: Path
     ) -> list[Path]:
         """Cancels overdue episodes. One that had begun counts as failed, and the rest as void."""
-        platform, folders = self._register.platform, []
+        platform, folders = self._registry.platform, []
         for batch_id in sorted(batch_ids):
             rows = [row for row in platform.batch(batch_id).episodes if row.id in episode_ids]
             if any(row.status not in FINAL_STATUSES for row in rows):
@@ -152,6 +152,6 @@ def _retry_through_outage(
         except UnreachableError:
             if waited >= seconds:
                 raise
-        listener(Working(f"Waiting for the server: {title}", 0, 1))
+        listener(StepProgress(f"Waiting for the server: {title}", 0, 1))
         time.sleep(pause := next(pauses))
         waited += pause

@@ -8,8 +8,8 @@ from filmroom.loop.context import LoopContext
 from filmroom.loop.design import Design, PlannedArm
 from filmroom.loop.experiment.registration import fresh_seed
 from filmroom.loop.experiment.trial import WAVE_BLOCKS
-from filmroom.loop.hosted.register import RIVAL, HostedRegister
 from filmroom.loop.hosted.requests import Requests
+from filmroom.loop.hosted.versions import RIVAL, HostedRegistry
 from filmroom.loop.optimize import baseline_size
 from filmroom.loop.progress import ignore
 from filmroom.loop.record.entries import BASELINE
@@ -22,7 +22,7 @@ from filmroom.wire.league import Division, League, LeagueGame
 UNKNOWN_DIVISION = "DIVISION_ID"
 
 
-class SignedOutRegister(HostedRegister):
+class SignedOutRegistry(HostedRegistry):
     """Gives placeholders for what only the platform knows, so that a preview needs no token."""
 
     @cached_property
@@ -56,7 +56,7 @@ def next_requests(
     number = len(context.record.tests()) + 1
     candidate = f"{split_policy_ref(champion)[0]}:v0"
     arms, start = [PlannedArm(BASELINE, champion), PlannedArm("candidate-1", candidate)], 0
-    design = campaign.design.model_copy(update={"stint": context.stint()})
+    design = campaign.design.model_copy(update={"stint": context.blocks_per_batch()})
     title, test_seed = "Test of the next hypothesis", fresh_seed(studies.seed, "test", number)
     for test in context.record.tests(campaign)[-1:]:
         if not test.outcome or test.outcome.wants_more:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from filmroom._util.files import digest_of
 from filmroom.loop.design import Design
-from filmroom.loop.hosted.register import HostedRegister
+from filmroom.loop.hosted.versions import HostedRegistry
 from filmroom.loop.settings import Settings
 from filmroom.plugin.protocol import Game
 from filmroom.wire.jobs import EpisodePlan
@@ -24,8 +24,8 @@ class Request(NamedTuple):
 class Requests:
     """Writes private batches for one division."""
 
-    def __init__(self, register: HostedRegister, game: Game, settings: Settings) -> None:
-        self._register, self._game, self._settings = register, game, settings
+    def __init__(self, registry: HostedRegistry, game: Game, settings: Settings) -> None:
+        self._registry, self._game, self._settings = registry, game, settings
         self._in_flight = settings.hosted.in_flight
 
     def waves(
@@ -67,7 +67,7 @@ class Requests:
         overrides = self._settings.config | overrides
         if matched and self._game.setup.takes_seed:
             overrides["seed"] = plan.seed
-        target = {"division_id": self._register.division.id}
+        target = {"division_id": self._registry.division.id}
         return {
             "target": target | ({"variant_id": design.variant} if self._settings.variant else {}),
             "roster": [
@@ -81,6 +81,6 @@ class Requests:
 
     def _ref(self, label: str) -> str:
         """Returns an id, as another owner's name may not resolve. A placeholder keeps its label."""
-        if label.endswith(":v0") or not (version_id := self._register.policy(label).id).int:
+        if label.endswith(":v0") or not (version_id := self._registry.policy(label).id).int:
             return label
         return str(version_id)

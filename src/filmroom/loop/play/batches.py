@@ -11,7 +11,7 @@ from filmroom.errors import FilmroomError
 from filmroom.loop.design import Design
 from filmroom.loop.play.durations import Durations
 from filmroom.loop.play.seat_reports import log_ending, seat_reports, seconds_by_policy, warnings_in
-from filmroom.loop.progress import Listener, Warned, Working
+from filmroom.loop.progress import Listener, PlayerWarning, StepProgress
 from filmroom.platform.local import LocalPlatform
 from filmroom.platform.local.exporting import LostFilesError
 from filmroom.warehouse.importer import Importer
@@ -108,11 +108,11 @@ class LocalBatchRunner:
 
         def on_episode(row: EpisodeRow) -> None:
             ended_at[row.id] = time.monotonic()
-            listener(Working(title, earlier + len(ended_at), len(plans)))
+            listener(StepProgress(title, earlier + len(ended_at), len(plans)))
             if may_give_up:
                 start_failures.note(row)
 
-        listener(Working(title, 0, len(plans)))
+        listener(StepProgress(title, 0, len(plans)))
         try:
             self._platform.work([batch.id], on_episode)
         except _NeverConnectsError as error:
@@ -124,7 +124,9 @@ class LocalBatchRunner:
         try:
             folders = self._import(batch.id, title, listener)
         except LostFilesError as error:
-            listener(Warned(f"{error} {len(error.episode_ids):,} such episodes are played again."))
+            listener(
+                PlayerWarning(f"{error} {len(error.episode_ids):,} such episodes are played again.")
+            )
             self._platform.play_again(error.episode_ids)
             self._platform.work([batch.id])
             folders = self._import(batch.id, title, listener)
@@ -137,7 +139,7 @@ class LocalBatchRunner:
         if len(failed) == len(folders) > 1:  # a batch of one may be a retry in a healthy test
             raise AllFailedError(f"Every episode failed: {self._cause(failed[0])}")
         for folder in failed[:1]:
-            listener(Warned(self._cause(folder)))
+            listener(PlayerWarning(self._cause(folder)))
         played = dict(zip(ids, plans, strict=True))
         for folder in failed:
             del played[folder.name]
@@ -152,7 +154,7 @@ class LocalBatchRunner:
         folders = self._platform.export(batch_id, importer.evidence, skip=importer.known_ids())
         importer.add_played(
             (folder.name for folder in folders),
-            lambda done, total: listener(Working(f"{title}: importing", done, total)),
+            lambda done, total: listener(StepProgress(f"{title}: importing", done, total)),
         )
         return folders
 
@@ -174,7 +176,7 @@ class LocalBatchRunner:
             )
         ]
         for warning in warnings_in(reports):
-            listener(Warned(warning))
+            listener(PlayerWarning(warning))
         timed = seconds_by_policy(report for report in reports if report.folder.name in ended_at)
         for policy, seconds in timed.items():
             self._durations.note_seats(policy, seconds)

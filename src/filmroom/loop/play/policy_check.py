@@ -10,7 +10,7 @@ from filmroom._util.files import remove
 from filmroom._util.files.lines import last_lines
 from filmroom.errors import FilmroomError
 from filmroom.loop.play.seat_reports import SeatReport, seat_reports
-from filmroom.loop.progress import Listener, Working
+from filmroom.loop.progress import Listener, StepProgress
 from filmroom.plugin.engine import ProcessEngine
 from filmroom.plugin.streams import filled
 from filmroom.runners.isolation import NO_REPEAT
@@ -61,7 +61,7 @@ def check_policy(
     remove(folder, inside=folder.parent)
     reports: list[SeatReport] = []
     for number in (1, 2):
-        listener(Working(f"Checking {name}", number - 1, 2))
+        listener(StepProgress(f"Checking {name}", number - 1, 2))
         [(_, outcome)] = runner.run([(job, played := folder / f"game-{number}")])
         if outcome.error_type not in (None, "player_error"):
             raise FilmroomError(f"The game could not be played: {outcome.error}")

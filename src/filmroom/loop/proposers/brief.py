@@ -10,7 +10,7 @@ import jinja2
 from filmroom._util.files import write_atomically
 from filmroom.analysis.pictures import Plotter, Subject, named_picture, plots_of
 from filmroom.analysis.turning_points import TurningPoints, turning_points
-from filmroom.analysis.win_model import CourseReader, models_of
+from filmroom.analysis.win_model import StateReader, models_of
 from filmroom.errors import FilmroomError
 from filmroom.loop.hypothesis import Hypothesis
 from filmroom.loop.proposers.protocol import Turn
@@ -24,7 +24,7 @@ def write_brief(turn: Turn, folder: Path, policy: Path) -> None:
     """Writes the brief, its pictures and a blank hypothesis into the scratch folder."""
     context = turn.studies.context
     worst = None
-    if isinstance(context.game.analysis, CourseReader):
+    if isinstance(context.game.analysis, StateReader):
         models = models_of(context.warehouse)
         worst = turning_points(
             context.warehouse, models, [turn.champion.label], turn.goal.role, _MOMENTS

@@ -11,7 +11,7 @@ from filmroom.loop.experiment.candidates import with_earned_knobs
 from filmroom.loop.hypothesis import Hypothesis, Variant
 from filmroom.loop.proposers.brief import BRIEF, HYPOTHESIS, write_brief
 from filmroom.loop.proposers.protocol import Proposal, Turn
-from filmroom.loop.record.safeguard import Safeguard
+from filmroom.loop.record.protected_files import ProtectedFiles
 from filmroom.policies.library import is_policy_file
 from filmroom.policies.version import HOUSE
 
@@ -55,7 +55,7 @@ class CommandProposer:
             write_brief(turn, folder, policy)
             paths = {"brief": folder / BRIEF, "policy": policy, "hypothesis": folder / HYPOTHESIS}
             try:
-                with Safeguard(context.root, context.commands.scratch).guarding():
+                with ProtectedFiles(context.root, context.commands.scratch).guarding():
                     context.commands.run(
                         "the proposer's command",
                         settings.command,

@@ -13,7 +13,7 @@ import numpy as np
 
 from filmroom._util.units import signed
 from filmroom.loop.hypothesis import Change, Data, Hypothesis, Prediction, Variant
-from filmroom.loop.progress import Warned
+from filmroom.loop.progress import PlayerWarning
 from filmroom.loop.proposers.probing import ProbeResult, probe
 from filmroom.loop.proposers.protocol import Attempt, Proposal, Turn
 from filmroom.loop.proposers.screening import ScreenResult, games_are_slow, screen
@@ -67,7 +67,9 @@ class KnobProposer:
                 options.append(_Option(role, change, gains, merits, screened))
         best = max(options, key=lambda option: _expected_gain(turn, option), default=None)
         if probed and not needs:
-            turn.studies.listener(Warned(f"No knob of {turn.champion.label} changed any game."))
+            turn.studies.listener(
+                PlayerWarning(f"No knob of {turn.champion.label} changed any game.")
+            )
         return best and _proposal_from(turn, best, probed.get(best.role))
 
 

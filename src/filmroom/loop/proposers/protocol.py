@@ -7,7 +7,7 @@ from typing import Protocol
 from filmroom.analysis.survey import WinRate
 from filmroom.errors import InputError, did_you_mean
 from filmroom.loop.hypothesis import Hypothesis
-from filmroom.loop.record.entries import Lead
+from filmroom.loop.record.entries import PatternSummary
 from filmroom.loop.settings import Goal
 from filmroom.loop.studies import Studies
 from filmroom.plugin.knobs import KnobSpec
@@ -55,7 +55,7 @@ class Turn:
     champion: PolicyVersion
     knobs: dict[str, KnobSpec]
     standing: list[WinRate]
-    patterns: list[Lead]
+    patterns: list[PatternSummary]
     tried: list[Attempt]
     episodes: int
     studies: Studies

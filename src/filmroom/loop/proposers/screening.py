@@ -18,7 +18,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from filmroom.analysis.appearances import Appearance, appearances
 from filmroom.analysis.metrics import SeatValues
 from filmroom.loop.proposers.protocol import Turn
-from filmroom.loop.record.entries import Lead, Study
+from filmroom.loop.record.entries import PatternSummary, Study
 from filmroom.loop.studies import KnobValues
 from filmroom.plugin.engine import ProcessEngine
 from filmroom.plugin.knobs import KnobSpec
@@ -64,7 +64,7 @@ class ScreenResult:
         reads: By knob, in how many episodes the policy logged that it read it.
     """
 
-    guides: list[Lead]
+    guides: list[PatternSummary]
     guidance: float = _GUIDANCE
     samples: list[Sample] = field(default_factory=list)
     reads: Counter[str] = field(default_factory=Counter)
@@ -119,15 +119,15 @@ def games_are_slow(turn: Turn) -> bool:
     return turn.studies.context.seats_processes(turn.studies.campaign.design, turn.champion.label)
 
 
-def _early_metrics(turn: Turn, role: str | None) -> list[Lead]:
-    context, leads = turn.studies.context, []
+def _early_metrics(turn: Turn, role: str | None) -> list[PatternSummary]:
+    context, advantages = turn.studies.context, []
     engine = context.game.engine
     assert isinstance(engine, ProcessEngine)
     # They lead to wins, which says nothing of a goal that is something else.
     names = engine.early_metrics.get(role or "", ())
     for name in names if turn.goal.objective in ("win_rate", "score") else ():
-        leads.append(
-            Lead(
+        advantages.append(
+            PatternSummary(
                 metric=name,
                 role=role,
                 seen=f"{name} shows a change in fewer games than winning does.",
@@ -137,10 +137,10 @@ def _early_metrics(turn: Turn, role: str | None) -> list[Lead]:
                 examples=[],
             )
         )
-    return leads
+    return advantages
 
 
-def _guides(lead: Lead, role: str | None) -> bool:
+def _guides(lead: PatternSummary, role: str | None) -> bool:
     return lead.is_lever and (role is None or lead.role in (None, role))
 
 

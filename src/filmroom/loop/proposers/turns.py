@@ -10,7 +10,7 @@ from filmroom.loop.context import LoopContext
 from filmroom.loop.experiment.registration import register
 from filmroom.loop.hypothesis import Data, Hypothesis
 from filmroom.loop.proposers.protocol import Attempt, Proposal, Proposer, Turn
-from filmroom.loop.record.entries import Campaign, Setback, Study
+from filmroom.loop.record.entries import Campaign, FailedProposal, Study
 from filmroom.loop.record.folder import RegisteredTest
 from filmroom.loop.studies import Studies
 
@@ -19,7 +19,7 @@ _LONGEST_NAME = 60
 
 def take_turn(
     studies: Studies, proposer: Proposer, proposer_name: str, baseline: Study, episodes: int
-) -> RegisteredTest | Setback | None:
+) -> RegisteredTest | FailedProposal | None:
     """Registers the next hypothesis, or records why not. None if the proposer has no more."""
     context, campaign, number = studies.context, studies.campaign, studies.turn
     champion = context.policies.find(baseline.policy)
@@ -44,11 +44,11 @@ def take_turn(
             context, campaign, name, hypothesis, proposer=proposer_name, seed=studies.seed
         )
     except InputError as error:
-        setback = Setback(
+        failed = FailedProposal(
             campaign=campaign.number, turn=number, proposer=proposer_name, reason=str(error)
         )
-        context.record.add_setback(setback)
-        return setback
+        context.record.add_failed_proposal(failed)
+        return failed
 
 
 def _name(context: LoopContext, proposal: Proposal) -> str:
@@ -80,7 +80,7 @@ def _with_campaign_rules(hypothesis: Hypothesis, turn: Turn) -> Hypothesis:
 
 
 def attempts(context: LoopContext, campaign: Campaign) -> Iterator[Attempt]:
-    """Each candidate that has a verdict, the oldest first, and then each setback."""
+    """Each candidate that has a verdict, the oldest first, and then each failed proposal."""
     promoted = {(link.test, link.champion) for link in context.record.chain(campaign)}
     for test in context.record.tests(campaign):
         registration, outcome = test.registration, test.outcome
@@ -105,5 +105,5 @@ def attempts(context: LoopContext, campaign: Campaign) -> Iterator[Attempt]:
                 verdict=d.verdict.value,
                 promoted=(registration.number, finding.candidate) in promoted,
             )
-    for setback in context.record.setbacks(campaign):
-        yield Attempt(hypothesis=f"turn {setback.turn}", result=setback.reason)
+    for failed in context.record.failed_proposals(campaign):
+        yield Attempt(hypothesis=f"turn {failed.turn}", result=failed.reason)

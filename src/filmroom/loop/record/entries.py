@@ -36,7 +36,7 @@ class Campaign(Document):
     seed: int
 
 
-class Lead(Document):
+class PatternSummary(Document):
     """A pattern in a baseline's episodes, as a proposer gets it.
 
     Attributes:
@@ -85,11 +85,11 @@ class Study(Document):
     deals: list[int] = []
     players: list[str] = []
     results: list[WinRate] = []
-    leads: list[Lead] = []
+    leads: list[PatternSummary] = []
     correlation: float | None = None
 
 
-class Setback(Document):
+class FailedProposal(Document):
     """A turn whose proposal could not be registered, such as an edit that does not load."""
 
     at: str = Field(default_factory=_now)

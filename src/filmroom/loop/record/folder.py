@@ -13,11 +13,11 @@ from filmroom.errors import FilmroomError, InputError, did_you_mean
 from filmroom.loop.record.entries import (
     Amendment,
     Campaign,
+    FailedProposal,
     Launch,
     Outcome,
     Promotion,
     Registration,
-    Setback,
     Smoke,
     Study,
 )
@@ -148,20 +148,20 @@ class Record:
         path = self._folder / "studies" / f"{study.number:03}-{study.kind}.json"
         _write(path, study.model_dump(mode="json"))
 
-    def setbacks(self, campaign: Campaign | None = None) -> list[Setback]:
-        found = _read_all(self._folder / "setbacks.json", Setback)
+    def failed_proposals(self, campaign: Campaign | None = None) -> list[FailedProposal]:
+        found = _read_all(self._folder / "setbacks.json", FailedProposal)
         return [each for each in found if campaign is None or each.campaign == campaign.number]
 
-    def add_setback(self, setback: Setback) -> None:
-        _append(self._folder / "setbacks.json", setback)
+    def add_failed_proposal(self, failed: FailedProposal) -> None:
+        _append(self._folder / "setbacks.json", failed)
 
-    def turns(self, campaign: Campaign) -> list[RegisteredTest | Setback]:
+    def turns(self, campaign: Campaign) -> list[RegisteredTest | FailedProposal]:
         """What came of each turn of `optimize`, in order."""
-        turns: list[RegisteredTest | Setback] = [
+        turns: list[RegisteredTest | FailedProposal] = [
             test for test in self.tests(campaign) if test.registration.proposer
         ]
-        for setback in self.setbacks(campaign):
-            turns.insert(setback.turn - 1, setback)
+        for failed in self.failed_proposals(campaign):
+            turns.insert(failed.turn - 1, failed)
         return turns
 
     def tests(self, campaign: Campaign | None = None) -> list[RegisteredTest]:

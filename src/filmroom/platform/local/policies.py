@@ -1,4 +1,4 @@
-"""The register of policy versions. A version that has played never changes."""
+"""The registry of policy versions. A version that has played never changes."""
 
 import time
 from difflib import get_close_matches
@@ -15,7 +15,7 @@ from filmroom.wire.ids import check_name, derive_id
 from filmroom.wire.jobs import PolicyBuild
 
 
-class PolicyRegister:
+class PolicyRegistry:
     """Adds and finds policy versions."""
 
     def __init__(self, store: Store) -> None:

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from filmroom.errors import InputError
 from filmroom.platform.errors import ConflictError
 from filmroom.platform.local.game import HostedGame
-from filmroom.platform.local.policies import PolicyRegister
+from filmroom.platform.local.policies import PolicyRegistry
 from filmroom.platform.local.store import Store
 from filmroom.platform.local.tables import appearances, batches, episodes
 from filmroom.platform.refs import EPISODE_PREFIX
@@ -38,7 +38,7 @@ class NewBatch:
 class WorkQueue:
     """Holds batches until a `Dispatcher` takes their episodes."""
 
-    def __init__(self, store: Store, policies: PolicyRegister, game: HostedGame) -> None:
+    def __init__(self, store: Store, policies: PolicyRegistry, game: HostedGame) -> None:
         self._store = store
         self._policies = policies
         self._game = game

@@ -15,7 +15,7 @@ from filmroom.platform.local.feed import CHECK_SECONDS, Feed, has_news
 from filmroom.platform.local.game import HostedGame
 from filmroom.platform.local.objects import Objects
 from filmroom.platform.local.paging import check_limit, check_selection, read_cursor, write_cursor
-from filmroom.platform.local.policies import PolicyRegister
+from filmroom.platform.local.policies import PolicyRegistry
 from filmroom.platform.local.records import Condition, Records, visible_to
 from filmroom.platform.local.store import Store, StoreRow
 from filmroom.platform.local.tables import appearances, batches, episodes
@@ -65,7 +65,7 @@ class Reader:
         self._store = store
         self._objects = objects
         self._link: Link = lambda file: f"{objects.address}/{file.key}"
-        self._policies = PolicyRegister(store)
+        self._policies = PolicyRegistry(store)
         self._records = Records(store, self._policies, game)
         self._feed = Feed(store, self._records)
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from filmroom.platform.local.episode import StoredEpisode, as_time
 from filmroom.platform.local.game import HostedGame
-from filmroom.platform.local.policies import PolicyRegister
+from filmroom.platform.local.policies import PolicyRegistry
 from filmroom.platform.local.store import Store, StoreRow
 from filmroom.platform.local.tables import batches, episodes
 from filmroom.wire.base import FINAL_STATUSES
@@ -27,7 +27,7 @@ def visible_to(user: str) -> Condition:
 class Records:
     """Queries that give whole batches and episodes. Callers say who may see them."""
 
-    def __init__(self, store: Store, policies: PolicyRegister, game: HostedGame) -> None:
+    def __init__(self, store: Store, policies: PolicyRegistry, game: HostedGame) -> None:
         self._store = store
         self._policies = policies
         self._game = game

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from filmroom.analysis.turning_points import turning_points
-from filmroom.analysis.win_model import Course, Unfitted, WinModel, fit_on_courses
+from filmroom.analysis.win_model import StateSeries, Unfitted, WinModel, fit_on_games
 from filmroom.errors import InputError
-from filmroom.games.crewrift.analysis import course
+from filmroom.games.crewrift.analysis import win_states
 from filmroom.stats import forecasts
 from filmroom.stats.logistic import fit_logistic, probabilities
 from tests.games.crewrift.viewer.staged import write_staged
@@ -23,8 +23,8 @@ def staged_lab(open_lab, tmp_path_factory):
 
 def test_a_staged_game_has_the_states_that_its_script_gives(staged_lab, scene):
     with staged_lab._parts.warehouse.open() as tables:
-        [game] = course.courses(tables, 50)
-    kill, meeting = game.turns
+        [game] = win_states.state_series(tables, 50)
+    kill, meeting = game.changes
     assert kill.what == "cyan killed red in sight of blue, green, pink, orange, yellow"
     assert meeting.what == "a meeting ejected cyan, an imposter"
     # Imposters, lead, tasks left, time used, readiness, exposed, bodies.
@@ -43,7 +43,7 @@ class ByLead:
     """A reader whose one input is the crew's lead over 4."""
 
     modelled_role = "crew"
-    courses = staticmethod(course.courses)
+    state_series = staticmethod(win_states.state_series)
 
     def features(self, states):
         return np.array([[state.lead - 4] for state in states], dtype=float)
@@ -74,12 +74,12 @@ def test_a_moment_costs_what_the_model_says_to_the_side_that_lost_by_it(staged_l
 def test_every_reference_game_is_retold_in_order_to_its_true_end(real_lab):
     winners = {r["episode_id"]: r["winner"] for r in real_lab.sql("FROM episodes").to_pylist()}
     with real_lab._parts.warehouse.open() as tables:
-        games = course.courses(tables, 144)
+        games = win_states.state_series(tables, 144)
     assert len(games) >= 47
     for game in games:
         assert game.ticks == sorted(game.ticks)
         assert game.won == {"crew": True, "imposter": False, None: None}[winners[game.episode_id]]
-        assert np.isfinite(course.features([s for s in game.states if s] or [(1,) * 7])).all()
+        assert np.isfinite(win_states.features([s for s in game.states if s] or [(1,) * 7])).all()
 
 
 def test_with_too_few_episodes_it_says_so(cli, staged_lab):
@@ -91,8 +91,8 @@ def test_with_too_few_episodes_it_says_so(cli, staged_lab):
 
 
 def test_one_sided_games_fit_no_model():
-    games = [Course(str(n), str(n), n > 3, [0], [(1,) * 7]) for n in range(200)]
-    assert isinstance(unfitted := fit_on_courses(GAME.analysis, games), Unfitted)
+    games = [StateSeries(str(n), str(n), n > 3, [0], [(1,) * 7]) for n in range(200)]
+    assert isinstance(unfitted := fit_on_games(GAME.analysis, games), Unfitted)
     assert "crew won 196 of 200" in unfitted.reason
 
 

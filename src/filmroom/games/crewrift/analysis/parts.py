@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from filmroom.analysis.pictures import Picture, Plot
     from filmroom.analysis.readings import Example
     from filmroom.analysis.sequences import Matches, Phrase
-    from filmroom.analysis.win_model import Course, State
+    from filmroom.analysis.win_model import State, StateSeries
     from filmroom.warehouse.store import Tables, Warehouse
 
 
@@ -46,13 +46,13 @@ class CrewriftAnalysis:
 
         return picture_of(warehouse, metric, example)
 
-    def courses(self, tables: Tables, every: int | None = None) -> list[Course]:
-        from filmroom.games.crewrift.analysis.course import courses
+    def state_series(self, tables: Tables, every: int | None = None) -> list[StateSeries]:
+        from filmroom.games.crewrift.analysis.win_states import state_series
 
-        return courses(tables, every)
+        return state_series(tables, every)
 
     def features(self, states: Sequence[State]) -> NDArray[np.float64]:
-        from filmroom.games.crewrift.analysis.course import features
+        from filmroom.games.crewrift.analysis.win_states import features
 
         return features(states)
 

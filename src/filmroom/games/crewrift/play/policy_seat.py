@@ -211,7 +211,9 @@ class PolicySeat:
         if view is not None:
             room = int(self._map.room_ids[view.position[::-1]])
             place = (*view.position, room if room >= 0 else None)
-            seen = [(self.slot, view.position)] * view.alive + [p[:2] for p in view.players]
+            seen = ([(self.slot, view.position)] if view.alive else []) + [
+                p[:2] for p in view.players
+            ]
         visible = [{"c": self._colours[slot], "x": x, "y": y} for slot, (x, y) in sorted(seen)]
         intent = orders.TRACE_NAMES.get(type(self._intent), "idle")
         self.journal.position(place, mode, intent, self._phase, visible)

@@ -38,8 +38,8 @@ class SavedVersion(Document):
     knobs: dict[str, KnobValue] | None = None
 
 
-class HostedRegister:
-    """A `Register` whose versions are the platform's. Only `keep` asks it to change anything."""
+class HostedRegistry:
+    """A `VersionRegistry` of the platform's versions. Only `keep` changes anything."""
 
     def __init__(
         self,
@@ -126,12 +126,12 @@ class HostedPolicies(Policies):
     def __init__(
         self,
         game: Game,
-        register: HostedRegister,
+        registry: HostedRegistry,
         settings: HostedSettings,
         commands: Commands | None,
     ) -> None:
-        super().__init__(game, register, Path())
-        self._hosted, self._settings, self._commands = register, settings, commands
+        super().__init__(game, registry, Path())
+        self._hosted, self._settings, self._commands = registry, settings, commands
 
     def add(self, name: str, build: PolicyBuild, owner: str = ME) -> PolicyVersion:
         version = self._hosted.add_policy(name, build, owner)

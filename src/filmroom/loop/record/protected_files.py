@@ -16,7 +16,7 @@ _GUARDED = (SETTINGS_FILE, "metrics", "record")
 _MOST_NAMED = 4
 
 
-class Safeguard:
+class ProtectedFiles:
     """Restores the protected files. The edits that it undoes are saved under `scratch`."""
 
     def __init__(self, root: Path, scratch: Path) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from filmroom.analysis.clusters import clusters_of
-from filmroom.analysis.win_model import Course, State, StateChange
+from filmroom.analysis.win_model import State, StateChange, StateSeries
 from filmroom.warehouse.store import Tables
 
 _SIDE = "crew"
@@ -99,11 +99,11 @@ LEFT JOIN stories USING (episode_id) WHERE first_tick IS NOT NULL ORDER BY episo
 """
 
 
-def courses(tables: Tables, every: int | None = None) -> list[Course]:
+def state_series(tables: Tables, every: int | None = None) -> list[StateSeries]:
     """Returns each episode's states: around each event, and at intervals of `every` ticks."""
     clusters = clusters_of(tables)
     return [
-        _CourseBuilder(game, clusters[game["episode_id"]], every).course
+        _SeriesBuilder(game, clusters[game["episode_id"]], every).series
         for game in tables.rows(_GAMES)
     ]
 
@@ -113,12 +113,12 @@ def _rules(config: str) -> dict[str, Any]:
     return dict(json.loads(config))
 
 
-class _CourseBuilder:
-    """Builds one game's `course` from its kills, meetings and departures."""
+class _SeriesBuilder:
+    """Builds one game's `series` from its kills, meetings and departures."""
 
     def __init__(self, game: dict[str, Any], cluster: str, every: int | None) -> None:
         won = game["winner"] == _SIDE if game["winner"] and game["ended"] else None
-        self.course = Course(game["episode_id"], cluster, won)
+        self.series = StateSeries(game["episode_id"], cluster, won)
         self._rules, self._every = _rules(game["config"]), every
         self._roles, self._colours = game["roles"], game["colours"]
         self._crew = {slot for slot, role in enumerate(self._roles) if role == "crew"}
@@ -145,8 +145,8 @@ class _CourseBuilder:
                     self._meet(tick, end, about["kind"], target, dict(about["votes"] or ()))
         self._sample_until(self._last_tick)
         if won is not None:
-            self.course.ticks.append(self._last_tick)
-            self.course.states.append(None)
+            self.series.ticks.append(self._last_tick)
+            self.series.states.append(None)
 
     def _count_tasks(self) -> None:
         self._done_at = sorted(tick for tick, slot in self._tasks if slot in self._workers)
@@ -165,10 +165,10 @@ class _CourseBuilder:
     def _note(self, tick: int) -> int:
         """Adds the state at a tick, and returns its place."""
         # Someone may leave during a meeting whose result has been written down already.
-        tick = max([tick, *self.course.ticks[-1:]])
-        self.course.ticks.append(tick)
-        self.course.states.append(None if self._is_over() else self._state(tick))
-        return len(self.course.ticks) - 1
+        tick = max([tick, *self.series.ticks[-1:]])
+        self.series.ticks.append(tick)
+        self.series.states.append(None if self._is_over() else self._state(tick))
+        return len(self.series.ticks) - 1
 
     def _state(self, tick: int) -> _State:
         played, rules = tick - self._paused, self._rules
@@ -185,7 +185,7 @@ class _CourseBuilder:
 
     def _turn(self, tick: int, before: int, end: int, what: str, parts: dict[int, str]) -> None:
         self._note(end)
-        self.course.turns.append(StateChange(tick, before, what, parts))
+        self.series.changes.append(StateChange(tick, before, what, parts))
 
     def _remove(self, slot: int) -> None:
         self._crew.discard(slot)
