@@ -56,6 +56,14 @@ def test_lab_has_the_promised_members_and_each_is_documented():
     assert [name for name in public if not getattr(Lab, name).__doc__] == []
 
 
+def test_a_view_is_still_made_from_a_list_of_numbers():
+    from filmroom.games.crewrift.policy import Sighting, View
+
+    own, others = [0, 30, 40, 1, 0, 0, 0, 0, 9, 0b10, 0, 0, 0], [0] * 7 + [50, 60, 7, 2, 3, 0, 0]
+    view = View(7, own + others, (), 1, True)
+    assert (view.position, view.players) == ((30, 40), [Sighting(1, (50, 60), 7, 2, 3)])
+
+
 def test_help_loads_no_heavy_library():
     program = "import sys, filmroom.cli.app; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()

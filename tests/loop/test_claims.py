@@ -52,7 +52,9 @@ def test_a_verdict_on_a_win_rate_is_all_in_points(casino, cli, chance):
     about = [line for line in printed.splitlines() if "behaviour_explains" not in line]
     assert "a rise of 20 points" in printed and wording.headline(outcome.lead) in printed
     assert re.findall(r"(?<!level of )(?<![\d+-])0\.\d+\b(?![%.]| points)", "\n".join(about)) == []
-    assert len(re.findall(r"\d points", " ".join(wording.explanation(outcome.lead)))) <= 1
+    signed = re.compile(r"[+-]\d+\.\d")
+    explained = signed.findall(" ".join(wording.explanation(outcome.lead)))
+    assert set(explained) <= set(signed.findall(wording.headline(outcome.lead)))
 
 
 def test_only_a_version_that_can_be_promoted_is_offered(casino, cli):

@@ -157,7 +157,7 @@ def test_nor_are_they_when_the_loop_was_killed_meanwhile(casino):
     killed = (
         "import os, pathlib; from filmroom.loop.record.protected_files import *\n"
         "lab = pathlib.Path.cwd()\n"
-        "with Safeguard(lab, lab / '.filmroom/commands').guarding():\n"
+        "with ProtectedFiles(lab, lab / '.filmroom/commands').guarding():\n"
         "    (lab / 'record/chain.json').write_text('[]'); os._exit(0)"
     )
     subprocess.run([sys.executable, "-c", killed], cwd=lab.root, check=True)

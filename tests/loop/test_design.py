@@ -147,7 +147,7 @@ def test_the_plan_says_what_a_budget_resolves_before_and_after_there_is_history(
         approx(0.2, abs=0.01),
     )
     assert imposter["resolvable"] == approx(crew["resolvable"] * 3**0.5)
-    assert ("not 0.05" in before["warnings"][0], made.plans) == (True, [])
+    assert ("but not 5 points" in before["warnings"][0], made.plans) == (True, [])
     made.chance = lambda knobs, role, field: 0.1
     made.lab.run_eval("dial", episodes=400, seed=1)
     after = made.lab.plan_eval(episodes=100).roles[-1]

@@ -45,7 +45,7 @@ def test_a_team_game_goes_by_its_own_win_and_team(lab_of, tmp_path):
     assert (found.policies[0].win_rate, found.episodes.drawn) == (pytest.approx(8 / 12), 2)
     assert {row.role for row in found.rows} == {"red", "blue"}
     checks = {check.name: check for check in lab.compare("rival", "mine").checks}
-    assert "10 were decided, 2 were draws" in checks["outcomes_add_up"].detail
+    assert "10 had a winner, 2 were draws" in checks["outcomes_add_up"].detail
     assert checks["role_balance"].passed
 
 

@@ -124,7 +124,7 @@ class _InProcess:
 
 
 def _partial(episode: Mapping[str, Any]) -> str | None:
-    if episode["replay_status"] in (None, "verified"):
+    if episode["replay_status"] not in ("truncated", "diverged"):
         return None
     cause = "is cut off" if episode["replay_status"] == "truncated" else "fails its own checks"
     return f"Partial replay: it {cause} after tick {episode['ticks']}, and nothing later is shown."

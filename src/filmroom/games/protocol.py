@@ -42,5 +42,7 @@ __all__ = [
     "Viewer",
 ]
 
-# The names under which the first release had these.
-Evidence, Referee = EpisodeEvidence, PolicyCaller
+Evidence = EpisodeEvidence
+"""An older name of `EpisodeEvidence`."""
+Referee = PolicyCaller
+"""An older name of `PolicyCaller`."""

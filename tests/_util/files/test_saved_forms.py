@@ -163,7 +163,11 @@ def test_every_form_of_a_file_reads_as_the_plain_one(tmp_path, name):
 @pytest.mark.parametrize(
     ("name", "change", "cause"),
     [
-        ("seats.csv", lambda t: t.replace("zoë", "太郎").encode("cp932") + b"\x81@", r"\(line 2\)"),
+        (
+            "seats.csv",
+            lambda t: t.replace("zoë", "太郎").encode("cp932") + b"\x81@",
+            "unknown encoding",
+        ),
         ("seats.csv", lambda t: t.encode("utf-16")[:-1], "damaged.*Save it as UTF-8"),
         ("seats.csv", lambda t: t.replace("0.25", "0,25"), "line 2 has more cells.*quotes"),
         ("seats.csv", lambda t: t.replace("role", "rolle"), "role. Is 'rolle' misspelt"),

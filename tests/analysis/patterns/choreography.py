@@ -70,12 +70,15 @@ class Script:
         replay = SimpleNamespace(chats=[])
         verified = SimpleNamespace(setup=self.setup, replay=replay, last_tick=len(self.playing))
         tables = truth_tables(verified, history, Timeline(history.events, self.setup))
+        fates = {e[3]: "killed" for e in self.events if e[1] == EventKind.KILL}
+        fates |= {e[2]: "ejected" for e in self.events if e[1] == EventKind.EJECTION}
         seats = [
             {
                 "policy": self.policy if slot == 0 and self.policy else f"seat{slot}:v1",
                 "role": role,
                 "win": role == self.winner,
                 "kills": sum(e[1:3] == (EventKind.KILL, slot) for e in self.events),
+                "fate": fates.get(slot, "survived"),
             }
             for slot, role in enumerate(self.roles)
         ]

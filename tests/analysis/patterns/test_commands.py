@@ -52,7 +52,7 @@ def test_a_saved_query_is_a_metric_that_a_registration_freezes(cli, own):
     path = own.root / "metrics" / "stalks.sql"
     path.write_text(path.read_text().replace("A kills B within 144 ticks", "A vents"))
     assert own.edits_since_registration("stalk") == ["metrics/stalks.sql"]
-    with own._warehouse.open() as tables:
+    with own._parts.warehouse.open() as tables:
         frozen = LaunchedEpisodes(registration, GAME).metrics["stalks"].values(tables)
     assert sum(matches for matches, _ in frozen.values()) == own.sequence(query).total > 0
 
@@ -89,7 +89,7 @@ def test_every_question_has_a_text_and_a_json_answer(cli, planted):
     ("arguments", "complaint"),
     [
         (("patterns", "startr:v2"), "Did you mean starter:v"),
-        (("patterns", "starter:v1", "--against", "starter:v1"), "against itself"),
+        (("patterns", "starter:v1", "--against", "starter:v1"), "with itself"),
         (("patterns", "starter", "--role", "crew"), "no valid episode as crew"),
         (("sequence", "find", "A eats B"), "sequence phrases"),
         (("sequence", "save", "kills", "A vents"), "already a metric"),

@@ -7,7 +7,7 @@ from filmroom.games.crewrift.replays.format import decode
 from filmroom.games.crewrift.replays.history import history_of, states_at
 from filmroom.games.crewrift.replays.timeline import Timeline
 from filmroom.games.crewrift.replays.verification import verify
-from filmroom.games.crewrift.tables.hunting import Hunt
+from filmroom.games.crewrift.tables.hunting import KillReadiness
 from filmroom.games.crewrift.tables.trajectories import Trajectories
 from tests.support import episode_row, play, policy, write_episode
 
@@ -145,7 +145,7 @@ def test_ready_windows_agree_with_the_kernel_on_every_tick(shared, episode):
     verified = verify(decode(path.read_bytes()))
     history = history_of(verified)
     trajectories = Trajectories(history)
-    ready = Hunt(
+    ready = KillReadiness(
         trajectories, Timeline(history.events, verified.setup), verified.setup.config
     ).ready
     truth, ticks = np.zeros_like(ready), history.frames["tick"]

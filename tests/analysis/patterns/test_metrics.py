@@ -42,6 +42,7 @@ ANSWERS = {
         "post_kill_crew_distance_200": {0: (260, 1)},
         "witnesses": {0: (1, 2)},
         "witnessed_kill_rate": {0: (1, 2)},
+        "witnessed_ejection_rate": {0: (1, 1)},
         "followed_to_death_ticks": {0: (14 + 130, 2), 2: (144, 2), 3: (0, 1), 1: (0, 0)},
         "alone_share": {3: (600, 730), 4: (750, 750)},
         "one_crewmate_share": {1: (318, 340)},
@@ -61,6 +62,7 @@ ANSWERS = {
         "chase_rate": {0: (1000, 400), 1: (0, 200)},
         "followed_victims": {0: (1, 1), 3: (0, 1)},
         "chained_kill_rate": {0: (1, 1)},
+        "witnessed_ejection_rate": {0: (0, 0)},  # 3 sees the victim, but not the killer
         "ignored_body_rate": {3: (1, 1)},
     },
     "flight": {

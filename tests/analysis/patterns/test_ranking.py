@@ -34,7 +34,7 @@ def test_a_planted_behaviour_ranks_in_the_top_three(planted):
 
 def test_between_identical_policies_nothing_is_reported(planted, catalog):
     """One version's games are dealt at random to two names, and all of the metrics are tried."""
-    with planted._warehouse.open() as tables:
+    with planted._parts.warehouse.open() as tables:
         seats = Seats(tables)
         readings = [MetricBySeat(m, tables, seats) for m in catalog.values() if not m.outcome]
     own, rng, runs = seats.of("starter:v1"), np.random.default_rng(0), []
@@ -77,7 +77,7 @@ def test_a_correlate_of_winning_is_flagged_and_ranked_last(outcomes, against):
     by_metric = {pattern.metric: pattern for pattern in found.patterns}
     lived, vented = by_metric["living_ticks"], by_metric["vent_hops"]
     assert lived.estimate > 0 and lived.follows_outcome and not lived.before_first_meeting.holds
-    assert "follow from winning" in lived.suggestion
+    assert "effect of winning or losing" in lived.suggestion
     assert vented.follows_outcome is False and vented.before_first_meeting.holds
     assert vented.rank < lived.rank and vented.direction == "up"
     assert vented.examples[0].tick == 50

@@ -98,5 +98,5 @@ def test_settings_that_cannot_hold_are_refused(tmp_path, keys, words):
 
 def test_a_lab_on_a_later_engine_asks_for_an_upgrade(lab, open_lab):
     (lab.root / "record/engines").write_text("builtin-99\n")
-    with pytest.raises(FilmroomError, match="needs an upgrade"):
+    with pytest.raises(FilmroomError, match="upgrade filmroom"):
         open_lab(lab.root).run_eval(episodes=1)

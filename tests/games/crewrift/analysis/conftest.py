@@ -143,12 +143,15 @@ def scripted_lab(open_lab, tmp_path_factory):
     write_episode(episodes, as_played, played=game)
     for name, (slot, artifact) in _traces(game).items():
         with_trace(episodes, game, name, slot, artifact)
-    for _ in range(12):
-        for name, chances in {
-            "paranoid": ranking(pink=0.9, orange=0.9, yellow=0.9, cyan=0.9),
-            "sober": ranking(pink=0.25, orange=0.25, yellow=0.25, cyan=0.25),
-        }.items():
-            with_trace(episodes, game, name, GREEN, jsonl((VOTING, "suspicion_snapshot", chances)))
+    for another in map(scripted_game, range(2, 14)):
+        for name, played, p in [
+            ("paranoid", another, 0.9),
+            ("sober", another, 0.25),
+            ("paranoid-once", game, 0.9),
+        ]:
+            chances = ranking(pink=p, orange=p, yellow=p, cyan=p)
+            trace = jsonl((VOTING, "suspicion_snapshot", chances))
+            with_trace(episodes, played, name, GREEN, trace)
     (with_trace(episodes, game, "blind", GREEN, game.artifacts[GREEN]) / "replay").unlink()
     with_trace(episodes, game, "shifted", GREEN, game.artifacts[GREEN])  # one exact game of two
     deaths = [

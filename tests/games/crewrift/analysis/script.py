@@ -48,10 +48,10 @@ _PLAYER = policy("""
 """)
 
 
-def scripted_game():
+def scripted_game(seed=1):
     roles = ["crew"] * 6 + ["imposter"] * 2
     config = {"killCooldownTicks": 100, "voteTimerTicks": 400, "maxTicks": 800}
-    return play([_PLAYER] * 8, roles=roles, traced=True, **config)
+    return play([_PLAYER] * 8, seed=seed, roles=roles, traced=True, **config)
 
 
 def with_trace(parent, game, name, slot, artifact):

@@ -57,6 +57,7 @@ EXPECTED = {
     "unheard": {"lost_vote": (1, 1)},
     "clumsy": {"lost_vote": (1, 1)} | CHATTY,
     "paranoid": {"miscalibration": (36, 48)},
+    "paranoid-once": {},  # twelve copies of one game are too little evidence
     "sober": {},
 }
 

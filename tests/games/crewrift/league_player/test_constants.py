@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from filmroom import Lab
 from filmroom.errors import InputError
 from filmroom.loop.hypothesis import Hypothesis, Variant
-from filmroom.loop.proposers.command import _versioned
+from filmroom.loop.proposers.command import _with_versions
 from filmroom.plugin.options import GameLaunch, ProcessSettings
 from filmroom.policies.files import read_policy_file
 from filmroom.runners.process.workspace import Workspace
@@ -159,7 +159,7 @@ def test_a_proposer_that_edits_a_tuned_constant_gets_the_value_that_it_wrote(lab
     (tmp_path / "out/bot" / PATH).write_bytes(TUNED_SOURCE.replace(b"= 7", b"= 9"))
     turn = SimpleNamespace(champion=champion, studies=SimpleNamespace(context=lab._parts.context))
     edit = Hypothesis().with_variants([Variant(policy=str(path))])
-    [variant] = _versioned(turn, edit).change.variants
+    [variant] = _with_versions(turn, edit).change.variants
     assert lab.policy(variant.policy).build.knobs == champion.build.knobs | {"lead": 9}
 
 

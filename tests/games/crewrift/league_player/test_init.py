@@ -307,7 +307,7 @@ TWO = {
         ({"a.py": "", "b.py": ""}, {}, "Give --player the .py file"),
         ({"a.py": ""}, {"inner": "missing"}, "There is no"),
         ({"a.py": PLAYER}, {"python": "no/python"}, "is not a program"),
-        ({"a.py": ""}, {"game": "paintarena"}, "a local Crewrift lab"),
+        ({"a.py": ""}, {"game": "paintarena"}, "a local crewrift lab"),
     ],
 )
 def test_nothing_is_written_when_the_player_is_unclear(init, tmp_path, files, options, message):

@@ -1,6 +1,7 @@
 """What a policy is shown: only what a real player could see, or work out from it."""
 
 import struct
+from array import array
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -95,8 +96,15 @@ class View:
     )
 
     def __init__(
-        self, tick: int, sensed: bytes, tasks: tuple[int, ...], button_calls: int, idle: bool
+        self,
+        tick: int,
+        numbers: bytes | list[int],
+        tasks: tuple[int, ...],
+        button_calls: int,
+        idle: bool,
     ) -> None:
+        """Reads `numbers`, the fields of the kernel's `SENSES` record, as bytes or as a list."""
+        sensed = numbers if isinstance(numbers, bytes) else array("q", numbers).tobytes()
         reasons, x, y, alive, kill, vent, uses, _, left, seen, bodies, vents, _ = _read_own(sensed)
         self._sensed = sensed
         self.tick, self.position, self.alive = tick, (x, y), alive != 0

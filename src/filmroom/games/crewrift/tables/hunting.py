@@ -141,6 +141,3 @@ def kills_table(paths: Trajectories) -> pa.Table:
             **afterwards,
         },
     )
-
-
-Hunt = KillReadiness  # its former name
