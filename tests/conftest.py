@@ -16,7 +16,8 @@ from filmroom.cli.app import main
 from filmroom.executors.pool import ProcessPool
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-SLOWEST = {"agent", "executors", "hosted", "loop"}
+OTHER_PROGRAMS = {"browser", "coworld", "postgres", "ray", "s3"}  # as fixtures or parameters
+SLOWEST = {"docs", "agent", "executors", "hosted", "loop"}
 
 
 def require(present, reason):
@@ -50,8 +51,15 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.hookimpl(tryfirst=True)  # before pytest selects by marks
 def pytest_collection_modifyitems(items):
-    """The slowest files go first, so that no core waits for one at the end."""
+    """Marks the tests that start another program as slow, and puts the slowest files first."""
+    for item in items:
+        parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        names = {*item.fixturenames, *(value for value in parameters if isinstance(value, str))}
+        if names & OTHER_PROGRAMS:
+            item.add_marker(pytest.mark.slow)
+    # Then no core waits for a long file at the end.
     items.sort(key=lambda item: item.path.parent.name not in SLOWEST)
 
 

@@ -9,6 +9,7 @@ import pkgutil
 
 import typer.main
 from fastapi import APIRouter
+from pydantic import BaseModel
 
 import filmroom.server
 from filmroom.cli.app import app
@@ -23,6 +24,8 @@ MODULES = """
 
 def arguments(name, function):
     yield name
+    if inspect.isclass(function) and issubclass(function, BaseModel):
+        function.model_rebuild()  # a model has no signature until it is first used
     try:
         parameters = inspect.signature(function).parameters.values()
     except (TypeError, ValueError):

@@ -45,6 +45,7 @@ def test_a_lab_on_nfs_is_warned_about(lab, open_lab, tmp_path, monkeypatch, capl
     assert "nfs4" in problems[0] and "nfs4" in caplog.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_own_cache", [True, False])
 def test_compiled_code_finds_a_place_named_after_its_source(tmp_path, has_own_cache):
     (script := tmp_path / "compile.py").write_text(COMPILE)

@@ -8,6 +8,7 @@ import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 import yaml
 from mcp import Client, StdioServerParameters
 
@@ -72,6 +73,7 @@ async def session(folder):
         assert not unused
 
 
+@pytest.mark.slow
 def test_every_tool_answers_the_real_client_briefly(local_lab, tmp_path):
     folder = shutil.copytree(local_lab.root, tmp_path / "lab")
     with ThreadPoolExecutor() as thread:  # the browser's driver may hold this thread's event loop

@@ -24,12 +24,14 @@ def surveyed(league):
     return league.survey()
 
 
+@pytest.mark.slow
 def test_the_valid_episodes_are_the_sources_clean_ones(league, ranking, surveyed):
     valid = league.sql("SELECT episode_id FROM episodes WHERE valid").column(0).to_pylist()
     assert set(valid) == set((ranking / "clean_eids.txt").read_text().split())
     assert surveyed.episodes.invalid == {"connect_timeout": 771, "no_winner": 1}
 
 
+@pytest.mark.slow
 def test_the_csv_is_the_same_episodes(league, ranking, lab):
     lab.import_episodes(ranking / "episode_players.csv.gz")
     assert lab.sql("FROM seats ORDER BY ALL") == league.sql("FROM seats ORDER BY ALL")

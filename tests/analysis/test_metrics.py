@@ -89,6 +89,7 @@ def readings(lab, metric):
     return {int(r.policy[4]): r.value for r in lab.survey(metrics=[metric]).metrics}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("metric", EXPECTED)
 def test_each_metric_has_its_known_value(scripted, metric):
     found = readings(scripted, metric)

@@ -10,6 +10,8 @@ from filmroom.stats.estimator import Arm, Comparison
 from filmroom.stats.evidence import Evidence, Guardrail, Rule
 from tests.support import episode_row, results, write_episode
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_houses_fixed_turns_to_speak_are_no_lesson(local_lab):
     assert "chat_lines" not in {

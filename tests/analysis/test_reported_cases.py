@@ -8,6 +8,8 @@ from pytest import approx
 from filmroom import InputError
 from tests.support import episode_row, house_roster, play, results, write_episode
 
+pytestmark = pytest.mark.slow
+
 FIELD = [f"rival{number}:v1" for number in range(7)]
 
 

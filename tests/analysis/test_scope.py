@@ -8,6 +8,8 @@ from filmroom import InputError
 from tests.support import PRIME, episode_row, results, write_episode
 from tests.warehouse.test_identity import numbered, table
 
+pytestmark = pytest.mark.slow
+
 OTHERS = [f"p{slot}:v1" for slot in range(1, 8)]
 
 

@@ -1,9 +1,12 @@
 """The behaviours that a verdict says moved."""
 
+import pytest
+
 from filmroom.analysis import checks
 from tests.support import episode_row, results, write_episode
 
 
+@pytest.mark.slow
 def test_they_are_read_from_each_arms_latest_blocks(lab, tmp_path, monkeypatch):
     for number in range(40):
         for policy in ("old:v1", "new:v1"):

@@ -20,6 +20,8 @@ from filmroom.lab import parts
 from filmroom.server import Host, ServerSettings
 from tests.docs.test_docs import DOCS, example, examples
 
+pytestmark = pytest.mark.slow
+
 ROOT = DOCS.parent
 PAGES = sorted([*ROOT.glob("*.md"), *DOCS.glob("*.md"), *ROOT.glob("src/**/SKILL.md")])
 # These run for ever, or need a game or a platform of their own. Other tests run them.

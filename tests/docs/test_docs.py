@@ -8,6 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from filmroom.analysis.metrics import Catalog
 from filmroom.games.crewrift.analysis.grammar import PHRASES, parse
 from filmroom.games.crewrift.analysis.plots import PLOTS
@@ -41,6 +43,7 @@ def test_the_example_hypothesis_registers(lab):
     assert (len(registration.candidates), registration.primary.higher_is_better) == (2, False)
 
 
+@pytest.mark.slow
 def test_the_example_plug_in_draws_its_plot(tmp_path):
     package, metadata = tmp_path / "pub_games", tmp_path / "pub_games-1.dist-info"
     game, analysis = examples("games.md", "python")

@@ -9,6 +9,8 @@ import pytest
 
 from tests.docs.tutorial import PICTURES, ROOT, TUTORIAL
 
+pytestmark = pytest.mark.slow
+
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
 

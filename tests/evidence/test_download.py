@@ -89,6 +89,7 @@ def test_damaged_receipts_are_mended_from_each_other(download, local, proxy, fol
     assert len(proxy.requests(STORAGE)) == 3
 
 
+@pytest.mark.slow
 def test_a_slow_file_does_not_hold_up_the_next_page(download, local, proxy):
     overtaken = threading.Event()
 
@@ -131,6 +132,7 @@ def test_an_outage_of_storage_is_not_waited_out_file_by_file(download, local, pr
     assert len(pauses) == 4 * 4
 
 
+@pytest.mark.slow
 def test_what_was_listed_before_the_manifest_failed_is_kept(download, local, proxy, folder):
     proxy.on(MANIFEST, respond(500), ALWAYS, after=1)
     with pytest.raises(UnreachableError):
@@ -146,6 +148,7 @@ def test_an_expired_address_is_refreshed_a_few_times(download, local, proxy, exp
     assert states(download(played(local, 1).id)) == [state]
 
 
+@pytest.mark.slow
 def test_many_expired_addresses_are_refreshed_fifty_ids_at_a_time(download, local, proxy):
     proxy.on(STORAGE, respond(403), times=120)
     assert states(download(played(local, 120).id)) == ["completed"] * 120

@@ -19,6 +19,8 @@ from tests.executors.fixtures import local_ray
 from tests.executors.jobs import Rewrite, act, kill_parent, rewrite
 from tests.executors.processes import family
 
+pytestmark = pytest.mark.slow
+
 HEAD = """
 import pathlib, sys
 from filmroom.executors.ray_driver import start_private

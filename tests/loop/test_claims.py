@@ -8,6 +8,8 @@ import pytest
 from filmroom.report import wording
 from tests.loop.conftest import POLICY, checks, draft, skilful, tried
 
+pytestmark = pytest.mark.slow
+
 
 def crash_an_opponent(row, plan):
     rival = next(n for n in range(8) if str(n) not in plan.tags["seats"].split(","))

@@ -11,6 +11,8 @@ import tomli_w
 from filmroom import FilmroomError
 from filmroom._util.files import read_toml
 
+pytestmark = pytest.mark.slow
+
 HUNT = "        return self.play_imposter(view) if view.alive else None\n"
 IDLE = "        return Wait(240)  # as an imposter\n"
 FORM = """

@@ -78,6 +78,7 @@ def registered(made, **prediction):
     )
 
 
+@pytest.mark.slow
 def test_a_league_goal_weights_its_fields_and_opponents_and_is_won_on_points(casino):
     made = casino(
         fields=TWO_FIELDS, goal={"fields": {"weak": 3, "strong": 1}, "metric": "", "range": [0, 3]}

@@ -16,6 +16,8 @@ from filmroom.loop.design import PlannedArm
 from filmroom.loop.progress import StepProgress
 from filmroom.platform.remote import RemotePlatform, save_token
 
+pytestmark = pytest.mark.slow
+
 
 class Server:
     def __init__(self, lab, *flags):

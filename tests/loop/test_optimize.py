@@ -11,6 +11,8 @@ from filmroom.loop.progress import LoopStarted
 from filmroom.loop.record.entries import Outcome, Promotion, Registration, Study
 from tests.loop.conftest import checks, stealthy, tried
 
+pytestmark = pytest.mark.slow
+
 SLY = """
 from filmroom.loop.proposers import Hypothesis, Proposal
 class Sly:

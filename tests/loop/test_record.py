@@ -34,6 +34,7 @@ def test_a_hypothesis_needs_all_of_its_parts(cli, lab):
     assert cli("hypothesis", "new", "../escape", "--lab", lab.root).code == 2
 
 
+@pytest.mark.slow
 def test_a_test_goes_by_the_frozen_rule_and_metric(casino):
     lab = casino().lab
     (lab.root / "metrics").mkdir()
@@ -77,6 +78,7 @@ def test_new_words_are_logged_and_a_new_rule_starts_afresh_at_a_lower_level(casi
     ]
 
 
+@pytest.mark.slow
 def test_the_campaigns_level_falls_with_each_test_and_rises_with_each_promotion(casino):
     made = casino()
     made.chance = skilful
@@ -88,6 +90,7 @@ def test_the_campaigns_level_falls_with_each_test_and_rises_with_each_promotion(
     assert made.lab.policy(second.candidates[0].policy).build.knobs == {"skill": 9, "stealth": 9}
 
 
+@pytest.mark.slow
 def test_a_repeat_of_a_refuted_change_draws_a_warning(casino):
     lab = casino().lab
     assert tried(lab).verdict == "no_signal"
@@ -99,6 +102,7 @@ def test_a_repeat_of_a_refuted_change_draws_a_warning(casino):
     ) == ([True], [])
 
 
+@pytest.mark.slow
 def test_promotion_and_rollback_move_the_champion_and_stay_on_record(casino, cli):
     made = casino()
     made.chance = lambda knobs, role, field: 0.2 + 0.6 * bool(knobs["skill"])
@@ -122,6 +126,7 @@ def test_promotion_and_rollback_move_the_champion_and_stay_on_record(casino, cli
     )
 
 
+@pytest.mark.slow
 def test_a_forged_verdict_does_not_pass_the_gate(casino):
     lab = casino().lab
     tried(lab)
@@ -145,6 +150,7 @@ def test_the_goal_stays_fixed_until_a_new_campaign(casino, cli):
     assert (again["campaign"], again["rule"]["delta"]) == (2, 0.3)
 
 
+@pytest.mark.slow
 def test_a_clone_without_the_evidence_keeps_its_versions_and_verdicts(casino, tmp_path):
     made = casino()
     made.chance = skilful

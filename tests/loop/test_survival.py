@@ -11,6 +11,8 @@ import pytest
 from filmroom.loop.record import folder as record
 from tests.loop.conftest import stealthy
 
+pytestmark = pytest.mark.slow
+
 
 class Killed(BaseException):
     pass

@@ -9,6 +9,8 @@ from filmroom import InputError
 from tests.loop.conftest import checks, draft, skilful, tried
 from tests.support import results
 
+pytestmark = pytest.mark.slow
+
 FIVE = [
     "enough_episodes",
     "failure_rate",

@@ -56,6 +56,7 @@ def every_page(read):
     return pages
 
 
+@pytest.mark.slow
 def test_a_batch_goes_from_pending_to_completed(me, local):
     batch = me.create_batch(body(3, title="T", description="D"))
     assert (batch.status, batch.pending_count, batch.started_at) == ("pending", 3, None)
@@ -184,6 +185,7 @@ def test_the_feed_says_when_only_a_new_snapshot_helps(me, rival, local, monkeypa
         me.changes(ids, cursor=me.changes(ids).next_cursor)
 
 
+@pytest.mark.slow
 def test_the_manifest_lists_each_file_once_across_pages(me, local):
     batch = played(local, 60)
     pages = every_page(lambda cursor: me.manifest([batch.id], CATEGORIES, cursor=cursor))

@@ -106,6 +106,7 @@ def test_a_frozen_worker_that_wakes_changes_nothing(local, runner, doomed, tmp_p
     assert_each_counted_once(local, batch, tmp_path / "objects")
 
 
+@pytest.mark.slow
 def test_a_slow_worker_keeps_its_lease_by_renewing_it(local, runner, deployment, tmp_path):
     class Slow:
         def run(self, jobs):

@@ -63,6 +63,7 @@ def imported(lab, tmp_path, *results, **files):
     return lab.import_episodes(tmp_path / "downloads")
 
 
+@pytest.mark.slow
 def test_optimize_finds_the_skill_and_promotes_it_through_real_processes(darts_lab):
     lab = darts_lab(QUICK_HOUSE, budget="baseline = 4\nscreen = 16\ntest = 46")
     (lab.root / "policies/starter.toml").write_text(THROWER)
@@ -77,6 +78,7 @@ def test_optimize_finds_the_skill_and_promotes_it_through_real_processes(darts_l
     assert dict(rows(lab, f"SELECT slot, count(*) {tested} GROUP BY 1")) == {0: 20, 1: 20}
 
 
+@pytest.mark.slow
 def test_a_new_lab_plays_as_it_is_and_keeps_events_and_traces(darts_lab):
     lab = darts_lab()
     assert lab.run_eval(episodes=2, seed=1).episodes == 2
@@ -94,6 +96,7 @@ def test_a_new_lab_plays_as_it_is_and_keeps_events_and_traces(darts_lab):
     assert {reading.value for reading in lab.survey(metrics=["throws"]).metrics} == {3}
 
 
+@pytest.mark.slow
 def test_a_repeat_is_known_in_spite_of_its_fresh_tokens_and_a_varied_board_is_none(darts_lab):
     lab = darts_lab(f"{QUICK_HOUSE}\nvary.board = {list(range(1000))}", seeded=False)
     for seed in (1, 1, 2):
@@ -119,6 +122,7 @@ class Arithmetic:
             yield index, EpisodeOutcome(scores=scores)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("process", "noise", "replay", "repeats"),
     [
@@ -157,6 +161,7 @@ def test_repeats_of_a_deterministic_game_are_no_evidence(
         assert row.win_rate == 1 and row.low < 0.5
 
 
+@pytest.mark.slow
 def test_a_failed_episode_is_invalid_and_names_its_seat_even_if_the_game_looked_normal(darts_lab):
     lab = darts_lab(QUICK_HOUSE)
     for name, habit in (("crasher", "is killed"), ("absentee", "fails to load")):
@@ -198,6 +203,7 @@ def test_the_top_score_wins_and_a_tie_is_a_valid_draw(darts_lab, tmp_path, resul
     assert [win for (win,) in rows(lab, "SELECT win FROM seats ORDER BY slot")] == wins
 
 
+@pytest.mark.slow
 def test_results_alone_give_a_survey_a_comparison_patterns_and_a_report(darts_lab, tmp_path, cli):
     lab = darts_lab()
     games = [{"scores": [n % 4, 0.5], "roles": ["hider", "seeker"]} for n in range(40)]

@@ -65,6 +65,7 @@ def installed(site, monkeypatch):
     registry._installed.cache_clear()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["darts", "first-release", "crewrift", "paintarena"])
 def test_a_sound_plug_in_passes(installed, capsys, name):
     require(name != "paintarena" or find_spec("coworld"), "needs the paintarena extra")
@@ -80,6 +81,7 @@ def darts_lab(installed, tmp_path):
         yield lab
 
 
+@pytest.mark.slow
 def test_an_outside_game_ships_an_audit_and_a_plot(darts_lab, cli):
     champion = darts_lab.policy("champion").label
     audited = cli("audit", "--lab", darts_lab.root, "--policy", champion)

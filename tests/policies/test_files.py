@@ -102,6 +102,7 @@ def test_a_clone_has_the_versions_and_the_record_keeps_sources_once(
     assert len(kept) == 1
 
 
+@pytest.mark.slow
 def test_the_built_in_engine_tries_it_and_says_that_it_never_connected(lab, described, cli):
     assert cli("policy", "add", described, "--lab", lab.root).out == "bot:v1\n"
     assert "Source files: 4" in cli("policy", "show", "bot", "--lab", lab.root).out

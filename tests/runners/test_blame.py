@@ -15,6 +15,8 @@ from filmroom.games.crewrift.play import loading
 from tests.runners.test_builtin import run
 from tests.support import GAME, episode_row, house_roster, job, play, policy, write_episode
 
+pytestmark = pytest.mark.slow
+
 
 def short_game(build):
     return job([build, *house_roster(7)], maxTicks=300)

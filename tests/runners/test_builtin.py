@@ -41,6 +41,7 @@ def run(pool, tmp_path, jobs):
     return [(outcomes[number], folder) for number, folder in enumerate(folders)]
 
 
+@pytest.mark.slow
 def test_every_kind_of_fault_costs_only_that_seat_and_leaves_the_same_game(pool, tmp_path):
     jobs = [
         job([*house_roster(3), faulty(statement), *house_roster(4)], maxTicks=900)
@@ -64,6 +65,7 @@ def test_every_kind_of_fault_costs_only_that_seat_and_leaves_the_same_game(pool,
     assert len(replays) == 1
 
 
+@pytest.mark.slow
 def test_a_policy_that_swallows_the_interruption_is_still_stopped(pool, tmp_path):
     stubborn = policy("""
         def play(self, view):

@@ -21,6 +21,8 @@ from filmroom.wire.programs import Program, SourceFile
 from tests.conftest import require
 from tests.plugin.support import darts_job, eventually, is_alive, launch, logged_pids, run, thrower
 
+pytestmark = pytest.mark.slow
+
 SOUND = thrower()
 BLAMES_SEAT_1 = {"message": "It cheated.", "failed_policy_index": 1}
 

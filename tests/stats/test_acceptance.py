@@ -11,6 +11,7 @@ from filmroom.stats import bound
 SCENARIOS = command.all_scenarios(command.LEAGUE)
 
 
+@pytest.mark.slow
 def test_the_quick_scenarios_meet_their_limits(capsys):
     assert command.main(["--quick"]) == 0, capsys.readouterr().out
 

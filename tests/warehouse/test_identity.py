@@ -80,6 +80,7 @@ def test_a_request_and_its_league_record_are_one_game_under_the_first_id(lab, tm
     assert column(lab, "SELECT episode_id FROM episodes") == [rows[order[0]]["id"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("how", "expected"),
     [("skip", ["crew"]), ("replace", ["imposter"]), ("keep-both", ["crew", "imposter"])],
@@ -135,6 +136,7 @@ def test_a_game_that_has_since_failed_is_read_again(lab, tmp_path):
     assert column(lab, "SELECT invalid_reason FROM episodes") == ["failed"]
 
 
+@pytest.mark.slow
 def test_a_roster_with_more_episodes_than_folders_does_not_add_up(lab, tmp_path):
     rows = [episode_row([f"mine:v{1 + n % 2}", *POLICIES[1:]]) for n in range(20)]
     (tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
@@ -150,6 +152,7 @@ def test_a_roster_with_more_episodes_than_folders_does_not_add_up(lab, tmp_path)
     assert counts().passed
 
 
+@pytest.mark.slow
 def test_a_build_that_is_only_a_tag_is_checked_and_matches_its_version(lab, tmp_path):
     def add(version, **fields):
         record = league_record([f"mine:v{version}", *POLICIES[1:]], **fields)
@@ -163,6 +166,7 @@ def test_a_build_that_is_only_a_tag_is_checked_and_matches_its_version(lab, tmp_
     assert [group.game_version for group in lab.survey().groups] == ["0.4.1", "cow_b"]
 
 
+@pytest.mark.slow
 def test_a_log_that_inflates_hugely_takes_no_room(lab, tmp_path):
     folder = write_episode(tmp_path, episode_row(POLICIES), results())
     piece = gzip.compress(b"x" * (2**25 - 1) + b"\n")
@@ -240,6 +244,7 @@ def test_two_runs_in_one_file_need_a_batch_column(lab, tmp_path):
     assert lab.import_episodes(*runs).imported == 0
 
 
+@pytest.mark.slow
 @settings(max_examples=8, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.lists(st.sets(st.integers(0, 5), min_size=1), min_size=2, max_size=3))
 def test_overlapping_exports_of_league_games_give_each_game_once(
@@ -293,6 +298,7 @@ def test_a_second_version_in_a_later_table_is_kept_apart_too(lab, tmp_path):
     assert found == ["p2", "p2:e4b06ce6", "p2"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("files_first", [True, False])
 def test_other_columns_become_metrics_even_of_games_with_files(lab, tmp_path, files_first):
     row = episode_row(POLICIES)
@@ -311,6 +317,7 @@ def test_other_columns_become_metrics_even_of_games_with_files(lab, tmp_path, fi
         lab.doctor(rebuild=True)
 
 
+@pytest.mark.slow
 def test_the_league_tables_show_that_crewborg_skips(lab, shared):
     ranking = shared / "league-data/ranking"
     report = lab.import_episodes(ranking / "episode_players.parquet", ranking / "seat_features.csv")

@@ -29,6 +29,7 @@ def column(lab, query):
     return lab.sql(query).column(0).to_pylist()
 
 
+@pytest.mark.slow
 def test_importing_twice_adds_nothing_in_any_form(lab, games, tmp_path):
     for game in games:
         write_episode(tmp_path / "in", episode_row(ROSTER), played=game)
@@ -55,6 +56,7 @@ def test_two_episodes_with_one_replay_are_both_kept(lab, games, tmp_path):
     assert lab.import_episodes(*folders).imported == 2
 
 
+@pytest.mark.slow
 def test_a_bad_episode_is_skipped_with_its_reason_and_the_rest_go_in(cli, lab, games, tmp_path):
     folders = [
         write_episode(tmp_path / "in", episode_row(ROSTER), played=games[0]) for _ in range(5)

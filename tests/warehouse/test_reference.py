@@ -107,6 +107,7 @@ def test_sightings_are_the_expanders_intervals(known, rows):
         )
 
 
+@pytest.mark.slow
 def test_positions_are_the_games_own_on_every_playing_tick(known, rows):
     dumps = [(key, path) for key, e in known.items() for path in e["folder"].glob("state.jsonl.gz")]
     assert len(dumps) == 12

@@ -9,6 +9,7 @@ from benchmarks.fuzz import artifacts, maps, replays
 from filmroom import InputError
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("parser", "cases", "outcomes"),
     [

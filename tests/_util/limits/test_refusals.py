@@ -219,6 +219,7 @@ def said(tmp_path_factory):
     return dict.fromkeys(CASES, ending) | dict(zip(CASES, lines, strict=False))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_a_file_past_a_limit_is_refused_by_name(said, case):
     assert CASES[case][-1] in said[case]

@@ -8,6 +8,8 @@ import pytest
 from filmroom.loop.experiment.launched import LaunchedEpisodes
 from tests.support import GAME
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = "A follows B, they are alone, B dies within 144 ticks"
 
 

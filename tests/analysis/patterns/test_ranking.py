@@ -14,6 +14,8 @@ from filmroom.games.crewrift.kernel.state import EventKind
 from tests.analysis.patterns.choreography import Script, staged
 from tests.support import GAME, episode_row, results, write_episode
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_planted_behaviour_ranks_in_the_top_three(planted):
     found = planted.patterns("starter:v2", against=["starter:v1"])

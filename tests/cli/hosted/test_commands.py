@@ -80,6 +80,7 @@ def test_create_list_get_and_cancel_print_text_as_text(filmroom, server, local, 
     assert "Status: cancelled" in filmroom("xp-request", "get", batch.id, *server).out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "code", "cause"),
     [
@@ -115,6 +116,7 @@ def test_a_lasting_fault_is_one_line(filmroom, server, proxy, fault):
     assert (ran.code, ran.err.count("\n")) == (1, 1) and "Gave up on" in ran.err
 
 
+@pytest.mark.slow
 def test_a_title_prints_in_a_locale_that_lacks_its_letters(execute, server, local, monkeypatch):
     local.submit(plans(1), title="Café")
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
@@ -171,6 +173,7 @@ def test_episode_logs_prints_only_the_log_and_never_overwrites_unasked(filmroom,
     assert Path("deep/game.txt").read_text() == "game with seed 0\n"
 
 
+@pytest.mark.slow
 def test_download_takes_many_ids_and_can_watch_and_unpack(filmroom, server, local):
     ids = [local.submit(plans(1)).id for _ in range(52)]
     download = ("xp-request", "download", *ids, "--include", "results", "-d", "d", *server)
@@ -184,6 +187,7 @@ def test_download_takes_many_ids_and_can_watch_and_unpack(filmroom, server, loca
     assert len(list(Path("d/episodes").glob("*/results.json"))) == 52
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
 def test_a_kill_in_mid_download_loses_nothing(filmroom, spawn, server, proxy, local, ending):
     batch = played(local, 8, config={"padding": 999_992})
@@ -218,6 +222,7 @@ def on_a_terminal(spawn, stream, *arguments):
     return shown.decode()
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_progress_and_no_control_codes_from_a_log(
     spawn, server, proxy, local, monkeypatch
 ):

@@ -12,6 +12,8 @@ from filmroom.server import Host
 from tests.executors.processes import family, is_alive, until
 from tests.platform.toy import played
 
+pytestmark = pytest.mark.slow
+
 EPISODES = 6
 
 

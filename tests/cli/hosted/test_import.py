@@ -7,6 +7,8 @@ import pytest
 
 from filmroom.platform.remote import save_token
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def team(open_lab, spawn, tmp_path_factory):

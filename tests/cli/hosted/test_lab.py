@@ -16,6 +16,7 @@ def lab(filmroom, tmp_path, monkeypatch):
     Path("body.json").write_text(json.dumps({"roster": roster, "num_episodes": 2}))
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("lab")
 def test_watch_and_download_play_the_labs_own_batches(filmroom):
     first, second = (filmroom("xp-request", "create", "body.json", "--json") for _ in range(2))

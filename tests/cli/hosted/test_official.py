@@ -19,6 +19,8 @@ from filmroom.wire.artifacts import CATEGORIES
 from filmroom.wire.jobs import EpisodePlan
 from tests.platform.toy import GAME, open_platform, plans, played
 
+pytestmark = pytest.mark.slow
+
 EVERYTHING = " ".join(f"--include {category}" for category in CATEGORIES)
 
 

@@ -16,6 +16,8 @@ from filmroom.cli.hosted import connection, replay
 from tests.platform.proxy import ALWAYS, edit_json, respond
 from tests.platform.toy import played
 
+pytestmark = pytest.mark.slow
+
 GAME = """
 import http.server, json, os, sys, urllib.request
 settings = dict(os.environ)

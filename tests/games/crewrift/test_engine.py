@@ -101,6 +101,7 @@ def test_the_pilot_reaches_any_point_in_about_the_walking_time(name, request):
     assert min(len(traced_events(played, slot, "set_off")) for slot in range(8)) > 30
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MAPS)
 def test_house_policies_play_the_whole_game_and_it_is_balanced(name, request):
     kinds, crew_wins, names = Counter(), 0, list(HOUSE)

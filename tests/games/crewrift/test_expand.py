@@ -3,6 +3,8 @@
 import json
 from collections import Counter
 
+import pytest
+
 from filmroom import expand_replay
 from filmroom.games.crewrift.replays.format import decode
 from tests.support import house_roster, json_lines, play
@@ -12,6 +14,7 @@ def ours(episode, **options):
     return list(expand_replay(episode["folder"] / "replay", **options)[1])
 
 
+@pytest.mark.slow
 def test_rows_equal_the_games_wherever_its_flaws_do_not_reach(episodes):
     compared = 0
     for name, episode in episodes.items():

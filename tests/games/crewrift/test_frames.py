@@ -30,6 +30,7 @@ def test_every_frame_of_a_capture_is_matched(shared, cli, tmp_path, game, slot):
         assert messages(frame) == messages(expected), f"frame {number}"
 
 
+@pytest.mark.slow
 def test_every_reference_replay_gives_frames_that_can_be_read(shared):
     """They have leavers, lost sockets, older rules and other numbers of players."""
     for path in sorted(shared.glob("crewrift/episodes/*/replay")):

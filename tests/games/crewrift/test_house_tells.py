@@ -6,6 +6,8 @@ from filmroom.games.crewrift.house.v2.wording import LINES, NOTHING_TO_SAY
 from tests.games.crewrift.house_tells import best_tell, imposter_shares, meetings_of
 from tests.games.crewrift.house_v2 import roster
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def turns():

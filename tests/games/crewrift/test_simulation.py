@@ -80,6 +80,7 @@ def test_the_view_from_a_replay_is_the_one_that_the_policy_had(capsys):
     assert seen == printed and any("Line(" in text for text in seen.values())
 
 
+@pytest.mark.slow
 def test_every_reference_replay_is_followed_to_its_last_hash(shared):
     for path in sorted(shared.glob("crewrift/episodes/*/replay")):
         verified = verify(decode(path.read_bytes()))

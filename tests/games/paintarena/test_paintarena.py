@@ -39,6 +39,7 @@ def _the_game():
     require(find_spec("coworld"), "needs the paintarena extra")
 
 
+@pytest.mark.slow
 def test_the_starter_lab_plays_both_seats_on_varied_boards(open_lab, tmp_path):
     Lab.init(tmp_path, game="paintarena").close()
     lab = open_lab(tmp_path)
@@ -73,6 +74,7 @@ def test_the_starter_lab_plays_both_seats_on_varied_boards(open_lab, tmp_path):
     lab._parts.cleanup.close()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "config", "seconds", "error_type", "seat", "cause"),
     [

@@ -50,6 +50,7 @@ def test_a_stored_lab_plays_its_stored_game_again_even_in_a_fresh_clone(open_lab
     assert lab.sql(game).to_pylist() == before and before[0]["game_version"] == FIRST
 
 
+@pytest.mark.slow
 def test_a_new_campaign_moves_on_and_leaves_old_tests_and_house_names_as_they_were(
     open_lab, stored
 ):

@@ -10,6 +10,7 @@ from filmroom.lab.folder import FORMAT_VERSION
 from tests.lab.formats.make import contents
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", range(1, FORMAT_VERSION + 1))
 def test_a_kept_lab_opens_whole(open_lab, tmp_path, number):
     with tarfile.open(Path(__file__).with_name(f"lab-{number}.tar.xz")) as archive:

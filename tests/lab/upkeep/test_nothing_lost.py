@@ -14,6 +14,8 @@ from filmroom._util.files import remove
 from filmroom.loop.progress import StepProgress
 from tests.support import episode_row, house_roster, play, results, write_episode
 
+pytestmark = pytest.mark.slow
+
 WINNERS = """
     SELECT episode_id, any_value(winner), count(*) FROM episodes JOIN seats USING (episode_id)
     GROUP BY episode_id

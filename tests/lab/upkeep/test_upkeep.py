@@ -113,6 +113,7 @@ def test_pruning_asks_first_and_frees_the_stores_copy_too(cli, copy):
     assert {each.state for each in copy.doctor()} == {"ok"}
 
 
+@pytest.mark.slow
 def test_a_verdict_is_recomputed_and_promoted_after_pruning(casino):  # noqa: F811
     lab = (made := casino()).lab
     made.chance = skilful
@@ -136,6 +137,7 @@ def test_a_verdict_is_recomputed_and_promoted_after_pruning(casino):  # noqa: F8
     assert "futile does not follow" in next(d.detail for d in lab.doctor() if d.part == "record")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("full_at", ["launches.json", "inputs.json", "verdict.json"])
 def test_a_full_disk_during_a_verdict_loses_nothing(casino, monkeypatch, full_at):  # noqa: F811
     steady, troubled = casino("steady"), casino("troubled")

@@ -23,6 +23,7 @@ def one_worker():
     worker.close()
 
 
+@pytest.mark.slow
 def test_a_mixed_game_verifies_and_is_the_same_however_slow_its_players_are(executor, tmp_path):
     roles = ["imposter", "crew", "crew", "imposter", *["crew"] * 4]
     quick, slow, other = run(
@@ -70,6 +71,7 @@ def test_only_its_own_token_opens_a_seat_and_no_log_shows_one(pool, tmp_path):
     assert played.status()["exit_code"] == 0
 
 
+@pytest.mark.slow
 def test_a_player_gets_only_the_variables_that_it_asks_for(one_worker, tmp_path):
     asking = player(inherit=["SHARED_SECRET", "NOT_SET"])
     plain, inheriting = run(one_worker, tmp_path, short_game(player()), short_game(asking))
@@ -80,6 +82,7 @@ def test_a_player_gets_only_the_variables_that_it_asks_for(one_worker, tmp_path)
     assert inheriting.status()["warnings"] == ["inherits NOT_SET, which is not set."]
 
 
+@pytest.mark.slow
 def test_start_up_is_paid_once_and_changes_no_game(one_worker, tmp_path):
     kept, fresh = (
         player("seeds at import", command=command)
@@ -107,6 +110,7 @@ def test_a_cached_function_runs_once_for_each_worker(one_worker, tmp_path):
     assert ["made the table" in each.log() for each in played] == [True, False]
 
 
+@pytest.mark.slow
 def test_closing_the_pool_ends_the_players_that_it_kept_and_their_files(tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
     pool = ProcessPool(1, {"TMPDIR": str(scratch)})
@@ -127,6 +131,7 @@ FAULTS = {
 }
 
 
+@pytest.mark.slow
 def test_each_kind_of_failure_costs_only_that_seat_and_leaves_no_process(pool, tmp_path):
     games = [short_game(player(f"{habit},spawns"), player()) for habit in FAULTS]
     played = run(pool, tmp_path, *games, answer_seconds=3)
@@ -140,6 +145,7 @@ def test_each_kind_of_failure_costs_only_that_seat_and_leaves_no_process(pool, t
     assert len({each.replay for each in played}) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("build", "cause"),
     [
@@ -156,6 +162,7 @@ def test_a_player_that_never_connects_fails_its_episode(pool, tmp_path, build, c
     assert not any(map(is_alive, played.pids()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("habit", ["leaves at game over", "keeps reconnecting"])
 def test_what_a_player_does_after_the_result_costs_nothing(pool, tmp_path, habit):
     [played] = run(pool, tmp_path, short_game(player(habit)), exit_seconds=600)
@@ -163,6 +170,7 @@ def test_what_a_player_does_after_the_result_costs_nothing(pool, tmp_path, habit
     assert not any(map(is_alive, played.pids()))
 
 
+@pytest.mark.slow
 def test_a_player_that_thinks_aside_is_noticed_unless_it_says_when_it_is_ready(pool, tmp_path):
     prompt, aside, ready = run(
         pool, tmp_path, *(short_game(player(h)) for h in ("", "thinks aside", "thinks aside,ready"))
@@ -171,6 +179,7 @@ def test_a_player_that_thinks_aside_is_noticed_unless_it_says_when_it_is_ready(p
     assert ready.status()["warnings"] == [] and ready.replay == prompt.replay
 
 
+@pytest.mark.slow
 def test_a_paced_player_gets_a_real_ticks_time(pool, tmp_path):
     began = time.monotonic()
     job = short_game(player("thinks aside", paced=True), maxTicks=40, voteTimerTicks=40)

@@ -12,6 +12,8 @@ from tests.docs.test_doc_commands import Borrowed
 from tests.executors.processes import until
 from tests.runners.lockstep.support import SHORT, SOURCE, write_lab
 
+pytestmark = pytest.mark.slow
+
 # An imposter that strikes wins at once, and one that does not runs out of time.
 DECIDED_BY_STRIKES = SHORT | {
     "imposterCount": 1,

@@ -8,6 +8,7 @@ from tests.support import episode_row, house_roster, play, write_episode
 UNTRUSTWORTHY = {"coordinate_bias", "clock_offset", "stalled", "unjoined", "phantom_death"}
 
 
+@pytest.mark.slow
 def test_it_finds_crewborgs_bias_and_its_stalled_seat(cli, real_lab):
     ran = cli("audit", "--lab", real_lab.root, "--json")
     assert ran.code == 0
@@ -37,6 +38,7 @@ def test_it_finds_crewborgs_bias_and_its_stalled_seat(cli, real_lab):
     assert {row["policy"] for row in ran.json["suspicion"]} == {"crewborg-aaln:v1", "crewborg:v1"}
 
 
+@pytest.mark.slow
 def test_built_in_policies_are_in_step_and_log_enough_to_be_checked(lab, tmp_path):
     starter = PolicyBuild(source=(lab.root / "policies" / "starter.py").read_text())
     for seed in range(8):
@@ -65,6 +67,7 @@ def test_a_hypothesis_on_a_belief_metric_traces_every_game(lab):
     assert lab.register("hearsay").design.trace == 1
 
 
+@pytest.mark.slow
 def test_the_text_names_a_moment_and_defuses_names(cli, scripted_lab):
     ran = cli("audit", "--lab", scripted_lab.root)
     assert "wrong_role: It logged the wrong role" in ran.out

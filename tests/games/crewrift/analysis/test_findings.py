@@ -62,6 +62,7 @@ EXPECTED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", EXPECTED)
 def test_each_trace_gets_exactly_the_findings_planted_in_it(audit, name):
     assert f"{name}:v1" in [row.policy for row in audit.coverage if row.traced]
@@ -183,6 +184,7 @@ def test_the_mode_at_an_event_is_the_one_before_it(audit):
     ]
 
 
+@pytest.mark.slow
 def test_an_audit_keeps_to_a_policy_or_an_episode(scripted_lab, played):
     (finding,) = scripted_lab.audit(policies=["turncoat"]).findings
     assert (finding.kind, finding.examples[0].slot) == ("wrong_role", GREEN)

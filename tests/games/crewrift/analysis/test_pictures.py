@@ -14,6 +14,8 @@ from filmroom.analysis.pictures import map_pictures, png_of
 from filmroom.games.crewrift.analysis.plots import canvas
 from tests.games.crewrift.analysis.script import BLUE, BLUE_DIES, PURPLE, RED_DIES, VOTING
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def draw(monkeypatch):

@@ -17,6 +17,8 @@ from tests.games.crewrift.league_player.players import (
     switch_all_on,
 )
 
+pytestmark = pytest.mark.slow
+
 DEFAULTS = {
     LAB: {
         "vote_probability": 0.9,

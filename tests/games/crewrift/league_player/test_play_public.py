@@ -6,6 +6,8 @@ from tests.games.crewrift.league_player.players import AALN, CREWBORG, LAB, made
 from tests.runners.lockstep.support import run
 from tests.support import GAME, house_roster, job
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def builds(players, shared, tmp_path_factory):
