@@ -71,6 +71,7 @@ def test_a_moment_costs_what_the_model_says_to_the_side_that_lost_by_it(staged_l
     ]
 
 
+@pytest.mark.slow
 def test_every_reference_game_is_retold_in_order_to_its_true_end(real_lab):
     winners = {r["episode_id"]: r["winner"] for r in real_lab.sql("FROM episodes").to_pylist()}
     with real_lab._parts.warehouse.open() as tables:
@@ -96,6 +97,7 @@ def test_one_sided_games_fit_no_model():
     assert "crew won 196 of 200" in unfitted.reason
 
 
+@pytest.mark.slow
 def test_on_played_games_it_beats_the_overall_rate_and_points_at_real_events(cli, local_lab):
     command = ("sequence", "turning-points", "--policy", "starter", "--lab", local_lab.root)
     found = cli(*command, "--json").json
