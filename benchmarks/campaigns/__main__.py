@@ -2,8 +2,7 @@
 
   default  the default `optimize` from an empty folder, compilation included, timed
   first    campaigns in the starter lab, as `sh scripts/demo` runs them
-  longer   the same campaigns, resumed to a larger budget
-  others   plain Optuna and fixed 100-episode tests, at that budget
+  others   plain Optuna and fixed 100-episode tests, at the same budget
   judge    the gain of every champion of those steps on new seeds, with one seat and with four
   inert    campaigns in a lab whose knobs do nothing
 
@@ -19,7 +18,7 @@ from typing import Any
 from benchmarks.campaigns import judging, loops, others
 from benchmarks.campaigns.games import Games
 
-STEPS = ("default", "first", "longer", "others", "judge", "inert")
+STEPS = ("default", "first", "others", "judge", "inert")
 SEEDS, INERT_SEEDS = range(1, 6), range(1, 21)
 
 
@@ -45,8 +44,8 @@ def main(step: str, folder: Path, seeds: list[int]) -> None:
     with Games(folder) as games:
         for seed in seeds or SEEDS:
             if step == "others":
-                kept(folder, f"optuna-{seed}", others.plain_optuna, games, seed, loops.LONGER)
-                kept(folder, f"fixed-{seed}", others.fixed_tests, games, seed, loops.LONGER)
+                kept(folder, f"optuna-{seed}", others.plain_optuna, games, seed, others.BUDGET)
+                kept(folder, f"fixed-{seed}", others.fixed_tests, games, seed, others.BUDGET)
             else:
                 kept(folder, f"{step}-{seed}", getattr(loops, step), folder, seed)
 

@@ -10,7 +10,7 @@ from benchmarks.campaigns.games import Games, Knobs
 from filmroom._util.files import digest_of
 
 EPISODES, SEED = 1000, 20_260_000
-METHODS = ("first", "longer", "optuna", "fixed")
+METHODS = ("first", "optuna", "fixed")
 
 
 def judge(games: Games, folder: Path) -> None:
@@ -36,7 +36,6 @@ def judge(games: Games, folder: Path) -> None:
     def rates(policy: Knobs | str) -> str:
         return ", ".join(f"{wins(policy, role).mean():.1%} as {role}" for role in games.shares)
 
-    house = [label for label in games.builds if not label.startswith("starter")]
     print("Seats:", ", ".join(f"{games.seats(role)} as {role}" for role in games.shares))
     print(f"starter: {rates(games.start)}")
     for method in METHODS:
@@ -50,9 +49,6 @@ def judge(games: Games, folder: Path) -> None:
                 f"{path.stem}: {gains[-1][0]:+.1f} ± {gains[-1][1]:.1f} points; "
                 f"{rates(chain[-1])}; {len(chain) - 1} promotions in {run['episodes']} episodes"
             )
-            if method == "longer":
-                leads = (f"{h} ({rates(h)}) {gain(chain[-1], h)[0]:+.1f}" for h in house)
-                print(f"  against the house: {', '.join(leads)}")
         if gains:
             print(
                 f"{method}: {np.mean([mean for mean, _ in gains]):+.1f} points on average; "

@@ -15,7 +15,6 @@ import tomli_w
 from filmroom import Lab
 from filmroom._util.files import read_toml
 
-LONGER = 6000
 INERT = """
 
 class Inert(Starter):
@@ -39,13 +38,6 @@ def default(folder: Path, seed: int) -> dict[str, Any]:
 def first(folder: Path, seed: int) -> dict[str, Any]:
     (lab := folder / f"lab-{seed}").mkdir()
     return _optimize(lab, ["--seed", str(seed)], {})
-
-
-def longer(folder: Path, seed: int) -> dict[str, Any]:
-    """Doubles `plateau`, because the plateau that ended the first run would end this one too."""
-    settings = folder / f"lab-{seed}" / "filmroom.toml"
-    settings.write_text(settings.read_text().replace("plateau = 3", "plateau = 6"))
-    return _optimize(folder / f"lab-{seed}", ["--budget", str(LONGER)], {})
 
 
 def _optimize(folder: Path, flags: list[str], variables: dict[str, str]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from benchmarks.campaigns.games import Games
 from filmroom.plugin.knobs import KnobSpec
 from filmroom.wire.jobs import KnobValue
 
+BUDGET = 3000  # episodes, as in the starter lab
 TRIAL_EPISODES, TEST_EPISODES = 40, 100
 
 
