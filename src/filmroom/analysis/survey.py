@@ -4,6 +4,7 @@ import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -136,13 +137,16 @@ def survey_groups(
     rated: bool = True,
 ) -> Survey:
     """Surveys each group of episodes separately, and returns the results together."""
-    with selection.warehouse.open() as tables:
-        values = {metric.name: metric.values(tables) for metric in metrics}
-        counts = health.episode_counts(tables)
+    parts = []
+    with selection.warehouse.open() as everything:
+        values = {metric.name: metric.values(everything) for metric in metrics}
+        counts = health.episode_counts(everything)
+        for group in selection.groups:
+            is_everything = len(selection.groups) == 1
+            with nullcontext(everything) if is_everything else selection.of(group).open() as tables:
+                parts.append(survey(tables, metrics, policies, rated, values=values))
     whole = Survey(counts, [], [], [], [], [], [], [], [], [*selection.warnings], selection.groups)
-    for group in selection.groups:
-        with selection.of(group).open() as tables:
-            part = survey(tables, metrics, policies, rated, values=values)
+    for group, part in zip(selection.groups, parts, strict=True):
         for name in ("rows", "policies", "field", "by_seat", "reliability", "ratings", "metrics"):
             getattr(whole, name).extend(
                 replace(row, group=group.name) for row in getattr(part, name)

@@ -198,11 +198,14 @@ class Lab:
             for name in (self._parts.catalog if "all" in metrics else metrics)
         ]
         selection = self._parts.selection(scope)
-        with selection.warehouse.open() as tables:
-            labels = [label for name in policies for label in self._parts.versions(tables, name)]
-            if not labels and (screens := self._parts.record.screening_versions()):
+        labels: list[str] = []
+        if policies:
+            with selection.warehouse.open() as tables:
+                labels = [each for name in policies for each in self._parts.versions(tables, name)]
+        elif screens := self._parts.record.screening_versions():
+            with selection.warehouse.open() as tables:
                 seated = tables.query("SELECT DISTINCT policy FROM seats")["policy"].to_pylist()
-                labels = [label for label in seated if label not in screens]
+            labels = [label for label in seated if label not in screens]
         return survey_groups(selection, chosen, labels)
 
     def compare(
