@@ -100,7 +100,8 @@ def test_modes_lie_beside_true_events(draw, scripted_lab):
     assert lanes == ["TRUE: it kills", "hunt", "lie_low"]
     assert axes.collections[0].get_offsets()[:, 0].tolist() == [RED_DIES, BLUE_DIES]
     (axes,) = draw(scripted_lab, "modes", policy="stalled").axes
-    assert [patch.get_x() for patch in axes.patches if patch.get_hatch()] == [VOTING]
+    hatched = [patch for patch in axes.patches if patch.get_hatch()]
+    assert [p.get_path().get_extents(p.get_patch_transform()).x0 for p in hatched] == [VOTING]
 
 
 def test_beliefs_show_the_bias_and_calibration_the_overconfidence(draw, scripted_lab):
