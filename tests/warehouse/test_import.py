@@ -1,6 +1,9 @@
 import gzip
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -246,14 +249,24 @@ def test_sql_only_reads_the_warehouse(local_lab, query):
 
 
 def test_sql_prints_plain_json_even_on_an_empty_lab(cli, lab):
-    query = "SELECT count(*) n, sum(slot) total, sum(2) + 1 none, 1.5 d, 'nan'::DOUBLE f FROM seats"
+    query = "SELECT count(*) n, sum(slot) total, sum(2) + 1 nil, 1.5 d, 'nan'::DOUBLE f FROM seats"
     assert cli("sql", query, "--lab", lab.root, "--json").json == [
-        {"n": 0, "total": None, "none": None, "d": 1.5, "f": None}
+        {"n": 0, "total": None, "nil": None, "d": 1.5, "f": None}
     ]
     assert cli("sql", "SELECT sum(x) s FROM range(4) t(x)", "--lab", lab.root, "--json").json == [
         {"s": 6}
     ]
     assert "\\x1b" in cli("sql", "SELECT chr(27) || '[2J'", "--lab", lab.root).out
+
+
+def test_output_is_utf8_in_an_ascii_locale(lab):
+    done = subprocess.run(
+        [sys.executable, "-m", "filmroom", "sql", "SELECT chr(233) AS name", "--lab", lab.root],
+        env=os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"},
+        capture_output=True,
+        check=True,
+    )
+    assert "é" in done.stdout.decode()
 
 
 def test_a_newer_format_is_refused_by_name(lab):

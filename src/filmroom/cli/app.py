@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 from typing import Annotated
@@ -75,6 +76,9 @@ def main() -> None:
     # at Python's usual pace and again on exit, would only slow every command.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Names and chat are in any script, which a locale such as C cannot print.
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     try:
         require_posix()
         app(prog_name="filmroom")
