@@ -125,7 +125,7 @@ async def play(address):
     async with websockets.connect(address, max_size=None) as socket:
         async for frame in socket:
             if "thinks aside" in HABITS:
-                await asyncio.to_thread(time.sleep, 0.002)
+                await asyncio.to_thread(time.sleep, float(os.environ.get("THINKING", 0.002)))
             if "dawdles" in HABITS:
                 time.sleep(random.random() * 0.002)
             for message in player.answer(frame):

@@ -180,6 +180,13 @@ def test_a_player_that_thinks_aside_is_noticed_unless_it_says_when_it_is_ready(p
 
 
 @pytest.mark.slow
+def test_a_player_that_falls_many_frames_behind_is_noticed(pool, tmp_path):
+    """Its library's queue fills, which holds back the second pong until it has answered."""
+    [played] = run(pool, tmp_path, short_game(player("thinks aside", {"THINKING": "0.01"})))
+    assert played.status()["warnings"] == [LATE_ANSWERS]
+
+
+@pytest.mark.slow
 def test_a_paced_player_gets_a_real_ticks_time(pool, tmp_path):
     began = time.monotonic()
     job = short_game(player("thinks aside", paced=True), maxTicks=40, voteTimerTicks=40)

@@ -25,6 +25,7 @@ _READY_SECONDS, _MOST_MISSED_READIES = 1.0, 12
 _EXIT_SECONDS = 2.0
 # How long the engine keeps listening after a frame, to catch a late answer.
 _FIRST_FRAME_PAUSE, _SAMPLE_PAUSE, _CHECK_PAUSE = 0.25, 0.05, 0.001
+_SLOWED_FRAMES, _SHORTEST_SLOWING, _LONGEST_SLOWING = 24, 0.002, 0.25
 _ONE_READ_BYTES = 16 * 2**10  # a larger frame may reach the player before its ping does
 
 
@@ -64,7 +65,8 @@ class Connection:
         self._is_ready, self._missed_readies = observed.sends_ready, 0
         self._answer_timings: set[int] = set()  # the pongs still due at each answer to this frame
         self._usual_timings: set[int] = set()
-        self._early_answers = 0
+        self._early_answers = self._answers = self._frames_to_slow = 0
+        self._waited_seconds = 0.0  # for all frames but the first
 
     def attach(self, socket: WebSocket) -> None:
         self.socket, socket.on_frame = socket, self._on_frame
@@ -156,6 +158,8 @@ class Connection:
             self.fail(f"did not answer{what} within {limit:g} s")
         if is_first:
             self.first_frame_seconds = time.monotonic() - self._sent_at
+        else:
+            self._waited_seconds += time.monotonic() - self._sent_at
         if self._was_ready and self._missed_readies < _MOST_MISSED_READIES:
             self._missed_readies += not self._server.serve_until(self._is_done, _READY_SECONDS)
         if pause := self._pause_seconds():
@@ -177,7 +181,23 @@ class Connection:
         if self._frames == 1:
             return _FIRST_FRAME_PAUSE
         self._early_answers += (is_early := 2 in self._answer_timings)
-        return _SAMPLE_PAUSE if is_early and self._early_answers.bit_count() == 1 else 0
+        is_sampled = is_early and self._early_answers.bit_count() == 1
+        return max(_SAMPLE_PAUSE * is_sampled, self._slowing_seconds())
+
+    def _slowing_seconds(self) -> float:
+        """Now and then, a pause that makes the game slower than the player, until it next answers.
+
+        A library with a full queue of frames stops reading, and so holds back the second pong.
+        A player that is many frames behind then seems prompt, until it is given time to catch up.
+        """
+        if self._answer_timings:
+            self._answers += 1
+            self._frames_to_slow = _SLOWED_FRAMES if self._answers.bit_count() == 1 else 0
+        if not self._frames_to_slow:
+            return 0
+        self._frames_to_slow -= 1
+        seconds_a_frame = self._waited_seconds / (self._frames - 1)
+        return min(2 * seconds_a_frame + _SHORTEST_SLOWING, _LONGEST_SLOWING)
 
     def _detect_late_answers(self) -> None:
         """A player in lockstep always answers before the first pong, or always between the two."""
