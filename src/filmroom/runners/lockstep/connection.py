@@ -14,6 +14,7 @@ from websockets.protocol import State
 
 from filmroom._util.processes import describe_exit
 from filmroom.plugin.engine import ProcessEngine
+from filmroom.runners.lockstep.late_answers import LateAnswerDetector
 from filmroom.runners.lockstep.player import PlayerProcess
 from filmroom.runners.lockstep.reuse import ObservedBehaviour
 from filmroom.runners.lockstep.settings import PlayerSettings
@@ -23,10 +24,6 @@ _MOST_MESSAGES, _MOST_BYTES = 1000, 2**20  # between two ticks
 _MOST_LOG_BYTES, _LOG_CHECK_FRAMES = 256 * 2**20, 64
 _READY_SECONDS, _MOST_MISSED_READIES = 1.0, 12
 _EXIT_SECONDS = 2.0
-# How long the engine keeps listening after a frame, to catch a late answer.
-_FIRST_FRAME_PAUSE, _SAMPLE_PAUSE, _CHECK_PAUSE = 0.25, 0.05, 0.001
-_SLOWED_FRAMES, _SHORTEST_SLOWING, _LONGEST_SLOWING = 24, 0.002, 0.25
-_ONE_READ_BYTES = 16 * 2**10  # a larger frame may reach the player before its ping does
 
 
 class Connection:
@@ -63,10 +60,7 @@ class Connection:
         self._frames = self._pongs_due = self._received = self._received_bytes = 0
         self._sent_at = self._unanswered_seconds = 0.0
         self._is_ready, self._missed_readies = observed.sends_ready, 0
-        self._answer_timings: set[int] = set()  # the pongs still due at each answer to this frame
-        self._usual_timings: set[int] = set()
-        self._early_answers = self._answers = self._frames_to_slow = 0
-        self._waited_seconds = 0.0  # for all frames but the first
+        self._late_answers = LateAnswerDetector(observed, settings.is_check, is_paced)
 
     def attach(self, socket: WebSocket) -> None:
         self.socket, socket.on_frame = socket, self._on_frame
@@ -74,7 +68,7 @@ class Connection:
     def send(self, frame: bytes) -> None:
         assert self.socket
         self._frames, self._sent_at = self._frames + 1, time.monotonic()
-        self._is_small, self._was_ready = len(frame) < _ONE_READ_BYTES, self._is_ready
+        self._frame_bytes, self._was_ready = len(frame), self._is_ready
         self._is_ready = False
         self.socket.send(frame, with_ping=not self._pongs_due)
         self.socket.flush()
@@ -137,7 +131,7 @@ class Connection:
             self._is_ready = True
         else:
             self._messages.append(message)
-            self._answer_timings.add(self._pongs_due)
+            self._late_answers.record_answer(self._pongs_due)
 
     def _is_gone(self) -> bool:
         return not (self.socket and self.socket.is_open)
@@ -156,57 +150,21 @@ class Connection:
         ):
             what = " its first frame, or the WebSocket ping after it," if is_first else ""
             self.fail(f"did not answer{what} within {limit:g} s")
+        waited_seconds = time.monotonic() - self._sent_at
         if is_first:
-            self.first_frame_seconds = time.monotonic() - self._sent_at
-        else:
-            self._waited_seconds += time.monotonic() - self._sent_at
+            self.first_frame_seconds = waited_seconds
         if self._was_ready and self._missed_readies < _MOST_MISSED_READIES:
             self._missed_readies += not self._server.serve_until(self._is_done, _READY_SECONDS)
-        if pause := self._pause_seconds():
+        if pause := self._late_answers.next_pause(self._frames, waited_seconds):
             self._server.serve_until(self._is_done, pause, by_the_clock=True)
         if is_first:
             self.observed.sends_ready = self._is_ready
-        if self._answer_timings:
-            self._detect_late_answers()
+        self._late_answers.end_frame(
+            self._frames, self._frame_bytes, is_exempt=self._is_ready or self._may_leave
+        )
 
     def _is_done(self) -> bool:
         return self._is_ready or self._is_gone()
-
-    def _pause_seconds(self) -> float:
-        """How long to wait for a late answer. Without a pause, it looks like the next frame's."""
-        if self._settings.is_check and self.observed.is_known:
-            return _CHECK_PAUSE
-        if self.observed.is_known or self.observed.answers_late or self._is_paced:
-            return 0
-        if self._frames == 1:
-            return _FIRST_FRAME_PAUSE
-        self._early_answers += (is_early := 2 in self._answer_timings)
-        is_sampled = is_early and self._early_answers.bit_count() == 1
-        return max(_SAMPLE_PAUSE * is_sampled, self._slowing_seconds())
-
-    def _slowing_seconds(self) -> float:
-        """Now and then, a pause that makes the game slower than the player, until it next answers.
-
-        A library with a full queue of frames stops reading, and so holds back the second pong.
-        A player that is many frames behind then seems prompt, until it is given time to catch up.
-        """
-        if self._answer_timings:
-            self._answers += 1
-            self._frames_to_slow = _SLOWED_FRAMES if self._answers.bit_count() == 1 else 0
-        if not self._frames_to_slow:
-            return 0
-        self._frames_to_slow -= 1
-        seconds_a_frame = self._waited_seconds / (self._frames - 1)
-        return min(2 * seconds_a_frame + _SHORTEST_SLOWING, _LONGEST_SLOWING)
-
-    def _detect_late_answers(self) -> None:
-        """A player in lockstep always answers before the first pong, or always between the two."""
-        if not (self._is_ready or self._is_paced or self._may_leave):
-            if self._frames > 1 and self._is_small:
-                self._usual_timings |= self._answer_timings
-            if 0 in self._answer_timings or len(self._usual_timings) > 1:
-                self.observed.answers_late = True
-        self._answer_timings = set()
 
     def _wait_a_tick(self) -> None:
         tick_seconds = 1 / self._engine.ticks_per_second
