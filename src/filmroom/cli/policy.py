@@ -4,6 +4,7 @@ import json
 import shlex
 import sys
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -35,7 +36,9 @@ def _facts(version: "PolicyVersion") -> dict[str, Any]:
 @app.command(epilog="Example: filmroom policy add policies/starter.py --knob vote_bar=0.8")
 def add(
     context: typer.Context,
-    source: Annotated[str, typer.Argument(help="A .py or .toml file, or a version to start from.")],
+    source: Annotated[
+        str, typer.Argument(help="A .py or .toml file, a folder, or a version to start from.")
+    ],
     name: Annotated[str | None, typer.Option(help="Default: that of the file or version.")] = None,
     knob: KnobsOption = None,
     owner: Annotated[
@@ -45,6 +48,8 @@ def add(
     as_json: JsonFlag = False,
 ) -> None:
     """Make the next version, unless one has the same source and knobs."""
+    if Path(source, "policy.py").is_file():
+        source = f"{source}/"  # a bare name would mean a version
     version = open_lab(context, lab).add_policy(
         source, name=name, knobs=parse_knobs(knob), owner=owner
     )
@@ -58,7 +63,7 @@ def add(
 def check(
     context: typer.Context,
     policy: Annotated[
-        str, typer.Argument(help="A version, a file, or the name of a file in policies/.")
+        str, typer.Argument(help="A version, a file or folder, or the name of one in policies/.")
     ] = "champion",
     lab: LabOption = None,
     as_json: JsonFlag = False,
@@ -109,6 +114,7 @@ def show(
 ) -> None:
     """Show a version's knobs, its source, or its tuned constants as a patch."""
     from filmroom.errors import InputError
+    from filmroom.policies.copies import stored_copy
     from filmroom.policies.files import description_of
     from filmroom.policies.patches import patch_of
 
@@ -116,16 +122,20 @@ def show(
         raise InputError("Give --source or --patch, not both.")
     opened = open_lab(context, lab)
     version = opened.policy(policy)
-    program = version.build.program
+    program, folder = version.build.program, version.build.folder
     text = description_of(version.name, version.build) if program else version.build.source
+    if folder:
+        text = folder.snapshot[folder.entry].content
     if as_json:
-        files = list(program.snapshot) if program else []
+        files = list(held.snapshot) if (held := program or folder) else []
         diff = patch_of(version.build) if program else None
         print_json(_facts(version) | {"source": text, "files": files, "patch": diff})
     elif patch:
         _print_patch(version)
     elif source:
         print(text, end="")
+        if folder and len(folder.snapshot) > 1:
+            note(f"That is {folder.entry}. All its files are in {stored_copy(version.build)}.")
     else:
         values = version.build.knobs
         specs = opened.knobs(version.label).items()
@@ -139,6 +149,8 @@ def show(
         if program:
             say(f"Runs: {shlex.join(program.command) or program.file or 'no command'}")
             say(f"Source files: {len(program.snapshot):,}")
+        if folder:
+            say(f"A folder of {counted(len(folder.snapshot), 'file')}, from {folder.entry}.")
         if rows:
             say("", *table(("Knob", "Value", "Role", "Allowed", "About"), rows))
 

@@ -103,6 +103,15 @@ class VersionedEngine(Engine, Protocol):
 
 
 @runtime_checkable
+class FolderEngine(Engine, Protocol):
+    """An engine that also plays policies which are folders, and so have `build.folder`."""
+
+    def folder_knobs(self, build: PolicyBuild, filename: str) -> dict[str, KnobSpec]:
+        """Like `knobs`. `filename` names the folder in errors."""
+        ...
+
+
+@runtime_checkable
 class ProcessEngine(Engine, Protocol):
     """An engine that also seats policies which run as processes of their own.
 

@@ -1,6 +1,6 @@
 """The lab's policy versions. Their builds are in the record, so a clone of the lab has them too."""
 
-import json
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,22 +10,31 @@ from typing import Protocol, runtime_checkable
 
 from pydantic import Field
 
-from filmroom._util.files import digest_of, read_json, read_text, write_atomically
+from filmroom._util.files import read_json, remove, write_atomically
+from filmroom._util.system import tell_once
 from filmroom.errors import InputError, did_you_mean
-from filmroom.plugin.engine import VersionedEngine, needs_policy_file
+from filmroom.plugin.engine import VersionedEngine
 from filmroom.plugin.knobs import KnobSpec
 from filmroom.plugin.protocol import Game
 from filmroom.policies.files import declared_knobs, read_policy_file, write_policy_file
+from filmroom.policies.folders import (
+    builtin_knobs,
+    entry_of,
+    read_builtin_policy,
+    write_builtin_policy,
+)
+from filmroom.policies.sources import StoredSources
 from filmroom.policies.version import HOUSE, PolicyVersion
 from filmroom.wire.documents import Document
 from filmroom.wire.jobs import KnobValue, PolicyBuild
+from filmroom.wire.snapshots import snapshot_digest
 
 _SUFFIXES = (".toml", ".py")  # a description comes first: the Python file may be its source
 _LABEL = re.compile(r'"([^"\s:]+):v(\d{1,9})"')
 
 
 class StoredVersion(Document):
-    """A version as the record holds it. Versions share the `snapshot` of a program's files."""
+    """A version as the record holds it. Versions share the `snapshot` of their files."""
 
     name: str
     version: int
@@ -61,12 +70,22 @@ class RestorableRegistry(VersionRegistry, Protocol):
 
 def is_policy_file(ref: str) -> bool:
     """Whether a reference to a policy is a path, and not a name or a version."""
-    return ref.lower().endswith(_SUFFIXES)
+    return ref.lower().endswith(_SUFFIXES) or "/" in ref or ref in (".", "..")
+
+
+def name_of(path: Path) -> str:
+    """The name that a policy gets from its file or its folder."""
+    return Path(os.path.abspath(path)).name if path.is_dir() else path.stem  # noqa: PTH100
 
 
 def policy_file(folder: Path, name: str) -> Path | None:
-    """The file of the policy with this name, if the folder has one."""
-    return next((path for end in _SUFFIXES if (path := folder / f"{name}{end}").is_file()), None)
+    """The file or the folder of the policy with this name, if `folder` has one."""
+    file = next((path for end in _SUFFIXES if (path := folder / f"{name}{end}").is_file()), None)
+    if not (name and (folder / name).is_dir() and any((folder / name).glob("*.py"))):
+        return file
+    if file and file.suffix == ".py" and entry_of(folder / name):
+        tell_once(f"{name} means {file}, and not the folder beside it. Remove one of the two.")
+    return file or folder / name
 
 
 class Policies:
@@ -74,6 +93,7 @@ class Policies:
 
     def __init__(self, game: Game, registry: VersionRegistry, folder: Path) -> None:
         self._game, self._registry, self._folder = game, registry, folder
+        self._sources = StoredSources(folder / "sources")
         self._house: dict[str, PolicyVersion] = {}
 
     def restore(self, engine: str | None = None) -> None:
@@ -104,13 +124,15 @@ class Policies:
     def _agrees(self, path: Path, build: PolicyBuild) -> bool:
         """Whether a file of the record holds this build. Its sources are known by their hash."""
         kept = StoredVersion.checked(read_json(path), path)
+        if build.folder:
+            return kept.build == build.without_files()
         if build.program is None or not build.program.snapshot:
             return kept.build == build and kept.snapshot is None
         bare = build.model_copy(
             update={"program": build.program.model_copy(update={"snapshot": {}})}
         )
-        files = build.program.model_dump(include={"snapshot"})["snapshot"]
-        return kept.build.digest == bare.digest and kept.snapshot == digest_of(files)
+        files = snapshot_digest(build.program.snapshot)
+        return kept.build.digest == bare.digest and kept.snapshot == files
 
     def find(self, ref: str) -> PolicyVersion:
         """`name:vN`, or the newest version of `name`. A house name is the lab's own version."""
@@ -154,28 +176,26 @@ class Policies:
 
     def _store(self, version: PolicyVersion, build: PolicyBuild, owner: str) -> None:
         digest = None
-        if build.program and (files := build.program.model_dump()["snapshot"]):
-            digest = digest_of(files)
-            if not self._snapshot_path(digest).exists():
-                write_atomically(self._snapshot_path(digest), json.dumps(files, indent=1) + "\n")
+        if build.folder:
+            self._sources.keep(digest := build.folder.digest, build.folder.snapshot)
+        elif build.program and (files := build.program.snapshot):
+            self._sources.keep(digest := snapshot_digest(files), files)
         kept = StoredVersion(
             name=version.name, version=version.version, owner=owner, build=build, snapshot=digest
         )
-        text = kept.model_dump_json(
-            indent=1, exclude={"build": {"program": {"snapshot"}}}, exclude_none=True
-        )
+        stored_apart = {"build": {"program": {"snapshot"}, "folder": {"snapshot"}}}
+        text = kept.model_dump_json(indent=1, exclude=stored_apart, exclude_none=True)
         write_atomically(self._path(version), text + "\n")
 
     def _read(self, path: Path) -> StoredVersion:
         kept = StoredVersion.checked(read_json(path), path)
-        if kept.snapshot is None or kept.build.program is None:
+        if kept.snapshot is None:
             return kept
         keys = kept.model_dump()
-        keys["build"]["program"]["snapshot"] = read_json(self._snapshot_path(kept.snapshot))
+        for part in ("program", "folder"):
+            if keys["build"][part]:
+                keys["build"][part]["snapshot"] = self._sources.read(kept.snapshot)
         return StoredVersion.checked(keys, path)
-
-    def _snapshot_path(self, digest: str) -> Path:
-        return self._folder / "sources" / f"{digest[:20]}.json"
 
     def _path(self, version: PolicyVersion) -> Path:
         return self._folder / f"{version.name}-v{version.version}.json"
@@ -187,28 +207,30 @@ class Policies:
         knobs: Mapping[str, KnobValue] | None = None,
         owner: str = "me",
     ) -> PolicyVersion:
-        """A version from a source file, named after the file unless `name` is given."""
-        return self.add(name or path.stem, self.build_of(path, knobs), owner)
+        """A version from a file or a folder, named after it unless `name` is given."""
+        return self.add(name or name_of(path), self.build_of(path, knobs), owner)
 
     def build_of(self, path: Path, knobs: Mapping[str, KnobValue] | None = None) -> PolicyBuild:
-        """Reads a policy's file, with these knobs set and the rest at their defaults."""
-        if path.suffix.lower() == ".toml":
-            build = read_policy_file(path)
-        else:
-            build = PolicyBuild(source=read_text(path))
+        """Reads a policy's file or folder, with these knobs set and the rest at their defaults."""
+        is_process = path.suffix.lower() == ".toml"
+        build = read_policy_file(path) if is_process else read_builtin_policy(path)
         specs = self._specs(build, str(path))
         values = {knob: spec.default for knob, spec in specs.items()} | build.knobs
         values |= _checked(knobs or {}, specs)
         return build.model_copy(update={"knobs": values})
 
     def check_out(self, name: str, build: PolicyBuild, folder: Path) -> Path:
-        """Writes a build's files into a folder, and gives the one that `build_of` reads.
+        """Writes a build's files into a folder, and gives the path that `build_of` reads.
 
         Of its knob values, only those of constants are in the files.
         `build_of(path, build.knobs)` gives the build again.
         """
         if build.program:
             return write_policy_file(name, build, folder)
+        if build.folder:
+            remove(folder / name, inside=folder)
+            write_builtin_policy(build, folder / name)
+            return folder / name
         write_atomically(folder / f"{name}.py", build.source)
         return folder / f"{name}.py"
 
@@ -237,9 +259,7 @@ class Policies:
 
     def _specs(self, build: PolicyBuild, filename: str) -> dict[str, KnobSpec]:
         if build.program is None:
-            if (engine := self._game.engine) is None:
-                raise needs_policy_file(self._game.name, filename)
-            return engine.knobs(build.source, filename)
+            return builtin_knobs(self._game, build, filename)
         try:
             return {
                 name: replace(spec, role=spec.role and self._game.role_named(spec.role))

@@ -1,5 +1,6 @@
 """Playing episodes on a game's built-in engine."""
 
+import gc
 import json
 import random
 from collections import defaultdict
@@ -11,9 +12,10 @@ from typing import Any
 
 from filmroom.errors import InputError
 from filmroom.executors.protocol import Executor, Failure, JobFiles
-from filmroom.plugin.engine import PlayedEpisode, PolicyCaller, ProcessEngine
+from filmroom.plugin.engine import FolderEngine, PlayedEpisode, PolicyCaller, ProcessEngine
 from filmroom.plugin.protocol import Game, engine_of
 from filmroom.plugin.registry import load_game
+from filmroom.policies.copies import NoCopyError, stored_copy
 from filmroom.runners.failures import keep_traceback, record_failure, stop_if_out_of_space
 from filmroom.runners.isolation import NO_REPEAT, Watch
 from filmroom.runners.lockstep.settings import PlayerSettings
@@ -24,10 +26,11 @@ from filmroom.wire.layout import PLAYER_STATUS
 _MARK_FILE = ".call"
 _WRITE_BUFFER_BYTES = 4096  # naming a size spares a system call for each file
 _MOST_LOSSES = 3  # of a worker process, before a seat or else the machine is blamed
+_LARGE_FOLDER_CHARACTERS = 2**20
 _OR_ANOTHER = "or another in its game "
-# The sources that this worker has watched, each in a role, and what it has found wrong with them.
-_checked: set[tuple[str, str | int]] = set()
-_warnings = defaultdict[str, dict[str, None]](dict)
+# The policies that this worker has watched, each in a role, and what it has found wrong with them.
+_checked: set[tuple[Path, str | int]] = set()
+_warnings = defaultdict[Path, dict[str, None]](dict)
 _Statuses = Mapping[int, dict[str, Any]]
 
 
@@ -39,6 +42,7 @@ class _Attempt:
     players: PlayerSettings
     fatal: dict[int, FatalCall] = field(default_factory=dict)
     losses: tuple[tuple[int, int] | None, ...] = ()  # the slot and call in each worker's death
+    has_weights: bool = False
 
     def files(self) -> JobFiles:
         return JobFiles(reads=[self.folder])
@@ -55,21 +59,21 @@ class BuiltinRunner:
 
     def run(self, jobs: Sequence[tuple[EpisodeJob, Path]]) -> Iterator[tuple[int, EpisodeOutcome]]:
         """See `Runner.run`."""
-        attempts = {}
+        attempts, copied = {}, set[str]()
         for index, (job, folder) in enumerate(jobs):
             try:
                 for seat in job.seats:
                     check_builtin_policy(load_game(job.game), seat.policy, seat.build)
-                attempts[index] = _Attempt(
-                    job, folder.absolute(), self._limit_seconds, self._players
-                )
+                attempts[index] = self._first_attempt(job, folder, copied)
             except InputError as error:
                 yield index, record_failure(folder, "config_error", str(error))
         while attempts:
             indices, again = list(attempts), {}
             for place, result in self._executor.map(_play, list(attempts.values())):
                 index, attempt = indices[place], attempts[indices[place]]
-                if not isinstance(result, Failure):
+                if result is None:
+                    again[index] = replace(attempt, job=jobs[index][0])
+                elif not isinstance(result, Failure):
                     yield index, result
                 elif result.lost and (retry := _after_loss(attempt, result)):
                     again[index] = retry
@@ -77,9 +81,26 @@ class BuiltinRunner:
                     yield index, _failed(attempt.folder, result)
             attempts = again
 
+    def _first_attempt(self, job: EpisodeJob, folder: Path, copied: set[str]) -> _Attempt:
+        """Leaves out the files of folders, which are slow to send. Workers read the stored copy."""
+        size = 0
+        for seat in job.seats:
+            if files := seat.build.folder:
+                size += sum(len(file.content) for file in files.snapshot.values())
+                if files.digest not in copied:
+                    stored_copy(seat.build)
+                    copied.add(files.digest)
+        if size:
+            seats = [s.model_copy(update={"build": s.build.without_files()}) for s in job.seats]
+            job = job.model_copy(update={"seats": seats})
+        attempt = _Attempt(job, folder.absolute(), self._limit_seconds, self._players)
+        return replace(attempt, has_weights=True) if size > _LARGE_FOLDER_CHARACTERS else attempt
+
 
 def check_builtin_policy(game: Game, label: str, build: PolicyBuild) -> None:
     """Raises `InputError` for a policy that a built-in engine cannot play."""
+    if build.folder and not isinstance(game.engine, FolderEngine):
+        raise InputError(f"{label} is a folder, which the engine of {game.name} cannot play.")
     if build.program and not build.program.command:
         raise InputError(f"{label} has no command. Give it one in its .toml file.")
     if build.program and not isinstance(game.engine, ProcessEngine):
@@ -130,16 +151,29 @@ def _pinned_roles(name: str, config: str) -> list[str | None]:
     return load_game(name).setup.pinned_roles(json.loads(config))
 
 
-def _play(attempt: _Attempt) -> EpisodeOutcome:
-    """Plays one episode in a worker, and writes its evidence."""
+def _play(attempt: _Attempt) -> EpisodeOutcome | None:
+    """Plays one episode in a worker, and writes its evidence.
+
+    Returns None if the job must be sent again with its policies' files, which this machine lacks.
+    """
+    builds = enumerate(seat.build for seat in attempt.job.seats)
+    try:
+        copies = {
+            slot: stored_copy(build)
+            for slot, build in builds
+            if build.folder or (build.source and "house" not in build.environment)
+        }
+    except NoCopyError:
+        return None
+    if attempt.has_weights:
+        gc.collect()  # earlier seats' modules hold their weights until then
     job, folder, engine = attempt.job, attempt.folder, engine_of(load_game(attempt.job.game))
     has_processes = any(seat.build.program for seat in job.seats)
     _warm_up(job.game, json.dumps(job.config), has_processes)
     (folder / "logs").mkdir(parents=True, exist_ok=True)
     if not (has_processes and isinstance(engine, ProcessEngine)):
-        return _save(
-            folder, *_play_checked(attempt, partial(engine.play, job), repeatable=True), {}
-        )
+        play = partial(engine.play, job)
+        return _save(folder, *_play_checked(attempt, copies, play, repeatable=True), {})
 
     from filmroom.runners.lockstep.episode import ProcessPlayers
     from filmroom.runners.process.outputs import EpisodeError
@@ -152,6 +186,7 @@ def _play(attempt: _Attempt) -> EpisodeOutcome:
             return record_failure(folder, error.kind, str(error), error.seat)
         played, caller = _play_checked(
             attempt,
+            copies,
             lambda caller: engine.play_connected(job, caller, players.connections),
             repeatable=False,
         )
@@ -160,25 +195,28 @@ def _play(attempt: _Attempt) -> EpisodeOutcome:
 
 
 def _play_checked(
-    attempt: _Attempt, play: Callable[[PolicyCaller], PlayedEpisode], *, repeatable: bool
+    attempt: _Attempt,
+    own: Mapping[int, Path],
+    play: Callable[[PolicyCaller], PlayedEpisode],
+    *,
+    repeatable: bool,
 ) -> tuple[PlayedEpisode, TimedPolicyCaller]:
     """Calls `play` under the time limit, and checks the policies that are new to this worker.
 
     In a policy's first game in each role, it is watched for state that it keeps between games.
     If the game is `repeatable`, it is also played twice, to see whether the replays are equal.
+    `own` has the stored files of each seat that is neither the house's nor a process.
     """
     job = attempt.job
-    builds = (seat.build for seat in job.seats)
-    own = {n: b.source for n, b in enumerate(builds) if b.source and "house" not in b.environment}
     roles = _pinned_roles(job.game, json.dumps(job.config)) if own else []
     # Where roles are assigned at random, four different games stand in for all the roles.
     cases = {n: (source, [*roles[n : n + 1], None][0] or job.seed % 4) for n, source in own.items()}
-    new = {slot: own[slot] for slot, case in cases.items() if case not in _checked}
+    new = [slot for slot, case in cases.items() if case not in _checked]
 
     def play_once() -> tuple[PlayedEpisode, TimedPolicyCaller, Watch]:
         random.seed(str(job.seed))  # for policies that forget to use their own generator
         timed = TimedPolicyCaller(attempt.folder / _MARK_FILE, attempt.limit_seconds, attempt.fatal)
-        with Watch(timed, new) as watching, timed:
+        with Watch(timed, own, new) as watching, timed:
             return play(watching if new else timed), timed, watching
 
     played, caller, watch = play_once()

@@ -6,7 +6,7 @@ import os
 import sys
 import zlib
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, lru_cache
 from itertools import islice
@@ -40,9 +40,12 @@ class Watch:
         warnings: By slot. Each is a sentence to put after the policy's name.
     """
 
-    def __init__(self, caller: TimedPolicyCaller, sources: Mapping[int, str]) -> None:
-        """Imports are watched only for the slots in `sources`, as that takes time."""
-        self._caller, self._sources, self._unloaded = caller, sources, set(sources)
+    def __init__(
+        self, caller: TimedPolicyCaller, copies: Mapping[int, Path], new: Collection[int]
+    ) -> None:
+        """`copies` has each slot's stored files. Imports are watched only for the `new` slots."""
+        self._caller, self._copies, self._unloaded = caller, copies, set(new)
+        self._sources = {slot: copies[slot] for slot in new}
         self._before: dict[ModuleType, _State] = {}
         self.warnings = defaultdict[int, dict[str, None]](dict)
 
@@ -84,7 +87,7 @@ class Watch:
         return answer
 
     def note_file(self, slot: int, path: object) -> None:
-        if isinstance(path, str | bytes | os.PathLike):
+        if isinstance(path, str | bytes | os.PathLike) and not self._is_own(slot, path):
             name = Path(os.fsdecode(path)).absolute()
             is_installed = name.suffix in _COMPILED or any(
                 name.is_relative_to(top) for top in _INSTALLED
@@ -94,8 +97,19 @@ class Watch:
                     self._warn(
                         slot,
                         f"reads {name}, which is not part of its version. If that file changes, "
-                        "one version will have played in two ways. Put it in the policy's source.",
+                        "one version will have played in two ways. Put it in the policy's folder, "
+                        "and find it from `__file__`.",
                     )
+
+    def refuse_writing(self, slot: int, path: object) -> None:
+        """Raises `PermissionError` for a file of the seat's version, which other games read."""
+        if self._is_own(slot, path) and "__pycache__" not in str(path):
+            raise PermissionError(f"A version's files never change, so it cannot write {path}.")
+
+    def _is_own(self, slot: int, path: object) -> bool:
+        if slot not in self._copies or not isinstance(path, str | bytes | os.PathLike):
+            return False
+        return Path(os.path.abspath(os.fsdecode(path))).is_relative_to(self._copies[slot])  # noqa: PTH100
 
     def _note_imports(self, slot: int) -> None:
         for module in _modules_in(self._sources[slot]):
@@ -112,26 +126,31 @@ def _install_audit_hook() -> None:
     def on_event(event: str, arguments: tuple[Any, ...]) -> None:
         if event in ("open", "sqlite3.connect") and _watching:
             is_written = event == "open" and arguments[2] & (os.O_WRONLY | os.O_CREAT)
-            if (slot := _watching[-1].slot) is not None and not is_written:
-                _watching[-1].note_file(slot, arguments[0])
+            if (slot := (watch := _watching[-1]).slot) is None:
+                return
+            if is_written or (event == "open" and arguments[2] & os.O_RDWR):
+                watch.refuse_writing(slot, arguments[0])
+            if not is_written:
+                watch.note_file(slot, arguments[0])
 
     sys.addaudithook(on_event)
 
 
-def _modules_in(source: str) -> Iterator[ModuleType]:
-    """The loaded modules that a source imports, at its top or in a function."""
+def _modules_in(source: Path) -> Iterator[ModuleType]:
+    """The loaded modules that a policy's files import, at its top or in a function."""
     return filter(inspect.ismodule, map(sys.modules.get, _import_names(source)))
 
 
 @lru_cache(maxsize=64)
-def _import_names(source: str) -> list[str]:
+def _import_names(source: Path) -> list[str]:
     names = []
-    with suppress(SyntaxError, ValueError, RecursionError):  # which loading it reports
-        for node in ast.walk(ast.parse(source)):
-            if isinstance(node, ast.Import):
-                names += [alias.name for alias in node.names]
-            elif isinstance(node, ast.ImportFrom) and node.module:
-                names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+    for path in sorted(source.rglob("*.py")):
+        with suppress(SyntaxError, ValueError, RecursionError):  # which loading it reports
+            for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+                if isinstance(node, ast.Import):
+                    names += [alias.name for alias in node.names]
+                elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                    names += [node.module, *(f"{node.module}.{each.name}" for each in node.names)]
     return [*dict.fromkeys(names)]
 
 

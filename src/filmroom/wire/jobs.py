@@ -1,14 +1,14 @@
 """Policy builds, episode plans and jobs: filmroom's additions to Coworld's models."""
 
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from filmroom._util.files import digest_of
 from filmroom.wire.constants import PythonFile, is_same
+from filmroom.wire.programs import InnerPath, Program, Snapshot, as_variable
 from filmroom.wire.programs import KnobValue as KnobValue
-from filmroom.wire.programs import Program, Snapshot, as_variable
-from filmroom.wire.snapshots import content_of, file_with
+from filmroom.wire.snapshots import content_of, file_with, snapshot_digest
 
 NEVER_CONNECTED = "never connected"
 """Such a seat has this in its error, and as its `reason` in `player_status.json`."""
@@ -18,18 +18,38 @@ class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
+class PolicyFolder(_Frozen):
+    """The files of a policy for a built-in engine that is a folder.
+
+    Attributes:
+        entry: The file that defines the policy.
+        digest: The hash of the files. It is kept, since weights are slow to hash.
+    """
+
+    entry: InnerPath
+    digest: str = Field(pattern="^[0-9a-f]{64}$")
+    snapshot: Snapshot = {}
+
+    @classmethod
+    def of(cls, entry: str, snapshot: Snapshot) -> Self:
+        """Returns the folder with these files."""
+        return cls(entry=entry, digest=snapshot_digest(snapshot), snapshot=snapshot)
+
+
 class PolicyBuild(_Frozen):
     """Everything that decides how a policy plays. Equal builds are the same version.
 
     Attributes:
         source: The Python source of a policy for a built-in engine.
-        program: In place of that, the command and files of a policy that runs as a process.
+        folder: In place of that, the files of such a policy that is a folder.
+        program: In place of either, the command and files of a policy that runs as a process.
         knobs: The value of each declared knob.
         explore: Settings to screen. A seat's salt picks one, and then not its random seed.
         environment: Anything else that the behaviour depends on. A process gets it as variables.
     """
 
     source: str = ""
+    folder: PolicyFolder | None = None
     program: Program | None = None
     knobs: dict[str, KnobValue] = {}
     explore: list[dict[str, KnobValue]] = []
@@ -38,17 +58,24 @@ class PolicyBuild(_Frozen):
     @property
     def digest(self) -> str:
         """The hash that identifies this build."""
-        return digest_of(self.model_dump(exclude_none=True))
+        return digest_of(self.without_files().model_dump(exclude_none=True))
 
     @property
     def code_digest(self) -> str:
         """The hash of all but its knob values."""
-        return digest_of(self.model_dump(exclude={"knobs", "explore"}, exclude_none=True))
+        keys = self.without_files().model_dump(exclude={"knobs", "explore"}, exclude_none=True)
+        return digest_of(keys)
 
     @property
     def has_code(self) -> bool:
         """False for a version that is known only by its name on a hosted platform."""
-        return bool(self.source or self.program)
+        return bool(self.source or self.folder or self.program)
+
+    def without_files(self) -> Self:
+        """Returns the build with only the hash of its `folder`, and none of the files."""
+        if self.folder is None:
+            return self
+        return self.model_copy(update={"folder": self.folder.model_copy(update={"snapshot": {}})})
 
     def knobs_for(self, salt: int) -> dict[str, KnobValue]:
         """Returns the knob values in a seat with this salt."""

@@ -1,22 +1,32 @@
 """A folder's files as a value that can be hashed, stored and sent to a worker."""
 
 import base64
+import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from filmroom._util.discovery import SETTINGS_FILE
-from filmroom._util.files import read_bytes
+from filmroom._util.files import digest_of, read_bytes
 from filmroom.errors import InputError
 from filmroom.wire.programs import Snapshot, SourceFile
 
 MOST_BYTES = 32 * 2**20
 MOST_FILES = 5000
+_LARGE_CHARACTERS = 2**18
 _GENERATED = ("__pycache__", "node_modules", "*.pyc", "*.egg-info")
 
 
-def take_snapshot(folder: Path, patterns: Sequence[str], excluded: Sequence[str] = ()) -> Snapshot:
+def take_snapshot(
+    folder: Path,
+    patterns: Sequence[str],
+    excluded: Sequence[str] = (),
+    *,
+    most_bytes: int | None = None,
+    remedy: str = "Narrow it with `files` or `exclude`.",
+) -> Snapshot:
     """Returns the files that match a pattern, or lie in a folder that does. `*` also matches `/`.
 
     A hidden name, which may hold secrets, must be spelled out. Caches, virtual environments and
@@ -26,17 +36,17 @@ def take_snapshot(folder: Path, patterns: Sequence[str], excluded: Sequence[str]
     spelled = {part for pattern in patterns for part in PurePosixPath(pattern).parts}
     explicit = [pattern for pattern in patterns if must_be_spelled(pattern)]
     snapshot: Snapshot = {}
-    size = 0
+    size, most_bytes = 0, most_bytes or MOST_BYTES
     for path in _walk(folder, spelled):
         name = path.relative_to(folder).as_posix()
         if _matches(name, explicit if must_be_spelled(name) else patterns) and not _matches(
             name, excluded
         ):
             size += path.stat().st_size
-            if size > MOST_BYTES or len(snapshot) == MOST_FILES:
+            if size > most_bytes or len(snapshot) == MOST_FILES:
                 raise InputError(
-                    f"{folder} has over {MOST_BYTES >> 20} MiB or {MOST_FILES:,} files of source "
-                    f"(reached at {name}). Narrow it with `files` or `exclude`."
+                    f"{folder} has over {most_bytes >> 20} MiB or {MOST_FILES:,} files of source "
+                    f"(reached at {name}). {remedy}"
                 )
             snapshot[name] = _source_file(path)
     for pattern in patterns:
@@ -76,6 +86,35 @@ def restore_snapshot(snapshot: Snapshot, folder: Path) -> None:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content_of(file))
         (folder / name).chmod(0o755 if file.executable else 0o644)
+
+
+def snapshot_digest(snapshot: Snapshot) -> str:
+    """Returns the hash of the files, with their paths."""
+    return digest_of({name: file.model_dump() for name, file in snapshot.items()})
+
+
+def split_large_files(snapshot: Snapshot) -> tuple[dict[str, Any], dict[str, SourceFile]]:
+    """Returns a snapshot as JSON in which each large file is only a hash, and those files by hash.
+
+    So weights that many versions share can be stored once.
+    """
+    listing, large = {}, {}
+    for name, file in snapshot.items():
+        listing[name] = file.model_dump()
+        if len(file.content) > _LARGE_CHARACTERS:
+            large[digest := hashlib.sha256(content_of(file)).hexdigest()] = file
+            listing[name] = {"sha256": digest, "executable": file.executable}
+    return listing, large
+
+
+def join_large_files(listing: Mapping[str, Any], find: Callable[[str], SourceFile]) -> Snapshot:
+    """Undoes `split_large_files`. `find` gives the file that has a hash."""
+    return {
+        name: find(keys["sha256"]).model_copy(update={"executable": keys["executable"]})
+        if "sha256" in keys
+        else SourceFile.checked(keys, name)
+        for name, keys in listing.items()
+    }
 
 
 def _matches(name: str, patterns: Sequence[str]) -> bool:

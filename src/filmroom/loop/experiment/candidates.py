@@ -6,7 +6,7 @@ from collections.abc import Container
 from filmroom.errors import InputError
 from filmroom.loop.context import LoopContext
 from filmroom.loop.hypothesis import Hypothesis
-from filmroom.policies.library import Policies, is_policy_file
+from filmroom.policies.library import Policies, is_policy_file, name_of
 from filmroom.policies.version import PolicyVersion
 from filmroom.stats.verdicts import Verdict
 from filmroom.wire.jobs import PolicyBuild
@@ -23,7 +23,7 @@ def candidates_of(
         if variant.policy and is_policy_file(variant.policy):
             build = context.policies.build_of(path := context.locate(variant.policy), variant.knobs)
             build = with_earned_knobs(context.policies, build, baseline, but=variant.knobs)
-            candidates.append(context.policies.add(path.stem, build))
+            candidates.append(context.policies.add(name_of(path), build))
             continue
         base = context.policy(variant.policy) if variant.policy else baseline
         candidates.append(

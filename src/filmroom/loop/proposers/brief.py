@@ -41,6 +41,7 @@ def write_brief(turn: Turn, folder: Path, policy: Path) -> None:
         game=context.game.name,
         policy=policy.relative_to(folder),
         is_process=turn.champion.build.program is not None,
+        entry=turn.champion.build.folder and turn.champion.build.folder.entry,
         seconds=context.settings.proposer.seconds,
         metrics=sorted(context.catalog),
         worst=worst,

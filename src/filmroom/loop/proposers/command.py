@@ -19,12 +19,11 @@ _LOADING_SECONDS = 60
 _LOAD = """
 import sys
 from pathlib import Path
-from filmroom._util.files import read_text
 from filmroom.errors import InputError
-from filmroom.plugin.protocol import engine_of
 from filmroom.plugin.registry import load_game
+from filmroom.policies.folders import builtin_knobs, read_builtin_policy
 try:
-    engine_of(load_game(sys.argv[1])).knobs(read_text(Path(sys.argv[2])), sys.argv[2])
+    builtin_knobs(load_game(sys.argv[1]), read_builtin_policy(Path(sys.argv[2])), sys.argv[2])
 except InputError as error:
     sys.exit(str(error))
 print("loaded")
@@ -79,8 +78,10 @@ def _read_hypothesis(context: LoopContext, folder: Path, policy: Path) -> Hypoth
     variants = []
     for variant in hypothesis.change.variants or [Variant()]:
         path = (folder / variant.policy).resolve() if variant.policy else policy
-        if not (is_policy_file(path.name) and path.is_relative_to(folder)):
-            raise InputError(f"A variant's policy must be a file here, not {variant.policy!r}.")
+        if not ((is_policy_file(path.name) or path.is_dir()) and folder in path.parents):
+            raise InputError(
+                f"A variant's policy must be a file here, or a folder, not {variant.policy!r}."
+            )
         _require_loading(context, path)
         variants.append(Variant(policy=str(path), knobs=variant.knobs))
     hypothesis = hypothesis.with_variants(variants)
@@ -92,7 +93,7 @@ def _read_hypothesis(context: LoopContext, folder: Path, policy: Path) -> Hypoth
 
 def _require_loading(context: LoopContext, path: Path) -> None:
     """Loads Python source in another process first, where it can hang or exit and harm nothing."""
-    if path.suffix.lower() == ".py":
+    if path.suffix.lower() != ".toml":
         printed = context.commands.run(
             "loading the edit",
             ["{python}", "-P", "-c", _LOAD, "{game}", "{policy}"],

@@ -16,7 +16,7 @@ from filmroom.wire.jobs import EpisodeJob, PolicyBuild, SeatJob
 
 
 class CrewriftEngine:
-    """A `VersionedEngine` and a `ProcessEngine`, which document the methods."""
+    """A `VersionedEngine`, a `FolderEngine` and a `ProcessEngine`, which document the methods."""
 
     versions = tuple(engine.name for engine in ENGINES)
     ready_message = b"\x85"
@@ -35,9 +35,12 @@ class CrewriftEngine:
         return replace(engine_of(engine), delay_ticks=delay_ticks or (0, 0)).version
 
     def knobs(self, source: str, filename: str) -> dict[str, KnobSpec]:
+        return self.folder_knobs(PolicyBuild(source=source), filename)
+
+    def folder_knobs(self, build: PolicyBuild, filename: str) -> dict[str, KnobSpec]:
         from filmroom.games.crewrift.play.loading import declared_knobs
 
-        return declared_knobs(source, filename)
+        return declared_knobs(build, filename)
 
     def warm_up(self, config: Mapping[str, Any]) -> None:
         from filmroom.games.crewrift.play.match import warm_up

@@ -93,7 +93,7 @@ class PolicySeat:
     def _load(self, seed: int) -> None:
         """Makes the policy, with this episode's knob values."""
         build, salt = self._job.build, self._job.salt
-        self._policy: Policy = load_policy(build.source, f"<{self._job.policy}>")()
+        self._policy: Policy = load_policy(build, f"<{self._job.policy}>")()
         Knob.supply(self._policy, build.knobs_for(salt), self.journal)
         # Hashed, because the seed itself would reveal the roles.
         self._policy.rng = random.Random(digest_of([seed, self.slot, 0 if build.explore else salt]))
