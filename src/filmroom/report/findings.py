@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from filmroom.loop.confirm.summary import Confirmation
 from filmroom.loop.record.entries import Campaign
 from filmroom.loop.record.folder import Record, RegisteredTest
-from filmroom.report import wording
+from filmroom.report import confirmation, wording
 
 
-def findings_text(record: Record) -> str:
-    """Returns the text of FINDINGS.md."""
+def findings_text(record: Record, hosted: tuple[Confirmation, Record] | None = None) -> str:
+    """Returns the text of FINDINGS.md. `hosted` is as in `report_html`."""
     lines = [
         "# Findings",
         "",
@@ -17,9 +18,24 @@ def findings_text(record: Record) -> str:
         "",
         wording.SCREEN_NOTICE,
     ]
-    for campaign in reversed(record.campaigns()):
-        lines += _campaign(record, campaign)
+    campaigns = record.campaigns()
+    if hosted:
+        lines += _confirmation(hosted[0], record.champion(campaigns[-1]) if campaigns else None)
+        for campaign in reversed(hosted[1].campaigns()):
+            lines += _campaign(hosted[1], campaign, "Hosted campaign")
+    for campaign in reversed(campaigns):
+        lines += _campaign(record, campaign, "Local campaign" if hosted else "Campaign")
     return "\n".join(lines) + "\n"
+
+
+def _confirmation(found: Confirmation, local_champion: str | None) -> Iterator[str]:
+    yield from ("", f"## Confirmation on {_text(found.platform)}", "")
+    yield _text(" ".join(confirmation.standing(found, local_champion)))
+    if found.tests:
+        yield ""
+        yield from (f"- {_text(confirmation.test_line(test))}" for test in found.tests)
+        sentences = [*map(confirmation.agreement, found.agreement), confirmation.WINNERS_CURSE]
+        yield from ("", _text(" ".join(sentences)))
 
 
 def _text(words: str) -> str:
@@ -27,9 +43,9 @@ def _text(words: str) -> str:
     return re.sub(r"([\\`*<>|#&]|\](?=[(\[:])|(?<!\w)_|_(?!\w))", r"\\\1", " ".join(words.split()))
 
 
-def _campaign(record: Record, campaign: Campaign) -> Iterator[str]:
+def _campaign(record: Record, campaign: Campaign, title: str) -> Iterator[str]:
     tests = record.tests(campaign)
-    yield from ("", f"## Campaign {campaign.number}: {_text(campaign.goal.sentence)}", "")
+    yield from ("", f"## {title} {campaign.number}: {_text(campaign.goal.sentence)}", "")
     champion = record.champion(campaign)
     yield f"The champion is **{champion}**, after {record.spent(campaign)} episodes."
     yield from ("", "### Version chain", "", f"1. {campaign.start}, the starting policy")

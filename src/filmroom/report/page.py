@@ -10,8 +10,9 @@ from filmroom.analysis.metrics import Catalog
 from filmroom.analysis.scope import Scope, select
 from filmroom.analysis.survey import WinRate, survey_groups
 from filmroom.analysis.win_model import Models
+from filmroom.loop.confirm.summary import Confirmation
 from filmroom.loop.record.folder import Record
-from filmroom.report import wording
+from filmroom.report import confirmation, wording
 from filmroom.report.charts import Scale
 from filmroom.report.study import study_of
 from filmroom.report.viewer_page import content_policy
@@ -29,8 +30,13 @@ def report_html(
     *,
     is_hosted: bool = False,
     scope: Scope | None = None,
+    hosted: tuple[Confirmation, Record] | None = None,
 ) -> str:
-    """Returns the report: the latest campaign's verdicts, the lab's results, and one policy."""
+    """Returns the report: the latest campaign's verdicts, the lab's results, and one policy.
+
+    In a lab that confirms on a hosted platform, `hosted` has that half's summary and record.
+    """
+    hosted_tests = hosted[1].tests() if hosted else []
     campaign = next(reversed(record.campaigns()), None)
     tests = record.tests(campaign) if campaign else []
     outcomes = [outcome for test in tests if (outcome := test.outcome)]
@@ -58,6 +64,9 @@ def report_html(
         title=title,
         content_policy=content_policy(warehouse.game.viewer),
         campaign=campaign,
+        confirmation=hosted and hosted[0],
+        hosted_tests=hosted_tests,
+        seats=[test.registration.design.seats for test in record.tests()[-1:] + hosted_tests[-1:]],
         champion=champion,
         chain=record.chain(campaign) if campaign else [],
         spent=record.spent(campaign) if campaign else 0,
@@ -89,7 +98,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"w": wording, "Scale": Scale}
+    environment.globals |= {"w": wording, "c": confirmation, "Scale": Scale}
     environment.filters["base64"] = lambda png: base64.b64encode(png).decode()
     environment.filters["number"] = "{:,}".format
     return environment

@@ -8,10 +8,11 @@ from filmroom._util.display import Displayed, Summary
 from filmroom._util.units import counted, percent
 from filmroom.analysis.clusters import clusters_of
 from filmroom.analysis.scope import select
+from filmroom.loop.confirm.summary import Confirmation
 from filmroom.loop.experiment.gate import obstacle
 from filmroom.loop.record.folder import Record, RegisteredTest
 from filmroom.loop.settings import Settings
-from filmroom.report import wording
+from filmroom.report import confirmation, wording
 from filmroom.stats.rates import clustered_rate
 from filmroom.warehouse.store import Warehouse
 
@@ -39,6 +40,7 @@ class Status(Displayed):
         spent: The episodes of the present campaign, out of its `budget`.
         tests: One line for each of the latest few tests.
         next: The command to run next.
+        confirmation: In a lab that confirms on a hosted platform, that half. The rest is local.
     """
 
     game: str
@@ -55,6 +57,7 @@ class Status(Displayed):
     tests: list[str]
     warnings: list[str]
     next: str
+    confirmation: Confirmation | None = None
 
     def lines(self) -> list[str]:
         where = "on this machine" if self.platform == "local" else f"at {self.platform}"
@@ -66,7 +69,8 @@ class Status(Displayed):
         ]
         if self.champion:
             used = f"{self.spent:,} of the campaign's {counted(self.budget, 'episode')}"
-            lines.append(f"The champion is {self.champion}, after {used}.")
+            which = "local champion" if self.confirmation else "champion"
+            lines.append(f"The {which} is {self.champion}, after {used}.")
         rates = (
             f"{percent(r.win_rate)} [{percent(r.low)}, {percent(r.high)}] of "
             + wording.subject(counted(r.seats, "seat"), r.role)
@@ -75,13 +79,25 @@ class Status(Displayed):
         if self.results:
             lines.append(f"{self.policy} wins {', and '.join(rates)}.")
         warnings = (f"Warning: {warning}" for warning in self.warnings)
-        return [*lines, *self.tests, *warnings, f"Next: {self.next}"]
+        return [*lines, *self.tests, *self._hosted_lines(), *warnings, f"Next: {self.next}"]
+
+    def _hosted_lines(self) -> list[str]:
+        if (found := self.confirmation) is None:
+            return []
+        used = f"{found.episodes:,} of {counted(found.budget, 'hosted episode')}"
+        return [
+            f"It confirms at {found.platform}, and has used {used}.",
+            " ".join(confirmation.standing(found, self.champion)),
+            *(f"Hosted test of {confirmation.test_line(t)}" for t in found.tests[-_MOST_TESTS:]),
+        ]
 
     def summary(self) -> Summary:
         return Summary("\n".join(self.lines()))
 
 
-def status_of(settings: Settings, record: Record, warehouse: Warehouse) -> Status:
+def status_of(
+    settings: Settings, record: Record, warehouse: Warehouse, hosted: Confirmation | None = None
+) -> Status:
     campaign = next(reversed(record.campaigns()), None)
     tests = record.tests(campaign) if campaign else []
     champion = record.champion(campaign) if campaign else None
@@ -108,6 +124,9 @@ def status_of(settings: Settings, record: Record, warehouse: Warehouse) -> Statu
         if wins and (rate := clustered_rate(*zip(*wins, strict=True))):
             results.append(RoleRecord(role, len(wins), rate.rate, rate.low, rate.high))
     spent = record.spent(campaign) if campaign else 0
+    step = _next_step(settings, record, tests, policy if results else None, spent)
+    if hosted and hosted.waiting and step in ("filmroom optimize", "filmroom report"):
+        step = "filmroom confirm"
     return Status(
         game=warehouse.game.name,
         platform=settings.platform,
@@ -122,7 +141,8 @@ def status_of(settings: Settings, record: Record, warehouse: Warehouse) -> Statu
         budget=settings.budget.episodes,
         tests=[_test_line(test) for test in tests[-_MOST_TESTS:]],
         warnings=selection.warnings,
-        next=_next_step(settings, record, tests, policy if results else None, spent),
+        next=step,
+        confirmation=hosted,
     )
 
 

@@ -1,0 +1,1 @@
+"""Confirming on a hosted platform what a lab found on this machine."""
