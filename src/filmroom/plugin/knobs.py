@@ -1,9 +1,13 @@
 """A knob: a setting that a policy declares so that it can be tuned."""
 
+from __future__ import annotations
+
 import json
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from filmroom.wire.jobs import KnobValue
+if TYPE_CHECKING:  # an exported player has this module, but not `wire`
+    from filmroom.wire.jobs import KnobValue
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any, NamedTuple, Self, TypeVar
 
-from filmroom.wire.logs import FAULT_HEADING, WARNING_HEADING
+from filmroom.wire.headings import FAULT_HEADING, WARNING_HEADING
 
 _T = TypeVar("_T")
 _PACKAGE = str(Path(__file__).parents[1]) + os.sep

@@ -6,9 +6,6 @@ from contextlib import suppress
 
 from filmroom._util.files.compression import GZIP_MAGIC, inflate
 
-# How the built-in engine begins what it adds to a seat's log, which only its owner may read.
-FAULT_HEADING, WARNING_HEADING = "Seat faulted:", "filmroom warning: this policy"
-
 # One literal alone: any other expression would take a hundred times its size to parse.
 _LITERAL = re.compile(rb"""b(['"])(?:(?!\1)[^\\]|\\.)*+\1\s*""")
 

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from filmroom import InputError
+from filmroom.games.crewrift.replays.format import decode
 from filmroom.plugin.protocol import EpisodeEvidence
 from tests.support import GAME, HOUSE, PlainCaller, house_roster, job, play, policy
 
@@ -169,9 +170,15 @@ def test_a_burst_of_chat_hides_all_but_the_newest_three_lines():
         def after_meeting(self, meeting, ejected):
             self.trace.event("heard", lines=[line[1:] for line in meeting.chat], ejected=ejected)
     """)
-    played = play([talker] * 8, roles=ROLES, traced=True, maxTicks=100)
-    lines = [[speaker, "red is <b>odd</b>", 0] for speaker in (5, 6, 7)]
-    assert traced_events(played, 3, "heard") == [{"lines": lines, "ejected": 0}]
+    speakers = set()
+    for seed in range(4):
+        played = play([talker] * 8, seed=seed, roles=ROLES, traced=True, maxTicks=100)
+        replay = decode(played.replay)
+        newest = [replay.joins[chat.place].slot for chat in replay.chats[-3:]]
+        lines = [[slot, "red is <b>odd</b>", 0 if slot else None] for slot in newest]
+        assert traced_events(played, 3, "heard") == [{"lines": lines, "ejected": 0}]
+        speakers.update(newest)
+    assert len(speakers) > 3  # as in the league, no slot is always heard
 
 
 @pytest.mark.parametrize(

@@ -150,12 +150,13 @@ def test_real_accusations_name_the_player_whom_the_speaker_votes_for(shared):
 def votes_after(lines, version=2):
     """How five house crewmates vote when red presses the button, and it and green say these."""
     speaker = policy(f"""
+        think_every = 1
         def start(self):
             self.lines = {lines!r}
         def play(self, view):
             return CallMeeting() if self.slot == 0 else None
         def meet(self, meeting):
-            if self.lines and meeting.can_speak:
+            if self.lines and meeting.ticks_open % 10 == 0:
                 return Say(self.lines.pop(0))
             return None if self.lines else Vote(None)
     """)

@@ -8,7 +8,7 @@ import pytest
 
 from filmroom import FilmroomError, InputError, Lab
 
-FIRST, NEWEST = "builtin-23e19f401163", "builtin-2"
+FIRST, NEWEST = "builtin-23e19f401163", "builtin-3"
 
 
 @pytest.fixture
@@ -73,13 +73,13 @@ def test_the_settings_can_hold_a_lab_on_an_engine(open_lab, stored):
 
 
 def test_a_new_lab_is_on_the_newest_and_a_delay_is_a_version_of_its_own(lab, open_lab):
-    assert (evaluated(lab), lab.policy("sleuth").label) == ([NEWEST], "sleuth:v2")
+    assert (evaluated(lab), lab.policy("sleuth").label) == ([f"{NEWEST}+delay.0.2"], "sleuth:v2")
     settings = lab.root / "filmroom.toml"
-    settings.write_text(settings.read_text().replace("[eval]", "[eval]\ndelay_ticks = [1, 2]"))
-    delayed = open_lab(lab.root)
-    assert evaluated(delayed) == [f"{NEWEST}+delay.1.2"]
-    assert len(set(delayed.sql("SELECT replay_digest FROM episodes")[0].to_pylist())) == 2
-    assert "2 game versions" in delayed.survey(pool=True).warnings[0]
+    settings.write_text(settings.read_text().replace("delay_ticks = [0, 2]", ""))
+    prompt = open_lab(lab.root)
+    assert evaluated(prompt) == [NEWEST]
+    assert len(set(prompt.sql("SELECT replay_digest FROM episodes")[0].to_pylist())) == 2
+    assert "2 game versions" in prompt.survey(pool=True).warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ def test_a_worker_plays_it_for_a_batch_that_came_over_http(open_lab, tmp_path):
         until(lambda: platform.batch(made["id"]).status == "completed")
     [folder] = platform.export(made["id"], tmp_path / "out")
     assert (folder / "policy_artifact_0.zip").exists()
-    assert json.loads((folder / "episode.json").read_text())["coworld_version"] == "builtin-2"
+    assert json.loads((folder / "episode.json").read_text())["coworld_version"] == "builtin-3"
     lab._parts.cleanup.close()
 
 

@@ -17,12 +17,15 @@ class EngineVersion:
     Attributes:
         seeded_joins: Whether seats join in an order drawn from the seed, and not by slot.
         house: The version of the house policies that came with it.
+        is_privileged: Whether built-in policies know more than a league player could, and
+            their autopilot counts on its buttons acting at once.
         delay_ticks: The least and the most ticks by which an input is late.
     """
 
     name: str
     seeded_joins: bool
     house: int
+    is_privileged: bool = False
     delay_ticks: tuple[int, int] = (0, 0)
 
     @property
@@ -34,8 +37,9 @@ class EngineVersion:
 
 # The oldest first. The first was named after a hash of its source.
 ENGINES = (
-    EngineVersion("builtin-23e19f401163", seeded_joins=False, house=1),
-    EngineVersion("builtin-2", seeded_joins=True, house=2),
+    EngineVersion("builtin-23e19f401163", seeded_joins=False, house=1, is_privileged=True),
+    EngineVersion("builtin-2", seeded_joins=True, house=2, is_privileged=True),
+    EngineVersion("builtin-3", seeded_joins=True, house=2),
 )
 NEWEST = ENGINES[-1]
 

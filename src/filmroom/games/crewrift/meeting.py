@@ -1,77 +1,84 @@
-"""A meeting as the players see it: who is there, the chat on screen, and the votes."""
+"""A meeting as a player follows it on its screen."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 
-from filmroom.games.crewrift.kernel.state import NOBODY, NOT_CAST, GameState
+from filmroom.games.crewrift.briefing import KnownSettings
+from filmroom.games.crewrift.kernel.state import TIMER_COLUMNS
 from filmroom.games.crewrift.policy.views import Line, Meeting
 
+_LATE_LINE_TICKS = 16  # how late a line that never showed is taken to have arrived
 
-class MeetingState:
-    """The parts of a meeting that the kernel does not store. A shallow copy is independent.
+
+class SeenMeeting:
+    """What the frames of a vote have shown so far. A shallow copy is independent.
 
     Attributes:
-        lines: Every line that the game has accepted, with the tick on which it first shows.
+        order: The slots of the living and the dead, in the order of the ballot.
+        chat: The lines that have been on screen.
     """
 
-    def __init__(self, game: GameState, colours: Sequence[str]) -> None:
-        self._colours, self._opened = list(colours), int(game["clock"])
-        players = game["players"][: game["player_count"]]
-        self._slots: list[int] = players["slot"].tolist()
-        self._living = tuple(sorted(players["slot"][players["alive"] != 0].tolist()))
-        caller, body = int(game["caller"]), int(game["reported"]["slot"])
-        self._caller = NOBODY if caller == NOBODY else self._slots[caller]
-        self._body = None if body == NOBODY else body
-        self._chat_cooldown = int(game["rules"]["message_cooldown_ticks"])
-        self._timer = int(game["rules"]["vote_timer_ticks"])
-        self._lines_on_screen = 4 if len(players) < 8 else 3 if len(players) <= 14 else 2
-        self._spoke: dict[int, int] = {}
-        self.lines: tuple[Line, ...] = ()
-        self._seen: tuple[Line, ...] = ()
+    def __init__(
+        self,
+        opened: int,
+        caller: int,
+        body: int | None,
+        colours: Sequence[str],
+        settings: KnownSettings,
+    ) -> None:
+        self._opened, self._caller, self._body = opened, caller, body
+        self._colours, self._settings = list(colours), settings
+        self.order: tuple[int, ...] = ()
+        self.living: tuple[int, ...] = ()
+        self.chat: tuple[Line, ...] = ()
+        self._on_screen: list[tuple[int, str]] = []
+        self._sent: dict[int, int] = {}
+
+    def see_chat(self, tick: int, on_screen: list[tuple[int, str]]) -> bool:
+        """Takes in each line's speaker and text, and returns whether any line is new."""
+        before, self._on_screen = self._on_screen, on_screen
+        old = next(
+            len(before) - start
+            for start in range(len(before) + 1)
+            if before[start:] == on_screen[: len(before) - start]
+        )
+        self.chat += tuple(self._line(tick, *said) for said in on_screen[old:])
+        return old < len(on_screen)
+
+    def note_sent(self, slot: int, tick: int) -> None:
+        """A line may arrive late, and may never show, so its sender counts from now."""
+        if self.can_speak(slot, tick):
+            self._sent = self._sent | {slot: tick}
 
     def can_speak(self, slot: int, tick: int) -> bool:
-        return (
-            slot in self._living
-            and tick - self._spoke.get(slot, -self._chat_cooldown) >= self._chat_cooldown
-        )
+        cooldown = self._settings.message_cooldown_ticks
+        spoke = next((line.tick - 1 for line in self.chat[::-1] if line.speaker == slot), -cooldown)
+        if self._sent.get(slot, spoke) > spoke:
+            spoke = self._sent[slot] + _LATE_LINE_TICKS
+        return slot in self.living and tick - spoke >= cooldown
 
-    def add_line(self, tick: int, slot: int, text: str) -> None:
-        """Adds a line that is said after this tick. One that scrolls off at once is never seen."""
-        line = Line(tick + 1, slot, text, self._about(slot, text))
-        self._spoke = self._spoke | {slot: tick}
-        self.lines += (line,)
-        earlier = tuple(each for each in self._seen if each.tick < line.tick)
-        self._seen = earlier + (*self._seen[len(earlier) :], line)[-self._lines_on_screen :]
-
-    def remove_player(self, slot: int) -> None:
-        self._slots = [other for other in self._slots if other != slot]
-        self._living = tuple(other for other in self._living if other != slot)
-
-    def _about(self, speaker: int, text: str) -> int | None:
-        words = re.findall("[a-z]+", text.lower())
-        named = (self._colours.index(word) for word in words if word in self._colours)
-        return next((slot for slot in named if slot != speaker), None)
-
-    def view(self, choices: Iterable[int], slot: int, tick: int) -> Meeting:
-        """Returns the meeting as a seat sees it. `choices` are the game record's `votes`."""
-        slots, chat = self._slots, self._seen
-        cast = sorted(zip(slots, choices, strict=False))
-        votes = {
-            voter: slots[vote] if 0 <= vote < len(slots) else None
-            for voter, vote in cast
-            if vote != NOT_CAST
-        }
-        while chat and chat[-1].tick > tick:
-            chat = chat[:-1]
-        elapsed = tick - self._opened
+    def view(
+        self, slot: int, tick: int, votes: Mapping[int, int | None], columns: int | None
+    ) -> Meeting:
+        """`columns` is how much of the timer's bar is left, or None once all have voted."""
+        elapsed, timer = tick - self._opened, self._settings.vote_timer_ticks
+        if columns is not None and columns != (timer - elapsed) * TIMER_COLUMNS // timer:
+            # The game never showed its timer. This is the shortest one that fits the bar.
+            timer = -(-elapsed * TIMER_COLUMNS // max(TIMER_COLUMNS - columns, 1))
         return Meeting(
             tick,
             elapsed,
-            max(self._timer - elapsed, 0),
+            max(timer - elapsed, 0),
             self._caller,
             self._body,
-            self._living,
-            chat,
+            self.living,
+            self.chat,
             votes,
             self.can_speak(slot, tick),
+            self.order,
         )
+
+    def _line(self, tick: int, speaker: int, text: str) -> Line:
+        words = re.findall("[a-z]+", text.lower())
+        named = (self._colours.index(word) for word in words if word in self._colours)
+        return Line(tick, speaker, text, next((slot for slot in named if slot != speaker), None))

@@ -3,6 +3,7 @@
 import copy
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,31 +11,46 @@ import numpy as np
 
 from filmroom._util.files import digest_of, read_bytes
 from filmroom.errors import InputError
-from filmroom.games.crewrift.config import playable_config
+from filmroom.games.crewrift.briefing import (
+    GAME_INFO_SETTINGS,
+    Briefing,
+    KnownSettings,
+    known_settings,
+)
+from filmroom.games.crewrift.chat import line_to_send
+from filmroom.games.crewrift.config import GameConfig, playable_config
 from filmroom.games.crewrift.engines import NEWEST, EngineVersion
 from filmroom.games.crewrift.kernel import live, state
 from filmroom.games.crewrift.kernel.actions import ACTION, CHAT, INPUT, JOIN, LEAVE
-from filmroom.games.crewrift.kernel.autopilot import STAND
 from filmroom.games.crewrift.kernel.inputs import DELAY_PERIOD
-from filmroom.games.crewrift.kernel.state import MAX_PLAYERS, Array, KernelRecord, snapshot_of
-from filmroom.games.crewrift.meeting import MeetingState
+from filmroom.games.crewrift.kernel.state import (
+    MAX_PLAYERS,
+    NOBODY,
+    ROLE_NAMES,
+    Array,
+    KernelRecord,
+    snapshot_of,
+)
+from filmroom.games.crewrift.kernel.text import NAME_BYTES
+from filmroom.games.crewrift.meeting_state import MeetingState, PrivilegedMeetingState
 from filmroom.games.crewrift.policy.ship import navigation_of
-from filmroom.games.crewrift.policy.views import Meeting, View
+from filmroom.games.crewrift.policy.views import Meeting, Screen, View
 from filmroom.games.crewrift.replays.format import (
     MAX_TICKS,
     Chat,
     Drawing,
     Join,
     Leave,
-    clean_chat,
     decode,
     encode,
 )
 from filmroom.games.crewrift.replays.recorder import Recorder
 from filmroom.games.crewrift.replays.verification import Verification, verify
 from filmroom.games.crewrift.results import results_of
+from filmroom.games.crewrift.seat_views import SeatViews
 from filmroom.games.crewrift.setup import Setup
 
+_VIEWER = state.layout("x y alive")
 _SLOT_BITS = (1 << MAX_PLAYERS) - 1
 _STOPS = _SLOT_BITS | live.PHASE_CHANGED | live.ENDED
 
@@ -55,35 +71,33 @@ class Simulation:
         orders: By slot, what the autopilot is to do.
     """
 
-    def __init__(self, setup: Setup) -> None:
-        self.setup, self._navigation = setup, navigation_of(setup.map)
+    def __init__(self, setup: Setup, engine: EngineVersion = NEWEST) -> None:
+        self.setup, self.engine, self._navigation = setup, engine, navigation_of(setup.map)
         self.tick = self.asked = 0
         self.phase = state.LOBBY
-        self._tasks_each = setup.config.tasks_per_player
-        self._button_calls = setup.config.button_calls
         self.is_over = self.phase_changed = False
         self.meeting: MeetingState | None = None
         self._recorder = Recorder()
         self._indices: dict[int, int] = {}
-        self._tasks: dict[int, tuple[int, ...]] = {}
+        self._screen = Screen({}, partial(_shows, self._navigation.boards))
         self._late_lines: dict[tuple[int, int], str] = {}  # by the tick they are due, and slot
         self._use_arrays(setup.new_game(), np.zeros(1, live.CONTROLS))
+        self._controls["shows_arrows"] = setup.config.show_task_arrows or engine.is_privileged
+        self._seats["is_privileged"] = self._seats["has_seen_arrows"] = engine.is_privileged
+        self._tell_settings()
 
     def _use_arrays(self, games: Array, controls: Array) -> None:
         self.games, self._controls = games, controls
-        self.game, self.orders = games[0], controls[0]["orders"]
+        self.game, self._seats = games[0], controls[0]["seats"]
+        self.orders, self._views = self._seats["order"], SeatViews(self._seats)
         self._queues, self._log = controls[0]["queues"], controls[0]["log"]
         self._arguments = (games, *self._navigation, controls)
-        # These are read on every decision, and a memoryview is far quicker to read than an array.
-        self._senses = [row.data for row in as_integers(controls[0]["senses"])]
-        self._intents, self._done = self.orders["intent"].data, self.game["done"].data
-        self._tasks_done = self.game["players"]["tasks_done"].data
-        self._votes = self.game["votes"].data
+        self._votes = self.game["votes"].data  # far quicker to read than an array
 
     @classmethod
     def start(cls, config: Mapping[str, Any], seed: int, engine: EngineVersion = NEWEST) -> Self:
         """A game under this config, with every seat in the lobby."""
-        simulation = cls(Setup.of(playable_config(config, seed)))
+        simulation = cls(Setup.of(playable_config(config, seed)), engine)
         slots = list(range(len(simulation.setup.slots)))
         if engine.seeded_joins:
             slots.sort(key=lambda slot: digest_of(["join", seed, slot]))
@@ -131,7 +145,7 @@ class Simulation:
         twin = copy.copy(self)
         twin._use_arrays(snapshot_of(self.games), snapshot_of(self._controls))
         twin.meeting, twin._recorder = copy.copy(self.meeting), self._recorder.copy()
-        twin._tasks, twin._late_lines = dict(self._tasks), dict(self._late_lines)
+        twin._late_lines = dict(self._late_lines)
         return twin
 
     def step(self) -> None:
@@ -145,6 +159,8 @@ class Simulation:
         answer = 0
         while not answer & _STOPS and self.tick < until:
             stop = min(until, self._deliver_lines()) if self._late_lines else until
+            if self.phase == state.VOTING:
+                self._show_new_lines()
             answer, self.tick = live.advance(*self._arguments, stop)
             if answer & live.LOG_FULL:
                 self._recorder.empty_log(self._log)
@@ -154,9 +170,7 @@ class Simulation:
         self.phase_changed = answer & live.PHASE_CHANGED != 0
         if self.phase_changed:
             self.phase = int(self.game["phase"])
-            if self.phase != state.VOTE_RESULT:
-                voting = self.phase == state.VOTING
-                self.meeting = MeetingState(self.game, self.colours) if voting else None
+            self._follow_meeting()
 
     @property
     def colours(self) -> tuple[str, ...]:
@@ -175,17 +189,50 @@ class Simulation:
 
     def view(self, slot: int) -> View | Meeting | None:
         """What a policy in that seat would be shown now. None outside play and meetings."""
-        if (index := self._indices.get(slot)) is None:
+        if slot not in self._indices:
             raise self._empty_slot_error(slot)
+        if self.phase == state.PLAYING:
+            return self._views.view(slot, self.tick, self._screen)
         if self.meeting:
-            return self.meeting.view(self._votes, slot, self.tick)
-        if self.phase != state.PLAYING:
+            is_timed = self.phase == state.VOTING and not self.game["grace_timer"]
+            return self.meeting.view_of(self._votes, slot, self.tick, is_timed)
+        return None
+
+    def briefing(self, slot: int) -> Briefing | None:
+        """What a policy in that seat is told as play begins. None until it has."""
+        if self.game["play_start_tick"] < 0:
             return None
-        tasks = self._tasks.get(slot)
-        if tasks is None or (tasks and self._tasks_done[index] + len(tasks) > self._tasks_each):
-            tasks = self._tasks[slot] = self._unfinished(index, tasks)
-        senses, idle = self._senses[slot].tobytes(), self._intents[slot] == STAND
-        return View(self.tick, senses, tasks, self._button_calls, idle)
+        roles, colours = self.roles, self.colours
+        is_told = roles[slot] == "imposter" and self.setup.config.role_reveal_ticks > 0
+        partners = (other for other in roles if is_told and roles[other] == "imposter")
+        rules = self._settings.rules(len(colours))
+        return Briefing(
+            roles[slot], tuple(p for p in partners if p != slot), colours, rules, self.setup.map
+        )
+
+    @property
+    def mistaken_settings(self) -> dict[str, tuple[int, int]]:
+        """Each setting that policies get wrong, as the game hides it: theirs, and the true one."""
+        pairs = zip(KnownSettings._fields, self._settings, self._true_settings, strict=True)
+        return {name: (taken, true) for name, taken, true in pairs if taken != true}
+
+    @property
+    def roles(self) -> dict[int, str]:
+        """Each slot's role."""
+        by_index = self.game["players"]["role"].tolist()
+        return {slot: ROLE_NAMES[by_index[at]] for slot, at in sorted(self._indices.items())}
+
+    @property
+    def ejected(self) -> int | None:
+        """While the result of a vote is shown, who is voted out."""
+        out = self.game["ejected"]
+        return None if out == NOBODY else int(self.game["players"][out]["slot"])
+
+    @property
+    def winner(self) -> str | None:
+        """The role that has won. None in a draw, and while the game goes on."""
+        is_won = self.phase == state.GAME_OVER and not self.game["draw"]
+        return ROLE_NAMES[self.game["winner"]] if is_won else None
 
     def press(self, slot: int, keys: int) -> None:
         """Sets the buttons that a seat holds, from the next tick on unless inputs are delayed."""
@@ -195,9 +242,11 @@ class Simulation:
     def say(self, slot: int, text: str | bytes) -> None:
         """Sends a line of chat, which the game may reject."""
         self._index_of(slot)
-        sent = text.encode(errors="replace") if isinstance(text, str) else text
-        line = clean_chat(sent).strip()
-        if (due := live.chat_due(self._controls, slot, self.tick)) > self.tick:
+        line = line_to_send(text)
+        if line and self.meeting and self.phase == state.VOTING:
+            self.meeting.note_sent(slot, self.tick)
+        due = live.chat_due(self._controls, slot, self.tick)
+        if due > self.tick or not self.engine.is_privileged:
             self._late_lines[due, slot] = line
         else:
             self._offer_line(self._indices[slot], line)
@@ -233,27 +282,51 @@ class Simulation:
     def _empty_slot_error(self, slot: int) -> InputError:
         return InputError(f"Nobody is in slot {slot} at tick {self.tick}.")
 
-    def _unfinished(self, index: int, tasks: Sequence[int] | None) -> tuple[int, ...]:
-        """Returns those of a player's `tasks` that are not done. None stands for all of them."""
-        if tasks is None:
-            player = self.game["players"][index]
-            tasks = sorted(player["assigned"][: player["assigned_count"]].tolist())
-        return tuple([task for task in tasks if not self._done[task] >> index & 1])
+    def _tell_settings(self) -> None:
+        """Works out what the players in the lobby will take the settings to be."""
+        config, players = self.setup.config, len(self._indices)
+        self._settings = self._true_settings = settings = _settings_of(config, players)
+        is_shown = config.start_wait_ticks > 0 and config.game_info_ticks > 0
+        if not self.engine.is_privileged:
+            shown = {name: getattr(settings, name) for name in GAME_INFO_SETTINGS if is_shown}
+            tasks = (players - settings.imposters) * settings.tasks_per_player
+            self._settings = known_settings(shown, players, tasks)
+        self._settings.tell(self._seats, is_shown)
+
+    def _follow_meeting(self) -> None:
+        if self.phase == state.VOTING:
+            kind = PrivilegedMeetingState if self.engine.is_privileged else MeetingState
+            self.meeting = kind(self.game, self.colours, self._settings)
+        elif self.phase == state.VOTE_RESULT and self.meeting:
+            self.meeting.close(self.tick)
+        else:
+            self.meeting = None
+
+    def _show_new_lines(self) -> None:
+        if self.meeting and self.meeting.show_new_lines(self.tick + 1):
+            self.orders["next_ask"] = self.tick + 1
+
+    def _arrival(self, line: tuple[int, int]) -> tuple[int, int | str]:
+        """The league takes the lines of one tick in no fixed order."""
+        due, slot = line
+        seed = self.setup.config.seed
+        return due, slot if self.engine.is_privileged else digest_of(["chat", seed, due, slot])
 
     def _deliver_lines(self) -> int:
         """Sends the delayed chat lines that are due, and returns the tick of the next one."""
-        for due, slot in sorted(self._late_lines):
+        for due, slot in sorted(self._late_lines, key=self._arrival):
             if due > self.tick:
                 return due
             self._offer_line(self._indices[slot], self._late_lines.pop((due, slot)))
         return MAX_TICKS + 1
 
     def _offer_line(self, index: int, text: str) -> None:
-        slot = next((slot for slot, at in self._indices.items() if at == index), state.NOBODY)
+        slot = next((slot for slot, at in self._indices.items() if at == index), NOBODY)
         voting = self.meeting if self.phase == state.VOTING else None
-        if text and voting and voting.can_speak(slot, self.tick):
+        if text and voting and voting.accepts(slot, self.tick):
             voting.add_line(self.tick, slot, text)
-            self.orders["next_ask"] = self.tick + 1
+            if self.engine.is_privileged:
+                self.orders["next_ask"] = self.tick + 1
         action = (self.tick, CHAT, index, len(self._recorder.chats), bool(text))
         live.apply_now(self.games, self._navigation.boards, np.array([action], ACTION))
         self._recorder.chats.append(Chat(self.tick, index, text))
@@ -283,8 +356,18 @@ class Simulation:
         live.apply_now(self.games, self._navigation.boards, actions)
         slots = self.game["players"]["slot"][: self.game["player_count"]].tolist()
         self._indices = {slot: index for index, slot in enumerate(slots)}
+        if kind == JOIN and self.setup.config.show_player_labels:
+            name = (self.setup.names[account] or "?").encode()[:NAME_BYTES].decode(errors="replace")
+            self._screen = self._screen._replace(names={**self._screen.names, slots[-1]: name})
+        if self.phase == state.LOBBY:
+            self._tell_settings()
 
 
-def as_integers(records: Array) -> Array:
-    """Returns the same memory as one row of integers for each record."""
-    return records.view(np.int64).reshape(len(records), -1)
+def _settings_of(config: GameConfig, players: int) -> KnownSettings:
+    keys = {name: getattr(config, name) for name in KnownSettings._fields if name != "imposters"}
+    return KnownSettings(imposters=config.imposters_among(players), **keys)
+
+
+def _shows(boards: Array, view: View, x: int, y: int) -> bool:
+    viewer = np.array([(*view.position, view.alive)], _VIEWER)
+    return live.shows_floor(boards, viewer, x, y)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from filmroom._util.files import read_json
 from filmroom._util.files.lines import last_lines, tail_of
 from filmroom.errors import InputError
+from filmroom.wire.headings import FAULT_HEADING, WARNING_HEADING
 from filmroom.wire.layout import PLAYER_STATUS, file_name
-from filmroom.wire.logs import FAULT_HEADING, WARNING_HEADING
 
 _TAIL_BYTES = 2**17
 

@@ -13,11 +13,6 @@ _KINDS = ("trace", "metric")
 _SUMMARY = re.compile(r"\w+ artifact: summary\.json (\{.*\})\s*$")
 
 
-def summary_line(summary: str) -> str:
-    """The line that carries a local policy's summary in its log, as crewborg's does."""
-    return f"filmroom artifact: summary.json {summary}\n"
-
-
 def read_log(content: bytes) -> "Trace | None":
     """Returns the trace lines and the summary in a log, or None if it has neither.
 

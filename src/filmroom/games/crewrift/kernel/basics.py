@@ -1,8 +1,6 @@
 """Arithmetic, geometry and the event log, as the rest of the kernel needs them."""
 
-import numpy as np
-
-from filmroom.games.crewrift.kernel.jit import inner
+from filmroom.games.crewrift.kernel.jit import inner, unsigned
 from filmroom.games.crewrift.kernel.state import (
     HEIGHT,
     MAX_TICK_EVENTS,
@@ -64,12 +62,11 @@ def walkable(board: Board, x: int, y: int) -> bool:
 @inner
 def is_all_set(counts: KernelRecord, x: int, y: int, to_x: int, to_y: int) -> bool:
     """Whether a mask is set all over the rectangle with these corners. False if that is huge."""
-    # Unsigned indices spare Numba's test for a negative one.
-    left, right = np.uint64(min(x, to_x)), np.uint64(max(x, to_x) + 1)
-    top, bottom = np.uint64(min(y, to_y)), np.uint64(max(y, to_y) + 1)
+    left, right = unsigned(min(x, to_x)), unsigned(max(x, to_x) + 1)
+    top, bottom = unsigned(min(y, to_y)), unsigned(max(y, to_y) + 1)
     sums = counts.sums
     count = sums[bottom, right] - sums[bottom, left] - sums[top, right] + sums[top, left]
-    return bool(np.uint16(count) == (right - left) * (bottom - top))
+    return bool(unsigned(count & 0xFFFF) == (right - left) * (bottom - top))
 
 
 @inner

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
@@ -19,6 +20,8 @@ from filmroom._util.system import tell_once
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _HERE = Path(__file__).parent
+# An unsigned index spares Numba's test for a negative one.
+unsigned: Callable[[int], Any] = np.uint64
 
 
 @cache
@@ -34,7 +37,7 @@ def inner(function: _Function) -> _Function:
 
 
 def inner_once(function: _Function) -> _Function:
-    """Like `inner`, but compiled once, and not again for each constant that it is called with."""
+    """Like `inner`, but not compiled again for each constant, and Python can call it too."""
     return cast(_Function, register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function))
 
 

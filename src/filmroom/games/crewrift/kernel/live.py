@@ -1,17 +1,10 @@
-"""Playing a game forward until a policy must decide. Orders, senses and queues are by slot."""
+"""Playing a game forward until a policy must decide. Seats and queues are by slot."""
 
 import numpy as np
 
 from filmroom.games.crewrift.kernel.actions import ACTION, apply_action
-from filmroom.games.crewrift.kernel.autopilot import (
-    FINISHED,
-    NOWHERE,
-    ORDER,
-    STAND,
-    next_move,
-    vote_keys,
-    walk_keys,
-)
+from filmroom.games.crewrift.kernel.basics import walkable
+from filmroom.games.crewrift.kernel.frame import fill_play, fill_vote
 from filmroom.games.crewrift.kernel.hashing import state_hash
 from filmroom.games.crewrift.kernel.inputs import (
     INPUT_QUEUE,
@@ -21,11 +14,11 @@ from filmroom.games.crewrift.kernel.inputs import (
     send,
 )
 from filmroom.games.crewrift.kernel.jit import entry, inner
-from filmroom.games.crewrift.kernel.senses import IDLE, ROUTINE, SENSES, VOTE_SEEN, perceive
+from filmroom.games.crewrift.kernel.seat import SEAT, choose_keys, observe
+from filmroom.games.crewrift.kernel.sight import is_unshaded
 from filmroom.games.crewrift.kernel.state import (
     GAME_OVER,
     MAX_PLAYERS,
-    NOT_CAST,
     PLAYING,
     VOTING,
     Array,
@@ -46,14 +39,14 @@ LOG = layout(
 )
 # All that live play needs beside the game. It is one record, as each argument slows every call.
 CONTROLS = layout(
-    "",
-    ("orders", ORDER, MAX_PLAYERS),
-    ("senses", SENSES, MAX_PLAYERS),
+    "shows_arrows",
+    ("seats", SEAT, MAX_PLAYERS),
     ("queues", INPUT_QUEUE, MAX_PLAYERS),
     ("log", LOG),
 )
 # The bits of an answer above those of the slots to ask.
 PHASE_CHANGED, LOG_FULL, ENDED = 1 << MAX_PLAYERS, 2 << MAX_PLAYERS, 4 << MAX_PLAYERS
+_NO_SHADOW = np.zeros((0, 0), np.uint8)
 
 
 @entry
@@ -75,33 +68,36 @@ def chat_due(controls: Array, slot: int, clock: int) -> int:
     return next_due(controls[0].queues[slot], clock)
 
 
-@inner
-def _votes_cast(game: GameState) -> int:
-    cast = 0
-    for index in range(game.vote_count):
-        cast += game.votes[index] != NOT_CAST
-    return cast
+@entry
+def shows_floor(boards: Array, viewers: Array, x: int, y: int) -> bool:
+    """Whether a pixel is floor that the one player in `viewers` is shown without a shadow."""
+    return walkable(boards[0], x, y) and is_unshaded(boards[0], viewers[0], x, y)
 
 
 @inner
-def _slots_to_ask(game: GameState, board: Board, controls: KernelRecord, new_vote: bool) -> int:
+def _slots_to_ask(
+    game: GameState, board: Board, graph: KernelRecord, controls: KernelRecord
+) -> int:
+    """Shows each seat its frame."""
     tasks_left = asked = 0
     for index in range(game.player_count):
         tasks_left += game.players[index].assigned_count - game.players[index].tasks_done
     for index in range(game.player_count):
         player = game.players[index]
-        order, sensed = controls.orders[player.slot], controls.senses[player.slot]
+        seat = controls.seats[player.slot]
+        frame = seat.frame
+        frame.tick, frame.phase, frame.slot = game.clock, game.phase, player.slot
         if game.phase == PLAYING:
-            perceive(game, board, index, sensed, tasks_left)
-        elif game.phase != VOTING or not player.alive or game.grace_timer > 0:
-            continue
-        elif new_vote and game.votes[index] == NOT_CAST:
-            sensed.reasons |= VOTE_SEEN
-        if game.clock >= order.next_ask:
-            sensed.reasons |= ROUTINE
-        if sensed.reasons and order.on_autopilot:
-            order.next_ask = game.clock + order.think_every
-            asked |= 1 << player.slot
+            fill_play(game, board, index, controls.shows_arrows != 0, frame)
+            frame.team_tasks_left = tasks_left
+        elif game.phase == VOTING:
+            fill_vote(game, index, frame)
+        if seat.is_privileged:
+            frame.kill_cooldown, frame.vent_cooldown = player.kill_cooldown, player.vent_cooldown
+            me = seat.prediction.player
+            me.x, me.y, me.alive = player.x, player.y, player.alive
+            me.vel_x, me.vel_y = player.vel_x, player.vel_y
+        asked |= observe(seat, board, graph, _NO_SHADOW) << player.slot
     return asked
 
 
@@ -115,36 +111,23 @@ def advance(
         A bit for each slot to ask, with the flags above; and the tick that was reached.
     """
     game, board, graph, log = games[0], boards[0], graphs[0], controls[0].log
-    orders, senses, queues = controls[0].orders, controls[0].senses, controls[0].queues
+    seats, queues = controls[0].seats, controls[0].queues
     while True:
-        phase, votes = game.phase, _votes_cast(game)
+        phase = game.phase
         for index in range(game.player_count):
-            player = game.players[index]
-            order, sensed, queue = orders[player.slot], senses[player.slot], queues[player.slot]
-            sensed.reasons = sensed.vent_users = 0
-            if order.on_autopilot:
-                keys, order.held = 0, queue.held
-                if phase == VOTING:
-                    keys = vote_keys(game, index, order)
-                elif phase == PLAYING:
-                    keys, x, y = next_move(game, board, index, order, sensed)
-                    if keys == FINISHED:
-                        keys, order.intent = 0, STAND
-                        sensed.reasons |= IDLE
-                    elif x != NOWHERE:
-                        keys |= walk_keys(game, board, graph, distances, player, x, y)
+            seat, queue = seats[game.players[index].slot], queues[game.players[index].slot]
+            seat.order.held = queue.held
+            keys = choose_keys(seat, board, graph, distances)
+            if seat.order.on_autopilot:
                 send(queue, game.clock, keys)
+                seat.order.held = keys
             deliver(game, index, queue, log)
         step(game, board)
         log.hashes[log.hash_count] = state_hash(game, board)
         log.hash_count += 1
-        answer = 0
+        answer = _slots_to_ask(game, board, graph, controls[0])
         if game.phase != phase:
-            answer = PHASE_CHANGED
-            for slot in range(MAX_PLAYERS):
-                orders[slot].intent, orders[slot].next_ask = STAND, game.clock
-                senses[slot].reasons = senses[slot].players = senses[slot].bodies_known = 0
-        answer |= _slots_to_ask(game, board, controls[0], _votes_cast(game) > votes)
+            answer |= PHASE_CHANGED
         if game.phase == GAME_OVER and game.game_over_timer <= 1:
             answer |= ENDED
         if log.hash_count == _LOG_TICKS or log.input_count >= _LOG_INPUTS:

@@ -23,7 +23,7 @@ def steering(held: int) -> tuple[int, int]:
 
 
 @inner
-def _accelerate(rules: KernelRecord, velocity: int, steer: int) -> int:
+def accelerate(rules: KernelRecord, velocity: int, steer: int) -> int:
     if steer == 0:
         velocity = div(velocity * rules.friction_num, rules.friction_den)
         return 0 if abs(velocity) < rules.stop_threshold else velocity
@@ -84,8 +84,8 @@ def _drift_axis(at: int, velocity: int, carry: int, scale: int, size: int) -> tu
 @inner
 def move(rules: KernelRecord, board: Board, p: PlayerState, held: int) -> None:
     steer_x, steer_y = steering(held)
-    p.vel_x = _accelerate(rules, p.vel_x, steer_x)
-    p.vel_y = _accelerate(rules, p.vel_y, steer_y)
+    p.vel_x = accelerate(rules, p.vel_x, steer_x)
+    p.vel_y = accelerate(rules, p.vel_y, steer_y)
     if steer_x != 0:
         p.facing_left = steer_x < 0
     scale = rules.motion_scale

@@ -13,13 +13,13 @@ from filmroom.games.crewrift.kernel.state import (
     KEY_B,
     MAX_BODIES,
     NOBODY,
+    VENT_COOLDOWN_TICKS,
     Board,
     EventKind,
     GameState,
 )
 
 KILL_REWARD, TASK_REWARD, IDLE_REWARD = 10, 1, -1
-_VENT_COOLDOWN_TICKS = 30
 _IDLE_TICKS = 480
 
 
@@ -32,7 +32,7 @@ def _vent(game: GameState, board: Board, index: int) -> None:
             event = log(game, EventKind.VENT, index)
             event.value, event.target_x, event.target_y = vent, landing.x, landing.y
             player.x, player.y = landing.x, landing.y
-            player.vent_cooldown = _VENT_COOLDOWN_TICKS
+            player.vent_cooldown = VENT_COOLDOWN_TICKS
             halt(player)
             return
 

@@ -47,6 +47,7 @@ opponents = {house}
 [eval]
 seats = 1 # as in the league
 roles = "rotate"
+delay_ticks = [0, 2] # how late inputs take effect, as they may in the league
 
 [budget]
 episodes = 500 # for a whole campaign of `filmroom optimize`

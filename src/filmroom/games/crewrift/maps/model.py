@@ -142,9 +142,8 @@ class GameMap:
         """The rows and the columns of the walkable pixels, in reading order."""
         return np.array(np.nonzero(self.walk), np.int16)
 
-    @cached_property
-    def board(self) -> Array:
-        """The map as the kernel takes it: an array of one `BOARD` record."""
+    def board_for_walking(self) -> Array:
+        """The `board`, without the distances that only the dealing of tasks needs."""
         boards = np.zeros(1, BOARD)
         board = boards[0]
         board["home_x"], board["home_y"] = self.home
@@ -153,12 +152,18 @@ class GameMap:
         board["task_count"], board["vent_count"] = len(self.tasks), len(self.vents)
         for place, vent in enumerate(self.vents):
             board["vents"][place] = (*vent.centre, self.vent_exits[place])
+        for place, task in enumerate(self.tasks):
+            board["tasks"][place] = task[1:]
+        return boards
 
+    @cached_property
+    def board(self) -> Array:
+        """The map as the kernel takes it: an array of one `BOARD` record."""
+        [board] = boards = self.board_for_walking()
         steps = np.full((HEIGHT, WIDTH), -1, np.int32)
         flood(np.array(self.walk, bool, order="C"), *self.snap(*self.home), steps)
         for place, task in enumerate(self.tasks):
             x, y = board["anchors"][place] = self.snap(*task.centre)
-            board["tasks"][place] = task[1:]
             board["steps_from_start"][place] = steps[y, x] if steps[y, x] >= 0 else _UNREACHABLE
         distances = board["steps_from_start"][: len(self.tasks)]
         board["deck"][: len(self.tasks)] = np.argsort(-distances, kind="stable")

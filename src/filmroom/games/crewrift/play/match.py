@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
+from filmroom._util.system import tell_once
 from filmroom.errors import InputError
-from filmroom.games.crewrift.artifacts.logs import summary_line
 from filmroom.games.crewrift.engines import EngineVersion
 from filmroom.games.crewrift.kernel import routes
 from filmroom.games.crewrift.kernel.state import PHASE_NAMES, ROLE_NAMES
 from filmroom.games.crewrift.play.policy_seat import PolicySeat
 from filmroom.games.crewrift.play.seats import Seat, play_out
 from filmroom.games.crewrift.policy.ship import navigation_of
+from filmroom.games.crewrift.policy.tracer import summary_line
 from filmroom.games.crewrift.simulation import Simulation
 from filmroom.plugin.engine import PlayedEpisode, PlayerConnection, PolicyCaller
 from filmroom.wire.jobs import EpisodeJob
@@ -48,6 +49,8 @@ def play_episode(
             seats.append(ProcessSeat(slot, connections[slot]))
         else:
             seats.append(PolicySeat(slot, seat, caller))
+    if not all(seat.build.program for seat in job.seats):
+        _warn_of_mistaken_settings(game)
     log = [f"map {game.setup.map.name}, seed {job.seed}"]
     play_out(game, seats, lambda: log.append(f"tick {game.tick}: {PHASE_NAMES[game.phase]}"))
     log += [f"seat {slot} faulted: it {why}" for slot, why in caller.faults.items()]
@@ -62,3 +65,11 @@ def play_episode(
             slot: journal.artifact() for slot, journal in journals.items() if journal.traced
         },
     )
+
+
+def _warn_of_mistaken_settings(game: Simulation) -> None:
+    for name, (taken, true) in game.mistaken_settings.items():
+        tell_once(
+            f"This config does not show players that {name} is {true}, so built-in policies "
+            f"start by taking it to be {taken}, as they would in the league."
+        )

@@ -1,219 +1,32 @@
-"""The seat of a built-in policy: it calls the policy, and gives its intents to the autopilot."""
+"""The seat of a built-in policy in the engine."""
 
 import random
-import struct
-from collections.abc import Callable
-from typing import Any
 
 from filmroom._util.files import digest_of
-from filmroom.games.crewrift.kernel import autopilot, state
-from filmroom.games.crewrift.kernel.state import PHASE_NAMES, ROLE_NAMES
-from filmroom.games.crewrift.play import orders
 from filmroom.games.crewrift.play.loading import load_policy
-from filmroom.games.crewrift.policy import intents
+from filmroom.games.crewrift.play.policy_driver import PolicyDriver
 from filmroom.games.crewrift.policy.base import Knob, Policy
-from filmroom.games.crewrift.policy.ship import Point, Ship
-from filmroom.games.crewrift.policy.tracer import Journal, Tracer
-from filmroom.games.crewrift.policy.views import Meeting, Rules, View
-from filmroom.games.crewrift.simulation import Simulation, as_integers
+from filmroom.games.crewrift.policy.tracer import Journal
+from filmroom.games.crewrift.simulation import Simulation
 from filmroom.plugin.engine import PolicyCaller
 from filmroom.wire.jobs import SeatJob
 
-_INTENT, _TARGET, _NEXT_ASK, _THINK_EVERY, _PARTNERS, _ON_AUTOPILOT = map(
-    (autopilot.ORDER.names or ()).index,
-    ("intent", "target", "next_ask", "think_every", "partners", "on_autopilot"),
-)
-_write_order = struct.Struct("6q").pack_into
-_NOWHERE = (None, None, None)
-_OUTCOMES = {state.CREW: "crew_wins", state.IMPOSTER: "imps_win"}
 
-
-class PolicySeat:
-    """A `Seat`. All of the policy's code runs through `caller`, which catches its faults."""
-
-    every_tick = False
+class PolicySeat(PolicyDriver):
+    """A `Seat` that plays a stored version."""
 
     def __init__(self, slot: int, job: SeatJob, caller: PolicyCaller) -> None:
-        self.slot, self.journal = slot, Journal(job.traced)
-        self._job, self._caller = job, caller
-        self._intent: object = None
-        self._mode, self._phase = "idle", "unknown"
-        self._bodies: dict[int, Point] = {}
-        self._lines_heard = 0
-        self._started = False
+        super().__init__(slot, Journal(job.traced), caller, self._new_policy)
+        self._job = job
 
-    def sit_down(self, game: Simulation) -> None:
-        self._game, self._map, self._colours = game, game.setup.map, game.colours
-        self._order = as_integers(game.orders)[self.slot].data
-        self._order[_ON_AUTOPILOT] = 1
-        self._call(self._load, game.setup.config.seed)
-        if game.game["play_start_tick"] >= 0:
-            self._begin_play()
-
-    def see(self) -> None:
-        game, facts = self._game, {}
-        if game.phase == state.GAME_OVER:
-            facts["game_over"] = {"outcome": _OUTCOMES[int(game.game["winner"])]}
-        self._call(self._enter_phase, game.tick, PHASE_NAMES[game.phase], facts)
-        if game.phase == state.PLAYING and not self._started:
-            self._begin_play()
-        elif game.phase == state.VOTE_RESULT:
-            out = game.game["ejected"]
-            ejected = None if out == state.NOBODY else int(game.game["players"][out]["slot"])
-            self._call(self._after_meeting, game.view(self.slot), ejected)
-        self.journal.episode |= facts.get("game_over", {})
-
-    def act(self) -> None:
-        slot, caller = self.slot, self._caller
-        view = self._game.view(slot)
-        if type(view) is not Meeting:
-            # This is `_call`, written out because it runs over a thousand times a game.
-            caller.call(slot, self._play, view)
-            if slot in caller.faults:
-                self._stop_playing()
-        elif (text := self._call(self._meet, view)) is not None:
-            self._game.say(self.slot, text)
-
-    def _call(self, action: Callable[..., Any], *arguments: Any) -> Any:
-        answer = self._caller.call(self.slot, action, *arguments)
-        if self.slot in self._caller.faults:
-            self._stop_playing()
-        return answer
-
-    def _stop_playing(self) -> None:
-        # A replay cannot record a disconnect, so the seat stays and presses nothing.
-        self._order[_ON_AUTOPILOT] = 0
-        self._game.press(self.slot, 0)
-
-    def _begin_play(self) -> None:
-        self._started = True
-        self._call(self._start)
-        self._order[_NEXT_ASK] += self._order[_THINK_EVERY]
-
-    def _load(self, seed: int) -> None:
+    def _new_policy(self) -> Policy:
         """Makes the policy, with this episode's knob values."""
+        game = self._game
+        assert isinstance(game, Simulation)
         build, salt = self._job.build, self._job.salt
-        self._policy: Policy = load_policy(build, f"<{self._job.policy}>")()
-        Knob.supply(self._policy, build.knobs_for(salt), self.journal)
+        policy = load_policy(build, f"<{self._job.policy}>")()
+        Knob.supply(policy, build.knobs_for(salt), self.journal)
         # Hashed, because the seed itself would reveal the roles.
-        self._policy.rng = random.Random(digest_of([seed, self.slot, 0 if build.explore else salt]))
-
-    def _start(self) -> None:
-        """Tells the policy who it is."""
-        game, config = self._game, self._game.setup.config
-        by_index = game.game["players"]["role"].tolist()
-        roles = {slot: ROLE_NAMES[by_index[index]] for slot, index in sorted(game.indices.items())}
-        role, imposters = roles[self.slot], [slot for slot in roles if roles[slot] == "imposter"]
-        self._ship, self._is_imposter = Ship(self._map), role == "imposter"
-        self._rules = rules = Rules(
-            len(self._colours),
-            len(imposters),
-            config.tasks_per_player,
-            config.task_complete_ticks,
-            config.kill_cooldown_ticks,
-            config.kill_range,
-            config.vote_timer_ticks,
-            config.max_ticks,
-        )
-        shown = self._is_imposter and config.role_reveal_ticks > 0
-        partners = tuple(slot for slot in imposters if shown and slot != self.slot)
-        self._order[_PARTNERS] = sum(1 << partner for partner in partners)
-        policy = self._policy
-        policy.slot, policy.role, policy.partners = self.slot, role, partners
-        policy.colours, policy.ship, policy.rules = self._colours, self._ship, rules
-        policy.trace = Tracer(self.journal)
-        traced_role = "imposter" if self._is_imposter else "crewmate"
-        self.journal.episode = {
-            "slot": self.slot,
-            "role": traced_role,
-            "color": self._colours[self.slot],
-        }
-        self.journal.event("domain.role_resolved", {"role": traced_role})
-        policy.start()
-        self._order[_THINK_EVERY] = max(orders.checked_amount(policy.think_every), 1)
-
-    def _enter_phase(self, tick: int, phase: str, facts: dict[str, Any]) -> None:
-        """Notes a change of phase in the trace. `facts` are further events and their data."""
-        self.journal.begin(tick)
-        self.journal.event("domain.phase_change", {"from": self._phase, "to": phase})
-        for name, data in facts.items():
-            self.journal.event(f"domain.{name}", data)
-        self._phase, self._intent, self._bodies, self._lines_heard = phase, None, {}, 0
-        if phase != "Playing":  # in play, the first decision follows on this same tick
-            self._record(None)
-
-    def _play(self, view: View) -> None:
-        """Asks what to do in play."""
-        tick, idle, journal, policy = view.tick, view.idle, self.journal, self._policy
-        if view.bodies:
-            self._bodies.update(view.bodies)
-        journal.begin(tick)
-        intent = policy.play(view)
-        if intent is not None and (idle or intent != self._intent):
-            facts = (self._ship, self._rules, self._is_imposter, self._bodies)
-            _write_order(self._order, 0, *orders.play_order(intent, view, *facts))
-            self._adopt(tick, intent)
-        if journal.traced or policy.mode is not self._mode:
-            self._record(view)
-
-    def _meet(self, meeting: Meeting) -> str | None:
-        """Asks what to do in a meeting. Returns what the policy says, if anything."""
-        self.journal.begin(meeting.tick)
-        for line in meeting.chat[self._lines_heard :]:
-            heard = {"speaker_color": self._colours[line.speaker], "text": line.text}
-            self.journal.event("domain.chat_received", heard)
-        self._lines_heard = len(meeting.chat)
-        text = None
-        match intent := self._policy.meet(meeting):
-            case intents.Vote(slot):
-                self._vote(slot, meeting)
-            case intents.Say(words):
-                text = str(words)
-            case intents.Accuse(slot, reason):
-                text = f"{self._colours[orders.checked_id(slot, self._colours, 'slot')]} {reason}"
-            case intents.Wait() | None:
-                pass
-            case _:
-                kind = type(intent).__name__
-                raise TypeError(f"meet() returned a {kind}, which is no intent for a meeting")
-        if text is not None:
-            self.journal.event("domain.chat_sent", {"text": text})
-        self._adopt(meeting.tick, intent)
-        self._record(None)
-        return text
-
-    def _after_meeting(self, meeting: Meeting, ejected: int | None) -> None:
-        self._policy.after_meeting(meeting, ejected)
-
-    def _vote(self, slot: int | None, meeting: Meeting) -> None:
-        if self._order[_INTENT] == autopilot.VOTE:
-            return
-        if slot is not None and slot not in meeting.living:
-            raise ValueError(f"cannot vote for {slot!r}: the living are {meeting.living}")
-        self._order[_INTENT] = autopilot.VOTE
-        self._order[_TARGET] = state.SKIP if slot is None else int(slot)
-        target = "skip" if slot is None else self._colours[slot]
-        self.journal.event("domain.meeting_vote_selected", {"target": target})
-
-    def _adopt(self, tick: int, intent: object) -> None:
-        self._intent = intent
-        if isinstance(intent, intents.Wait):
-            self._order[_NEXT_ASK] = tick + orders.checked_amount(intent.ticks)
-
-    def _record(self, view: View | None) -> None:
-        if (mode := str(self._policy.mode)) != self._mode:
-            self.journal.event("mode_entered", {"mode": mode, "old_mode": self._mode})
-        self._mode = mode
-        if not self.journal.traced:
-            return
-        place: tuple[int | None, ...] = _NOWHERE
-        seen = []
-        if view is not None:
-            room = int(self._map.room_ids[view.position[::-1]])
-            place = (*view.position, room if room >= 0 else None)
-            seen = ([(self.slot, view.position)] if view.alive else []) + [
-                p[:2] for p in view.players
-            ]
-        visible = [{"c": self._colours[slot], "x": x, "y": y} for slot, (x, y) in sorted(seen)]
-        intent = orders.TRACE_NAMES.get(type(self._intent), "idle")
-        self.journal.position(place, mode, intent, self._phase, visible)
+        seed = digest_of([game.setup.config.seed, self.slot, 0 if build.explore else salt])
+        policy.rng = random.Random(seed if game.engine.is_privileged else int(seed, 16) % 2**31)
+        return policy

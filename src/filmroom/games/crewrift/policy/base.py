@@ -113,3 +113,6 @@ class Policy:
 
     def after_meeting(self, meeting: Meeting, ejected: int | None) -> None:
         """Called on the living and the dead with the final votes. The game hides the role."""
+
+    def after_game(self, winner: str | None, roles: Mapping[int, str]) -> None:
+        """Called as the game ends, with the winning role, or None for a draw, and every role."""

@@ -24,6 +24,8 @@ class Ship:
         vents: Where each vent is.
         vent_exits: The vent that each vent leads to.
         button: Where to stand to call a meeting.
+        task_areas: Each task station's rectangle, as `(x, y, width, height)`.
+        room_areas: Each room's, by name.
     """
 
     def __init__(self, game_map: GameMap) -> None:
@@ -32,6 +34,8 @@ class Ship:
         self.rooms, self.tasks, self.vents, self.button = _landmarks(game_map)
         self.rooms = dict(self.rooms)
         self.vent_exits = game_map.vent_exits
+        self.task_areas = tuple(task[1:] for task in game_map.tasks)
+        self.room_areas = {room.name: room[1:] for room in game_map.rooms}
 
     def distance(self, start: Point, goal: Point) -> int:
         """Returns about how many pixels the walk is. At full speed a player covers 2.75 a tick."""

@@ -122,6 +122,11 @@ class Journal:
         return archive.getvalue()
 
 
+def summary_line(summary: str) -> str:
+    """The line that carries a policy's summary in its log, as crewborg's does."""
+    return f"filmroom artifact: summary.json {summary}\n"
+
+
 def _as_json(data: Any, depth: int = 0) -> str:
     """Tracing must not fault a seat that plays well untraced, so anything becomes JSON."""
     with suppress(Exception):

@@ -10,6 +10,7 @@ import numpy as np
 
 from filmroom._util.files import parse_json
 from filmroom.errors import InputError
+from filmroom.games.crewrift.chat import clean_chat
 from filmroom.games.crewrift.config import GameConfig
 from filmroom.games.crewrift.kernel import records
 from filmroom.games.crewrift.kernel.actions import ACTION, INPUT
@@ -22,8 +23,6 @@ MAX_RECORDS = 2_000_000
 MAX_RARE_RECORDS = 200_000
 _RARE = (records.JOIN_RECORD, records.LEAVE_RECORD, records.CHAT_RECORD)
 _FORMAT, _GAME, _GAME_VERSION = 3, b"crewrift", b"1"
-_LONGEST_CHAT = 320
-_UNPRINTABLE = bytes([*range(32), *range(127, 256)])
 
 
 class Join(NamedTuple):
@@ -77,11 +76,6 @@ class Replay:
     hashes: Array
     cut: bool = False
     drawings: Sequence[Drawing] = ()
-
-
-def clean_chat(message: bytes) -> str:
-    """What the game keeps of a chat message."""
-    return message.strip().translate(None, _UNPRINTABLE)[:_LONGEST_CHAT].decode()
 
 
 def _text_at(data: bytes, at: int) -> tuple[bytes, int]:

@@ -7,6 +7,7 @@ import numpy as np
 from filmroom.errors import InputError
 from filmroom.games.crewrift.kernel.jit import entry
 from filmroom.games.crewrift.kernel.state import PLAYING, VOTING, Array, KernelRecord
+from filmroom.games.crewrift.kernel.text import LINES_KEPT
 from filmroom.games.crewrift.policy.views import Line
 from filmroom.games.crewrift.replays.verification import Verification
 from filmroom.games.crewrift.simulation import Simulation
@@ -19,7 +20,6 @@ from filmroom.games.crewrift.sprite.shadow import Shading, shading_of
 from filmroom.games.crewrift.sprite.voting import add_voting
 from filmroom.games.crewrift.sprite.world_view import add_world
 from filmroom.games.crewrift.sprite.writer import (
-    LINES_KEPT,
     STREAM,
     define,
     keep,

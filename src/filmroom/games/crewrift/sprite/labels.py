@@ -1,4 +1,4 @@
-"""Labels, and how much room the game's font gives a text."""
+"""The labels of sprites."""
 
 from enum import IntEnum
 
@@ -6,10 +6,9 @@ import numpy as np
 
 from filmroom.games.crewrift.kernel.jit import inner_once
 from filmroom.games.crewrift.kernel.state import KernelRecord
+from filmroom.games.crewrift.kernel.text import width_of
 
-ROW_HEIGHT = 7
-_ROW_PIXELS, _MOST_ROWS = 107, 10
-_SPACE, _NUMBER, _COLOUR, _ZERO = b" #@0"
+_NUMBER, _COLOUR, _ZERO = b"#@0"
 _WORDINGS: list[bytes] = []
 
 
@@ -61,10 +60,6 @@ class LabelText(IntEnum):
 
 _PHRASES = np.array([list(wording) for wording in _WORDINGS], np.uint8)
 
-_GLYPHS_BY_WIDTH = {1: b"!'./:Iil|", 2: b"(),1;[\\]fjrt~`", 4: b"%&@ABCDGHKNOPQRSU", 5: b"#MWmw"}
-_WIDTHS = {glyph: width for width, glyphs in _GLYPHS_BY_WIDTH.items() for glyph in glyphs}
-_ADVANCE = np.array([_WIDTHS.get(glyph, 3) + 1 for glyph in range(256)])  # with a pixel's gap
-
 
 @inner_once
 def add_text(stream: KernelRecord, word: KernelRecord) -> None:
@@ -96,29 +91,4 @@ def set_label(stream: KernelRecord, phrase: LabelText, value: int) -> None:
 @inner_once
 def label_width(stream: KernelRecord, start: int, stop: int) -> int:
     """The width of that part of the label."""
-    width = -1
-    for place in range(start, stop):
-        width += _ADVANCE[stream.label[place]]
-    return max(width, 1)
-
-
-@inner_once
-def wrap_line(stream: KernelRecord, line: KernelRecord) -> tuple[int, int]:
-    """Makes a line of chat the label, and gives the width and the rows that it takes."""
-    stream.label_size = 0
-    add_text(stream, line)
-    start = widest = rows = 0
-    while start < line.size and rows < _MOST_ROWS:
-        stop, used, after_space = start, 0, start
-        while stop < line.size and used + _ADVANCE[line.text[stop]] <= _ROW_PIXELS:
-            used, stop = used + _ADVANCE[line.text[stop]], stop + 1
-            after_space = stop if line.text[stop - 1] == _SPACE else after_space
-        if stop < line.size and after_space > start:
-            stop = after_space
-        end = stop
-        while end > start and line.text[end - 1] == _SPACE:
-            end -= 1
-        widest, rows, start = max(widest, label_width(stream, start, end)), rows + 1, stop
-        while start < line.size and line.text[start] == _SPACE:
-            start += 1
-    return widest, rows
+    return width_of(stream.label, start, stop)

@@ -1,13 +1,12 @@
-"""The messages that are not handled in compiled code: players' answers, and debug drawings."""
+"""The messages that are read or written outside compiled code."""
 
 import struct
 from typing import NamedTuple
 
 from filmroom.games.crewrift.sprite import ids
-from filmroom.games.crewrift.sprite.writer import DRAWN_IDS
 
-_SPRITE, _OBJECT, _ID = struct.Struct("<BHHHI"), struct.Struct("<BHhhhBH"), struct.Struct("<BH")
-_UNECHOED = {ids.CLEAR_OBJECTS: 1, ids.VIEWPORT: 6, ids.LAYER: 4}
+_SPRITE, OBJECT, ID = struct.Struct("<BHHHI"), struct.Struct("<BHhhhBH"), struct.Struct("<BH")
+OTHER_MESSAGE_BYTES = {ids.CLEAR_OBJECTS: 1, ids.VIEWPORT: 6, ids.LAYER: 4}
 _PLAYERS_TYPES = range(ids.CHAT, ids.DRAWING + 1)
 _DRAWN_Z = 31000
 
@@ -46,8 +45,16 @@ def sprite_message(sprite: int, width: int, height: int, packed: bytes, label: b
     return head + packed + struct.pack("<H", len(label)) + label
 
 
+def read_definition(data: bytes, at: int) -> tuple[int, int, int, bytes, bytes, int]:
+    """The arguments of the `sprite_message` that starts there, and where it ends."""
+    _, sprite, width, height, size = _SPRITE.unpack_from(data, at)
+    packed, length = struct.unpack_from(f"<{size}sH", data, at + _SPRITE.size)
+    at += _SPRITE.size + size + 2
+    return sprite, width, height, packed, struct.unpack_from(f"{length}s", data, at)[0], at + length
+
+
 def object_message(thing: int, x: int, y: int, z: int, sprite: int) -> bytes:
-    return _OBJECT.pack(ids.PLACE_OBJECT, thing, x, y, z, 0, sprite)
+    return OBJECT.pack(ids.PLACE_OBJECT, thing, x, y, z, 0, sprite)
 
 
 def echo_of(drawing: bytes) -> tuple[bytes, list[int]]:
@@ -57,25 +64,22 @@ def echo_of(drawing: bytes) -> tuple[bytes, list[int]]:
         while at < len(drawing):
             kind = drawing[at]
             if kind == ids.DEFINE_SPRITE:
-                _, sprite, width, height, size = _SPRITE.unpack_from(drawing, at)
-                packed, length = struct.unpack_from(f"<{size}sH", drawing, at + _SPRITE.size)
-                at += _SPRITE.size + size + 2 + length
-                [label] = struct.unpack_from(f"{length}s", drawing, at - length)
+                sprite, width, height, packed, label, at = read_definition(drawing, at)
                 echo.append(sprite_message(_drawn(sprite), width, height, packed, label))
             elif kind == ids.PLACE_OBJECT:
-                _, thing, x, y, z, _, sprite = _OBJECT.unpack_from(drawing, at)
-                at, z = at + _OBJECT.size, min(z + _DRAWN_Z, 2**15 - 1)
+                _, thing, x, y, z, _, sprite = OBJECT.unpack_from(drawing, at)
+                at, z = at + OBJECT.size, min(z + _DRAWN_Z, 2**15 - 1)
                 placed.append(_drawn(thing))
                 echo.append(object_message(_drawn(thing), x, y, z, _drawn(sprite)))
             elif kind == ids.REMOVE_OBJECT:
-                echo.append(_ID.pack(kind, _drawn(_ID.unpack_from(drawing, at)[1])))
-                at += _ID.size
+                echo.append(ID.pack(kind, _drawn(ID.unpack_from(drawing, at)[1])))
+                at += ID.size
             else:
-                at += _UNECHOED.get(kind, len(drawing))
+                at += OTHER_MESSAGE_BYTES.get(kind, len(drawing))
     except struct.error:
         pass  # what was whole is still shown
     return b"".join(echo), placed
 
 
 def _drawn(number: int) -> int:
-    return ids.DRAWN + number % DRAWN_IDS
+    return ids.DRAWN + number % ids.DRAWN_IDS

@@ -9,8 +9,9 @@ from filmroom.games.crewrift.kernel.state import (
     KernelRecord,
     PlayerState,
 )
+from filmroom.games.crewrift.kernel.text import ROW_HEIGHT
 from filmroom.games.crewrift.sprite import ids
-from filmroom.games.crewrift.sprite.labels import ROW_HEIGHT, LabelText, label_width, set_label
+from filmroom.games.crewrift.sprite.labels import LabelText, label_width, set_label
 from filmroom.games.crewrift.sprite.writer import body_of, define, icon_of, place
 
 ICON_Z, TEXT_Z = 30008, 30010

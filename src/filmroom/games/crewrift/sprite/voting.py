@@ -2,9 +2,17 @@
 
 from filmroom.games.crewrift.kernel.jit import inner_once
 from filmroom.games.crewrift.kernel.meetings import GRACE_TICKS
-from filmroom.games.crewrift.kernel.state import SKIP, GameState, KernelRecord
+from filmroom.games.crewrift.kernel.state import SKIP, TIMER_COLUMNS, GameState, KernelRecord
+from filmroom.games.crewrift.kernel.text import (
+    ICON_SIZE,
+    ROW_HEIGHT,
+    line_height,
+    room_for_chat,
+    skip_row,
+    wrapped_size,
+)
 from filmroom.games.crewrift.sprite import ids
-from filmroom.games.crewrift.sprite.labels import ROW_HEIGHT, LabelText, set_label, wrap_line
+from filmroom.games.crewrift.sprite.labels import LabelText, add_text, set_label
 from filmroom.games.crewrift.sprite.screens import ICON_Z, TEXT_Z, add_phrase, place_label
 from filmroom.games.crewrift.sprite.writer import (
     add_pixels,
@@ -16,7 +24,7 @@ from filmroom.games.crewrift.sprite.writer import (
     place,
 )
 
-_ICON_SIZE, _TIMER_WIDTH, _MARK_Z = 18, 124, 30009
+_MARK_Z = 30009
 _TIME_LEFT, _TIME_GONE = 0xFF518700, 0xFFC7C3C2  # players can read the time only from these
 
 
@@ -27,32 +35,30 @@ def _cell(game: GameState, index: int) -> tuple[int, int]:
 
 
 @inner_once
-def _line_height(rows: int) -> int:
-    return max(_ICON_SIZE, ROW_HEIGHT * rows) + 1
-
-
-@inner_once
 def _add_chat(stream: KernelRecord, game: GameState, skip_y: int, as_speakers: bool) -> None:
     """The newest lines that fit, the oldest first: their texts, or their speakers' icons."""
-    first, room = stream.line_count, 113 - skip_y
+    first, room = stream.line_count, room_for_chat(game.player_count)
     while first > 0:
-        room -= _line_height(wrap_line(stream, stream.lines[first - 1])[1])
+        line = stream.lines[first - 1]
+        room -= line_height(wrapped_size(line.text, line.size)[1])
         if room < 0:
             break
         first -= 1
     y = skip_y + 11
     for at in range(first, stream.line_count):
         line = stream.lines[at]
-        width, rows = wrap_line(stream, line)
+        width, rows = wrapped_size(line.text, line.size)
         if as_speakers:
             icon = icon_of(stream, game.rules.slots[line.slot].colour, line.slot)
-            middle = y - 1 + max(0, (ROW_HEIGHT * rows - _ICON_SIZE) // 2)
+            middle = y - 1 + max(0, (ROW_HEIGHT * rows - ICON_SIZE) // 2)
             place(
                 stream, ids.SPEAKER_OBJECTS + stream.line_count - 1 - at, 0, middle, _MARK_Z, icon
             )
         else:
+            stream.label_size = 0
+            add_text(stream, line)
             place_label(stream, 20, y, width, rows, False)
-        y += _line_height(rows)
+        y += line_height(rows)
 
 
 @inner_once
@@ -69,14 +75,14 @@ def _add_votes(
 
 @inner_once
 def _add_timer(stream: KernelRecord, game: GameState) -> None:
-    left = game.vote_timer * _TIMER_WIDTH // game.rules.vote_timer_ticks
+    left = game.vote_timer * TIMER_COLUMNS // game.rules.vote_timer_ticks
     if game.grace_timer > 0:
-        left = game.grace_timer * _TIMER_WIDTH // GRACE_TICKS
+        left = game.grace_timer * TIMER_COLUMNS // GRACE_TICKS
     set_label(stream, LabelText.VOTE_TIMER, 0)
-    begin_sprite(stream, ids.VOTE_TIMER, _TIMER_WIDTH, 2)
+    begin_sprite(stream, ids.VOTE_TIMER, TIMER_COLUMNS, 2)
     for _ in range(2):
         add_pixels(stream, _TIME_LEFT, left)
-        add_pixels(stream, _TIME_GONE, _TIMER_WIDTH - left)
+        add_pixels(stream, _TIME_GONE, TIMER_COLUMNS - left)
     end_sprite(stream)
     place(stream, ids.TIMER_OBJECT, 2, 126, TEXT_Z, ids.VOTE_TIMER)
 
@@ -84,7 +90,7 @@ def _add_timer(stream: KernelRecord, game: GameState) -> None:
 @inner_once
 def add_voting(stream: KernelRecord, game: GameState, index: int) -> None:
     count = game.player_count
-    skip_y = _cell(game, count - 1)[1] + 23
+    skip_y = skip_row(count)
     add_phrase(stream, LabelText.SKIP, 50, skip_y, False)
     _add_chat(stream, game, skip_y, False)
 

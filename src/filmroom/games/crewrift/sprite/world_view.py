@@ -2,12 +2,18 @@
 
 import numpy as np
 
+from filmroom.games.crewrift.kernel.frame import (
+    bubble_bob,
+    bubble_corner,
+    is_bubble_on_screen,
+    percent_of,
+)
 from filmroom.games.crewrift.kernel.jit import inner_once
 from filmroom.games.crewrift.kernel.sight import sees_player, sees_spot
 from filmroom.games.crewrift.kernel.state import CREW, Board, GameState, KernelRecord, PlayerState
+from filmroom.games.crewrift.kernel.text import ROW_HEIGHT
 from filmroom.games.crewrift.sprite import ids
 from filmroom.games.crewrift.sprite.labels import (
-    ROW_HEIGHT,
     LabelText,
     add_text,
     label_width,
@@ -17,8 +23,7 @@ from filmroom.games.crewrift.sprite.shadow import Shading, define_shadow
 from filmroom.games.crewrift.sprite.writer import body_of, define, icon_of, place
 
 _CENTRE, _LAST = ids.SCREEN_SIZE // 2, ids.SCREEN_SIZE - 1
-_BUBBLE_SIZE, _BAR_WIDTH = 12, 14
-_BOB = np.array([0, 0, -1, -1, -1, 0, 0, 1, 1, 1])
+_BAR_WIDTH = 14
 
 
 @inner_once
@@ -58,7 +63,7 @@ def _add_people(stream: KernelRecord, game: GameState, board: Board, me: PlayerS
 
 @inner_once
 def _define_bar(stream: KernelRecord, sprite: int, done: int, total: int) -> None:
-    set_label(stream, LabelText.PROGRESS, max(min(done * 100 // max(total, 1), 100), 0))
+    set_label(stream, LabelText.PROGRESS, percent_of(done, total))
     define(stream, sprite, _BAR_WIDTH, 1, True)
 
 
@@ -77,10 +82,9 @@ def _add_tasks(
     me = game.players[index]
     for at in range(me.assigned_count):
         task = np.int64(me.assigned[at])
-        area, is_active = board.tasks[task], me.active_task == task
-        x = area.x + area.w // 2 - 6 - me.x + _CENTRE
-        y = area.y - 14 + (0 if is_active else _BOB[game.tick // 3 % len(_BOB)]) - me.y + _CENTRE
-        on_screen = -_BUBBLE_SIZE < x <= _LAST and -_BUBBLE_SIZE < y <= _LAST
+        is_active = me.active_task == task
+        x, y = bubble_corner(board.tasks[task], me, 0 if is_active else bubble_bob(game.tick))
+        on_screen = is_bubble_on_screen((x, y))
         if game.done[task] >> index & 1 or on_screen == as_arrows:
             continue
         if on_screen:

@@ -4,12 +4,11 @@ import numpy as np
 
 from filmroom.games.crewrift.kernel.jit import inner_once
 from filmroom.games.crewrift.kernel.state import MAX_ACCOUNTS, MAX_PLAYERS, KernelRecord, layout
+from filmroom.games.crewrift.kernel.text import LINES_KEPT, NAME_BYTES
 from filmroom.games.crewrift.sprite import ids
 
-LINES_KEPT, NAME_BYTES = 6, 16
-DRAWN_IDS = 8000
 _LONGEST_COPY = 64
-_MOST_OBJECTS = 1024 + DRAWN_IDS
+_MOST_OBJECTS = 1024 + ids.DRAWN_IDS
 
 _WORD = layout("size", ("text", np.uint8, NAME_BYTES))
 _LINE = layout("slot size", ("text", np.uint8, 320))
