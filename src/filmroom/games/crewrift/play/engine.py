@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
@@ -16,7 +17,7 @@ from filmroom.wire.jobs import EpisodeJob, PolicyBuild, SeatJob
 
 
 class CrewriftEngine:
-    """A `VersionedEngine`, a `FolderEngine` and a `ProcessEngine`, which document the methods."""
+    """A `VersionedEngine`, `FolderEngine`, `ProcessEngine` and `PlayerExporter`."""
 
     versions = tuple(engine.name for engine in ENGINES)
     ready_message = b"\x85"
@@ -41,6 +42,11 @@ class CrewriftEngine:
         from filmroom.games.crewrift.play.loading import declared_knobs
 
         return declared_knobs(build, filename)
+
+    def export(self, build: PolicyBuild, name: str, out: Path) -> None:
+        from filmroom.games.crewrift.export.folder import write_player
+
+        write_player(build, name, out)
 
     def warm_up(self, config: Mapping[str, Any]) -> None:
         from filmroom.games.crewrift.play.match import warm_up
