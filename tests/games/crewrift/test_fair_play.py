@@ -139,7 +139,8 @@ def test_a_long_line_hides_those_sent_with_it_and_one_of_ten_rows_is_never_seen(
 def test_a_policy_is_shown_what_league_players_see(capsys):
     killer = policy("""
         def play(self, view):
-            return Kill(2 + 4 * self.slot, witnesses=8) if view.tick > 330 + 60 * self.slot else None
+            start = 330 + 60 * self.slot
+            return Kill(2 + 4 * self.slot, witnesses=8) if view.tick > start else None
     """)
     watcher = policy("""
         def play(self, view):

@@ -3,9 +3,9 @@
 import pytest
 
 from tests.games.crewrift.client.conftest import STARTER
-from tests.games.crewrift.client.exported import as_process
-from tests.runners.lockstep.support import run
-from tests.support import house_roster, job
+from tests.games.crewrift.client.exported import as_process, export
+from tests.runners.lockstep.support import run, short_game
+from tests.support import house_roster, job, policy
 
 ROLES = ["imposter", "crew", "crew", "imposter", *["crew"] * 4]
 
@@ -27,3 +27,11 @@ def test_the_replay_and_the_traces_are_the_same(pool, starter, tmp_path, version
         assert (exported.folder / name).read_bytes() == (built_in.folder / name).read_bytes()
         assert (exported.status(slot)["exit_code"], exported.status(slot)["warnings"]) == (0, [])
     assert "meeting_vote_selected" in exported.log() + exported.log(1)
+
+
+def test_a_crash_counts_against_the_seat_and_leaves_the_game_valid(pool, tmp_path):
+    (folder := tmp_path / "player").mkdir()
+    export(policy("def play(self, view): 1 / 0"), folder)
+    [played] = run(pool, tmp_path, short_game(as_process(folder)))
+    assert played.outcome.scores and played.status()["exit_code"] == 1
+    assert "ZeroDivisionError" in played.log()

@@ -68,9 +68,13 @@ class Player:
             made.rng = random.Random(seed)
             return made
 
-        self.game = ClientGame(slot)
-        self._driver = PolicyDriver(slot, self._journal, _Caller(), make_policy)
+        self.game, self._caller = ClientGame(slot), _Caller()
+        self._driver = PolicyDriver(slot, self._journal, self._caller, make_policy)
         self._driver.sit_down(self.game)
+
+    @property
+    def has_crashed(self) -> bool:
+        return bool(self._caller.faults)
 
     def answer(self, frames: list[bytes]) -> list[bytes]:
         """Reads every frame, decides on the newest, and returns the messages to send."""
@@ -153,4 +157,5 @@ def main(policy: type[Policy], knobs: Mapping[str, object]) -> int:
     finally:
         if player:
             player.finish()
-    return 0
+    # Coworld keeps the game's result all the same, and the crash then counts against the policy.
+    return int(player is not None and player.has_crashed)
