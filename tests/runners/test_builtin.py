@@ -128,3 +128,21 @@ def test_a_full_disk_stops_the_run_and_fails_no_episode(pool, tmp_path):
     with pytest.raises(FilmroomError, match=r"No space left.*Make room"):
         run(pool, tmp_path, [job(house_roster())])
     assert not (tmp_path / "0/error_info.json").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("statement", "is_warned"),
+    [("while time.process_time() < began + 0.9: pass", True), ("time.sleep(0.9)", False)],
+)
+def test_long_thought_draws_a_warning_and_waiting_does_not(pool, tmp_path, statement, is_warned):
+    thinker = policy(f"""
+        def after_game(self, winner, roles):
+            import time
+            began = time.process_time()
+            {statement}
+    """)
+    jobs = [(job([thinker, *house_roster(7)], maxTicks=5), tmp_path)]
+    assert dict(BuiltinRunner(pool, limit_seconds=30).run(jobs))[0].scores
+    log = (tmp_path / "logs/policy_agent_0.log").read_text()
+    assert ("took over 0.5 s for one decision" in log) is is_warned

@@ -10,6 +10,7 @@ import os
 import signal
 import struct
 import sys
+import time
 import traceback
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -26,6 +27,7 @@ _MOST_FRAMES = 30
 _TIMER_SECONDS = 0.1
 _LOADING_SECONDS = 30.0
 _GRACE_SECONDS = 3.0
+_SLOW_SECONDS = 0.5  # of CPU time, which a busy machine does not stretch
 _MOST_LOG_CHARACTERS = 1_000_000
 _MARK = struct.Struct("qq")  # the slot being called, or -1, and which of its calls this is
 
@@ -82,7 +84,8 @@ class TimedPolicyCaller:
         self._calls: dict[int, int] = {}
         self._current: tuple[int, int] | None = None
         self._watched: tuple[int, int] | None = None
-        self._waited_seconds = 0.0
+        self._waited_seconds = self._cpu_seconds_before = 0.0
+        self._slow: set[int] = set()
 
     def __enter__(self) -> Self:
         with self._mark_file.open("w+b", buffering=0) as file:
@@ -100,6 +103,12 @@ class TimedPolicyCaller:
         signal.signal(signal.SIGALRM, signal.SIG_IGN)
         faulthandler.cancel_dump_traceback_later()
         sys.stdout, sys.stderr = self._streams
+        for slot in sorted(self._slow - self.faults.keys()):
+            self.warn(
+                slot,
+                f"took over {_SLOW_SECONDS:g} s for one decision. This engine waits for it, but in "
+                "the league the game would go on, with its last buttons held.",
+            )
         self._mark.release()
         self._mapped.close()
         self._mark_file.unlink()
@@ -159,11 +168,19 @@ class TimedPolicyCaller:
         self._watched = self._current
         loading = self._current is not None and self._current[1] == 1
         limit = max(_LOADING_SECONDS, self._limit_seconds) if loading else self._limit_seconds
+        if not stuck:
+            self._cpu_seconds_before = time.thread_time()
+        elif not loading:
+            self._note_if_slow()
         if self._waited_seconds >= limit + _GRACE_SECONDS:
             os._exit(1)
         self._end_process_after(limit + _GRACE_SECONDS)
         if self._waited_seconds >= limit:
             raise _Hung(f"did not answer within {limit:g} s")
+
+    def _note_if_slow(self) -> None:
+        if self._current and time.thread_time() - self._cpu_seconds_before > _SLOW_SECONDS:
+            self._slow.add(self._current[0])
 
     def _end_process_after(self, seconds: float) -> None:
         """Needs no help from the interpreter, so it works on a hang inside compiled code."""

@@ -50,7 +50,7 @@ from filmroom.games.crewrift.results import results_of
 from filmroom.games.crewrift.seat_views import SeatViews
 from filmroom.games.crewrift.setup import Setup
 
-_VIEWER = state.layout("x y alive")
+VIEWER = state.layout("x y alive")
 _SLOT_BITS = (1 << MAX_PLAYERS) - 1
 _STOPS = _SLOT_BITS | live.PHASE_CHANGED | live.ENDED
 
@@ -79,7 +79,7 @@ class Simulation:
         self.meeting: MeetingState | None = None
         self._recorder = Recorder()
         self._indices: dict[int, int] = {}
-        self._screen = Screen({}, partial(_shows, self._navigation.boards))
+        self._screen = Screen({}, partial(_shows_floor, self._navigation.boards))
         self._late_lines: dict[tuple[int, int], str] = {}  # by the tick they are due, and slot
         self._use_arrays(setup.new_game(), np.zeros(1, live.CONTROLS))
         self._controls["shows_arrows"] = setup.config.show_task_arrows or engine.is_privileged
@@ -368,6 +368,5 @@ def _settings_of(config: GameConfig, players: int) -> KnownSettings:
     return KnownSettings(imposters=config.imposters_among(players), **keys)
 
 
-def _shows(boards: Array, view: View, x: int, y: int) -> bool:
-    viewer = np.array([(*view.position, view.alive)], _VIEWER)
-    return live.shows_floor(boards, viewer, x, y)
+def _shows_floor(boards: Array, view: View, x: int, y: int) -> bool:
+    return live.shows_floor(boards, np.array([(*view.position, view.alive)], VIEWER), x, y)

@@ -52,7 +52,7 @@ class SeatReport(NamedTuple):
     @property
     def how_to_repeat(self) -> str:
         """A command that shows its failure again."""
-        if FAULT_HEADING not in self._tail:
+        if FAULT_HEADING not in self._tail or "startup_seconds" in self.status:  # a process
             return f"To check it: filmroom policy check {self.policy}"
         slot = self.status["slot"]
         return f"To play that game again: filmroom debug {self.folder.name} --seat {slot}"

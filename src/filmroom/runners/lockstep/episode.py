@@ -16,6 +16,7 @@ from filmroom.runners.lockstep.sockets import SocketServer, WebSocket
 from filmroom.runners.process.network import HOST, Reconnections
 from filmroom.runners.process.outputs import EpisodeError
 from filmroom.runners.process.workspace import copy_artifact, copy_log, new_token, seat_variables
+from filmroom.wire.headings import FAULT_HEADING
 from filmroom.wire.jobs import NEVER_CONNECTED, EpisodeJob
 from filmroom.wire.layout import file_name
 
@@ -161,6 +162,8 @@ class ProcessPlayers:
                 process.stop()
             copy_log(process.log, log)
             copy_artifact(process.artifact, folder, slot)
+            if process.exit_code and not connection.fault:
+                connection.fault = _reported_fault(log)
             starting = self._connect_seconds.get(slot, 0) + connection.first_frame_seconds
             statuses[slot] = {
                 "slot": slot,
@@ -188,3 +191,9 @@ class ProcessPlayers:
                 "ended. It should exit when its socket closes."
             )
         return warnings
+
+
+def _reported_fault(log: Path) -> str | None:
+    """An exported player stays in its game after its policy has crashed, and logs that it has."""
+    has_crashed = f"\n{FAULT_HEADING}".encode() in log.read_bytes()
+    return "reported that its policy crashed" if has_crashed else None

@@ -3,16 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from filmroom._util.system import tell_once
 from filmroom.errors import InputError
 from filmroom.games.crewrift.engines import EngineVersion
-from filmroom.games.crewrift.kernel import routes
+from filmroom.games.crewrift.kernel import live, routes
 from filmroom.games.crewrift.kernel.state import PHASE_NAMES, ROLE_NAMES
 from filmroom.games.crewrift.play.policy_seat import PolicySeat
 from filmroom.games.crewrift.play.seats import Seat, play_out
 from filmroom.games.crewrift.policy.ship import navigation_of
 from filmroom.games.crewrift.policy.tracer import summary_line
-from filmroom.games.crewrift.simulation import Simulation
+from filmroom.games.crewrift.simulation import VIEWER, Simulation
 from filmroom.plugin.engine import PlayedEpisode, PlayerConnection, PolicyCaller
 from filmroom.wire.jobs import EpisodeJob
 
@@ -26,6 +28,7 @@ def warm_up(config: Mapping[str, Any]) -> Simulation:
     game.say(0, "")
     game.step()
     game.replay()
+    live.shows_floor(navigation.boards, np.zeros(1, VIEWER), 0, 0)
     return game
 
 
