@@ -146,22 +146,29 @@ def saved(tmp_path, monkeypatch):
 def test_a_token_is_found_only_for_exactly_its_server(saved):
     saved.write_text(yaml.safe_dump({"tokens": {"http://127.0.0.1:1": "a"}, "other": 1}))
     credentials.save_token("http://127.0.0.1:2/", "b")
-    assert [credentials.load_token(f"http://127.0.0.1:{end}") for end in ("1/", "2")] == ["a", "b"]
+    assert [credentials.load_login(f"http://127.0.0.1:{end}").token for end in ("1/", "2")] == [
+        "a",
+        "b",
+    ]
     assert (yaml.safe_load(saved.read_text())["other"], saved.stat().st_mode & 0o777) == (1, 0o600)
     with pytest.raises(errors.UnauthorizedError, match="filmroom token save"):
-        credentials.load_token("http://localhost:1")
+        credentials.load_login("http://localhost:1")
 
 
-@pytest.mark.parametrize(
-    ("expires", "winner"), [("2100-01-01T00:00:00Z", "ply"), ("2001-01-01", "u")]
-)
-def test_a_live_player_session_wins(saved, expires, winner):
+def test_a_live_player_session_wins_and_the_user_never_stands_in_for_it(saved):
     server = "http://127.0.0.1:1"
-    session = {"active": "p", "cache": {"p": {"token": "ply", "expires_at": expires}}}
-    saved.write_text(
-        yaml.safe_dump({"tokens": {server: "u"}, "player_sessions": {server: session}})
-    )
-    assert credentials.load_token(server) == winner
+
+    def token(active, expires):
+        session = {"active": active, "cache": {"p": {"token": "ply", "expires_at": expires}}}
+        saved.write_text(
+            yaml.safe_dump({"tokens": {server: "u"}, "player_sessions": {server: session}})
+        )
+        return credentials.load_login(server).token
+
+    assert (token("p", "2100-01-01T00:00:00Z"), token(None, "2001-01-01")) == ("ply", "u")
+    for active, expires in (("p", "2001-01-01"), ("p", "soon"), ("q", "2100-01-01")):
+        with pytest.raises(FilmroomError, match=f"`coworld player use {active} --server {server}`"):
+            token(active, expires)
 
 
 def test_a_damaged_credentials_file_is_neither_quoted_nor_replaced(saved):

@@ -12,6 +12,7 @@ import pytest
 
 from filmroom.server import Host, OwnViewer, ServerSettings
 from filmroom.server.league import DIVISION_ID
+from filmroom.wire.ids import derive_id
 from tests.platform.toy import GAME, body, open_platform, plans, played
 
 API = "/observatory"
@@ -39,6 +40,11 @@ TABLE = {
     ("GET", EPISODE + "/{version_id}/policy-artifact/{seat}", ""): (200, 403, 401, 404),
     ("GET", EPISODE + "/bundle", ""): (200, 200, 401, 404),
     ("GET", API + "/whoami", ""): (200, 200, 200, 200),
+    ("GET", API + "/players", ""): (200, 200, 401, 200),
+    ("POST", API + "/players/{player_id}/login", ""): (200, 404, 401, 404),
+    ("GET", API + "/usage/me/credits", ""): (200, 200, 401, 200),
+    ("GET", API + "/v2/policies/{policy_id}/selection-access", ""): (200, 200, 401, 200),
+    ("PUT", API + "/v2/policies/{policy_id}/selection-access", ""): (200, 403, 401, 403),
     ("GET", API + "/stats/policy-versions", ""): (200, 200, 401, 200),
     ("GET", API + "/v2/policy-versions/{version_id}/episode-requests", ""): (200, 200, 401, 200),
     ("GET", API + "/v2/rounds/{round_id}/episode-requests", ""): (200, 200, 401, 404),
@@ -70,12 +76,17 @@ class Team:
         names = {"batch_id": batch.id, "episode_id": row.id, "round_id": row.round_id, "seat": 0}
         names |= {"version_id": row.policy_version_ids[0], "coworld_id": row.coworld_id}
         names |= {"kind": "results", "name": "replay", "which": "game", "grant": "me~9999999999~00"}
-        names |= {"division_id": DIVISION_ID}
+        names |= {"division_id": DIVISION_ID, "policy_id": row.participants[0].policy_id}
+        names |= {"player_id": f"ply_{derive_id('player', 'me')}"}
         wish = {"coworld_id": row.coworld_id, "episode_id": str(row.episode_id), "replay_uri": "x"}
+        bodies = {
+            "POST": {BATCHES: body(1)}.get(path, wish),
+            "PUT": {"selection_scope": "any_request"},
+        }
         return self.client.request(
             method,
             f"{path}?{query}".format(**names),
-            json={BATCHES: body(1)}.get(path, wish) if method == "POST" else None,
+            json=bodies.get(method),
             headers={"Authorization": f"Bearer {self.tokens[user]}"} if user else {},
         )
 
@@ -102,7 +113,7 @@ def team(tmp_path_factory):
     def show_all(files):
         return json.dumps([content.decode(errors="replace") for content in files.values()]).encode()
 
-    settings = ServerSettings(viewer=OwnViewer(folder, show_all))
+    settings = ServerSettings(viewer=OwnViewer(folder, show_all), weekly_credits=1000)
     game = dataclasses.replace(GAME, viewer_bundle=folder)
     with (
         closing(open_platform(folder / "platform", game=game)) as platform,

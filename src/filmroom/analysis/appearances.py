@@ -9,6 +9,7 @@ from filmroom.analysis.clusters import clusters_of
 from filmroom.errors import InputError, did_you_mean
 from filmroom.stats.launches import Treatment, treatment
 from filmroom.warehouse.store import Tables
+from filmroom.wire.base import INCONCLUSIVE
 
 # Failures that Coworld's contract attributes to the platform, and that are safe to launch again.
 _PLATFORM_FAULTS = frozenset(
@@ -22,7 +23,6 @@ _PLATFORM_FAULTS = frozenset(
         "artifact_transport_error",
         "player_file_unavailable",
         "player_file_mismatch",
-        "episode_inconclusive",
     ]
 )
 # A game with no outcome and no failed seat is treated as aborted.
@@ -98,6 +98,8 @@ class Appearance:
         """How a verdict counts it. None while it is unfinished, or its evidence is not in."""
         if self.invalid_reason in _NOT_YET_KNOWN:
             return None
+        if self.error_type == INCONCLUSIVE:  # even if the replay shows a seat being cut off
+            return Treatment.VOID
         blamed = any(seat.failure for seat in (*self.own, *self.others))
         void = self.began is False or (
             self.invalid_reason is not None

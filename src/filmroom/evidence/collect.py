@@ -3,19 +3,22 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-from filmroom.errors import FilmroomError
+from filmroom._util.files import parse_json
+from filmroom.errors import FilmroomError, InputError
 from filmroom.evidence.download import MAX_CONCURRENCY, Download, DownloadedFile, Downloader
 from filmroom.evidence.selection import episode_pages, in_groups, select
 from filmroom.evidence.unpack import unpack
 from filmroom.evidence.watch import watch
-from filmroom.platform.errors import DeadlineError
+from filmroom.platform.errors import DeadlineError, ForbiddenError, NotFoundError, RejectedError
 from filmroom.platform.protocol import Platform
 from filmroom.platform.refs import BATCH_PREFIX
 from filmroom.wire.artifacts import CATEGORIES, Category
-from filmroom.wire.base import FINAL_STATUSES
+from filmroom.wire.base import FINAL_STATUSES, MAX_WAIT_SECONDS
 from filmroom.wire.episodes import BulkEntry, ChangePage, EpisodeRow
 
 UNPACKED_NAME = "episodes"
@@ -23,6 +26,7 @@ UNPACKED_NAME = "episodes"
 _FEWEST_FOR_A_BATCH_READ = 10
 _EPISODES_AT_ONCE = 200
 _REPLICA_LAG_SECONDS = 2
+_SHORT_POLL_SECONDS = 5
 _UNKNOWN = "it is unknown or private"
 
 
@@ -46,6 +50,7 @@ def collect(
     timeout: float | None = None,
     on_progress: Callable[[int, int], None] = lambda done, known: None,
     on_notice: Callable[[str], None] = lambda notice: None,
+    on_wait: Callable[[], None] | None = None,
 ) -> Collected:
     """Turns batches or episodes into one folder per episode, like `LocalPlatform.export`.
 
@@ -64,6 +69,7 @@ def collect(
         timeout: The most seconds to wait for batches.
         on_progress: Is called with the number of files done, and the number known so far.
         on_notice: Is called with a sentence about each problem that is recovered from.
+        on_wait: Is called every few seconds while episodes are still to come. It may raise.
 
     Returns:
         The episodes' folders, and the reason for each selected id that has none.
@@ -97,7 +103,7 @@ def collect(
             return collected
         collected.missing |= dict.fromkeys(_unknown_batches(platform, selected), _UNKNOWN)
         if batch_ids := [each for each in selected if each not in collected.missing]:
-            _follow(platform, batch_ids, include, take, timeout, on_notice)
+            _follow(platform, batch_ids, include, take, timeout, on_notice, on_wait)
             # A file may still have been on its way when its episode was sealed.
             take([entry for entry in tried.values() if entry.id in collected.missing])
     return collected
@@ -134,6 +140,7 @@ def _follow(
     on_sealed: Callable[[list[BulkEntry]], None],
     timeout: float | None,
     on_notice: Callable[[str], None],
+    on_wait: Callable[[], None] | None = None,
 ) -> None:
     """Watches batches until their evidence is published, renewing the snapshot as needed.
 
@@ -156,6 +163,8 @@ def _follow(
                 sealed.append(entry)
         if sealed:
             on_sealed(sealed)
+        if on_wait and len(reported) < sum(batch.episode_count for batch in page.batches):
+            on_wait()
 
     watch(
         platform,
@@ -165,6 +174,7 @@ def _follow(
         include=include,
         renew=True,
         timeout=timeout,
+        hold_seconds=_SHORT_POLL_SECONDS if on_wait else MAX_WAIT_SECONDS,
         on_notice=on_notice,
     )
 
@@ -193,7 +203,7 @@ class _Rows:
     """Gets the rows of finished episodes, from their batch where that saves requests."""
 
     def __init__(self, platform: Platform) -> None:
-        self._platform = platform
+        self.platform = platform
         self._prefetched: dict[str, EpisodeRow] = {}
 
     def prefetch(self, entries: Iterable[BulkEntry]) -> None:
@@ -202,14 +212,24 @@ class _Rows:
             needed[entry.experience_request_id] += entry.id not in self._prefetched
         for batch_id, count in needed.items():
             if batch_id and count >= _FEWEST_FOR_A_BATCH_READ:
-                rows = self._platform.batch(batch_id).episodes
+                rows = self.platform.batch(batch_id).episodes
                 self._prefetched |= {row.id: row for row in rows if row.status in FINAL_STATUSES}
 
     def take(self, entry: BulkEntry) -> EpisodeRow:
         row = self._prefetched.pop(entry.id, None)
         if row is None or row.status != entry.status:
-            row = self._platform.episode(entry.id)
+            row = self.platform.episode(entry.id)
         return row.model_copy(update={"experience_request_id": entry.experience_request_id})
+
+
+def _player_status(platform: Platform, episode_id: str) -> bytes | None:
+    """How each seat's process ended. No manifest lists this file, and many episodes have none."""
+    try:
+        status = platform.artifact(episode_id, "player-status")
+        # It only explains an episode, so one that cannot be read must not cost the episode.
+        return status if isinstance(parse_json(status, episode_id), dict) else None
+    except (NotFoundError, ForbiddenError, RejectedError, InputError):
+        return None
 
 
 def _unpack_episodes(
@@ -223,6 +243,10 @@ def _unpack_episodes(
     for file in download.files:
         files[file.receipt.episode_request_id].append(file)
     rows.prefetch(entries)
+    with ThreadPoolExecutor(MAX_CONCURRENCY) as threads:
+        ids = [entry.id for entry in entries]
+        fetched = threads.map(partial(_player_status, rows.platform), ids)
+        statuses = dict(zip(ids, fetched, strict=True))
     folders = []
     for entry in entries:
         # What is `unavailable` will never come, so the episode is worth having without it.
@@ -235,7 +259,8 @@ def _unpack_episodes(
         else:
             row = rows.take(entry)
             try:
-                folders.append(unpack(row, files[entry.id], directory, directory / UNPACKED_NAME))
+                into, status = directory / UNPACKED_NAME, statuses[entry.id]
+                folders.append(unpack(row, files[entry.id], directory, into, status))
                 collected.missing.pop(entry.id, None)
             except FilmroomError as error:
                 collected.missing[entry.id] = str(error)

@@ -10,14 +10,20 @@ from filmroom.errors import FilmroomError, InputError
 from filmroom.evidence.download import DownloadedFile
 from filmroom.evidence.transfer import is_plain_name
 from filmroom.wire.episodes import EpisodeRow
-from filmroom.wire.layout import EPISODE_FILE, file_name
+from filmroom.wire.layout import EPISODE_FILE, PLAYER_STATUS, file_name
 
 MAX_DECODED_BYTES = 1 << 30
 
 _COMPRESSED = ("gzip", "x-gzip", "deflate", "zlib")
 
 
-def unpack(row: EpisodeRow, files: Iterable[DownloadedFile], directory: Path, into: Path) -> Path:
+def unpack(
+    row: EpisodeRow,
+    files: Iterable[DownloadedFile],
+    directory: Path,
+    into: Path,
+    player_status: bytes | None = None,
+) -> Path:
     """Makes `into/<episode id>` from the completed files of the download folder `directory`.
 
     It gets the runner's layout and `episode.json`, like an exported episode. Stored compression
@@ -32,6 +38,8 @@ def unpack(row: EpisodeRow, files: Iterable[DownloadedFile], directory: Path, in
             target = folder / file_name(file.category, file.seat)
             target.parent.mkdir(exist_ok=True)
             _place(directory / file.receipt.path, file.receipt.encoding, target)
+    if player_status:
+        (folder / PLAYER_STATUS).write_bytes(player_status)
     # These addresses may be signed, and folders get shared.
     unsigned = row.model_copy(update={"replay_url": None, "live_url": None})
     (folder / EPISODE_FILE).write_bytes(unsigned.model_dump_json().encode())

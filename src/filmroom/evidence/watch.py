@@ -67,6 +67,7 @@ def watch(
     reset: bool = False,
     renew: bool = False,
     timeout: float | None = None,
+    hold_seconds: float = MAX_WAIT_SECONDS,
     on_progress: Callable[[int, int], None] = lambda ended, known: None,
     on_notice: Callable[[str], None] = lambda notice: None,
     sleep: Callable[[float], None] = time.sleep,
@@ -85,6 +86,7 @@ def watch(
         reset: Ignore what that file holds.
         renew: Take a new snapshot when the feed cannot go on, rather than raise.
         timeout: The most seconds to take.
+        hold_seconds: How long the server may hold a poll.
         on_progress: Is called with the number of episodes that have ended, and the number known.
         on_notice: Is called with a sentence about each problem that is recovered from.
         sleep: Is called in place of `time.sleep`.
@@ -112,7 +114,7 @@ def watch(
         state = saved or state
     deadline = None if timeout is None else time.monotonic() + timeout
     return _Watch(
-        platform, state, file, on_page, on_progress, on_notice, sleep, deadline, renew
+        platform, state, file, on_page, on_progress, on_notice, sleep, deadline, renew, hold_seconds
     ).run()
 
 
@@ -127,6 +129,7 @@ class _Watch:
     sleep: Callable[[float], None]
     deadline: float | None
     renew: bool
+    hold_seconds: float
 
     def __post_init__(self) -> None:
         self._groups = in_groups(self.state.ids)
@@ -182,7 +185,7 @@ class _Watch:
     def _drain(self, group: int, long_poll: bool) -> int:
         """Reads a group's pages until no more wait. Returns the seconds that it asks to pause."""
         # A long poll for one group would delay the changes of the others.
-        wait = MAX_WAIT_SECONDS if long_poll and len(self._groups) == 1 else 0
+        wait = self.hold_seconds if long_poll and len(self._groups) == 1 else 0
         while True:
             cursor = self.state.cursor_of(group)
             page = self._ask(group, cursor, min(wait, self._time_left()))

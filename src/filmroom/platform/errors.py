@@ -21,6 +21,16 @@ class UnauthorizedError(PlatformError):
     status = 401
 
 
+class SessionExpiredError(UnauthorizedError):
+    """A player's session is over. The user's own token must not stand in for it."""
+
+
+class OutOfCreditsError(PlatformError):
+    """The caller's credits do not cover the batch."""
+
+    status = 402
+
+
 class ForbiddenError(PlatformError):
     """The caller can see the item, but it belongs to someone else."""
 
@@ -37,6 +47,18 @@ class ConflictError(PlatformError):
     """The request does not fit the present state: a finished batch, or another feed's cursor."""
 
     status = 409
+
+
+class SelectionError(ConflictError):
+    """A private batch seats a policy whose owner allows only batches that they can see.
+
+    Attributes:
+        answer: All that the server said, which may name the policy.
+    """
+
+    def __init__(self, message: str, answer: str = "") -> None:
+        super().__init__(message)
+        self.answer = answer
 
 
 class CursorExpiredError(PlatformError):

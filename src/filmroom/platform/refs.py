@@ -6,6 +6,7 @@ from uuid import UUID
 
 BATCH_PREFIX = "xreq_"
 EPISODE_PREFIX = "ereq_"
+LEAGUE_ID, DIVISION_ID = "league_local", "div_local"  # on a filmroom server
 
 _VERSIONED = re.compile(r"(.+):[vV]?([0-9]{1,9})")
 

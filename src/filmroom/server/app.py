@@ -13,12 +13,23 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from filmroom._util.version import VERSION
 from filmroom.errors import FilmroomError
-from filmroom.platform.errors import PlatformError, UnauthorizedError
+from filmroom.platform.errors import PlatformError, SelectionError, UnauthorizedError
 from filmroom.platform.local import LocalPlatform
-from filmroom.server import batches, bulk, catalog, episodes, league, reference, storage, viewers
+from filmroom.server import (
+    account,
+    batches,
+    bulk,
+    catalog,
+    episodes,
+    league,
+    reference,
+    storage,
+    viewers,
+)
 from filmroom.server.context import ServerParts, ServerSettings
 from filmroom.server.limits import BodyLimit
 from filmroom.wire.base import describe_problem
+from filmroom.wire.league import SELECTION_REFUSED
 
 _LOG = logging.getLogger(__name__)
 
@@ -36,7 +47,7 @@ def create_app(platform: LocalPlatform, settings: ServerSettings | None = None) 
     app.state.parts = ServerParts(platform, settings or ServerSettings())
     # `bulk` comes before `episodes`, whose `{episode_id}` would match `changes`.
     routers = (batches.router, bulk.router, episodes.router, catalog.router, league.router)
-    for router in (*routers, viewers.sessions):
+    for router in (*routers, account.router, viewers.sessions):
         app.include_router(router, prefix="/observatory")
     app.include_router(reference.router)
     app.include_router(storage.router)
@@ -52,6 +63,8 @@ async def _explain(request: Request, error: Exception) -> Response:
     match error:
         case UnauthorizedError():
             return _refusal(error.status, str(error), {"WWW-Authenticate": "Bearer"})
+        case SelectionError():
+            return _refusal(error.status, {"type": SELECTION_REFUSED, "message": str(error)})
         case PlatformError() if error.status < 500:
             return _refusal(error.status, str(error))
         case HTTPException():

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from filmroom.server.context import Caller, answer
+from filmroom.server.context import Caller, Server, answer
 from filmroom.wire.batches import BatchDetail, BatchPage
 from filmroom.wire.episodes import EpisodeRow, SummaryPage
 from filmroom.wire.requests import BatchRequest
@@ -11,9 +11,13 @@ router = APIRouter(prefix="/v2/experience-requests", tags=["batches"])
 
 
 @router.post("", response_model=BatchDetail)
-def create_batch(caller: Caller, body: BatchRequest) -> Response:
+def create_batch(server: Server, caller: Caller, body: BatchRequest) -> Response:
     """Queues a batch. A repeated `idempotency_key` returns the earlier one."""
-    return answer(caller.create_batch(body.model_dump()))
+    batch = caller.create_batch(body.model_dump())
+    if server.settings.weekly_credits is not None:
+        cost = {"estimated_cost_credits": batch.episode_count * server.settings.episode_credits}
+        batch = batch.model_copy(update={"cost_preview": cost})
+    return answer(batch)
 
 
 @router.get("", response_model=BatchPage)

@@ -1,4 +1,4 @@
-"""Routes for users, policies, rounds and the game."""
+"""Routes for policies, rounds and the game."""
 
 import json
 from typing import Any
@@ -7,10 +7,13 @@ from uuid import UUID
 from fastapi import APIRouter, Depends, Response
 
 from filmroom._util.files import digest_of
-from filmroom.platform.local import HostedGame
-from filmroom.server.context import Caller, MaybeUser, Origin, Server, answer, identify
-from filmroom.wire.catalog import Identity, PolicyVersionPage, PolicyVersionRow
+from filmroom.platform.errors import NotFoundError
+from filmroom.platform.local import HostedGame, LocalPlatform
+from filmroom.server.context import Caller, Origin, Server, answer, identify
+from filmroom.wire.catalog import PolicyVersionPage, PolicyVersionRow
 from filmroom.wire.episodes import SummaryPage
+from filmroom.wire.league import SelectionAccess
+from filmroom.wire.requests import SelectionRequest
 
 router = APIRouter(tags=["discovery"])
 
@@ -21,17 +24,6 @@ _PAGES = (
     "certification_status",
     "certification_transcript",
 )
-
-
-@router.get("/whoami", response_model=Identity)
-def whoami(user: MaybeUser) -> Response:
-    """The user that the token belongs to, or `anonymous` without a token."""
-    kind = "user" if user else "anonymous"
-    return answer(
-        Identity(
-            user_email=user or "", name=user, subject_type=kind, subject_id=user, owner_user_id=user
-        )
-    )
 
 
 @router.get("/stats/policy-versions", response_model=PolicyVersionPage)
@@ -47,6 +39,27 @@ def list_policy_versions(
         and version in (None, policy.version)
     ]
     return answer(PolicyVersionPage(entries=entries, next_cursor=None))
+
+
+@router.get("/v2/policies/{policy_id}/selection-access", response_model=SelectionAccess)
+def get_selection_access(caller: Caller, policy_id: UUID) -> Response:
+    """Whether any batch may seat a policy, or only those that its owner can see."""
+    is_limited = caller.is_owner_visible(_name_of(caller, policy_id))
+    return answer(SelectionAccess(selection_scope="owner_visible" if is_limited else "any_request"))
+
+
+@router.put("/v2/policies/{policy_id}/selection-access", response_model=SelectionAccess)
+def set_selection_access(caller: Caller, policy_id: UUID, body: SelectionRequest) -> Response:
+    """Sets that, for all versions of one of the caller's policies."""
+    caller.set_owner_visible(_name_of(caller, policy_id), body.selection_scope == "owner_visible")
+    return get_selection_access(caller, policy_id)
+
+
+def _name_of(caller: LocalPlatform, policy_id: UUID) -> str:
+    for policy in caller.policies():
+        if policy.policy_id == policy_id:
+            return policy.name
+    raise NotFoundError(f"There is no policy {policy_id}.")
 
 
 @router.get("/v2/policy-versions/{version_id}/episode-requests", response_model=SummaryPage)

@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from filmroom.platform.errors import UnauthorizedError
 from filmroom.platform.local import LocalPlatform
+from filmroom.platform.local.allowance import Allowance
 from filmroom.platform.local.episode import FileRef
 from filmroom.server.limits import RateLimiter
 from filmroom.server.signed_links import SignedLinks
@@ -44,6 +45,10 @@ class ServerSettings:
         viewer: The default viewer, if filmroom has one for the game.
         needs_tokens: Whether links end with their user's last token. Off only for a server that
             a lab's owner starts for their own browser.
+        weekly_credits: Each user's allowance. With None, episodes cost nothing.
+        episode_credits: What one episode costs of that.
+        session_seconds: How long a player's session lasts.
+        empty_division: The name of a second division, above the first, that nobody is in.
     """
 
     requests_per_minute: int = 2400
@@ -51,6 +56,10 @@ class ServerSettings:
     link_seconds: float = 3600
     viewer: OwnViewer | None = None
     needs_tokens: bool = True
+    weekly_credits: float | None = None
+    episode_credits: float = 1.0
+    session_seconds: int = 24 * 3600
+    empty_division: str | None = None
 
 
 @dataclass
@@ -78,7 +87,9 @@ class ServerParts:
             grant = self.links.issue(user, "storage", file.episode_id, file.name)
             return f"{origin}/storage/{grant}/{file.episode_id}/{file.name}"
 
-        return self.platform.as_user(user, link, self.settings.queued_per_user)
+        chosen, weekly = self.settings, self.settings.weekly_credits
+        allowance = None if weekly is None else Allowance(weekly, chosen.episode_credits)
+        return self.platform.as_user(user, link, chosen.queued_per_user, allowance)
 
 
 async def _parts(request: Request) -> ServerParts:
@@ -94,18 +105,22 @@ Server = Annotated[ServerParts, Depends(_parts)]
 Origin = Annotated[str, Depends(_origin)]
 
 
-def identify(
-    request: Request,
-    server: Server,
+async def _token(
     bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
     x_auth_token: Annotated[str | None, Header(include_in_schema=False)] = None,
 ) -> str | None:
+    return bearer.credentials if bearer else x_auth_token
+
+
+Token = Annotated[str | None, Depends(_token)]
+
+
+def identify(request: Request, server: Server, token: Token) -> str | None:
     """The calling user, if any. The request counts against their rate limit, or the address's."""
-    token = bearer.credentials if bearer else x_auth_token
     user = server.platform.tokens.user_of(token) if token else None
     server.limiter.admit(user or f"@{request.client.host if request.client else ''}")
     if token and user is None:
-        raise UnauthorizedError("This token is unknown or revoked.")
+        raise UnauthorizedError("This token is unknown, revoked or expired.")
     return user
 
 

@@ -6,19 +6,21 @@ ownership, or find their opponents, only through a league.
 
 from statistics import fmean
 from typing import Any
+from uuid import UUID
 
 from fastapi import APIRouter
 
 from filmroom.platform.errors import NotFoundError
 from filmroom.platform.local import LocalPlatform
-from filmroom.platform.local.planning import DIVISION_ID, LEAGUE_ID
+from filmroom.platform.refs import DIVISION_ID, LEAGUE_ID
 from filmroom.policies.version import PolicyVersion
-from filmroom.server.context import Caller, Origin
+from filmroom.server.context import Caller, Origin, Server
 
 router = APIRouter(prefix="/v2", tags=["league"])
 
-_EPOCH = "1970-01-01T00:00:00Z"
+EPOCH = "1970-01-01T00:00:00Z"
 _RANKED_EPISODES = 50
+_EMPTY_DIVISION_ID = "div_empty"
 
 
 @router.get("/leagues")
@@ -28,14 +30,21 @@ def list_leagues(caller: Caller, origin: Origin) -> list[dict[str, Any]]:
 
 
 @router.get("/divisions")
-def list_divisions(caller: Caller, origin: Origin) -> list[dict[str, Any]]:
-    """Its one division."""
-    return [_division(caller, origin)]
+def list_divisions(server: Server, caller: Caller, origin: Origin) -> list[dict[str, Any]]:
+    """Its division, and the empty one above it if the operator asked for that."""
+    division, name = _division(caller, origin), server.settings.empty_division
+    above = [division | {"id": _EMPTY_DIVISION_ID, "name": name, "level": 2}] if name else []
+    return [division, *above]
 
 
 @router.get("/league-policy-memberships")
 def list_memberships(
-    caller: Caller, origin: Origin, mine: bool = False, champions_only: bool = False
+    caller: Caller,
+    origin: Origin,
+    mine: bool = False,
+    champions_only: bool = False,
+    division_id: str | None = None,
+    policy_version_id: UUID | None = None,
 ) -> list[dict[str, Any]]:
     """One membership per policy version. Each name is a player, and its newest its champion."""
     division, champions = _division(caller, origin), _champions(caller)
@@ -52,19 +61,23 @@ def list_memberships(
                 "version": policy.version,
                 "policy": {"id": policy.policy_id, "name": policy.name},
             },
-            "created_at": _EPOCH,
+            "created_at": EPOCH,
         }
         for policy in caller.policies()
         if (not mine or policy.owner == caller.user)
         and (not champions_only or champions.get(policy.name) == policy)
+        and division_id != _EMPTY_DIVISION_ID
+        and policy_version_id in (None, policy.id)
     ]
 
 
 @router.get("/divisions/{division_id}/leaderboard")
-def leaderboard(caller: Caller, division_id: str) -> list[dict[str, Any]]:
+def leaderboard(server: Server, caller: Caller, division_id: str) -> list[dict[str, Any]]:
     """Each champion's mean score in its latest 50 episodes that the caller may see."""
+    if division_id == _EMPTY_DIVISION_ID and server.settings.empty_division:
+        return []
     if division_id != DIVISION_ID:
-        raise NotFoundError(f"The only division here is {DIVISION_ID}.")
+        raise NotFoundError(f"Everyone here is in the division {DIVISION_ID}.")
     rows: list[dict[str, Any]] = []
     for policy in _champions(caller).values():
         scores = _latest_scores(caller, policy)
@@ -98,11 +111,17 @@ def _league(caller: LocalPlatform, origin: str) -> dict[str, Any]:
     return {
         "id": LEAGUE_ID,
         "name": "filmroom",
-        "game": {"id": name, "name": name, "created_at": _EPOCH},
+        "game": {
+            "id": name,
+            "name": name,
+            "coworld_name": name,
+            "coworld_id": caller.game.coworld_id,
+            "created_at": EPOCH,
+        },
         "participation_url": f"{origin}/docs",
         "forum_markdown_url": None,
         "wiki_markdown_url": None,
-        "created_at": _EPOCH,
+        "created_at": EPOCH,
     }
 
 
@@ -114,5 +133,5 @@ def _division(caller: LocalPlatform, origin: str) -> dict[str, Any]:
         "type": "competition",
         "hidden": False,
         "league": _league(caller, origin),
-        "created_at": _EPOCH,
+        "created_at": EPOCH,
     }

@@ -21,7 +21,7 @@ from filmroom.warehouse.rows import (
     whole_number,
 )
 from filmroom.warehouse.version_labels import Labels
-from filmroom.wire.base import FINAL_STATUSES
+from filmroom.wire.base import FINAL_STATUSES, INCONCLUSIVE
 from filmroom.wire.jobs import NEVER_CONNECTED
 
 _KEYS = ("scores", "names", "roles", "failed_policy_index", "game_config")
@@ -85,6 +85,8 @@ def read_episode(folder: Path, game: Game, labels: Labels | None = None) -> Reco
 
 def _faulted(failure: Mapping[str, Any], status: Mapping[str, Any]) -> dict[int, str]:
     """How each seat failed, by position."""
+    if text_in(failure, "error_type") == INCONCLUSIVE:
+        return {}  # the exit codes are of players that the platform cut off
     absent = NEVER_CONNECTED in (text_in(failure, "message", "error") or "")
     faults = [(whole_number(failure.get("failed_policy_index")), "no_show" if absent else "crash")]
     for seat in objects_in(status, "players"):

@@ -8,6 +8,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 FINAL_STATUSES = frozenset({"completed", "failed", "cancelled"})
 """The statuses that end a batch or an episode. Any other means that it is still under way."""
 
+INCONCLUSIVE = "episode_inconclusive"
+"""The error type of an episode that did not end properly, and for which nobody is to blame."""
+
 MAX_IDS = 50
 """How many batches or episodes one request may name."""
 

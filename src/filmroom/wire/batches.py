@@ -36,6 +36,14 @@ class BatchDetail(BatchRow):
 
     episodes: list[EpisodeRow]
 
+    @property
+    def estimated_credits(self) -> float | None:
+        """Its cost by the platform's estimate, which comes only in the answer that creates it."""
+        match (self.model_extra or {}).get("cost_preview"):
+            case {"estimated_cost_credits": int(credits) | float(credits)} if credits >= 0:
+                return float(credits)
+        return None
+
 
 class BatchPage(Shape):
     """One page of batches."""

@@ -1,8 +1,13 @@
 """Leagues, and who leads them."""
 
+from datetime import datetime
+from typing import Any, Literal
 from uuid import UUID
 
 from filmroom.wire.base import Shape
+
+SELECTION_REFUSED = "policy_selection_not_allowed"
+"""The type of the 409 that a private batch gets for seating an `owner_visible` policy."""
 
 
 class LeagueGame(Shape):
@@ -10,6 +15,7 @@ class LeagueGame(Shape):
 
     name: str
     coworld_name: str | None = None
+    coworld_id: str | None = None
 
 
 class League(Shape):
@@ -18,6 +24,8 @@ class League(Shape):
     id: str
     name: str
     game: LeagueGame
+    commissioner_config: dict[str, Any] | None = None
+    disabled_at: datetime | None = None
 
 
 class Division(Shape):
@@ -29,6 +37,7 @@ class Division(Shape):
     type: str
     hidden: bool
     league: League
+    archived_at: datetime | None = None
 
 
 class Standing(Shape):
@@ -63,3 +72,10 @@ class Membership(Shape):
     policy_version: EnteredVersion
     player: Named | None = None
     is_champion: bool | None = None
+    division: Named | None = None
+
+
+class SelectionAccess(Shape):
+    """Which batches may seat a policy: any, or only those that its owner can see."""
+
+    selection_scope: Literal["any_request", "owner_visible"]

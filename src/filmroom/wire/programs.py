@@ -43,6 +43,12 @@ def _variable_name(name: str) -> str:
     return name
 
 
+def _secret_name(name: str) -> str:
+    if not (name.isascii() and name.isidentifier()):  # not quoted, as it may hold the secret
+        raise ValueError("give only the variable's name. Its value is read from your environment.")
+    return name
+
+
 def _constant(place: str) -> str:
     path, _, name = place.rpartition(":")
     if not path or not all(part.isidentifier() for part in name.split(".")):
@@ -96,6 +102,28 @@ class Startup(Document):
     timeout_seconds: PositiveFloat = 1200
 
 
+class Publishing(Document):
+    """How a policy is built and uploaded to a hosted platform.
+
+    Attributes:
+        dockerfile: Its path in the source folder, which is what it builds.
+        run: The command in the image. With an empty one, the image's own is run.
+        secret_env: Variables whose values are read from the user's environment at each upload.
+    """
+
+    dockerfile: InnerPath = "Dockerfile"
+    run: Command | None = None
+    use_llm: bool = False
+    llm_model: _Text | None = None
+    secret_env: list[Annotated[str, AfterValidator(_secret_name)]] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _has_a_use_for_the_model(self) -> Self:
+        if self.llm_model is not None and not self.use_llm:
+            raise ValueError("llm_model needs use_llm = true.")
+        return self
+
+
 class SourceFile(Document):
     """A file's exact content: its text if it is UTF-8, and else its bytes in base 64."""
 
@@ -117,6 +145,7 @@ class LaunchSettings(Document):
         paced: On a built-in engine, it plays at the game's own speed and not in lockstep.
         cache: On a built-in engine, its slow Python functions, as `module:function`, whose
             results are kept from one game to the next.
+        publish: What an upload to a hosted platform needs beyond these.
     """
 
     command: Command = Field(default_factory=list)
@@ -127,6 +156,7 @@ class LaunchSettings(Document):
     inherit: list[VariableName] | None = None
     paced: bool | None = None
     cache: list[Annotated[str, StringConstraints(pattern=r"^[\w.]+:\w+$")]] | None = None
+    publish: Publishing | None = None
 
     def knob_variables(self) -> dict[str, str]:
         """By knob, the environment variable that it sets. A constant's knob sets none."""

@@ -1,7 +1,7 @@
 """The bodies that clients send."""
 
 from difflib import get_close_matches
-from typing import Any, Self
+from typing import Any, Literal, Self
 from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
@@ -91,6 +91,12 @@ class BatchRequest(_Body):
         if len(written) > _MAX_OVERRIDE_BYTES:
             raise ValueError(f"they may hold {_MAX_OVERRIDE_BYTES} bytes at most")
         return overrides
+
+
+class SelectionRequest(_Body):
+    """Says which batches may seat a policy."""
+
+    selection_scope: Literal["any_request", "owner_visible"]
 
 
 class ViewerRequest(BaseModel):

@@ -38,12 +38,7 @@ def print_model(model: "BaseModel") -> None:
 
 def print_lines(lines: Iterable[str]) -> None:
     """Prints lines at once, and flushes them."""
-    text = "".join(f"{line}\n" for line in lines)
-    try:
-        sys.stdout.write(text)
-    except UnicodeEncodeError:  # A narrow locale. JSON lines must stay JSON, so nothing is escaped.
-        sys.stdout.flush()
-        sys.stdout.buffer.write(text.encode())
+    sys.stdout.write("".join(f"{line}\n" for line in lines))
     sys.stdout.flush()
 
 

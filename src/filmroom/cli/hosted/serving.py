@@ -1,6 +1,7 @@
 """`serve`, `worker` and `token`: the team server, its workers and its users."""
 
 import gc
+import math
 import signal
 import sys
 import time
@@ -57,12 +58,27 @@ def serve(
     play: Annotated[
         bool, typer.Option(help="Play episodes here, or leave them all to `filmroom worker`.")
     ] = True,
+    credits: Annotated[
+        float | None, typer.Option(min=0, help="Each user's credits for a week. Default: no limit.")
+    ] = None,
+    episode_credits: Annotated[
+        float, typer.Option(min=0, help="What an episode costs, with --credits.")
+    ] = 1.0,
+    session_seconds: Annotated[
+        int, typer.Option(min=1, max=10**9, help="How long `coworld player use` lasts.")
+    ] = 24 * 3600,
+    empty_division: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Add a top division with no members, to try a client."),
+    ] = None,
     lab: LabOption = None,
 ) -> None:
     """Serve the lab's platform to a team, and play the batches that come in.
 
     It prints its address. Both filmroom and the official CLI take that as --server.
     """
+    if not math.isfinite((credits or 0) + episode_credits):
+        raise typer.BadParameter("--credits and --episode-credits must be finite numbers.")
     opened = open_lab(context, lab)
     platform = opened.local_platform
 
@@ -74,6 +90,10 @@ def serve(
         queued_per_user=queue_limit,
         link_seconds=link_seconds,
         viewer=opened.viewer,
+        weekly_credits=credits,
+        episode_credits=episode_credits,
+        session_seconds=session_seconds,
+        empty_division=empty_division,
     )
     with (
         stopping_on_signals(),

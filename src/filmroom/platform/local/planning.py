@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 
 from filmroom.errors import InputError
 from filmroom.platform.local.game import HostedGame
+from filmroom.platform.refs import DIVISION_ID, LEAGUE_ID
 from filmroom.policies.version import HOUSE, PolicyVersion
 from filmroom.wire.ids import derive_id
 from filmroom.wire.jobs import EpisodePlan
 from filmroom.wire.requests import BatchRequest, RosterEntry, Target
 
-LEAGUE_ID, DIVISION_ID = "league_local", "div_local"
 _SEEDS = 2**31
 
 

@@ -15,6 +15,7 @@ from pydantic import ValidationError
 from filmroom.errors import InputError
 from filmroom.executors.pool import usable_cores
 from filmroom.platform.errors import ConflictError, ForbiddenError, RejectedError
+from filmroom.platform.local.allowance import Allowance
 from filmroom.platform.local.bucket import BucketObjects
 from filmroom.platform.local.databases import Postgres, Sqlite
 from filmroom.platform.local.dispatch import Dispatcher
@@ -36,6 +37,7 @@ from filmroom.policies.version import PolicyVersion
 from filmroom.runners.protocol import Runner
 from filmroom.wire.base import first_problem
 from filmroom.wire.batches import BatchDetail, BatchRow
+from filmroom.wire.credits import Credits
 from filmroom.wire.episodes import EpisodeRow
 from filmroom.wire.ids import derive_id
 from filmroom.wire.jobs import EpisodePlan, PolicyBuild
@@ -96,6 +98,7 @@ class LocalPlatform(Reader):
         self.tokens = Tokens(store)
         self._queue = WorkQueue(store, self._policies, game)
         self._queue_limit: int | None = None
+        self._allowance: Allowance | None = None
         leases = Leases(store, objects, root / "leases", chosen.lease_seconds)
         self._dispatcher = Dispatcher(
             store, self._records, objects, leases, game.name, runner, chosen.width
@@ -105,16 +108,29 @@ class LocalPlatform(Reader):
     def address(self) -> str:
         return self._root.as_uri()
 
-    def as_user(self, user: str, link: Link | None = None, queue_limit: int | None = None) -> Self:
+    def as_user(
+        self,
+        user: str,
+        link: Link | None = None,
+        queue_limit: int | None = None,
+        allowance: Allowance | None = None,
+    ) -> Self:
         """The same platform as another user sees it.
 
-        `link` makes the addresses of files. `queue_limit` caps the user's unfinished episodes.
+        `link` makes the addresses of files. `queue_limit` caps the user's unfinished episodes,
+        and `allowance` those of a week.
         """
         view = copy.copy(self)
         view.user = user
         view._link = link or self._link
-        view._queue_limit = queue_limit
+        view._queue_limit, view._allowance = queue_limit, allowance
         return view
+
+    def credits(self) -> Credits | None:
+        """The user's credits, or None if their episodes cost none."""
+        if self._allowance is None:
+            return None
+        return self._allowance.credits(self._store, self.user, self.game.name)
 
     def signed_url(self, file: FileRef, seconds: float) -> str | None:
         """An expiring address straight to a file, if it is in a bucket."""
@@ -155,6 +171,16 @@ class LocalPlatform(Reader):
         """Every owner's versions, by name and then by number."""
         return self._policies.all()
 
+    def is_owner_visible(self, name: str) -> bool:
+        """Whether other users' private batches may not seat this policy."""
+        return name in self._policies.owner_visible()
+
+    def set_owner_visible(self, name: str, is_on: bool) -> None:
+        """Sets what `is_owner_visible` says of one of the user's policies."""
+        if (owner := self.policy(name).owner) != self.user:
+            raise ForbiddenError(f"Only {owner}, who owns {name}, may say who can seat it.")
+        self._policies.set_owner_visible(name, is_on)
+
     def submit(
         self,
         plans: Sequence[EpisodePlan],
@@ -184,7 +210,7 @@ class LocalPlatform(Reader):
             title=title,
             round_id=round_id,
         )
-        self._queue.add(batch, plans, self._queue_limit)
+        self._queue.add(batch, plans, self._queue_limit, self._allowance)
         return self._records.batch_rows([self._batch(batch.id)])[0]
 
     def create_batch(self, body: Mapping[str, Any]) -> BatchDetail:
@@ -200,7 +226,8 @@ class LocalPlatform(Reader):
                 description=request.description,
                 notes=request.notes,
             )
-            self._queue.add(batch, plan_episodes(request, batch.id, self.policy), self._queue_limit)
+            plans = plan_episodes(request, batch.id, self.policy)
+            self._queue.add(batch, plans, self._queue_limit, self._allowance)
         except ValidationError as error:
             raise RejectedError(f"The request body is wrong: {first_problem(error)}") from None
         except InputError as error:

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from filmroom.errors import InputError
 from filmroom.platform.local.store import Store, StoreRow
-from filmroom.platform.local.tables import appearances, policy_versions
+from filmroom.platform.local.tables import appearances, owner_visible, policy_versions
 from filmroom.platform.refs import as_uuid, split_policy_ref
 from filmroom.policies.version import PolicyVersion
 from filmroom.wire.ids import check_name, derive_id
@@ -86,6 +86,16 @@ class PolicyRegistry:
         """Every version, by name and then by number."""
         versions = map(self._remember, self._store.read(sa.select(policy_versions)))
         return sorted(versions, key=lambda found: (found.name, found.version))
+
+    def owner_visible(self) -> set[str]:
+        """The names of the policies that other users' private batches may not seat."""
+        return {record.name for record in self._store.read(sa.select(owner_visible))}
+
+    def set_owner_visible(self, name: str, is_on: bool) -> None:
+        with self._store.writing() as (connection, _):
+            connection.execute(owner_visible.delete().where(owner_visible.c.name == name))
+            if is_on:
+                connection.execute(owner_visible.insert().values(name=name))
 
     def _remember(self, record: StoreRow) -> PolicyVersion:
         build = PolicyBuild.model_validate(record.build)

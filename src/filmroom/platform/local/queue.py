@@ -8,7 +8,8 @@ from dataclasses import asdict, dataclass
 import sqlalchemy as sa
 
 from filmroom.errors import InputError
-from filmroom.platform.errors import ConflictError
+from filmroom.platform.errors import ConflictError, SelectionError
+from filmroom.platform.local.allowance import Allowance
 from filmroom.platform.local.game import HostedGame
 from filmroom.platform.local.policies import PolicyRegistry
 from filmroom.platform.local.store import Store
@@ -43,17 +44,33 @@ class WorkQueue:
         self._policies = policies
         self._game = game
 
-    def add(self, batch: NewBatch, plans: Sequence[EpisodePlan], limit: int | None) -> None:
+    def add(
+        self,
+        batch: NewBatch,
+        plans: Sequence[EpisodePlan],
+        limit: int | None,
+        allowance: Allowance | None,
+    ) -> None:
         """Queues a batch whole or not at all. If its id is taken, nothing happens.
 
         Raises:
             ConflictError: The requester would have more than `limit` unfinished episodes.
+            SelectionError: The batch is private, and seats a policy that does not allow that.
+            OutOfCreditsError: The requester's `allowance` does not cover it.
         """
         config = self._game.variants[batch.variant]
         plans = self._checked(plans, config)
+        refusing = self._refusing(batch, plans)
         with self._store.writing() as (connection, revision):
             if connection.scalar(sa.select(batches.c.id).where(batches.c.id == batch.id)):
                 return
+            if refusing:
+                raise SelectionError(
+                    f"{', '.join(refusing)} may be seated only in batches that the owner can see. "
+                    "Seat another policy, or do not make the batch private."
+                )
+            if allowance:
+                allowance.require(connection, batch.requester, len(plans))
             if limit is not None:
                 _check_room(connection, batch.requester, len(plans), limit)
             facts = {"config": config, "created_at": time.time()}
@@ -87,6 +104,12 @@ class WorkQueue:
                 .where(episodes.c.batch_id == batch_id, UNFINISHED)
                 .values(status="cancelled", revision=revision, ended_at=time.time())
             )
+
+    def _refusing(self, batch: NewBatch, plans: Sequence[EpisodePlan]) -> list[str]:
+        """The seated versions whose owners could not see this batch, and have asked to."""
+        names = self._policies.owner_visible() if batch.private else set()
+        seated = map(self._policies.find, {label for plan in plans for label in plan.roster})
+        return sorted(v.label for v in seated if v.name in names and v.owner != batch.requester)
 
     def _checked(
         self, plans: Sequence[EpisodePlan], config: dict[str, object]

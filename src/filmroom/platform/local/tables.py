@@ -15,7 +15,7 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-REVISION = "0002"
+REVISION = "0003"
 
 metadata = MetaData()
 
@@ -41,6 +41,9 @@ policy_versions = Table(
     UniqueConstraint("name", "version", name="one_build_per_version"),
     UniqueConstraint("name", "digest", name="one_version_per_build"),
 )
+
+# The policies, by name, that other users' private batches may not seat.
+owner_visible = Table("owner_visible", metadata, Column("name", String, primary_key=True))
 
 batches = Table(
     "batches",

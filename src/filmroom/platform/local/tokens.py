@@ -1,6 +1,8 @@
 """The access tokens of the HTTP server. Only their hashes are stored."""
 
 import hashlib
+import hmac
+import re
 import secrets
 import time
 from dataclasses import dataclass
@@ -14,7 +16,11 @@ from filmroom.platform.local.store import Store
 from filmroom.platform.local.tables import tokens
 from filmroom.wire.ids import check_name
 
+SESSION_PREFIX = "ply_"
+"""How a player's token starts, here as on Softmax."""
+
 _LIVE = tokens.c.revoked_at.is_(None)
+_SESSION = re.compile(rf"{SESSION_PREFIX}(flm_[0-9a-f]+)_([0-9]{{1,12}})_[0-9a-f]+")
 
 
 @dataclass(frozen=True)
@@ -46,9 +52,24 @@ class Tokens:
             )
         return token
 
+    def session(self, token: str, expires_at: int) -> str:
+        """A player's token. It is signed and not stored, and ends when `token` is revoked."""
+        return self._session(token.rpartition("_")[0], expires_at)
+
+    def _session(self, token_id: str, expires_at: int) -> str:
+        signature = self._store.sign("player session", token_id, expires_at).hex()
+        return f"{SESSION_PREFIX}{token_id}_{expires_at}_{signature}"
+
     def user_of(self, token: str) -> str | None:
-        """Returns the user of a token, or None if it is unknown or revoked."""
-        query = sa.select(tokens.c.user_name).where(tokens.c.sha256 == _hash(token), _LIVE)
+        """Returns the user of a token, or None if it is unknown, revoked or expired."""
+        chosen = tokens.c.sha256 == _hash(token)
+        if session := _SESSION.fullmatch(token):
+            token_id, expires_at = session[1], int(session[2])
+            is_ours = hmac.compare_digest(token, self._session(token_id, expires_at))
+            if not is_ours or expires_at <= time.time():
+                return None
+            chosen = tokens.c.id == token_id
+        query = sa.select(tokens.c.user_name).where(chosen, _LIVE)
         return next((record.user_name for record in self._store.read(query)), None)
 
     def admits(self, user: str) -> bool:

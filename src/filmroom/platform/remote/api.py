@@ -8,7 +8,13 @@ import httpx2
 from pydantic import ValidationError
 
 from filmroom.platform import errors
-from filmroom.platform.remote.credentials import server_key, sign_in_advice
+from filmroom.platform.remote.credentials import (
+    Login,
+    load_login,
+    server_key,
+    session_ended,
+    sign_in_advice,
+)
 from filmroom.platform.remote.retry import (
     Attempts,
     RetryPolicy,
@@ -18,6 +24,7 @@ from filmroom.platform.remote.retry import (
     retry_after,
 )
 from filmroom.wire.base import first_problem
+from filmroom.wire.league import SELECTION_REFUSED
 
 Parsed = TypeVar("Parsed")
 
@@ -25,6 +32,7 @@ _MAX_REDIRECTS = 5
 _REFUSALS: dict[int, type[errors.PlatformError]] = {
     400: errors.RejectedError,
     401: errors.UnauthorizedError,
+    402: errors.OutOfCreditsError,
     403: errors.ForbiddenError,
     404: errors.NotFoundError,
     409: errors.ConflictError,
@@ -37,11 +45,21 @@ _REFUSALS: dict[int, type[errors.PlatformError]] = {
 class Api:
     """One server's API. Every request must be safe to send twice."""
 
-    def __init__(self, client: httpx2.Client, server: str, token: str, retry: RetryPolicy) -> None:
+    def __init__(
+        self, client: httpx2.Client, server: str, login: Login, retry: RetryPolicy
+    ) -> None:
         self._client = client
         self._server = server_key(server)
-        self._authorization = {"Authorization": f"Bearer {token}"}
+        self._login = login
         self._retry = retry
+
+    def login(self) -> Login:
+        """The login to send. A session that ends gives way only to a new one of its player."""
+        if self._login.player and self._login.has_expired:
+            if (renewed := load_login(self._server)).player != self._login.player:
+                raise session_ended(self._server, self._login.player)
+            self._login = renewed
+        return self._login
 
     def call(
         self,
@@ -64,7 +82,7 @@ class Api:
                     f"{self._server}/observatory{path}",
                     params=params,
                     json=body,
-                    headers=self._authorization,
+                    headers={"Authorization": f"Bearer {self.login().token}"},
                     timeout=attempts.time_left(timeout),
                 )
             except (httpx2.InvalidURL, ValueError) as error:
@@ -125,8 +143,12 @@ class Api:
         if redirected and status == 401:
             moved = f"{response.url.scheme}://{response.url.netloc.decode()}"
             message += f"\nIt redirects to {moved}, which is sent no token. Use that address."
+        elif status == 401 and (player := self._login.player):
+            return errors.SessionExpiredError(f"{message}\n{session_ended(self._server, player)}")
         elif status == 401:
             message += f"\n{sign_in_advice(self._server)}"
+        elif status == 409 and SELECTION_REFUSED.encode() in content:
+            return errors.SelectionError(message, content.decode(errors="replace"))
         return _REFUSALS.get(status, errors.PlatformError)(message)
 
     def _gave_up(self, fault: TransientError) -> str:

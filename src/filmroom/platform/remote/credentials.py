@@ -2,6 +2,8 @@
 
 import os
 import re
+import shlex
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -11,11 +13,24 @@ import yaml
 
 from filmroom._util.files import read_text, write_atomically
 from filmroom.errors import FilmroomError, InputError
-from filmroom.platform.errors import UnauthorizedError
+from filmroom.platform.errors import SessionExpiredError, UnauthorizedError
 
 DEFAULT_SERVER = "https://softmax.com/api"
 
 _TOKEN = re.compile(r"[!-~]+")
+
+
+@dataclass(frozen=True)
+class Login:
+    """A token. A player's lasts until `expires_at`, and a user's has neither of the two."""
+
+    token: str = field(repr=False)
+    player: str | None = None
+    expires_at: datetime | None = None
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= datetime.now(UTC)
 
 
 def server_key(server: str) -> str:
@@ -41,15 +56,50 @@ def sign_in_advice(server: str) -> str:
     )
 
 
-def load_token(server: str) -> str:
-    """Returns the token saved for this server: a live player session's, or else the user's."""
+def player_command(server: str, player: str | None) -> str:
+    """Returns the official command that acts as this player from now on, or else as the user."""
+    words = ["coworld", "player", *(("use", player) if player else ("unset",))]
+    is_default = server_key(server) == DEFAULT_SERVER
+    return shlex.join(words if is_default else [*words, "--server", server_key(server)])
+
+
+def session_ended(server: str, player: str) -> SessionExpiredError:
+    return SessionExpiredError(
+        f"The session of the player {player} has ended. Renew it with "
+        f"`{player_command(server, player)}`, and run this again. "
+        f"To act as your user instead, run `{player_command(server, None)}`."
+    )
+
+
+def load_login(server: str) -> Login:
+    """Returns the active player's session on this server, or else the user's token.
+
+    Raises:
+        SessionExpiredError: A player is active, and its session is over. The official CLI
+            then acts as the user, who cannot see that player's private batches.
+    """
+    session = _section(_read(), "player_sessions", server_key(server))
+    if not session.get("active"):
+        return Login(load_user_token(server))
+    player = str(session["active"])
+    cached = _section(session, "cache", player)
+    try:
+        expires = datetime.fromisoformat(str(cached.get("expires_at")))
+    except ValueError:
+        raise session_ended(server, player) from None
+    token = _checked(cached.get("token"))
+    login = Login(token or "", player, expires.replace(tzinfo=expires.tzinfo or UTC))
+    if not token or login.has_expired:
+        raise session_ended(server, player)
+    return login
+
+
+def load_user_token(server: str) -> str:
+    """Returns the user's own token for this server."""
     key = server_key(server)
-    saved = _read()
-    token = _player_token(_section(saved, "player_sessions", key))
-    token = token or _section(saved, "tokens").get(key)
-    if not isinstance(token, str) or not _TOKEN.fullmatch(token.strip()):
-        raise UnauthorizedError(f"No token is saved for {key}.\n{sign_in_advice(server)}")
-    return token.strip()
+    if token := _checked(_section(_read(), "tokens").get(key)):
+        return token
+    raise UnauthorizedError(f"No token is saved for {key}.\n{sign_in_advice(server)}")
 
 
 def save_token(server: str, token: str) -> Path:
@@ -85,11 +135,5 @@ def _section(document: dict[str, Any], *keys: str) -> dict[str, Any]:
     return document
 
 
-def _player_token(session: dict[str, Any]) -> object:
-    cached = _section(session, "cache", str(session.get("active")))
-    try:
-        expires = datetime.fromisoformat(str(cached.get("expires_at")))
-    except ValueError:
-        return None
-    live = expires.replace(tzinfo=expires.tzinfo or UTC) > datetime.now(UTC)
-    return cached.get("token") if live else None
+def _checked(token: object) -> str | None:
+    return token.strip() if isinstance(token, str) and _TOKEN.fullmatch(token.strip()) else None

@@ -1,6 +1,7 @@
 """The remote platform: each method of the protocol as an Observatory route."""
 
 from collections.abc import Generator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 from uuid import UUID, uuid4
@@ -9,10 +10,10 @@ import httpx2
 from pydantic import TypeAdapter
 
 from filmroom._util.version import VERSION
-from filmroom.platform.errors import NotFoundError, TransferError
+from filmroom.platform.errors import ForbiddenError, NotFoundError, TransferError, UnauthorizedError
 from filmroom.platform.refs import as_uuid, split_policy_ref
 from filmroom.platform.remote.api import Api
-from filmroom.platform.remote.credentials import load_token
+from filmroom.platform.remote.credentials import Login, load_login, load_user_token
 from filmroom.platform.remote.league import Leagues
 from filmroom.platform.remote.retry import RetryPolicy
 from filmroom.platform.remote.storage import Storage
@@ -25,7 +26,8 @@ from filmroom.wire.artifacts import (
 )
 from filmroom.wire.base import MAX_PAGE, MAX_WAIT_SECONDS
 from filmroom.wire.batches import BatchDetail, BatchPage
-from filmroom.wire.catalog import Coworld, PolicyVersionPage, ViewerSession
+from filmroom.wire.catalog import Coworld, Identity, PolicyVersionPage, ViewerSession
+from filmroom.wire.credits import Credits
 from filmroom.wire.episodes import (
     BulkPage,
     ChangePage,
@@ -52,11 +54,11 @@ class RemotePlatform:
         self, server: str, token: str | None = None, retry: RetryPolicy | None = None
     ) -> None:
         self._server = server
-        token = token or load_token(server)
-        retry = retry or RetryPolicy()
+        login = Login(token) if token else load_login(server)
+        self._retry = retry = retry or RetryPolicy()
         # The token is not a default header of the client: only `Api` adds it, request by request.
         self._client = httpx2.Client(headers={"User-Agent": f"filmroom/{VERSION}"})
-        self._api = Api(self._client, server, token, retry)
+        self._api = Api(self._client, server, login, retry)
         self.leagues = Leagues(self._api)
         self._storage = Storage(self._client, retry)
 
@@ -66,6 +68,29 @@ class RemotePlatform:
 
     def close(self) -> None:
         self._client.close()
+
+    @property
+    def login(self) -> Login:
+        """Who the requests go out as. Raises `SessionExpiredError` once a player's time is up."""
+        return self._api.login()
+
+    def whoami(self) -> Identity:
+        return self._api.call("/whoami", Identity.model_validate_json)
+
+    def credits(self) -> Credits | None:
+        """Returns the account's credits, or None if the server does not tell them."""
+        path, parse = "/usage/me/credits", Credits.model_validate_json
+        try:
+            return self._api.call(path, parse)
+        except NotFoundError:
+            return None
+        except ForbiddenError:
+            pass
+        if self.login.player:  # the credits are its user's, who may be the only one let to ask
+            with suppress(ForbiddenError, UnauthorizedError):
+                user = Login(load_user_token(self._server))
+                return Api(self._client, self._server, user, self._retry).call(path, parse)
+        return None
 
     def create_batch(self, body: Mapping[str, Any]) -> BatchDetail:
         # The body goes unchecked, so that keys newer than filmroom still reach the server.
