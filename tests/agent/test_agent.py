@@ -12,6 +12,8 @@ import pytest
 import yaml
 from mcp import Client, StdioServerParameters
 
+from filmroom.agent import study
+
 HYPOTHESIS = {
     "pattern": "Seen.",
     "mechanism": "Why.",
@@ -60,6 +62,7 @@ async def session(folder):
         assert await call("add_policy", source="starter", knobs={"bluff": 0}) == {
             "policy": "starter:v2"
         }
+        assert (await call("check_policy", policy="starter"))["repeats"] is True
         assert (await call("run_eval", policies=["starter:v2"], episodes=2))["episodes"] == 2
         assert (await call("register_hypothesis", name="h", hypothesis=HYPOTHESIS))[
             "claim"
@@ -90,3 +93,39 @@ def test_a_new_lab_has_a_skill_for_each_step_and_one_that_leads_to_them(lab):
     assert "why is my policy losing" in headers["find-patterns"]["description"]
     assert all(name in skills["improve-policy"] for name in skills)
     assert "skills/improve-policy/SKILL.md" in (lab.root / "AGENTS.md").read_text()
+
+
+def test_the_skills_are_where_agents_look_and_a_stored_lab_gets_its_own_there(lab, cli):
+    def skills(folder):
+        return {
+            path.parent.name: path.read_text() for path in lab.root.glob(f"{folder}/*/SKILL.md")
+        }
+
+    assert skills(".claude/skills") == skills(".agents/skills") == skills("skills") != {}
+    assert "@AGENTS.md" in (lab.root / "CLAUDE.md").read_text().splitlines()
+
+    (lab.root / "skills").unlink()
+    (lab.root / ".agents/skills").rename(lab.root / "skills")
+    shutil.rmtree(lab.root / ".claude")
+    (lab.root / "skills/design-eval/SKILL.md").write_text("Mine.")
+    (lab.root / "CLAUDE.md").write_text("My rules.")
+    assert "filmroom doctor --skills" in cli("doctor", "--lab", lab.root).out
+    assert skills(".claude/skills") == {}
+    ran = cli("doctor", "--skills", "--lab", lab.root)
+    assert (ran.code, "Add this line to it: @AGENTS.md" in ran.out) == (0, True)
+    assert skills(".claude/skills") == skills(".agents/skills") == skills("skills")
+    assert skills("skills")["design-eval"] == "Mine."
+    assert (lab.root / "CLAUDE.md").read_text() == "My rules."
+
+
+def test_status_makes_no_version_of_an_edited_policy(lab):
+    def files():
+        return {path: path.read_bytes() for path in lab.root.glob("record/**/*.*")}
+
+    before, versions = files(), lab.policies()
+    assert study.status(lab)["champion"] == "starter:v1"
+    with (lab.root / "policies/starter.py").open("a") as source:
+        source.write("# edited\n")
+    shown = study.status(lab)
+    assert (shown["champion"], "vote_bar" in shown["knobs"]) == ("starter:v0", True)
+    assert (files(), lab.policies()) == (before, versions)

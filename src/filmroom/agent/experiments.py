@@ -1,13 +1,15 @@
 """The tools that change the lab or spend episodes. Their docstrings are what the agent reads."""
 
+import math
 import time
 from collections.abc import Callable
 from typing import Any
 
 from filmroom.agent.results import picked, verdict_of
 from filmroom.lab import Lab
+from filmroom.loop.hosting import CreditsError
 from filmroom.loop.hypothesis import Hypothesis
-from filmroom.loop.progress import Listener, StepProgress
+from filmroom.loop.progress import Listener, StepProgress, Waiting
 from filmroom.wire.jobs import KnobValue
 
 
@@ -17,18 +19,25 @@ class _PausedError(Exception):
 
 def _for_a_while(seconds: float, run: Callable[[Listener], Any]) -> Any:
     """Pauses the work after that many seconds, since MCP clients give up on a slow call."""
-    deadline, steps = time.monotonic() + seconds, set[tuple[str, int]]()
+    deadline, steps = time.monotonic() + seconds, set[object]()
 
     def listen(event: object) -> None:
-        if isinstance(event, StepProgress) and 0 < event.done < event.total:
-            steps.add((event.step, event.done))
-            if time.monotonic() > deadline and len(steps) > 1:  # each call makes progress
-                raise _PausedError(f"{event.step}, {event.done} of {event.total}")
+        match event:
+            case Waiting():
+                steps.add(object())  # time has passed, whether or not an episode has ended
+            case StepProgress(step, done, total) if 0 < done < total:
+                steps.add((step, done))
+            case _:
+                return
+        if time.monotonic() > deadline and len(steps) > 1:  # each call makes progress
+            raise _PausedError(f"{event.step}, {event.done} of {event.total}")
 
     try:
         return run(listen)
     except _PausedError as paused:
         return {"paused": str(paused), "next": "Call this again with the same arguments."}
+    except CreditsError as paused:
+        return {"stopped": paused.reason, "resume_at": paused.resume_at}
 
 
 def import_episodes(lab: Lab, sources: list[str]) -> Any:
@@ -44,17 +53,30 @@ def add_policy(
     return {"policy": lab.add_policy(source, name=name, knobs=knobs).label}
 
 
+def check_policy(lab: Lab, policy: str = "champion") -> Any:
+    """Plays one game twice on this machine, and says what is wrong with a version or a file."""
+    return lab.check_policy(policy)
+
+
 def run_eval(
     lab: Lab,
     policies: list[str],
     episodes: int,
     seed: int | None = None,
     trace: float | None = None,
+    seconds: float = 50,
 ) -> Any:
-    """Plays matched episodes for each policy, to study. `trace` is the share with an artifact."""
-    done = lab.run_eval(*policies, episodes=episodes, seed=seed, trace=trace)
-    results = picked(done.results, "policy role seats win_rate low high")
-    return {"episodes": done.episodes, "results": results, "warnings": done.warnings}
+    """Plays matched episodes for each policy, to study. `trace` is the share with an artifact.
+
+    In a hosted lab, it pauses after about that many seconds.
+    """
+
+    def run(listener: Listener) -> Any:
+        done = lab.run_eval(*policies, episodes=episodes, seed=seed, trace=trace, listener=listener)
+        results = picked(done.results, "policy role seats win_rate low high")
+        return {"episodes": done.episodes, "results": results, "warnings": done.warnings}
+
+    return _for_a_while(seconds if lab.server_url else math.inf, run)
 
 
 def register_hypothesis(
@@ -99,17 +121,28 @@ def optimize(
     seed: int | None = None,
     proposer: str | None = None,
     seconds: float = 50,
+    credits: float | None = None,
 ) -> Any:
-    """Runs the whole loop, pausing after about that many seconds. Limits cover the campaign."""
+    """Runs the whole loop, pausing after about that many seconds. Limits cover the campaign.
+
+    `budget` is in episodes. `credits` caps what a hosted campaign costs.
+    """
 
     def run(listener: Listener) -> Any:
         done = lab.optimize(
-            iterations=iterations, budget=budget, seed=seed, proposer=proposer, listener=listener
+            iterations=iterations,
+            budget=budget,
+            seed=seed,
+            proposer=proposer,
+            credits=credits,
+            listener=listener,
         )
         turns = picked(
             done.iterations, "hypothesis change metric unit role verdict estimate low high promoted"
         )
-        [campaign] = picked([done], "start champion episodes stopped report submit warnings")
+        [campaign] = picked(
+            [done], "start champion episodes stopped report submit warnings credits resume_at"
+        )
         return campaign | {"iterations": turns}
 
     return _for_a_while(seconds, run)
@@ -123,6 +156,7 @@ def report(lab: Lab) -> Any:
 TOOLS = (
     import_episodes,
     add_policy,
+    check_policy,
     run_eval,
     register_hypothesis,
     test_hypothesis,

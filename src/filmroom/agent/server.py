@@ -30,7 +30,8 @@ def server_for(root: Path) -> MCPServer[Any]:
         "filmroom", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING"
     )
     one_at_a_time = threading.Lock()
-    for operations, reads_only in ((study.TOOLS, True), (experiments.TOOLS, False)):
+    writing = (*study.WRITING_TOOLS, *experiments.TOOLS)
+    for operations, reads_only in ((study.TOOLS, True), (writing, False)):
         for operation in operations:
             server.add_tool(
                 _tool(operation, root, one_at_a_time),

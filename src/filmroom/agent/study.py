@@ -1,4 +1,4 @@
-"""The read-only tools. Their docstrings are what the agent reads."""
+"""The tools that study a lab. Their docstrings are what the agent reads."""
 
 from typing import Any
 
@@ -11,8 +11,11 @@ from filmroom.warehouse.results import plain_rows
 
 
 def status(lab: Lab) -> Any:
-    """The goal, the champion with its knobs, and every hypothesis with its result."""
-    champion, tests = lab.policy("champion"), lab.hypotheses()
+    """The goal, the champion with its knobs, and every hypothesis with its result.
+
+    A champion `NAME:v0` is a file that has not been made a version yet.
+    """
+    champion, tests = lab.policy("champion", add=False), lab.hypotheses()
     return {
         "goal": lab.goal().model_dump(exclude_defaults=True),
         "platform": lab.server_url or "local",
@@ -148,12 +151,12 @@ TOOLS = (
     survey,
     metrics,
     sql,
-    patterns,
     turning_points,
     audit,
     sequence,
     plot,
     compare,
-    plan_eval,
     policies,
 )
+# One keeps its list to draft from, and the other may make a version of an edited policy.
+WRITING_TOOLS = (patterns, plan_eval)

@@ -22,6 +22,8 @@ from filmroom.cli.common import (
 from filmroom.cli.narration import narrating, resumable
 from filmroom.cli.text import note, say
 from filmroom.errors import FilmroomError
+from filmroom.loop.credit_forecast import CreditForecast, as_credits
+from filmroom.loop.progress import PlayerWarning
 from filmroom.report import wording
 
 if TYPE_CHECKING:
@@ -51,6 +53,10 @@ def init(
     server: Annotated[
         str | None, typer.Option(metavar="URL", help="Like --hosted, on this server.")
     ] = None,
+    league: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A hosted lab's league, if the game has several."),
+    ] = None,
     player: Annotated[
         Path | None,
         typer.Option(metavar="FOLDER", help="A league player's checkout, to use as the policy."),
@@ -76,6 +82,7 @@ def init(
         server=server,
         player=player,
         python=python,
+        league=league,
         tell=notes.append,
     ) as made:
         if as_json:
@@ -87,11 +94,8 @@ def init(
         else:
             next_step = "In it, try `filmroom optimize`, or `filmroom import PATH`."
             if server:
-                next_step = (
-                    "Describe your policy in policies/my-policy.toml, check publish.sh, "
-                    "and try `filmroom optimize --dry-run`."
-                )
-            say(f"Made a lab in {made.root}.", next_step)
+                next_step = "In it, run `filmroom doctor --hosted`, which says what else is needed."
+            say(f"Made a lab in {made.root}.", *notes, next_step)
 
 
 @app.command(epilog="Example: filmroom optimize --lab my-lab --budget 2000 --seed 7")
@@ -110,6 +114,10 @@ def optimize(
         float | None,
         typer.Option(help="Stop after this long. Without --budget, episodes are not limited."),
     ] = None,
+    credits: Annotated[
+        float | None,
+        typer.Option(help="The most that a hosted campaign may cost. Default: budget.credits."),
+    ] = None,
     seed: Annotated[
         int | None, typer.Option(help="The same seed gives the same campaign. Default: 0.")
     ] = None,
@@ -121,7 +129,7 @@ def optimize(
     ] = None,
     dry_run: Annotated[
         bool,
-        typer.Option("--dry-run", help="Print the next hosted requests as JSON, and send none."),
+        typer.Option("--dry-run", help="Print the next hosted requests and the cost. Send none."),
     ] = False,
     new_campaign: Annotated[
         bool,
@@ -140,10 +148,19 @@ def optimize(
     if dry_run:
         from filmroom.loop.hosted.preview import UNKNOWN_DIVISION
 
-        bodies = open_lab(context, lab).preview(budget=budget, seed=seed, new_campaign=new_campaign)
+        events: list[object] = []
+        bodies = open_lab(context, lab).preview(
+            budget=budget,
+            seed=seed,
+            new_campaign=new_campaign,
+            credits=credits,
+            listener=events.append,
+        )
         print_json(bodies)
+        _note_preview(sum(body["num_episodes"] for body in bodies), events)
         if any(body["target"]["division_id"] == UNKNOWN_DIVISION for body in bodies):
             note("You are not signed in, so the leaders and the division are placeholders.")
+            note("The cost is not known either. `filmroom doctor --hosted` says how to sign in.")
         return
     opened = open_or_init_lab(context, lab)
     with resumable(), narrating(story=True) as listener:
@@ -154,12 +171,24 @@ def optimize(
             proposer=proposer,
             new_campaign=new_campaign,
             hours=hours,
+            credits=credits,
             listener=listener,
         )
     if as_json:
         print_json(asdict(done))
     else:
         _print_campaign(done, is_hosted=opened.server_url is not None)
+
+
+def _note_preview(episodes: int, events: list[object]) -> None:
+    for event in events:
+        if isinstance(event, PlayerWarning):
+            note(f"Warning: {event.text}")
+        elif isinstance(event, CreditForecast):
+            if event.per_episode is not None:
+                cost = as_credits(episodes * event.per_episode)
+                note(f"These requests hold {episodes:,} episodes, for about {cost}.")
+            note(*event.lines())
 
 
 def _print_campaign(done: "Optimization", is_hosted: bool) -> None:
@@ -177,7 +206,9 @@ def _print_campaign(done: "Optimization", is_hosted: bool) -> None:
     say(f"Goal: {done.goal}", "", *table(headings, rows), "")
     origin = "" if done.champion == done.start else f", from {done.start}"
     say(f"Champion: {done.champion}{origin}")
-    say(f"Stopped after {done.episodes:,} episodes, because {done.stopped}.")
+    cost = "" if done.credits is None else f" and {as_credits(done.credits)}"
+    ended = "Paused" if done.resume_at else "Stopped"
+    say(f"{ended} after {done.episodes:,} episodes{cost}, because {done.stopped}.")
     if not is_hosted:
         say("These games were against house policies. Confirm any gain in the league.")
     if done.submit:

@@ -46,6 +46,8 @@ def plan(
     )
     if found.seconds is not None:
         say(f"Both arms take {wording.time_needed(found.seconds, found.time_basis)}.")
+    if found.credits:
+        say(*found.credits.lines())
     say(
         f"The last three columns count the episodes, in both arms, that a test for {sought} needs.",
         "",
@@ -101,7 +103,7 @@ def run(
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Play matched episodes on the local platform, and import them."""
+    """Play matched episodes on the lab's platform, and import them."""
     opened = open_lab(context, lab)
     with narrating(warns=False) as listener:
         done = opened.run_eval(

@@ -10,6 +10,7 @@ import typer
 
 from filmroom._util.display import safe
 from filmroom.cli.text import note
+from filmroom.loop.credit_forecast import CreditForecast
 from filmroom.loop.progress import InterimResult, Listener, LoopStarted, PlayerWarning, StepProgress
 from filmroom.report import wording
 
@@ -21,13 +22,15 @@ if TYPE_CHECKING:
 def narrating(story: bool = False, warns: bool = True) -> Iterator[Listener]:
     """Yields a listener that draws a progress bar on a terminal. With `story` it prints each step.
 
-    Warnings, and how long the work will take, go to stderr even if it is not a terminal.
+    Warnings, and the time or credits that the work will take, go to stderr in any case.
     """
 
     def notices(event: object) -> list[str]:
         if isinstance(event, LoopStarted) and event.seconds and event.episodes:
             needed = wording.time_needed(event.seconds, event.plan.time_basis)
             return [f"This plays up to {event.episodes:,} episodes, which take {needed}."]
+        if isinstance(event, CreditForecast):
+            return event.lines()
         return [f"Warning: {event.text}"] if warns and isinstance(event, PlayerWarning) else []
 
     if not sys.stderr.isatty():

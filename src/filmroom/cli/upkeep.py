@@ -21,6 +21,13 @@ def doctor(
     rebuild: Annotated[
         bool, typer.Option("--rebuild", help="Read the whole warehouse again from the evidence.")
     ] = False,
+    hosted: Annotated[
+        bool,
+        typer.Option("--hosted", help="Also check what a hosted campaign needs. Spends nothing."),
+    ] = False,
+    skills: Annotated[
+        bool, typer.Option("--skills", help="Write the skills where coding agents look for them.")
+    ] = False,
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -30,10 +37,12 @@ def doctor(
     from filmroom.lab.upkeep.install import examine_install
 
     found = list(examine_install())
-    if find_lab(named_lab(context, lab)):
+    if hosted or skills or find_lab(named_lab(context, lab)):
         try:
             with narrating() as listener:
-                found += open_lab(context, lab).doctor(rebuild=rebuild, listener=listener)
+                found += open_lab(context, lab).doctor(
+                    rebuild=rebuild, hosted=hosted, skills=skills, listener=listener
+                )
         except (FilmroomError, OSError) as error:
             found.append(Diagnosis("lab", "problem", str(error)))
     healthy = all(each.state != "problem" for each in found)

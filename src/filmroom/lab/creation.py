@@ -8,7 +8,9 @@ import tomli_w
 from filmroom._util.discovery import SETTINGS_FILE
 from filmroom._util.files import read_toml, write_atomically
 from filmroom.errors import InputError
-from filmroom.lab.folder import require_no_lab, write_files
+from filmroom.lab.agent_files import write_agent_files
+from filmroom.lab.folder import TEMPLATES, copy_missing, require_no_lab, write_files
+from filmroom.loop.hosted_defaults import STOCK_NAME, league_settings
 from filmroom.plugin.generic.starter import starter_files
 from filmroom.plugin.options import GameOptions
 from filmroom.plugin.protocol import Game
@@ -16,12 +18,12 @@ from filmroom.plugin.registry import default_game_name, game_with, load_game, pl
 from filmroom.plugin.setup import PlayerImporter
 from filmroom.wire.manifest import Manifest
 
-_TEMPLATES = Path(__file__).parent / "templates"
-_GAME_KEYS = ("game", "manifest", "variant", "map")
+_GAME_KEYS = ("game", "manifest", "map")  # not the variant, which is the league's to say
+_NO_LEAGUE = '# league = "Name or id"'
 _GOAL = {
     "sentence": "Win the league.",
     "shape": "league",
-    "policy": "my-policy",
+    "policy": STOCK_NAME,
     "metric": "win_rate",
     "effect": 0.05,
 }
@@ -34,10 +36,13 @@ def create_lab(
     server: str | None,
     player: Path | str | None,
     python: Path | str | None,
+    league: str | None,
 ) -> list[str]:
-    """Writes the files of `Lab.init`, and returns sentences on what it found in a `player`."""
+    """Writes the files of `Lab.init`, and returns sentences on what it found."""
     if server and not server.startswith(("http://", "https://")):
         raise InputError(f"{server!r} is not a server's address. Start it with https://.")
+    if league and not server:
+        raise InputError("--league is for a hosted lab. Give --hosted or --server too.")
     found = []
     if player is not None:
         setup = load_game(game or default_game_name()).setup
@@ -52,9 +57,8 @@ def create_lab(
     else:
         opened = _write_starter(root, game, Path(manifest) if manifest else None)
         if server:
-            _make_hosted(root, server.rstrip("/"), opened.metric_folder().with_name("league.toml"))
-    _copy(_TEMPLATES / "agent", root)
-    return found
+            _make_hosted(root, server.rstrip("/"), league, opened)
+    return found + write_agent_files(root).notes
 
 
 def _write_starter(folder: Path, game: str | None, manifest: Path | None) -> Game:
@@ -76,25 +80,14 @@ def _write_starter(folder: Path, game: str | None, manifest: Path | None) -> Gam
     return opened
 
 
-def _make_hosted(folder: Path, server: str, league_keys: Path) -> None:
-    """Turns a new starter lab into one that plays on a server.
-
-    Args:
-        folder: The lab.
-        server: The platform's address.
-        league_keys: A TOML file, if the game has one, of the settings that its league plays by.
-    """
+def _make_hosted(folder: Path, server: str, league: str | None, game: Game) -> None:
+    """Turns a new starter lab into one that plays on a server."""
     starter = read_toml(folder / SETTINGS_FILE)
-    league = read_toml(league_keys) if league_keys.exists() else {}
+    usual = league_settings(game)
     keys: dict[str, Any] = {key: starter[key] for key in _GAME_KEYS if key in starter}
-    keys |= league | {"platform": server, "goal": _GOAL | league.get("goal", {})}
-    _copy(_TEMPLATES / "hosted", folder)
-    rest = (_TEMPLATES / "hosted.toml").read_text()
+    keys |= usual | {"platform": server, "goal": _GOAL | usual.get("goal", {})}
+    copy_missing(TEMPLATES / "hosted", folder)
+    rest = (TEMPLATES / "hosted.toml").read_text()
+    if league:
+        rest = rest.replace(_NO_LEAGUE, tomli_w.dumps({"league": league}).strip())
     write_atomically(folder / SETTINGS_FILE, f"{tomli_w.dumps(keys)}\n{rest}")
-
-
-def _copy(templates: Path, folder: Path) -> None:
-    """Copies templates into a lab, and keeps any file that is already there."""
-    for path in templates.rglob("*.*"):
-        if not (copy := folder / path.relative_to(templates)).exists():
-            write_atomically(copy, path.read_bytes())

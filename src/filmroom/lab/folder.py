@@ -9,6 +9,7 @@ from filmroom.errors import FilmroomError, InputError
 
 FORMAT_VERSION = 1
 STATE_FOLDER = ".filmroom"
+TEMPLATES = Path(__file__).parent / "templates"
 _FOLDERS = ("policies", "metrics", "hypotheses", "record", "reports")
 
 
@@ -32,6 +33,16 @@ def write_files(folder: Path, files: Mapping[str, bytes | str]) -> None:
     for name in sorted(files, key=lambda name: name == SETTINGS_FILE):
         if not (folder / name).exists():
             write_atomically(folder / name, files[name])
+
+
+def copy_missing(source: Path, folder: Path) -> list[Path]:
+    """Copies the files that a folder lacks into it, and returns the copies."""
+    copies = []
+    for path in sorted(path for path in source.rglob("*") if path.is_file()):
+        if not (copy := folder / path.relative_to(source)).exists():
+            write_atomically(copy, path.read_bytes(), mode=path.stat().st_mode & 0o111 | 0o666)
+            copies.append(copy)
+    return copies
 
 
 def has_stored_nothing(root: Path) -> bool:

@@ -9,8 +9,13 @@ from pathlib import Path
 from filmroom._util.files import read_text, write_atomically
 from filmroom.loop.commands import Commands
 from filmroom.loop.hosted.batches import HostedBatchRunner
+from filmroom.loop.hosted.league import HostedLeague
+from filmroom.loop.hosted.ledger import Ledger
+from filmroom.loop.hosted.publishing import PublishCommand
 from filmroom.loop.hosted.requests import Requests
-from filmroom.loop.hosted.versions import HostedPolicies, HostedRegistry
+from filmroom.loop.hosted.uploads import HostedPolicies
+from filmroom.loop.hosted.versions import HostedRegistry
+from filmroom.loop.record.folder import Record
 from filmroom.loop.settings import Settings
 from filmroom.platform.remote import RemotePlatform
 from filmroom.plugin.protocol import Game
@@ -25,24 +30,38 @@ class HostedParts:
         root: Path,
         settings: Settings,
         game: Game,
+        record: Record,
         connect: Callable[[], RemotePlatform],
         registry: type[HostedRegistry] = HostedRegistry,
+        league: type[HostedLeague] = HostedLeague,
     ) -> None:
-        self._folder, self._settings, self._game = root / "record" / "hosted", settings, game
-        self.registry = registry(connect, self._folder, game.name, settings.hosted)
+        self._settings, self._game = settings, game
+        self.registry = registry(connect, root, game.name, settings)
+        self._folder = folder = self.registry.folder
+        self.league = league(self.registry, folder / "owner-visible", settings.hosted.private)
+        self.publish_command = PublishCommand(root, settings.hosted.publish, game)
+        self.ledger = Ledger(
+            self.registry,
+            folder / "credits",
+            game.name,
+            lambda: len(record.campaigns()),
+            settings.budget.credits,
+        )
 
-    def policies(self, commands: Commands | None) -> HostedPolicies:
+    def policies(
+        self, commands: Commands | None, kind: type[HostedPolicies] = HostedPolicies
+    ) -> HostedPolicies:
         """The lab's policies. Without `commands`, a new version cannot be uploaded."""
-        return HostedPolicies(self._game, self.registry, self._settings.hosted, commands)
+        return kind(
+            self._game, self.registry, self._settings.hosted, self.publish_command, commands
+        )
 
     def requests(self) -> Requests:
-        return Requests(self.registry, self._game, self._settings)
+        return Requests(self.registry, self.league, self._game, self._settings)
 
     def batch_runner(self, importer: Importer, folder: Path) -> HostedBatchRunner:
-        hosted = self._settings.hosted
-        return HostedBatchRunner(
-            self.registry, self.requests(), importer, hosted, folder, self._identity
-        )
+        parts = self.registry, self.league, self.ledger, self.requests()
+        return HostedBatchRunner(*parts, importer, self._settings.hosted, folder, self._identity)
 
     def _identity(self) -> str:
         """A random id for this lab, so that equal requests from two labs make separate batches."""

@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
@@ -81,6 +81,7 @@ class Lab:
         server: str | None = None,
         player: Path | str | None = None,
         python: Path | str | None = None,
+        league: str | None = None,
         tell: Callable[[str], object] | None = None,
     ) -> Self:
         """Makes a working starter lab, and opens it.
@@ -93,12 +94,13 @@ class Lab:
             player: The checkout of a league player, to be the lab's policy. It may also
                 be the player's Dockerfile, or the Python file that starts it.
             python: The interpreter that has that player's packages.
-            tell: Is called with each note on what was found in the player, and what was changed.
+            league: The id or name of a hosted lab's league, if its game has several.
+            tell: Is called with each note on what was found, and what was changed.
         """
         from filmroom.lab.creation import create_lab
 
         root = Path(folder).expanduser()
-        for sentence in create_lab(root, game, manifest, server, player, python):
+        for sentence in create_lab(root, game, manifest, server, player, python, league):
             if tell:
                 tell(sentence)
         lab = cls(root)
@@ -572,13 +574,18 @@ class Lab:
         """Every version, the house's included."""
         return self._parts.policies.all()
 
-    def policy(self, ref: str) -> PolicyVersion:
-        """Finds a version by `name:vN`, by `name` for its newest, or as `champion`."""
-        return self._parts.context.policy(ref)
+    def policy(self, ref: str, *, add: bool = True) -> PolicyVersion:
+        """Finds a version by `name:vN`, by `name` for its newest, or as `champion`.
+
+        Before any campaign, the champion is the goal's policy file, of which a version is made.
+        Without `add`, none is: a file that has changed is given the version number 0.
+        """
+        context = self._parts.context
+        return context.champion_as_it_is() if ref == "champion" and not add else context.policy(ref)
 
     def knobs(self, ref: str) -> dict[str, KnobSpec]:
         """Returns the knobs that a version declares, by name."""
-        return self._parts.policies.specs(self.policy(ref))
+        return self._parts.policies.specs(self.policy(ref, add=False))
 
     def check_policy(self, ref: str = "champion", *, listener: Listener = ignore) -> PolicyCheck:
         """Plays one game twice on the built-in engine, and says what is wrong with a policy.
@@ -610,25 +617,24 @@ class Lab:
         effect: float | None = None,
         hours: float | None = None,
     ) -> Plan:
-        """Estimates how small an effect a test can detect, and how long it will take.
+        """Estimates how small an effect a test can detect, and what time or credits it takes.
 
         The test has `episodes` per arm, or as many as fit into `hours`, whichever is fewer. The
         estimate uses the lab's earlier games, if it has any.
         """
         from filmroom.loop.experiment.planning import checked_hours, episodes_within, plan_eval
 
-        context, goal = self._parts.context, self._parts.context.goal()
+        context = self._parts.context
+        (goal, design), label = context.goal_and_design(), self.policy(policy).label
         if hours is not None:
             seconds = 3600 * checked_hours(hours)
-            fit = (
-                episodes_within(context, context.design(), self.policy(policy).label, seconds) // 2
-            )
+            fit = episodes_within(context, design, label, seconds) // 2
             episodes = max(min(episodes or fit, fit), 1)
         episodes = episodes or self._parts.settings.budget.test // 2
         measured = self._parts.catalog[metric or goal.objective]
-        return plan_eval(
-            context, goal, context.design(), self.policy(policy).label, episodes, measured, effect
-        )
+        plan = plan_eval(context, goal, design, label, episodes, measured, effect)
+        credits = context.spending.forecast(2 * episodes) if context.spending else None
+        return replace(plan, warnings=plan.warnings + design.notes, credits=credits)
 
     def run_eval(
         self,
@@ -733,6 +739,7 @@ class Lab:
         proposer: str | None = None,
         new_campaign: bool = False,
         hours: float | None = None,
+        credits: float | None = None,
         listener: Listener = ignore,
     ) -> Optimization:
         """Runs the whole loop, or resumes it. The limits and the result cover the campaign.
@@ -744,6 +751,7 @@ class Lab:
             proposer: What suggests the hypotheses. By default the lab's, or else `knobs`.
             new_campaign: Starts a new campaign with the current goal, on the newest engine.
             hours: Stop this run after that long. Without `budget`, episodes are not limited.
+            credits: A cap on a hosted campaign's cost. By default the lab's `budget.credits`.
             listener: Is called with each step and progress event.
         """
         from filmroom.lab.optimizing import optimize
@@ -756,33 +764,50 @@ class Lab:
             proposer,
             new_campaign,
             hours,
+            credits,
             listener,
             self.report,
         )
 
     def preview(
-        self, *, budget: int | None = None, seed: int | None = None, new_campaign: bool = False
+        self,
+        *,
+        budget: int | None = None,
+        seed: int | None = None,
+        new_campaign: bool = False,
+        credits: float | None = None,
+        listener: Listener = ignore,
     ) -> list[dict[str, Any]]:
         """The request bodies that a hosted `optimize` would send next. It spends nothing.
 
-        With no token for the platform, the leaders and the division are placeholders.
+        With no token for the platform, the leaders and the division are placeholders. With
+        one, `listener` is told what the rest of the campaign would cost, and of any warnings.
         """
         from filmroom.lab.optimizing import preview
 
-        return preview(self._parts, budget, seed, new_campaign)
+        return preview(self._parts, budget, seed, new_campaign, credits, listener)
 
     # Upkeep
 
-    def doctor(self, *, rebuild: bool = False, listener: Listener = ignore) -> list[Diagnosis]:
-        """Checks the lab, and repairs what it can. It contacts no platform.
+    def doctor(
+        self,
+        *,
+        rebuild: bool = False,
+        hosted: bool = False,
+        skills: bool = False,
+        listener: Listener = ignore,
+    ) -> list[Diagnosis]:
+        """Checks the lab, and repairs what it can. Without `hosted`, it contacts no platform.
 
         Args:
             rebuild: Reads the whole warehouse again from the evidence, even if it is sound.
+            hosted: Also checks all that a hosted campaign needs. This spends nothing.
+            skills: Also writes the agent skills to any place that lacks them.
             listener: Is called with each progress event.
         """
         from filmroom.lab.upkeep.doctor import doctor
 
-        return doctor(self._parts, rebuild, listener)
+        return doctor(self._parts, rebuild, hosted, skills, listener)
 
     def prune(self, older_than_days: float, *, remove: bool = False) -> Pruning:
         """Finds the episodes that are older than that, and with `remove` deletes them for good.

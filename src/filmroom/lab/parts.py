@@ -84,7 +84,7 @@ class LabParts:
 
     def unless_champion(self, name: str) -> str:
         """The champion's label for `champion`. Any other name may be of an imported policy."""
-        return self.context.policy(name).label if name == "champion" else name
+        return self.context.champion_as_it_is().label if name == "champion" else name
 
     def versions(self, tables: Tables, name: str) -> list[str]:
         """The labels that have played, of those that a name stands for."""
@@ -175,7 +175,9 @@ class LabParts:
             return None
         from filmroom.lab.hosted_parts import HostedParts
 
-        return HostedParts(self.root, self.settings, self.game, lambda: self.remote(address))
+        return HostedParts(
+            self.root, self.settings, self.game, self.record, lambda: self.remote(address)
+        )
 
     @property
     def commands(self) -> Commands:
@@ -221,6 +223,8 @@ class LabParts:
             self.state,
             self.durations,
             self.engines,
+            self.hosted.league if self.hosted else None,
+            self.hosted.ledger if self.hosted else None,
         )
 
     @property

@@ -31,10 +31,12 @@ class Commands:
         seconds: float,
         log: str,
         stdin: Path | None = None,
+        secrets: Sequence[str] = (),
     ) -> str:
         """Runs a command in `folder`, and returns all that it printed. Errors call it `what`.
 
         Each of `values` replaces its `{name}` in the command, and is set as `FILMROOM_NAME`.
+        Each of `secrets` is struck from the log, and from errors.
 
         Raises:
             InputError: It failed, or ran out of time.
@@ -50,11 +52,14 @@ class Commands:
             code = run_program(invocation, seconds)
         except StartError as error:
             raise FilmroomError(f"Cannot start {what}, {error}.") from None
-        printed = path.read_text(errors="replace")
+        finally:
+            printed = path.read_text(errors="replace")
+            for secret in sorted(filter(None, secrets), key=len, reverse=True):
+                path.write_bytes(path.read_bytes().replace(os.fsencode(secret), b"[secret]"))
         if code is None:
             raise InputError(f"{what.capitalize()} was stopped after its {seconds:g} seconds.")
         if code:
-            tail = " ".join(printed.split())[-_TAIL_CHARACTERS:]
+            tail = " ".join(path.read_text(errors="replace").split())[-_TAIL_CHARACTERS:]
             raise InputError(f"{what.capitalize()} ended with code {code}. {tail}".strip())
         return printed
 

@@ -2,27 +2,33 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from uuid import UUID
 
 from filmroom._util.files import digest_of
 from filmroom._util.files.spelling import spelt_as
 from filmroom.analysis.metrics import Catalog
 from filmroom.errors import InputError, did_you_mean
 from filmroom.loop.commands import Commands
-from filmroom.loop.design import Design, Lineup
+from filmroom.loop.design import Design
+from filmroom.loop.hosted_defaults import is_in_usual_points, stand_in_for
+from filmroom.loop.hosting import LeagueRules, Spending
+from filmroom.loop.lineups import RIVAL_FIELD, pin_lineups, refused_in
 from filmroom.loop.play.batches import BatchRunner
 from filmroom.loop.play.durations import Durations, TimeEstimate
 from filmroom.loop.record.engines import EngineRecord
 from filmroom.loop.record.entries import Campaign
 from filmroom.loop.record.folder import Record
 from filmroom.loop.settings import Goal, Settings
+from filmroom.platform.refs import split_policy_ref
 from filmroom.plugin.engine import ProcessEngine
 from filmroom.plugin.protocol import Game
-from filmroom.policies.library import Policies, is_policy_file, policy_file
+from filmroom.policies.library import Policies, is_policy_file, name_of, policy_file
 from filmroom.policies.version import PolicyVersion
+from filmroom.stats.evidence import WIN_RATE_DELTA
 from filmroom.warehouse.store import Warehouse
+from filmroom.wire.jobs import PolicyBuild
 
 CHAMPION = "champion"
-RIVAL_FIELD = "rival"
 _CONDITIONS = {
     "game",
     "platform",
@@ -46,7 +52,7 @@ _WORTH_MATCHING = 0.2
 
 @dataclass(frozen=True)
 class LoopContext:
-    """A lab as the loop sees it."""
+    """A lab as the loop sees it. Only a hosted one has a `league` and `spending`."""
 
     root: Path
     settings: Settings
@@ -60,6 +66,8 @@ class LoopContext:
     state: Path
     durations: Durations
     engines: EngineRecord | None
+    league: LeagueRules | None = None
+    spending: Spending | None = None
 
     @property
     def is_hosted(self) -> bool:
@@ -103,6 +111,22 @@ class LoopContext:
             else self._first_policy()
         )
 
+    def champion_as_it_is(self) -> PolicyVersion:
+        """The champion, with nothing stored. A file that is no version yet gets the number 0."""
+        if self.record.campaigns():
+            return self.policy(CHAMPION)
+        ref = self.goal().policy
+        if written := self.written_policy():
+            name, build = written
+            known = (v for v in self.policies.all() if v.build == build)
+            same = (v for v in known if v.name == name or self.is_hosted)
+            return next(same, None) or PolicyVersion(UUID(int=0), name, 0, "me", build)
+        if not self.is_hosted:
+            return self.policies.find(ref)
+        name, number = split_policy_ref(ref)
+        unread = PolicyVersion(UUID(int=0), name, number or 0, "me", PolicyBuild())
+        return next((v for v in self.policies.all() if v.label == ref), unread)
+
     def locate(self, path: str) -> Path:
         """A file named from the working folder, or else from the lab."""
         return (
@@ -119,6 +143,22 @@ class LoopContext:
         role = self.game.role_named(goal.role) if goal.role else metric.role
         fields = goal.fields or dict.fromkeys(self.settings.fields, 1.0)
         return goal.model_copy(update={"role": role, "fields": fields})
+
+    def goal_and_design(self, *, anew: bool = False) -> tuple[Goal, Design]:
+        """`goal` and `design`. A goal in points that these games may not pay becomes wins."""
+        goal, design = self.goal(), self.design(anew=anew)
+        usual = next(iter(self.game.setup.variants(self.settings.map)))
+        pays_otherwise = self.league and (design.variant != usual or self.league.is_team_server)
+        if not (pays_otherwise and is_in_usual_points(goal, self.game)):
+            return goal, design
+        note = (
+            f"The goal's effect and range are in the points that Softmax pays in {usual}, and "
+            "these games may pay others. So the campaign raises the win rate. To raise points, "
+            "change goal.effect and goal.range to suit them."
+        )
+        wins = {"metric": "win_rate", "effect": WIN_RATE_DELTA, "range": None}
+        notes = [*design.notes, note]
+        return goal.model_copy(update=wins), design.model_copy(update={"notes": notes})
 
     def campaign(self, *, new: bool = False, seed: int | None = None) -> Campaign:
         """`next_campaign`, started if it is a new one. The caller holds the record's lock."""
@@ -147,27 +187,39 @@ class LoopContext:
                     "The goal, game, fields or eval in filmroom.toml changed since the campaign "
                     "began. Undo that, or pass --new-campaign."
                 )
-            return campaigns[-1]
+            if self.field_was_refused(last := campaigns[-1]):
+                keys = {"number": last.number + 1, "design": self.goal_and_design(anew=True)[1]}
+                return Campaign(**last.model_dump(exclude={"started_at", *keys}), **keys)
+            return last
         # First, since a hosted policy is uploaded when it is asked for.
-        design = self.design(newest_engine=new)
-        goes_on = campaigns and not restarts and campaigns[-1].goal.policy == self.goal().policy
+        goal, design = self.goal_and_design(anew=new)
+        goes_on = campaigns and not restarts and campaigns[-1].goal.policy == goal.policy
         start = self.policy(CHAMPION) if goes_on else self._first_policy()
         return Campaign(
             number=len(campaigns) + 1,
-            goal=self.goal(),
+            goal=goal,
             design=design,
             conditions=conditions,
             start=start.label,
             seed=seed or 0,
         )
 
+    def field_was_refused(self, campaign: Campaign) -> bool:
+        """Whether it has no result yet, and the platform would not seat one of its rivals."""
+        if self.league is None or self._has_results(campaign):
+            return False
+        return bool(refused_in(campaign.design, self.policies, self.league))
+
+    def _has_results(self, campaign: Campaign) -> bool:
+        studies = self.record.studies(campaign)
+        return any(study.results for study in studies) or bool(self.record.tests(campaign))
+
     def _policy_was_fixed(self, campaign: Campaign) -> bool:
         """Whether its process policy has no result yet, and its file has since been edited.
 
         This lets a user fix a player that could not start, without --new-campaign.
         """
-        has_results = any(study.results for study in self.record.studies(campaign))
-        if self.engines is None or has_results or self.record.tests(campaign):
+        if self.engines is None or self._has_results(campaign):
             return False
         path = policy_file(self.root / "policies", campaign.goal.policy)
         start = self.policies.find(campaign.start).build
@@ -175,17 +227,30 @@ class LoopContext:
 
     def _first_policy(self) -> PolicyVersion:
         """The goal's policy. A bare name means its current file, if the lab has one."""
-        ref = self.goal().policy
-        path = policy_file(self.root / "policies", ref)
-        return self.policies.add_file(path) if path else self.policy(ref)
+        written = self.written_policy()
+        return self.policies.add(*written) if written else self.policy(self.goal().policy)
 
-    def design(self, *, newest_engine: bool = False) -> Design:
-        """The eval set that follows from the goal, with each opponent pinned to a version."""
+    def written_policy(self) -> tuple[str, PolicyBuild] | None:
+        """The name and the build of the goal's policy, if that is a file or a folder."""
+        ref, folder = self.goal().policy, self.root / "policies"
+        path = self.locate(ref) if is_policy_file(ref) else policy_file(folder, ref)
+        if path is None:
+            return None
+        return name_of(path), self.policies.build_of(stand_in_for(folder, ref) or path)
+
+    def design(self, *, anew: bool = False) -> Design:
+        """The eval set that follows from the goal, with each opponent pinned to a version.
+
+        It has the engine and the draw of the campaign under way, or with `anew` the newest.
+        """
         settings, goal = self.settings, self.goal()
         variants = self.game.setup.variants(settings.map)
-        variant = spelt_as(settings.variant or next(iter(variants)), variants)
-        if variant not in variants:
-            raise InputError(f"There is no variant {variant!r}. {did_you_mean(variant, variants)}")
+        variant, notes = self._variant(list(variants))
+        if starter := stand_in_for(self.root / "policies", goal.policy):
+            notes.append(
+                f"policies/{goal.policy} is still empty, so policies/{starter.name} plays in its "
+                "place. To play your own, put its source and Dockerfile there."
+            )
         config = variants[variant] | settings.config
         counts, pinned = self.game.setup.role_counts(config), self.game.setup.pinned_roles(config)
         if any(pinned) and not all(pinned):
@@ -196,6 +261,7 @@ class LoopContext:
         slots = settings.eval.slots
         if len(set(slots)) < len(slots) or not set(slots) <= set(range(len(roles))):
             raise InputError(f"eval.slots must be different seats from 0 to {len(roles) - 1}.")
+        lineups, left_out = pin_lineups(settings, goal, self.policies, self.league)
         design = Design(
             variant=variant,
             config=config,
@@ -204,10 +270,11 @@ class LoopContext:
             seats=settings.eval.seats,
             slots=slots,
             trace=settings.eval.trace,
-            lineups=self._lineups(goal),
+            lineups=lineups,
             cells=[],
             vary=dict(self.game.setup.varied),
-            version=self._version(newest_engine),
+            version=self._version(anew),
+            notes=notes + left_out,
         )
         fields = {RIVAL_FIELD: sum(goal.fields.values())} if goal.rival else {}
         design = design.with_cells(
@@ -215,7 +282,29 @@ class LoopContext:
         )
         if goal.rival and any(design.seats_held(cell.role) == len(roles) for cell in design.cells):
             raise InputError("eval.seats leaves no seat for the rival.")
-        return design.with_cells(fields | goal.fields, design.natural_roles())
+        design = design.with_cells(fields | goal.fields, design.natural_roles())
+        earlier = [] if anew else [each.design for each in self.record.campaigns()[-1:]]
+        keeps_draw = any(_could_be_distinct(each) and not each.distinct for each in earlier)
+        return design.model_copy(update={"distinct": _could_be_distinct(design) and not keeps_draw})
+
+    def _variant(self, known: list[str]) -> tuple[str, list[str]]:
+        """The lab's variant, else its league's, else the game's first; and notes on that."""
+        leagues = self.league.variant if self.league else None
+        if named := self.settings.variant:
+            if (variant := spelt_as(named, known)) not in known:
+                raise InputError(f"There is no variant {variant!r}. {did_you_mean(variant, known)}")
+            if leagues in (None, variant):
+                return variant, []
+            return variant, [
+                f"The league plays {leagues}, and this lab {variant}. To play the league's, "
+                "delete `variant` from filmroom.toml."
+            ]
+        if leagues is None or leagues in known:
+            return leagues or known[0], []
+        return known[0], [
+            f"The league plays {leagues}, which filmroom does not know. Its seats and roles are "
+            f"taken to be those of {known[0]}."
+        ]
 
     def _version(self, newest: bool) -> str | None:
         if self.engines is None:
@@ -240,23 +329,6 @@ class LoopContext:
             )
         return [role]
 
-    def _lineups(self, goal: Goal) -> dict[str, Lineup]:
-        lineups, blend = {}, dict[str, float]()
-        for name, weight in goal.fields.items():
-            field = self.settings.fields[name]
-            leaders = self.policies.leaders(field.leaderboard) if field.leaderboard else []
-            opponents = {leader.label: 1.0 for leader in leaders} | {
-                self.policies.find(ref).label: share for ref, share in field.opponents.items()
-            }
-            lineups[name] = Lineup(opponents=opponents)
-            for label, share in opponents.items():
-                blend[label] = blend.get(label, 0) + weight * share / sum(opponents.values())
-        if goal.rival:
-            if RIVAL_FIELD in lineups:
-                raise InputError(
-                    f"The field name {RIVAL_FIELD!r} is taken by the goal's rival. Rename it."
-                )
-            lineups[RIVAL_FIELD] = Lineup(
-                opponents=blend, always=self.policies.find(goal.rival).label
-            )
-        return lineups
+
+def _could_be_distinct(design: Design) -> bool:
+    return any(map(design.has_enough_opponents, design.cells))

@@ -4,7 +4,7 @@ import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count, islice
+from itertools import count, cycle, islice
 from typing import Any, NamedTuple
 
 from pydantic import Field, PositiveInt
@@ -51,6 +51,9 @@ class Design(Document):
         stint: How many blocks of a cell in a row share their seats, roles, opponents and board,
             so that a hosted batch can hold them. Above 1, a hosted platform draws the seeds.
         version: Of the built-in engine. None for its first, and for a game that has none.
+        distinct: Whether a field that is large enough seats each opponent at most once, as a
+            league does. Otherwise every seat is drawn on its own.
+        notes: What the user should know of how the design was arrived at.
     """
 
     variant: str
@@ -65,6 +68,19 @@ class Design(Document):
     vary: dict[str, list[Any]] = Field(default_factory=dict)
     stint: PositiveInt = 1
     version: str | None = None
+    distinct: bool = False
+    notes: list[str] = Field(default_factory=list)
+
+    @property
+    def unused_keys(self) -> set[str]:
+        """The later keys that change nothing here. A hash without them is that of a stored one."""
+        return {"notes"} if self.distinct else {"notes", "distinct"}
+
+    def has_enough_opponents(self, cell: Cell) -> bool:
+        """Whether a cell's field can fill the other seats without seating anyone twice."""
+        lineup = self.lineups[cell.field]
+        everyone = {*lineup.opponents, *filter(None, [lineup.always])}
+        return len(everyone) >= len(self.roles) - self.seats_held(cell.role) > 1
 
     def seats_held(self, role: str | None) -> int:
         """Returns how many seats the policy holds when it plays in that role."""
@@ -97,7 +113,7 @@ class Design(Document):
         """
         # A design that was stored without a version must keep its blocks' names.
         left_out = {"trace"} if self.version else {"trace", "version"}
-        identity = digest_of([self.model_dump(exclude=left_out), seed])
+        identity = digest_of([self.model_dump(exclude=left_out | self.unused_keys), seed])
         plans = []
         for number, (cell, turn) in zip(
             blocks, islice(self._schedule(), blocks.start, None), strict=False
@@ -171,9 +187,18 @@ class Design(Document):
         lineup = self.lineups[cell.field]
         names = sorted(lineup.opponents)
         roster = rng.choices(names, [lineup.opponents[name] for name in names], k=len(order))
+        free = [slot for slot in order if slot not in held]
         if lineup.always:
-            free = [slot for slot in order if slot not in held]
-            roster[min(free, key=lambda slot: roles[slot] == cell.role)] = lineup.always
+            free.remove(rivals_slot := min(free, key=lambda slot: roles[slot] == cell.role))
+            roster[rivals_slot] = lineup.always
+        if self.distinct and self.has_enough_opponents(cell):
+            # Sorting by these waiting times is a weighted draw without replacement.
+            others = [name for name in names if name != lineup.always]
+            others.sort(key=lambda name: rng.expovariate(lineup.opponents[name]))
+            rng.shuffle(free)  # or the heaviest would tend to get one role
+            # The seats under test come last, as only an arm with no policy leaves them to others.
+            for slot, name in zip([*free, *held], cycle(others)):
+                roster[slot] = name
         return roster
 
     def with_cells(

@@ -17,7 +17,8 @@ from filmroom.analysis.health import idle_players, nobody_won
 from filmroom.analysis.survey import RESULT_HEADER, WinRate, survey
 from filmroom.errors import FilmroomError, InputError
 from filmroom.loop.context import LoopContext
-from filmroom.loop.design import PlannedArm
+from filmroom.loop.design import Design, PlannedArm
+from filmroom.loop.hosting import RivalRefusedError
 from filmroom.loop.play.batches import AllFailedError
 from filmroom.loop.progress import Listener, collecting_warnings
 
@@ -54,6 +55,24 @@ def run_eval(
     """
     if episodes < 1:
         raise InputError("An eval needs at least one episode.")
+    refusals: list[str] = []
+    while True:
+        try:
+            return _run(context, refs, episodes, seed, trace, listener)
+        except RivalRefusedError as refusal:  # the next try pins the field without that rival
+            if str(refusal) in refusals:
+                raise
+            refusals.append(str(refusal))
+
+
+def _run(
+    context: LoopContext,
+    refs: Sequence[str],
+    episodes: int,
+    seed: int | None,
+    trace: float | None,
+    listener: Listener,
+) -> EvalRun:
     labels = [context.policy(ref).label for ref in refs]
     salts = [labels[:place].count(label) for place, label in enumerate(labels)]
     arms = [
@@ -67,8 +86,11 @@ def run_eval(
     episode_ids: list[str] = []
     warnings: list[str] = []
     listener = collecting_warnings(listener, warnings)
-    request = digest_of([design.model_dump(), labels, episodes, seed])
-    with _resumable(context.state / "evals" / request[:24], seed) as (run, seed):
+    asked = design.model_dump(exclude=design.unused_keys)
+    if context.is_hosted:  # the leaderboard may move while an eval waits for credits
+        asked["lineups"] = context.settings.model_dump(include={"fields", "goal"})
+    request = digest_of([asked, labels, episodes, seed])
+    with _resumable(context.state / "evals" / request[:24], seed, design) as (run, seed, design):
         for start in range(0, episodes, step):
             blocks, title = (
                 range(start, min(start + step, episodes)),
@@ -90,7 +112,7 @@ def run_eval(
     invalid = [f"{n} episodes are invalid: {cause}." for cause, n in found.episodes.invalid.items()]
     if not found.episodes.valid and found.episodes.invalid.keys() != {"cancelled"}:
         raise FilmroomError(f"Every episode failed: {' '.join(warnings or invalid)}")
-    warnings += invalid + idle + nobody_won(found.episodes)
+    warnings += design.notes + invalid + idle + nobody_won(found.episodes)
     warnings += [
         f"{row.policy} faulted in {row.failures} of {row.scheduled} seats."
         for row in found.reliability
@@ -105,21 +127,22 @@ def run_eval(
 
 
 @contextmanager
-def _resumable(note: Path, seed: int | None) -> Iterator[tuple[str, int]]:
-    """Yields an id and a seed for an eval: those of an interrupted run of it, or else new ones."""
+def _resumable(note: Path, seed: int | None, design: Design) -> Iterator[tuple[str, int, Design]]:
+    """Yields an eval's id, seed and design: those of an interrupted run of it, or else new ones."""
     fresh = uuid.uuid4().hex, random.SystemRandom().randrange(2**31) if seed is None else seed
     note.parent.mkdir(exist_ok=True)
     try:
         lock = FileLock(note.with_suffix(".lock")).acquire(timeout=0)
     except Timeout:  # the same request is under way, and this is a second run of it
-        yield fresh
+        yield *fresh, design
         return
     with lock:
         if not (note.exists() and note.stat().st_size):
-            write_atomically(note, json.dumps(fresh))
+            write_atomically(note, json.dumps([*fresh, design.model_dump(mode="json")]))
+        run, noted_seed, *noted = read_json(note)
         try:
-            yield tuple(read_json(note))
-        except AllFailedError:
+            yield run, noted_seed, Design.checked(noted[0], note) if noted else design
+        except (AllFailedError, RivalRefusedError):
             note.unlink()
             raise
         note.unlink()

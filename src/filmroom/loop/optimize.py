@@ -8,7 +8,8 @@ from filmroom.loop.context import LoopContext
 from filmroom.loop.experiment import gate
 from filmroom.loop.experiment.planning import episodes_within, plan_eval
 from filmroom.loop.experiment.trial import run_test
-from filmroom.loop.progress import Listener, LoopStarted
+from filmroom.loop.hosting import CreditsError
+from filmroom.loop.progress import Listener, LoopStarted, PlayerWarning
 from filmroom.loop.proposers.protocol import Proposer
 from filmroom.loop.proposers.turns import take_turn
 from filmroom.loop.record.entries import Campaign, FailedProposal
@@ -18,7 +19,7 @@ from filmroom.stats.evidence import MIN_BLOCKS
 
 # Of what is left of the budget, so that a small one still leaves most for the test.
 _BASELINE_SHARE, _SCREEN_SHARE = 0.15, 0.35
-_FEWEST_FOR_A_TURN = 4 * MIN_BLOCKS
+FEWEST_FOR_A_TURN = 4 * MIN_BLOCKS
 _ANALYSIS_SECONDS = 45  # for the patterns, the last verdict and the report
 
 
@@ -51,6 +52,8 @@ class Optimization:
     Attributes:
         stopped: Why this run ended.
         submit: In a hosted campaign with a new champion, the command that would submit it.
+        credits: What a hosted campaign has cost, by the platform's estimates.
+        resume_at: If it paused for lack of credits, the time of the next refill.
     """
 
     goal: str
@@ -62,6 +65,8 @@ class Optimization:
     report: str | None = None
     submit: str | None = None
     warnings: list[str] = field(default_factory=list)
+    credits: float | None = None
+    resume_at: str | None = None
 
 
 @dataclass(frozen=True)
@@ -90,6 +95,9 @@ class Loop:
     def _left(self) -> int:
         campaign = self.studies.campaign
         left = self.budget - self._record.spent(campaign)
+        if spending := self.studies.context.spending:
+            affordable = spending.affordable(FEWEST_FOR_A_TURN)
+            left = left if affordable is None else min(left, affordable)
         if self.deadline is None:
             return left
         seconds = self.deadline - time.monotonic() - _ANALYSIS_SECONDS
@@ -99,9 +107,14 @@ class Loop:
     def run(self) -> Optimization:
         campaign = self.studies.campaign
         _announce(self.studies.context, campaign, self._left, self.studies.listener)
-        stopped = None
-        while not stopped:
-            stopped = self._finish_last_turn() or self._reason_to_stop() or self._begin_turn()
+        stopped = resume_at = None
+        try:
+            while not stopped:
+                stopped = self._finish_last_turn() or self._reason_to_stop() or self._begin_turn()
+        except CreditsError as pause:
+            stopped, resume_at = pause.reason, pause.resume_at
+        spending = self.studies.context.spending
+        so_far = spending.forecast(0) if spending else None
         turns = (_iteration(self._record, turn) for turn in self._record.turns(campaign))
         return Optimization(
             campaign.goal.sentence,
@@ -110,6 +123,8 @@ class Loop:
             self._record.spent(campaign),
             [turn for turn in turns if turn],
             stopped,
+            credits=so_far.spent if so_far and so_far.basis else None,
+            resume_at=resume_at,
         )
 
     def _finish_last_turn(self) -> str | None:
@@ -139,12 +154,17 @@ class Loop:
         turns, limit = self._record.turns(self.studies.campaign), self.iterations
         if limit is not None and len(turns) >= limit:
             return f"it reached the limit of {counted(limit, 'iteration')}"
-        if self._left + self._spent_this_turn("baseline", "screen") < _FEWEST_FOR_A_TURN:
+        if self._left + self._spent_this_turn("baseline", "screen") < FEWEST_FOR_A_TURN:
             if self._left < self.budget - self._record.spent(self.studies.campaign):
-                return f"the time left is too short for {_FEWEST_FOR_A_TURN} more episodes"
+                if self.studies.context.spending:
+                    return (
+                        f"the cap in credits does not cover the {FEWEST_FOR_A_TURN} episodes of a "
+                        "new test. To go on, raise budget.credits or --credits"
+                    )
+                return f"the time left is too short for {FEWEST_FOR_A_TURN} more episodes"
             if turns:
                 return f"too few of the budget's {self.budget:,} episodes are left for another test"
-            return f"a test needs {_FEWEST_FOR_A_TURN} episodes, and {max(self._left, 0)} are left"
+            return f"a test needs {FEWEST_FOR_A_TURN} episodes, and {max(self._left, 0)} are left"
         plateau = self.studies.context.settings.budget.plateau
         recent = turns[-plateau:]
         if len(recent) < plateau or not all(map(self._is_own_miss, recent)):
@@ -193,6 +213,10 @@ def _announce(context: LoopContext, campaign: Campaign, left: int, listener: Lis
     each, left = context.time_of_an_episode(campaign.design, champion), max(left, 0)
     seconds = each and left * each.seconds + _ANALYSIS_SECONDS
     listener(LoopStarted(campaign, champion, context.record.spent(campaign), plan, left, seconds))
+    for text in campaign.design.notes:
+        listener(PlayerWarning(text))
+    if context.spending:
+        listener(context.spending.forecast(left))
 
 
 def _iteration(record: Record, turn: RegisteredTest | FailedProposal) -> Iteration | None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from filmroom.loop.credit_forecast import CreditForecast
 from filmroom.stats.planning import Cost
 
 
@@ -32,6 +33,7 @@ class Plan:
     Attributes:
         seconds: About how long both arms would take on this machine. None if that is not known.
         time_basis: Whether that is `measured`, or `assumed` until a game has been played.
+        credits: In a hosted lab, what both arms would cost.
     """
 
     metric: str
@@ -44,3 +46,4 @@ class Plan:
     warnings: list[str]
     seconds: float | None = None
     time_basis: str | None = None
+    credits: CreditForecast | None = None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from filmroom.loop.credit_forecast import CreditForecast
     from filmroom.loop.plan import Plan
     from filmroom.loop.record.entries import (
         Campaign,
@@ -25,6 +26,11 @@ class StepProgress:
     step: str
     done: int
     total: int
+
+
+@dataclass(frozen=True)
+class Waiting(StepProgress):
+    """A step goes on at a platform's pace. All is saved, so a listener may raise to pause it."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +68,7 @@ class InterimResult:
 Listener = Callable[
     [
         "StepProgress | PlayerWarning | LoopStarted | InterimResult | Study | FailedProposal"
-        " | Registration | Smoke | Outcome | Promotion"
+        " | Registration | Smoke | Outcome | Promotion | CreditForecast"
     ],
     None,
 ]

@@ -2,11 +2,20 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from filmroom._util.files.spelling import spelt_as
+from filmroom.errors import InputError
 from filmroom.plugin.options import ProcessSettings
 from filmroom.wire.documents import Document, Keyword
+from filmroom.wire.ids import check_name
 from filmroom.wire.programs import Command
 
 MOST_DELAY_TICKS = 48
@@ -17,6 +26,14 @@ def _equal_weights(value: Any) -> Any:
     if isinstance(names, list) and all(isinstance(name, str) for name in names):
         return {name: names.count(name) for name in names}
     return value
+
+
+def _policy_name(name: str) -> str:
+    try:
+        check_name(name, "policy")
+    except InputError as error:
+        raise ValueError(str(error)) from None
+    return name
 
 
 Weights = Annotated[dict[str, PositiveFloat], BeforeValidator(_equal_weights)]
@@ -100,13 +117,14 @@ class EvalSettings(Document):
 
 
 class Budget(Document):
-    """Limits in episodes. `plateau` is how many hypotheses in a row may find no gain."""
+    """Limits in episodes, and in `credits`. `plateau` is how many hypotheses in a row may fail."""
 
     episodes: PositiveInt = 4000
     baseline: PositiveInt = 160
     screen: PositiveInt = 600
     test: PositiveInt = 4000
     plateau: PositiveInt = 3
+    credits: PositiveFloat | None = None
 
 
 class ProposerSettings(Document):
@@ -122,6 +140,8 @@ class HostedSettings(Document):
 
     league: str | None = None
     division: str | None = None
+    name: Annotated[str, AfterValidator(_policy_name)] | None = None
+    private: bool = True
     publish: Command = []
     publish_seconds: PositiveFloat = 1800
     uploads: int = Field(8, ge=2)

@@ -12,7 +12,7 @@ from filmroom.loop.design import Design, PlannedArm
 from filmroom.loop.experiment.registration import fresh_seed
 from filmroom.loop.pattern_summaries import top_patterns
 from filmroom.loop.play.durations import SCREEN_SUFFIX
-from filmroom.loop.progress import Listener, StepProgress
+from filmroom.loop.progress import Listener, StepProgress, Waiting
 from filmroom.loop.record.entries import Campaign, Study
 from filmroom.policies.version import PolicyVersion
 from filmroom.wire.jobs import EpisodePlan, KnobValue
@@ -76,7 +76,12 @@ class Studies:
         settings = [setting for group in groups for setting in group]
         policies, name = self.context.policies, champion.name + SCREEN_SUFFIX
         if self.context.is_hosted:  # a hosted version is fixed when it is uploaded
-            players = [policies.with_knobs(champion, each, name) for each in settings]
+            players = []
+            for each in settings:
+                uploaded = len(policies.all())
+                players.append(policies.with_knobs(champion, each, name))
+                if len(policies.all()) > uploaded:
+                    self.listener(Waiting("Uploading knob settings", len(players), len(settings)))
         else:
             players = [policies.add(name, champion.build.model_copy(update={"explore": settings}))]
         study = self._draft(

@@ -68,7 +68,11 @@ class _Description(LaunchSettings):
             raise ValueError('a policy needs a command, such as command = "{python} player.py".')
         if self.file and (self.command or self.knobs or self.environment):
             raise ValueError("a game gives a hosted `file` no command, environment or knobs.")
+        if self.file and self.publish:
+            raise ValueError("a hosted `file` is uploaded as it is, so it takes no [publish].")
         variables = [*self.environment, *self.knob_variables().values()]
+        if self.publish and (open_ := [n for n in self.publish.secret_env if n in variables]):
+            raise ValueError(f"{open_[0]} is a secret, so take it out of [environment] and knobs.")
         if twice := [name for name in variables if variables.count(name) > 1]:
             raise ValueError(f"the variable {twice[0]} is set twice, by knobs or [environment].")
         named: dict[str, str] = {}

@@ -141,10 +141,6 @@ class Policies:
     def all(self) -> list[PolicyVersion]:
         return self._registry.policies()
 
-    def leaders(self, count: int) -> list[PolicyVersion]:
-        """The top of the league's leaderboard."""
-        raise InputError("Only a hosted platform has a leaderboard. Name the field's opponents.")
-
     def add(self, name: str, build: PolicyBuild, owner: str = "me") -> PolicyVersion:
         """The version of `name` with this build: the existing one, or else the next."""
         if isinstance(self._registry, RestorableRegistry) and owner != HOUSE:

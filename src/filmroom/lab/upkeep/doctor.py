@@ -2,18 +2,23 @@
 
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 from filmroom._util.system import unsafe_store_warning
 from filmroom.errors import FilmroomError
+from filmroom.lab.agent_files import has_skills, write_agent_files
 from filmroom.lab.parts import LabParts
 from filmroom.lab.upkeep import storage
 from filmroom.lab.upkeep.findings import Diagnosis, examined
+from filmroom.lab.upkeep.hosted import examine_hosted
 from filmroom.lab.upkeep.record import check_record
 from filmroom.lab.upkeep.storage import set_aside_damaged_store
 from filmroom.loop.progress import Listener, StepProgress
 
 
-def doctor(parts: LabParts, rebuild: bool, listener: Listener) -> list[Diagnosis]:
+def doctor(
+    parts: LabParts, rebuild: bool, hosted: bool, skills: bool, listener: Listener
+) -> list[Diagnosis]:
     """See `Lab.doctor`."""
 
     def progress(done: int, total: int) -> None:
@@ -24,11 +29,22 @@ def doctor(parts: LabParts, rebuild: bool, listener: Listener) -> list[Diagnosis
         found += examined("record", lambda: check_record(parts.record))
         found += examined("goal", partial(_check_goal, parts))
         found += examined("metrics", lambda: f"{len([*parts.catalog.values()])} are defined.")
+        found += _examine_skills(parts.root, skills)
         try:
             found += storage.examine_warehouse(parts.warehouse, parts.importer, rebuild, progress)
         except FilmroomError as error:
             found.append(Diagnosis("warehouse", "problem", str(error)))
-    return found
+    return [*found, *examine_hosted(parts)] if hosted else found
+
+
+def _examine_skills(root: Path, write: bool) -> Iterator[Diagnosis]:
+    if write:
+        written, notes = write_agent_files(root)
+        said = f"Wrote {', '.join(written)}." if written else "They are in place."
+        yield Diagnosis("skills", "repaired" if written else "ok", " ".join([said, *notes]))
+    elif not has_skills(root):
+        advice = "`filmroom doctor --skills` puts them where Claude Code and Codex look."
+        yield Diagnosis("skills", "ok", advice)
 
 
 def _examine_store(parts: LabParts) -> Iterator[Diagnosis]:

@@ -21,4 +21,4 @@ def examined(part: str, examine: Callable[[], str]) -> Iterator[Diagnosis]:
     try:
         yield Diagnosis(part, "ok", examine())
     except (FilmroomError, OSError) as error:
-        yield Diagnosis(part, "problem", str(error))
+        yield Diagnosis(part, "problem", str(error).replace("\n", " "))

@@ -6,9 +6,9 @@ from filmroom.analysis.checks import performance_of
 from filmroom.analysis.measures import Stratum
 from filmroom.analysis.metrics import Catalog
 from filmroom.errors import InputError
-from filmroom.loop.context import RIVAL_FIELD
 from filmroom.loop.design import Design
 from filmroom.loop.experiment.history import PastEpisodes
+from filmroom.loop.lineups import RIVAL_FIELD
 from filmroom.loop.record.entries import BASELINE, RegisteredGuardrail
 from filmroom.loop.settings import Goal, GuardrailSetting
 from filmroom.plugin.protocol import Game

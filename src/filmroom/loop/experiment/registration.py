@@ -190,7 +190,7 @@ def _freeze(
         role, primary, metric, design, history, values, baseline.label, blocks, rule.delta, level
     )
     changes = {candidate.label: describe_change(baseline, candidate) for candidate in candidates}
-    warnings = repeat_warnings(context, changes)
+    warnings = repeat_warnings(context, changes) + design.notes
     if outlook.resolvable and outlook.resolvable > rule.delta:
         warnings.append(
             f"A budget of {budget} episodes can detect about "

@@ -1,5 +1,6 @@
 """The batches that a hosted campaign would ask for next. Nothing is uploaded or created."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 from uuid import UUID
@@ -8,11 +9,14 @@ from filmroom.loop.context import LoopContext
 from filmroom.loop.design import Design, PlannedArm
 from filmroom.loop.experiment.registration import fresh_seed
 from filmroom.loop.experiment.trial import WAVE_BLOCKS
+from filmroom.loop.hosted.league import HostedLeague
 from filmroom.loop.hosted.requests import Requests
-from filmroom.loop.hosted.versions import RIVAL, HostedRegistry
+from filmroom.loop.hosted.uploads import HostedPolicies
+from filmroom.loop.hosted.versions import ME, RIVAL, HostedRegistry
+from filmroom.loop.hosting import Leaders
 from filmroom.loop.optimize import baseline_size
 from filmroom.loop.progress import ignore
-from filmroom.loop.record.entries import BASELINE
+from filmroom.loop.record.entries import BASELINE, Campaign
 from filmroom.loop.studies import Studies
 from filmroom.platform.refs import split_policy_ref
 from filmroom.policies.version import PolicyVersion
@@ -34,20 +38,45 @@ class SignedOutRegistry(HostedRegistry):
         name, version = split_policy_ref(ref)
         return PolicyVersion(UUID(int=0), name, version or 0, RIVAL, PolicyBuild())
 
-    def leaders(self, count: int) -> list[PolicyVersion]:
-        return [self.policy(f"leader-{rank}") for rank in range(1, count + 1)]
+    def upload_name(self, name: str) -> str:
+        return name
+
+
+class SignedOutLeague(HostedLeague):
+    """The league of a `SignedOutRegistry`."""
+
+    @cached_property
+    def stated_variant(self) -> str | None:
+        return None
+
+    @property
+    def variant(self) -> str | None:
+        return None
+
+    def leaders(self, count: int) -> Leaders:
+        return Leaders([self._registry.policy(f"leader-{n}") for n in range(1, count + 1)], [])
+
+    def allows(self, version: PolicyVersion) -> bool | None:
+        return None
+
+
+class PreviewPolicies(HostedPolicies):
+    """Shows a version that is not uploaded yet under the name that it would be given."""
+
+    def add(self, name: str, build: PolicyBuild, owner: str = ME) -> PolicyVersion:
+        version = self._hosted.add_policy(name, build, owner)
+        return version if version.version else replace(version, name=self._hosted.upload_name(name))
 
 
 def next_requests(
-    context: LoopContext, requests: Requests, budget: int, seed: int | None, new_campaign: bool
+    context: LoopContext, campaign: Campaign, requests: Requests, left: int, seed: int | None
 ) -> list[dict[str, Any]]:
-    """Returns the requests for any missing baseline and a test's next round, within the budget.
+    """Returns the requests for any missing baseline and a test's next round, in `left` episodes.
 
     A version that is not uploaded yet is shown as `NAME:v0`. The idempotency keys are left out.
     """
-    campaign = context.next_campaign(new=new_campaign, seed=seed)
     studies = Studies(context, campaign, campaign.seed if seed is None else seed, ignore)
-    champion, left = context.record.champion(campaign), budget - context.record.spent(campaign)
+    champion = context.record.champion(campaign)
     steps: list[tuple[list[EpisodePlan], Design, str]] = []
     if left > 1 and not any(s.kind == "baseline" and s.policy == champion for s in studies.all()):
         study = studies.draft_baseline(champion, baseline_size(context, left))

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from filmroom._util.files import digest_of
+from filmroom.errors import FilmroomError
 from filmroom.loop.design import Design
+from filmroom.loop.hosted.league import HostedLeague
 from filmroom.loop.hosted.versions import HostedRegistry
 from filmroom.loop.settings import Settings
 from filmroom.plugin.protocol import Game
@@ -22,11 +24,13 @@ class Request(NamedTuple):
 
 
 class Requests:
-    """Writes private batches for one division."""
+    """Writes batches for one division."""
 
-    def __init__(self, registry: HostedRegistry, game: Game, settings: Settings) -> None:
+    def __init__(
+        self, registry: HostedRegistry, league: HostedLeague, game: Game, settings: Settings
+    ) -> None:
         self._registry, self._game, self._settings = registry, game, settings
-        self._in_flight = settings.hosted.in_flight
+        self._league, self._in_flight = league, settings.hosted.in_flight
 
     def waves(
         self, plans: Sequence[EpisodePlan], design: Design, title: str, key: str
@@ -68,16 +72,33 @@ class Requests:
         if matched and self._game.setup.takes_seed:
             overrides["seed"] = plan.seed
         target = {"division_id": self._registry.division.id}
+        variant = self._variant_to_ask_for(design)
         return {
-            "target": target | ({"variant_id": design.variant} if self._settings.variant else {}),
+            "target": target | ({"variant_id": variant} if variant else {}),
             "roster": [
                 {"player": {"policy_ref": self._ref(label)}, "slot": slot}
                 for slot, label in enumerate(plan.roster)
             ],
             "num_episodes": count,
             **({"game_config_overrides": overrides} if overrides else {}),
-            "private": True,
+            "private": self._settings.hosted.private,
         }
+
+    def _variant_to_ask_for(self, design: Design) -> str | None:
+        """None leaves it to the platform, which knows its league's better than a guess does."""
+        if self._settings.variant:
+            return design.variant
+        stated = self._league.stated_variant
+        is_known = stated in self._game.setup.variants(self._settings.map)
+        return stated if stated == design.variant or not is_known else None
+
+    def require_variant(self, design: Design, played: str | None) -> None:
+        """Stops a campaign whose batches the platform plays by other rules than were planned."""
+        if played != design.variant and played in self._game.setup.variants(self._settings.map):
+            raise FilmroomError(
+                f"The platform plays {played}, and these games were planned for {design.variant}. "
+                f'Set variant = "{played}" in filmroom.toml, and start a new campaign.'
+            )
 
     def _ref(self, label: str) -> str:
         """Returns an id, as another owner's name may not resolve. A placeholder keeps its label."""

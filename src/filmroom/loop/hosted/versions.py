@@ -1,21 +1,19 @@
 """Policy versions on a remote platform. The lab keeps each one's id, and the code of its own."""
 
-import json
 import re
-import tempfile
+import unicodedata
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from uuid import UUID
 
-from filmroom._util.files import read_json, write_atomically
-from filmroom.errors import FilmroomError, InputError
-from filmroom.loop.commands import Commands
-from filmroom.loop.settings import HostedSettings
+from filmroom._util.files import digest_of, read_json, write_atomically
+from filmroom.errors import InputError
+from filmroom.loop.hosted_defaults import STOCK_NAME
+from filmroom.loop.settings import Settings
+from filmroom.platform.refs import split_policy_ref
 from filmroom.platform.remote import RemotePlatform
-from filmroom.plugin.knobs import KnobSpec
-from filmroom.plugin.protocol import Game
-from filmroom.policies.library import Policies
+from filmroom.policies.library import is_policy_file, name_of
 from filmroom.policies.version import PolicyVersion
 from filmroom.wire.catalog import PolicyVersionRow
 from filmroom.wire.documents import Document
@@ -23,17 +21,22 @@ from filmroom.wire.jobs import KnobValue, PolicyBuild
 from filmroom.wire.league import Division
 
 ME, RIVAL = "me", "rival"
-_LABEL = re.compile(r"\w[\w.-]*:v\d+")
 
 
 class SavedVersion(Document):
-    """The lab's note of a version on the platform. The last three fields are for its uploads."""
+    """The lab's note of a version on the platform. The optional fields are for its uploads.
+
+    Attributes:
+        asked_name: What the lab calls the policy.
+        sent_name: What the publish command was told to call it, if that is something else.
+    """
 
     id: UUID
     name: str
     version: int
     owner: str
     asked_name: str | None = None
+    sent_name: str | None = None
     code: str | None = None
     knobs: dict[str, KnobValue] | None = None
 
@@ -44,11 +47,14 @@ class HostedRegistry:
     def __init__(
         self,
         connect: Callable[[], RemotePlatform],
-        folder: Path,
+        root: Path,
         game: str,
-        settings: HostedSettings,
+        settings: Settings,
     ) -> None:
-        self._connect, self._folder, self._game, self._settings = connect, folder, game, settings
+        self._connect, self._root, self._game = connect, root, game
+        self.folder, self._settings = root / "record" / "hosted", settings.hosted
+        ref = settings.goal.policy if settings.goal else ""
+        self._goal_policy = name_of(root / ref) if is_policy_file(ref) else ref
         self._known: dict[Path, tuple[SavedVersion, PolicyVersion]] = {}
 
     @cached_property
@@ -63,13 +69,22 @@ class HostedRegistry:
 
     def add_policy(self, name: str, build: PolicyBuild, owner: str) -> PolicyVersion:
         """Returns the upload of this build, or else a placeholder with the version number 0."""
-        uploads = (v for saved, v in self._all() if saved.asked_name == name and v.build == build)
+        # A knob's change is asked for under the platform's name, and a file's under the lab's.
+        names = {name, *(saved.sent_name for saved, _ in self._all() if saved.asked_name == name)}
+        if self._settings.name and name == self._goal_policy:
+            names = {self._settings.name}
+        ours = (
+            v for saved, v in self._all() if (saved.sent_name or saved.asked_name or "") in names
+        )
+        uploads = (version for version in ours if version.build == build)
         return next(uploads, None) or PolicyVersion(UUID(int=0), name, 0, ME, build)
 
     def policy(self, ref: str) -> PolicyVersion:
         """Returns the version `name:vN`, an id, or the newest `name`. The user's own is first."""
         if known := next((v for v in self.policies() if ref in (v.label, str(v.id))), None):
             return known
+        name, number = split_policy_ref(ref)
+        ref = self.upload_name(name) + ("" if number is None else f":v{number}")
         for owner in (ME, RIVAL):
             if row := self.platform.leagues.version(ref, mine=owner == ME):
                 return self.keep(row, owner)
@@ -79,11 +94,23 @@ class HostedRegistry:
         """Returns the versions that the lab has used."""
         return sorted((v for _, v in self._all()), key=lambda v: (v.name, v.version))
 
-    def leaders(self, count: int) -> list[PolicyVersion]:
-        """Returns the best of other people's champions."""
-        if not (rows := self.platform.leagues.leaders(self.division, count)):
-            raise FilmroomError(f"Nobody else is on the leaderboard of {self.division.name}.")
-        return [self.keep(row, RIVAL) for row in rows]
+    def upload_name(self, name: str) -> str:
+        """The name to upload a policy under. All of a platform's users share its names."""
+        if self._settings.name and name == self._goal_policy:
+            return self._settings.name
+        if earlier := [saved for saved, _ in self._all() if saved.asked_name == name]:
+            return max(earlier, key=lambda saved: saved.version).sent_name or name
+        return self._derived_name if name == STOCK_NAME else name
+
+    @cached_property
+    def _derived_name(self) -> str:
+        """The user's and the lab's names, and a hash that tells namesakes apart."""
+        me, lab = self.platform.whoami(), self._root.resolve()
+        words = (me.name or me.user_email).partition("@")[0], lab.name
+        plain = (unicodedata.normalize("NFKD", word).encode("ascii", "ignore") for word in words)
+        slugs = ("-".join(re.findall("[a-z0-9]+", each.decode().lower()[:20])) for each in plain)
+        mark = digest_of([me.subject_id or me.user_email, str(lab)])[:6]
+        return "-".join(filter(None, [*slugs, mark]))
 
     def keep(
         self, row: PolicyVersionRow, owner: str, upload: tuple[str, PolicyBuild] | None = None
@@ -95,15 +122,16 @@ class HostedRegistry:
             code = build.model_dump_json(indent=1, exclude={"knobs"}, exclude_none=True)
             write_atomically(self._code_path(build.code_digest), code + "\n")
             keys = {"asked_name": name, "code": build.code_digest, "knobs": build.knobs}
+            keys |= {"sent_name": sent} if (sent := self.upload_name(name)) != name else {}
             saved = saved.model_copy(update=keys)
-        path = self._folder / f"{row.id}.json"
+        path = self.folder / f"{row.id}.json"
         if upload or not path.exists():
             write_atomically(path, saved.model_dump_json(indent=1, exclude_none=True) + "\n")
             self._known.pop(path, None)
         return next(version for version in self.policies() if version.id == row.id)
 
     def _all(self) -> list[tuple[SavedVersion, PolicyVersion]]:
-        for path in set(self._folder.glob("*.json")) - self._known.keys():
+        for path in set(self.folder.glob("*.json")) - self._known.keys():
             saved = SavedVersion.checked(read_json(path), path)
             # With no code to tell them apart, versions differ by their ids.
             keys = {"environment": {"uploaded_as": str(saved.id)}}
@@ -117,69 +145,4 @@ class HostedRegistry:
         return list(self._known.values())
 
     def _code_path(self, digest: str) -> Path:
-        return self._folder / "code" / f"{digest[:20]}.json"
-
-
-class HostedPolicies(Policies):
-    """Makes a version by uploading it. Without `commands` it uploads nothing."""
-
-    def __init__(
-        self,
-        game: Game,
-        registry: HostedRegistry,
-        settings: HostedSettings,
-        commands: Commands | None,
-    ) -> None:
-        super().__init__(game, registry, Path())
-        self._hosted, self._settings, self._commands = registry, settings, commands
-
-    def add(self, name: str, build: PolicyBuild, owner: str = ME) -> PolicyVersion:
-        version = self._hosted.add_policy(name, build, owner)
-        if version.version or self._commands is None:
-            return version
-        if not self._settings.publish:
-            raise FilmroomError(
-                f"{name} must be uploaded, and there is no command for that. Set `publish` under "
-                "[hosted] in filmroom.toml, or name a version that is uploaded, as NAME:vN."
-            )
-        row = self._publish(self._commands, name, build)
-        taken = next((v for v in self.all() if v.id == row.id and v.build.has_code), None)
-        if taken and taken.build != build:
-            raise FilmroomError(
-                f"The publish command gave {taken.label}, which is another build's. Make it pass "
-                "the knobs on, so that each setting becomes a version of its own."
-            )
-        return self._hosted.keep(row, ME, (name, build))
-
-    def _publish(self, commands: Commands, name: str, build: PolicyBuild) -> PolicyVersionRow:
-        platform = self._hosted.platform
-        with tempfile.TemporaryDirectory(prefix="filmroom-") as scratch:
-            values = {
-                "name": name,
-                "policy": self.check_out(name, build, Path(scratch)),
-                "source": Path(scratch, name) if build.program else Path(scratch),
-                "server": platform.address,
-                "knobs": json.dumps(build.knobs),
-                "variables": "\n".join(f"{k}={v}" for k, v in build.variables().items()),
-            }
-            printed = commands.run(
-                "the publish command",
-                self._settings.publish,
-                values,
-                folder=Path(scratch),
-                seconds=self._settings.publish_seconds,
-                log="publish.log",
-            )
-        for label in reversed(_LABEL.findall(printed)):
-            if row := platform.leagues.version(label, mine=True):
-                return row
-        raise FilmroomError(
-            f"The publish command printed no NAME:vN of yours that {platform.address} has. "
-            f"Its output is in {commands.scratch / 'publish.log'}."
-        )
-
-    def specs_of(self, build: PolicyBuild, label: str) -> dict[str, KnobSpec]:
-        return super().specs_of(build, label) if build.has_code else {}
-
-    def leaders(self, count: int) -> list[PolicyVersion]:
-        return self._hosted.leaders(count)
+        return self.folder / "code" / f"{digest[:20]}.json"

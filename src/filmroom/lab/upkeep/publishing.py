@@ -1,0 +1,94 @@
+"""Checks that the goal's policy could be uploaded, without building or uploading it."""
+
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Iterator
+from functools import partial
+
+from filmroom._util.files import write_atomically
+from filmroom.errors import FilmroomError
+from filmroom.lab.folder import TEMPLATES
+from filmroom.lab.hosted_parts import HostedParts
+from filmroom.lab.parts import LabParts
+from filmroom.lab.upkeep.findings import Diagnosis, examined
+from filmroom.loop.hosted.publishing import (
+    INSTALL_COWORLD,
+    SCRIPT,
+    PublishCommand,
+    secrets_of,
+    upload_options,
+)
+
+_TOOL_SECONDS = 30
+_TAIL_CHARACTERS = 200
+# Each tool's call in a script, a command that shows that it works, and the remedy if it does not.
+_TOOLS = {
+    "docker": (r"\bdocker\s+build", "info", "Install Docker, and start it."),
+    "coworld": (r"\bcoworld\s+upload-policy", "--help", INSTALL_COWORLD),
+}
+
+
+def examine_publishing(
+    parts: LabParts, hosted: HostedParts, *, is_reachable: bool
+) -> Iterator[Diagnosis]:
+    """Also writes publish.sh, if the publish command names it and the lab has none."""
+    command = hosted.publish_command
+    if SCRIPT in command.words and not (parts.root / SCRIPT).exists():
+        write_atomically(parts.root / SCRIPT, (TEMPLATES / "hosted" / SCRIPT).read_bytes())
+        yield Diagnosis("script", "repaired", f"Wrote a new {SCRIPT}.")
+    tools: list[str] = []
+    is_team_server = is_reachable and hosted.league.is_team_server
+    yield from examined("publish", partial(_check_upload, parts, command, is_team_server, tools))
+    for tool in tools:
+        yield from examined(tool, partial(_check_tool, tool))
+
+
+def _check_upload(
+    parts: LabParts, command: PublishCommand, is_team_server: bool, tools: list[str]
+) -> str:
+    """Checks the command against the policy, and adds the tools that it needs to `tools`."""
+    if (written := parts.context.written_policy()) is None:
+        return "The goal's policy is not a file of this lab, so there is nothing to upload."
+    name, build = written
+    program = build.program
+    tools += (tool for tool, (call, *_) in _TOOLS.items() if re.search(call, command.text))
+    if program and program.file and "docker" in tools:
+        tools.remove("docker")
+    command.require_able(name, build)
+    if missing := command.missing_dockerfile(name, build):
+        raise FilmroomError(missing)
+    first = command.words[0]
+    if not ("{" in first or shutil.which(first) or (parts.root / first).is_file()):
+        raise FilmroomError(f"There is no program {first}. Install it, or change hosted.publish.")
+    said = [f"`{shlex.join(command.words)}` uploads {name}."]
+    if program and command.reads("options"):
+        secrets = (word for each in secrets_of(build) for word in ("--secret-env", each))
+        options = ["--file", program.file] if program.file else upload_options(name, program)
+        if options := [*options, *secrets]:
+            said.append(f"It passes {shlex.join(options)}.")
+    elif program and (program.file or program.startup) and not command.reads("policy"):
+        said.append(f"It does not pass on `file` or [startup]. For one that does, delete {SCRIPT}.")
+    if is_team_server and "coworld" in tools:
+        said.append(
+            "But a filmroom server takes no images. For one, make hosted.publish run `filmroom "
+            "policy add {policy} --name {name} --knob {knobs} --owner YOU --lab SERVER_LAB`."
+        )
+    return " ".join(said)
+
+
+def _check_tool(tool: str) -> str:
+    _, argument, remedy = _TOOLS[tool]
+    if (path := shutil.which(tool)) is None:
+        raise FilmroomError(f"It is not on the PATH. {remedy}")
+    try:
+        ran = subprocess.run(
+            [path, argument], stdin=subprocess.DEVNULL, capture_output=True, timeout=_TOOL_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        raise FilmroomError(f"`{tool} {argument}` gave no answer. {remedy}") from None
+    if ran.returncode:
+        tail = " ".join(ran.stderr.decode(errors="replace").split())[-_TAIL_CHARACTERS:]
+        raise FilmroomError(f"`{tool} {argument}` failed ({tail}). {remedy}")
+    return f"{path} works."
