@@ -62,6 +62,10 @@ class Spending(Protocol):
         """What that many more episodes would cost."""
         ...
 
+    def episodes_bought(self) -> int:
+        """How many episodes its batches hold."""
+        ...
+
     def affordable(self, fewest: int) -> int | None:
         """How many more episodes the cap allows, if any applies. `fewest` holds until priced."""
         ...

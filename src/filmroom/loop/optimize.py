@@ -107,20 +107,21 @@ class Loop:
     def run(self) -> Optimization:
         campaign = self.studies.campaign
         _announce(self.studies.context, campaign, self._left, self.studies.listener)
-        stopped = resume_at = None
+        spending, stopped, resume_at, unpaid = self.studies.context.spending, None, None, 0
         try:
             while not stopped:
                 stopped = self._finish_last_turn() or self._reason_to_stop() or self._begin_turn()
         except CreditsError as pause:
             stopped, resume_at = pause.reason, pause.resume_at
-        spending = self.studies.context.spending
+            if spending:  # the record counts a step's episodes from when they are planned
+                unpaid = max(self._record.spent(campaign) - spending.episodes_bought(), 0)
         so_far = spending.forecast(0) if spending else None
         turns = (_iteration(self._record, turn) for turn in self._record.turns(campaign))
         return Optimization(
             campaign.goal.sentence,
             campaign.start,
             self._record.champion(campaign),
-            self._record.spent(campaign),
+            self._record.spent(campaign) - unpaid,
             [turn for turn in turns if turn],
             stopped,
             credits=so_far.spent if so_far and so_far.basis else None,

@@ -20,6 +20,7 @@ from tests.support import GAME, results
 
 RIVALS = [f"rival-{letter}" for letter in "abcdefghi"]
 
+_IMAGE = "# an uploaded image"
 _DOCKER = """#!/bin/sh
 printf '%s\\0' docker "$@" >> {folder}/calls; echo >> {folder}/calls
 case "$*" in *" -") cat > {folder}/Dockerfile;; esac
@@ -47,7 +48,7 @@ class Chances:
     def run(self, jobs):
         for index, (job, folder) in enumerate(jobs):
             roles = [seat["role"] for seat in job.config["slots"]]
-            own = next((n for n, s in enumerate(job.seats) if "rival" not in s.policy), None)
+            own = next((n for n, s in enumerate(job.seats) if s.build.source == _IMAGE), None)
             chance = 0.5 if own is None else self.chance(job.seats[own].build.knobs)
             side = roles[own or 0]
             winner = side if self.luck.random() < chance else min({"crew", "imposter"} - {side})
@@ -91,7 +92,7 @@ class Softmax(ExitStack):
         def take_uploads():
             while request := asked.read_text():
                 name, _, knobs = request.partition(" ")
-                build = PolicyBuild(source="# an image", knobs=json.loads(knobs))
+                build = PolicyBuild(source=_IMAGE, knobs=json.loads(knobs))
                 try:
                     label = self.platform.add_policy(name, build, "ann").label
                 except Exception as error:

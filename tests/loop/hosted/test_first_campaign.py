@@ -47,6 +47,7 @@ def test_it_runs_from_init_to_a_confirmed_champion_with_no_edit_but_the_token(
     run = ("optimize", "--lab", lab, "--iterations", 1, "--budget", 300, "--json")
     paused = cli(*run)
     assert (paused.code, paused.json["credits"], server.paid()) == (0, 10, 20)
+    assert paused.json["episodes"] == 20
     assert f"is at {paused.json['resume_at']}" in paused.json["stopped"]
     assert "Left out of the field league: rival-b:v1" in paused.err
 
@@ -58,6 +59,7 @@ def test_it_runs_from_init_to_a_confirmed_champion_with_no_edit_but_the_token(
     assert done["champion"].startswith("ann-my-lab-") and done["champion"] in done["submit"]
     assert server.platform.policy(done["champion"]).build.knobs["use_button"] is False
     assert done["credits"] == server.paid() / 2 == done["episodes"] / 2
+    assert all(call[-1].endswith("-player") for call in server.calls("docker", "build")[::2])
     assert {batch.variant_id for batch in server.batches()} == {"crewrift-classic"}
     assert all(path.read_bytes() == content for path, content in written.items())
     with Lab(lab) as opened:

@@ -121,6 +121,10 @@ class Ledger:
             cap=self.cap,
         )
 
+    def episodes_bought(self) -> int:
+        number = self._campaign()
+        return sum(charge.episodes for charge in self._charges() if charge.campaign == number)
+
     def affordable(self, fewest: int, *, new_campaign: bool = False) -> int | None:
         """See `Spending.affordable`."""
         if self.cap is None or not (price := self._price()) or not price.highest:
