@@ -27,6 +27,7 @@ PAGES = sorted([*ROOT.glob("*.md"), *DOCS.glob("*.md"), *ROOT.glob("src/**/SKILL
 # These run for ever, or need a game or a platform of their own. Other tests run them.
 ONLY_PARSED = re.compile(
     r"filmroom (serve|worker)|--manifest|my-lab --episodes|--lab paint|--dry-run"
+    r"|doctor --hosted|--credits"
 )
 # A test of a few episodes has no verdict yet, so it cannot be promoted.
 EXITS = {"hypothesis test": 13, "promote": 2}
