@@ -143,9 +143,18 @@ def optimize(
         [campaign] = picked(
             [done], "start champion episodes stopped report submit warnings credits resume_at"
         )
-        return campaign | {"iterations": turns}
+        hosted = {"confirmation": done.confirmation} if done.confirmation else {}
+        return campaign | {"iterations": turns} | hosted
 
     return _for_a_while(seconds, run)
+
+
+def confirm(lab: Lab, credits: float | None = None, seconds: float = 50) -> Any:
+    """Tests the local champion on the hosted platform, in a lab with a [confirm] table.
+
+    It spends credits, up to `credits` for the campaign, and pauses after about that many seconds.
+    """
+    return _for_a_while(seconds, lambda listener: lab.confirm(credits=credits, listener=listener))
 
 
 def report(lab: Lab) -> Any:
@@ -163,5 +172,6 @@ TOOLS = (
     promote,
     rollback,
     optimize,
+    confirm,
     report,
 )

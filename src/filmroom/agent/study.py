@@ -29,6 +29,7 @@ def status(lab: Lab) -> Any:
             + (wording.headline(test.outcome.lead) if test.outcome else "not tested yet")
             for test in reversed(tests)
         ],
+        **({"confirmation": found} if (found := lab.confirmation()) else {}),
     }
 
 

@@ -15,6 +15,7 @@ from filmroom.cli import (
     agent,
     audit,
     campaign,
+    confirm,
     evaluate,
     hosted,
     hypothesis,
@@ -36,6 +37,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.add_typer(campaign.app)
+app.add_typer(confirm.app)
 app.add_typer(study.app)
 app.add_typer(patterns.app)
 app.add_typer(sequence.app, name="sequence")
@@ -58,6 +60,10 @@ def _print_version(wanted: bool) -> None:
 @app.callback()
 def _root(
     lab: LabOption = None,
+    hosted: Annotated[
+        bool,
+        typer.Option("--hosted", help="In a lab with a [confirm] table, use its hosted half."),
+    ] = False,
     version: Annotated[
         bool,
         typer.Option(

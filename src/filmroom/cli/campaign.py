@@ -19,11 +19,12 @@ from filmroom.cli.common import (
     open_or_init_lab,
     print_json,
 )
+from filmroom.cli.confirm import print_confirmation, print_submission
+from filmroom.cli.dry_run import CreditsOption, print_dry_run
 from filmroom.cli.narration import narrating, resumable
-from filmroom.cli.text import note, say
+from filmroom.cli.text import say
 from filmroom.errors import FilmroomError
-from filmroom.loop.credit_forecast import CreditForecast, as_credits
-from filmroom.loop.progress import PlayerWarning
+from filmroom.loop.credit_forecast import as_credits
 from filmroom.report import wording
 
 if TYPE_CHECKING:
@@ -53,6 +54,10 @@ def init(
     server: Annotated[
         str | None, typer.Option(metavar="URL", help="Like --hosted, on this server.")
     ] = None,
+    confirm: Annotated[
+        bool,
+        typer.Option("--confirm", help="Search here, and confirm gains on Softmax or --server."),
+    ] = False,
     league: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="A hosted lab's league, if the game has several."),
@@ -72,7 +77,7 @@ def init(
     from filmroom.lab import Lab
     from filmroom.platform.remote import DEFAULT_SERVER
 
-    server = server or (DEFAULT_SERVER if hosted else None)
+    server = server or (DEFAULT_SERVER if hosted or confirm else None)
     place = folder or named_lab(context, lab) or os.environ.get("FILMROOM_LAB") or "."
     notes: list[str] = []
     with Lab.init(
@@ -83,6 +88,7 @@ def init(
         player=player,
         python=python,
         league=league,
+        confirm=confirm,
         tell=notes.append,
     ) as made:
         if as_json:
@@ -114,10 +120,7 @@ def optimize(
         float | None,
         typer.Option(help="Stop after this long. Without --budget, episodes are not limited."),
     ] = None,
-    credits: Annotated[
-        float | None,
-        typer.Option(help="The most that a hosted campaign may cost. Default: budget.credits."),
-    ] = None,
+    credits: CreditsOption = None,
     seed: Annotated[
         int | None, typer.Option(help="The same seed gives the same campaign. Default: 0.")
     ] = None,
@@ -146,21 +149,8 @@ def optimize(
     In a new or empty folder it makes a lab first. Stop it at any time; it resumes.
     """
     if dry_run:
-        from filmroom.loop.hosted.preview import UNKNOWN_DIVISION
-
-        events: list[object] = []
-        bodies = open_lab(context, lab).preview(
-            budget=budget,
-            seed=seed,
-            new_campaign=new_campaign,
-            credits=credits,
-            listener=events.append,
-        )
-        print_json(bodies)
-        _note_preview(sum(body["num_episodes"] for body in bodies), events)
-        if any(body["target"]["division_id"] == UNKNOWN_DIVISION for body in bodies):
-            note("You are not signed in, so the leaders and the division are placeholders.")
-            note("The cost is not known either. `filmroom doctor --hosted` says how to sign in.")
+        options = {"budget": budget, "seed": seed, "new_campaign": new_campaign, "credits": credits}
+        print_dry_run(open_lab(context, lab), **options)
         return
     opened = open_or_init_lab(context, lab)
     with resumable(), narrating(story=True) as listener:
@@ -180,17 +170,6 @@ def optimize(
         _print_campaign(done, is_hosted=opened.server_url is not None)
 
 
-def _note_preview(episodes: int, events: list[object]) -> None:
-    for event in events:
-        if isinstance(event, PlayerWarning):
-            note(f"Warning: {event.text}")
-        elif isinstance(event, CreditForecast):
-            if event.per_episode is not None:
-                cost = as_credits(episodes * event.per_episode)
-                note(f"These requests hold {episodes:,} episodes, for about {cost}.")
-            note(*event.lines())
-
-
 def _print_campaign(done: "Optimization", is_hosted: bool) -> None:
     rows = [
         (
@@ -205,14 +184,17 @@ def _print_campaign(done: "Optimization", is_hosted: bool) -> None:
     headings = ("Effect [interval]", "In", "Verdict", "Candidate", "Change")
     say(f"Goal: {done.goal}", "", *table(headings, rows), "")
     origin = "" if done.champion == done.start else f", from {done.start}"
-    say(f"Champion: {done.champion}{origin}")
+    say(f"{'Local champion' if done.confirmation else 'Champion'}: {done.champion}{origin}")
     cost = "" if done.credits is None else f" and {as_credits(done.credits)}"
-    ended = "Paused" if done.resume_at else "Stopped"
+    ended = "Paused" if done.resume_at and not done.confirmation else "Stopped"
     say(f"{ended} after {done.episodes:,} episodes{cost}, because {done.stopped}.")
-    if not is_hosted:
+    if done.confirmation:
+        say("")
+        print_confirmation(done.confirmation, done.champion)
+    elif not is_hosted:
         say("These games were against house policies. Confirm any gain in the league.")
-    if done.submit:
-        say("filmroom never submits to a league. If you want to:", f"  {done.submit}")
+    elif done.submit:
+        print_submission(done.submit)
     say(f"Report: {done.report}")
 
 

@@ -34,7 +34,8 @@ def open_lab(context: typer.Context, folder: Path | None) -> "Lab":
     """Opens the lab that the command line names, and closes it when the command ends."""
     from filmroom.lab import Lab
 
-    return context.with_resource(Lab(named_lab(context, folder)))
+    hosted = bool(context.find_root().params.get("hosted"))
+    return context.with_resource(Lab(named_lab(context, folder), hosted=hosted))
 
 
 def open_or_init_lab(context: typer.Context, folder: Path | None) -> "Lab":

@@ -11,7 +11,14 @@ import typer
 from filmroom._util.display import safe
 from filmroom.cli.text import note
 from filmroom.loop.credit_forecast import CreditForecast
-from filmroom.loop.progress import InterimResult, Listener, LoopStarted, PlayerWarning, StepProgress
+from filmroom.loop.progress import (
+    ConfirmationStarted,
+    InterimResult,
+    Listener,
+    LoopStarted,
+    PlayerWarning,
+    StepProgress,
+)
 from filmroom.report import wording
 
 if TYPE_CHECKING:
@@ -108,6 +115,8 @@ def _step_lines(event: object) -> list[str]:
                 f"  Looking for {size} in {sought}, from {champion}{resumed}.",
                 *(f"  {w}" for w in plan.warnings),
             ]
+        case ConfirmationStarted(candidate, baseline, platform):
+            return ["", f"Hosted test of {candidate} against {baseline}, at {platform}:"]
         case Study():
             levers = [f"  {pattern.seen}" for pattern in event.leads if pattern.is_lever]
             return ["", f"Baseline of {event.policy}: {_standing(event)}", *levers[:3]]

@@ -6,11 +6,17 @@ from typing import Any
 import tomli_w
 
 from filmroom._util.discovery import SETTINGS_FILE
-from filmroom._util.files import read_toml, write_atomically
+from filmroom._util.files import read_text, read_toml, write_atomically
 from filmroom.errors import InputError
 from filmroom.lab.agent_files import write_agent_files
-from filmroom.lab.folder import TEMPLATES, copy_missing, require_no_lab, write_files
-from filmroom.loop.hosted_defaults import STOCK_NAME, league_settings
+from filmroom.lab.folder import (
+    TEMPLATES,
+    copy_missing,
+    require_no_lab,
+    write_files,
+    write_missing_script,
+)
+from filmroom.loop.hosted_defaults import SCRIPT, STOCK_NAME, league_settings
 from filmroom.plugin.generic.starter import starter_files
 from filmroom.plugin.options import GameOptions
 from filmroom.plugin.protocol import Game
@@ -37,27 +43,37 @@ def create_lab(
     player: Path | str | None,
     python: Path | str | None,
     league: str | None,
+    confirm: bool,
 ) -> list[str]:
     """Writes the files of `Lab.init`, and returns sentences on what it found."""
     if server and not server.startswith(("http://", "https://")):
         raise InputError(f"{server!r} is not a server's address. Start it with https://.")
     if league and not server:
         raise InputError("--league is for a hosted lab. Give --hosted or --server too.")
+    if confirm and not server:
+        raise InputError("Give the server that is to confirm the lab's gains.")
+    if confirm and (root / SETTINGS_FILE).exists():
+        raise InputError(
+            f"{root} is already a lab. Add this to its {SETTINGS_FILE}:\n"
+            f'[confirm]\nplatform = "{server}"'
+        )
     found = []
     if player is not None:
         setup = load_game(game or default_game_name()).setup
-        if manifest or server or not isinstance(setup, PlayerImporter):
+        if manifest or (server and not confirm) or not isinstance(setup, PlayerImporter):
             raise InputError(
                 f"--player makes a local {default_game_name()} lab. "
-                "Give no other game, manifest or server."
+                "Give no other game or manifest, and a server only with --confirm."
             )
         found = setup.write_player_lab(root, Path(player), python)
     elif python is not None:
         raise InputError("--python is the interpreter of a player. Give --player too.")
     else:
         opened = _write_starter(root, game, Path(manifest) if manifest else None)
-        if server:
+        if server and not confirm:
             _make_hosted(root, server.rstrip("/"), league, opened)
+    if server and confirm:
+        _add_confirmation(root, server.rstrip("/"), league)
     return found + write_agent_files(root).notes
 
 
@@ -87,7 +103,17 @@ def _make_hosted(folder: Path, server: str, league: str | None, game: Game) -> N
     keys: dict[str, Any] = {key: starter[key] for key in _GAME_KEYS if key in starter}
     keys |= usual | {"platform": server, "goal": _GOAL | usual.get("goal", {})}
     copy_missing(TEMPLATES / "hosted", folder)
-    rest = (TEMPLATES / "hosted.toml").read_text()
-    if league:
-        rest = rest.replace(_NO_LEAGUE, tomli_w.dumps({"league": league}).strip())
+    rest = _template("hosted.toml", league)
     write_atomically(folder / SETTINGS_FILE, f"{tomli_w.dumps(keys)}\n{rest}")
+
+
+def _add_confirmation(folder: Path, server: str, league: str | None) -> None:
+    """Makes a new local lab confirm its gains on a server."""
+    table = tomli_w.dumps({"confirm": {"platform": server}}) + _template("confirm.toml", league)
+    write_atomically(folder / SETTINGS_FILE, f"{read_text(folder / SETTINGS_FILE)}\n{table}")
+    write_missing_script(folder, [SCRIPT])
+
+
+def _template(name: str, league: str | None) -> str:
+    text = (TEMPLATES / name).read_text()
+    return text.replace(_NO_LEAGUE, tomli_w.dumps({"league": league}).strip()) if league else text

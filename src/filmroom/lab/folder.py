@@ -6,6 +6,7 @@ from pathlib import Path
 from filmroom._util.discovery import SETTINGS_FILE
 from filmroom._util.files import read_text, write_atomically
 from filmroom.errors import FilmroomError, InputError
+from filmroom.loop.hosted_defaults import SCRIPT
 
 FORMAT_VERSION = 1
 STATE_FOLDER = ".filmroom"
@@ -43,6 +44,14 @@ def copy_missing(source: Path, folder: Path) -> list[Path]:
             write_atomically(copy, path.read_bytes(), mode=path.stat().st_mode & 0o111 | 0o666)
             copies.append(copy)
     return copies
+
+
+def write_missing_script(root: Path, command: list[str]) -> str | None:
+    """Writes publish.sh if the command names it and the lab has none, and then returns its name."""
+    if SCRIPT not in command or (root / SCRIPT).exists():
+        return None
+    write_atomically(root / SCRIPT, (TEMPLATES / "hosted" / SCRIPT).read_bytes())
+    return SCRIPT
 
 
 def has_stored_nothing(root: Path) -> bool:

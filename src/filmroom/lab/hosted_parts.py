@@ -36,8 +36,8 @@ class HostedParts:
         league: type[HostedLeague] = HostedLeague,
     ) -> None:
         self._settings, self._game = settings, game
-        self.registry = registry(connect, root, game.name, settings)
-        self._folder = folder = self.registry.folder
+        self._folder = folder = record.folder / "hosted"
+        self.registry = registry(connect, root, folder, game.name, settings)
         self.league = league(self.registry, folder / "owner-visible", settings.hosted.private)
         self.publish_command = PublishCommand(root, settings.hosted.publish, game)
         self.ledger = Ledger(

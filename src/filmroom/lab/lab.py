@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from filmroom.analysis.turning_points import TurningPoints
     from filmroom.lab.upkeep.findings import Diagnosis
     from filmroom.lab.upkeep.pruning import Pruning
+    from filmroom.loop.confirm.summary import Confirmation
     from filmroom.loop.evaluation import EvalRun
     from filmroom.loop.optimize import Optimization
     from filmroom.loop.plan import Plan
@@ -62,13 +63,19 @@ class Lab:
 
     Args:
         folder: The lab. By default `$FILMROOM_LAB`, else the nearest folder upward that is one.
+        hosted: In a lab with a `[confirm]` table, opens its hosted half: the hosted episodes,
+            versions and tests, and no local one.
 
     Attributes:
         root: The lab's folder.
     """
 
-    def __init__(self, folder: Path | str | None = None) -> None:
+    def __init__(self, folder: Path | str | None = None, *, hosted: bool = False) -> None:
         self._parts = LabParts(folder)
+        if hosted:
+            from filmroom.lab.hosted_half import HostedHalf
+
+            self._parts = HostedHalf(self._parts)
         self.root = self._parts.root
 
     @classmethod
@@ -82,6 +89,7 @@ class Lab:
         player: Path | str | None = None,
         python: Path | str | None = None,
         league: str | None = None,
+        confirm: bool = False,
         tell: Callable[[str], object] | None = None,
     ) -> Self:
         """Makes a working starter lab, and opens it.
@@ -95,16 +103,17 @@ class Lab:
                 be the player's Dockerfile, or the Python file that starts it.
             python: The interpreter that has that player's packages.
             league: The id or name of a hosted lab's league, if its game has several.
+            confirm: Makes it search on this machine, and use `server` only to confirm its gains.
             tell: Is called with each note on what was found, and what was changed.
         """
         from filmroom.lab.creation import create_lab
 
         root = Path(folder).expanduser()
-        for sentence in create_lab(root, game, manifest, server, player, python, league):
+        for sentence in create_lab(root, game, manifest, server, player, python, league, confirm):
             if tell:
                 tell(sentence)
         lab = cls(root)
-        if not server:
+        if confirm or not server:
             lab.policy("champion")  # makes the first version of the goal's policy
         return lab
 
@@ -469,25 +478,27 @@ class Lab:
         """
         from filmroom.report.page import report_html
 
-        path = self.root / "reports" / "report.html"
-        parts = (
-            self._parts.record,
-            self._parts.warehouse,
-            self._parts.catalog,
-            self._parts.win_models,
+        parts, path = self._parts, self._parts.report_path
+        page = report_html(
+            self.root.name,
+            parts.record,
+            parts.warehouse,
+            parts.catalog,
+            parts.win_models,
+            is_hosted=self.server_url is not None,
+            scope=scope,
+            hosted=parts.hosted_results(),
         )
-        write_atomically(
-            path,
-            report_html(self.root.name, *parts, is_hosted=self.server_url is not None, scope=scope),
-        )
-        self._parts.write_findings()
+        write_atomically(path, page)
+        parts.write_findings()
         return path
 
     def status(self) -> Status:
         """Where the lab stands, and what to do next. It contacts no platform."""
         from filmroom.report.status import status_of
 
-        return status_of(self._parts.settings, self._parts.record, self._parts.warehouse)
+        parts = self._parts
+        return status_of(parts.settings, parts.record, parts.warehouse, parts.confirmation())
 
     def turning_points(
         self, policy: str, *, role: str | None = None, limit: int = 10
@@ -562,11 +573,12 @@ class Lab:
         knobs: Mapping[str, KnobValue] | None = None,
         owner: str = "me",
     ) -> PolicyVersion:
-        """Makes a version from a file, or from another version with some knobs set."""
+        """Makes a version from a file or a folder, or from another version with some knobs set."""
+        from filmroom.policies.folders import ENTRY
         from filmroom.policies.library import is_policy_file
 
         context = self._parts.uploading_context
-        if is_policy_file(str(source)) or Path(source).is_file():
+        if is_policy_file(str(source)) or Path(source).is_file() or Path(source, ENTRY).is_file():
             return context.policies.add_file(context.locate(str(source)), name, knobs, owner)
         return context.policies.with_knobs(context.policy(str(source)), knobs or {}, name, owner)
 
@@ -668,6 +680,7 @@ class Lab:
         from filmroom.loop.experiment.registration import register
         from filmroom.loop.hypothesis import Hypothesis
 
+        self._parts.require_own_tests()
         path = self._parts.hypothesis_path(name)
         hypothesis = Hypothesis.read(path)
         hypothesis.require_all_parts(path)
@@ -698,9 +711,10 @@ class Lab:
         """Lists what was edited after registration. The test ignores those edits."""
         from filmroom.loop.experiment.registration import edits_on_disk
 
-        return edits_on_disk(
-            self._parts.context, self.hypothesis(name), self._parts.hypothesis_path(name)
-        )
+        context, test = self._parts.context, self.hypothesis(name)
+        if context.local_champion:  # its hypotheses have no files
+            return []
+        return edits_on_disk(context, test, self._parts.hypothesis_path(name))
 
     def recompute(self, name: str) -> dict[str, Decision]:
         """Each candidate's decision, computed again from the verdict's stored inputs alone."""
@@ -744,6 +758,8 @@ class Lab:
     ) -> Optimization:
         """Runs the whole loop, or resumes it. The limits and the result cover the campaign.
 
+        In a lab with a `[confirm]` table, it searches on this machine, and then does as `confirm`.
+
         Args:
             iterations: Stop after this many hypotheses.
             budget: Stop after this many episodes. By default the lab's `budget.episodes`.
@@ -769,6 +785,35 @@ class Lab:
             self.report,
         )
 
+    def confirm(
+        self,
+        *,
+        credits: float | None = None,
+        again: bool = False,
+        new_campaign: bool = False,
+        listener: Listener = ignore,
+    ) -> Confirmation:
+        """Tests the local champion against the confirmed one, on the platform under `[confirm]`.
+
+        It resumes a test that was stopped or paused. With no new local signal, it spends nothing.
+
+        Args:
+            credits: A cap on the hosted campaign's cost. By default the lab's `budget.credits`.
+            again: Tests a champion that failed once more, which makes later tests stricter.
+            new_campaign: Starts a new hosted campaign, against the leaderboard as it now is.
+            listener: Is called with each step and progress event.
+        """
+        from filmroom.lab.confirming import confirm
+
+        listener = collecting_warnings(listener, [])
+        return confirm(
+            self._parts, listener, credits=credits, new_campaign=new_campaign, again=again
+        )
+
+    def confirmation(self) -> Confirmation | None:
+        """Which champion is confirmed, if the lab has a `[confirm]` table. It spends nothing."""
+        return self._parts.confirmation()
+
     def preview(
         self,
         *,
@@ -778,7 +823,7 @@ class Lab:
         credits: float | None = None,
         listener: Listener = ignore,
     ) -> list[dict[str, Any]]:
-        """The request bodies that a hosted `optimize` would send next. It spends nothing.
+        """The hosted requests that `optimize` or `confirm` would send next. It spends nothing.
 
         With no token for the platform, the leaders and the division are placeholders. With
         one, `listener` is told what the rest of the campaign would cost, and of any warnings.

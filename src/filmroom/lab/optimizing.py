@@ -1,32 +1,24 @@
 """Starting or resuming a lab's campaign, and previewing the requests of a hosted one."""
 
-import math
-import shlex
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from filmroom.errors import InputError
-from filmroom.lab.hosted_parts import HostedParts
+from filmroom.errors import FilmroomError, InputError
+from filmroom.lab.confirming import confirm, preview_confirmation, warn_if_not_publishable
+from filmroom.lab.hosted_half import HostedHalf
+from filmroom.lab.hosted_runs import capped, previewing, submission
 from filmroom.lab.parts import LabParts
 from filmroom.loop.experiment.planning import checked_hours
 from filmroom.loop.experiment.trial import UNLIMITED
-from filmroom.loop.hosted.preview import (
-    PreviewPolicies,
-    SignedOutLeague,
-    SignedOutRegistry,
-    next_requests,
-)
+from filmroom.loop.hosted.preview import next_requests
 from filmroom.loop.hosting import RivalRefusedError
 from filmroom.loop.optimize import FEWEST_FOR_A_TURN, Loop, Optimization
 from filmroom.loop.progress import Listener, PlayerWarning, StepProgress, collecting_warnings
 from filmroom.loop.proposers.protocol import load_proposer
 from filmroom.loop.studies import Studies
-from filmroom.platform.errors import SessionExpiredError, UnauthorizedError
 
 
 def optimize(
@@ -42,6 +34,7 @@ def optimize(
     write_report: Callable[[], Path],
 ) -> Optimization:
     """See `Lab.optimize`."""
+    parts.require_own_tests()
     configured = parts.settings.proposer
     name = proposer or configured.name or ("command" if configured.command else "knobs")
     if name == "command" and not configured.command:
@@ -52,7 +45,10 @@ def optimize(
     budget = budget or (UNLIMITED if deadline else parts.settings.budget.episodes)
     chosen, warnings = load_proposer(name), list[str]()
     listener = collecting_warnings(listener, warnings)
-    with _capped(parts, credits), parts.changing_record():
+    confirms = parts.settings.confirm is not None
+    with capped(HostedHalf(parts) if confirms else parts, credits), parts.changing_record():
+        if confirms:
+            warn_if_not_publishable(parts, listener)
         context, result = parts.uploading_context, None
         while result is None:
             campaign = context.campaign(new=new_campaign, seed=seed)
@@ -65,9 +61,20 @@ def optimize(
                 if not context.field_was_refused(campaign):
                     raise
                 new_campaign = False  # it starts over by itself, with the field pinned again
+    if confirms:
+        try:
+            found = confirm(parts, listener, credits=credits, deadline=deadline)
+        except FilmroomError as error:
+            raise FilmroomError(
+                f"The search ended with {result.champion} as the local champion, and its report "
+                f"is {write_report()}. It could not be confirmed: {error}\n"
+                "`filmroom confirm` goes on from here."
+            ) from None
+        result = replace(result, confirmation=found, submit=found.submit, resume_at=found.resume_at)
+    elif result.champion != result.start:
+        result = replace(result, submit=_submission(parts, result.champion))
     listener(StepProgress("Writing the report", 0, 1))
-    submit = _submission(parts, result.champion) if result.champion != result.start else None
-    return replace(result, report=str(write_report()), submit=submit, warnings=warnings)
+    return replace(result, report=str(write_report()), warnings=warnings)
 
 
 def preview(
@@ -79,27 +86,20 @@ def preview(
     listener: Listener,
 ) -> list[dict[str, Any]]:
     """See `Lab.preview`."""
-    if (hosted := parts.hosted) is None:
+    if parts.settings.confirm:
+        return preview_confirmation(parts, credits, new_campaign, listener)
+    if parts.hosted is None:
         raise InputError(
             "This lab plays on this machine, and sends no requests. `filmroom eval plan` sizes "
             "a test, and `filmroom init --hosted` makes a hosted lab."
         )
-    connect = partial(parts.remote, parts.settings.platform)
-    try:
-        connect()  # this only looks for a token
-    except SessionExpiredError:
-        raise
-    except UnauthorizedError:
-        lab = parts.root, parts.settings, parts.game, parts.record
-        hosted = HostedParts(*lab, connect, SignedOutRegistry, SignedOutLeague)
-    policies, is_signed_in = hosted.policies(None, PreviewPolicies), hosted is parts.hosted
-    context = replace(parts.context, policies=policies, league=hosted.league)
+    context, hosted = previewing(parts)
     campaign = context.next_campaign(new=new_campaign, seed=seed)
     for text in campaign.design.notes:
         listener(PlayerWarning(text))
     left = max((budget or parts.settings.budget.episodes) - parts.record.spent(campaign), 0)
-    with _capped(parts, credits):
-        if is_signed_in:
+    with capped(parts, credits):
+        if hosted is parts.hosted:
             is_new = campaign.number > len(parts.record.campaigns())
             affordable = hosted.ledger.affordable(FEWEST_FOR_A_TURN, new_campaign=is_new)
             left = left if affordable is None else min(left, affordable)
@@ -107,27 +107,7 @@ def preview(
     return next_requests(context, campaign, hosted.requests(), left, seed)
 
 
-@contextmanager
-def _capped(parts: LabParts, credits: float | None) -> Iterator[None]:
-    """Puts this cap in place of the lab's own, if one is given."""
-    if credits is None:
-        yield
-        return
-    if not 0 < credits < math.inf:
-        raise InputError(f"The credits must be a number above 0, not {credits:g}.")
-    if parts.hosted is None:
-        raise InputError("This lab plays on this machine, which costs no credits. Use --budget.")
-    parts.hosted.ledger.cap = credits
-    try:
-        yield
-    finally:
-        parts.hosted.ledger.cap = parts.settings.budget.credits
-
-
 def _submission(parts: LabParts, champion: str) -> str | None:
-    """The command that submits the champion. It cannot be undone, so a person must run it."""
     if parts.hosted is None:
         return None
-    league = parts.hosted.registry.division.league.id
-    server = parts.settings.platform
-    return shlex.join(["coworld", "submit", champion, "--league", league, "--server", server])
+    return submission(champion, parts.hosted.registry.division.league.id, parts.settings.platform)

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from filmroom.analysis.win_model import Models
     from filmroom.lab.hosted_parts import HostedParts
     from filmroom.loop.commands import Commands
+    from filmroom.loop.confirm.signals import ConfirmationRecord
+    from filmroom.loop.confirm.summary import Confirmation
     from filmroom.loop.context import LoopContext
     from filmroom.loop.play.batches import BatchRunner
     from filmroom.loop.play.durations import Durations
@@ -124,7 +126,35 @@ class LabParts:
     def write_findings(self) -> None:
         from filmroom.report.findings import findings_text
 
-        write_atomically(self.root / "FINDINGS.md", findings_text(self.record))
+        write_atomically(
+            self.root / "FINDINGS.md", findings_text(self.record, self.hosted_results())
+        )
+
+    @property
+    def report_path(self) -> Path:
+        return self.root / "reports" / "report.html"
+
+    def require_own_tests(self) -> None:
+        """Raises `InputError` where only local signals may be tested."""
+
+    @cached_property
+    def confirmations(self) -> ConfirmationRecord:
+        from filmroom.loop.confirm.signals import ConfirmationRecord
+        from filmroom.loop.record.folder import Record
+
+        hosted = Record(self.record.folder / "confirm", self.state / "record.lock")
+        return ConfirmationRecord(self.record, hosted)
+
+    def confirmation(self) -> Confirmation | None:
+        """Where the hosted half stands, if the lab has one."""
+        if (confirm := self.settings.confirm) is None:
+            return None
+        from filmroom.loop.confirm.summary import confirmation_of
+
+        return confirmation_of(self.confirmations, confirm.platform, confirm.episodes)
+
+    def hosted_results(self) -> tuple[Confirmation, Record] | None:
+        return (found, self.confirmations.hosted) if (found := self.confirmation()) else None
 
     @cached_property
     def record(self) -> Record:

@@ -1,5 +1,6 @@
 """The parts that every step of the loop works with, and the campaign that they serve."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from uuid import UUID
@@ -52,7 +53,11 @@ _WORTH_MATCHING = 0.2
 
 @dataclass(frozen=True)
 class LoopContext:
-    """A lab as the loop sees it. Only a hosted one has a `league` and `spending`."""
+    """A lab as the loop sees it. Only a hosted one has a `league` and `spending`.
+
+    Attributes:
+        local_champion: In the hosted half of a lab, gives what stands for the goal's policy.
+    """
 
     root: Path
     settings: Settings
@@ -68,6 +73,7 @@ class LoopContext:
     engines: EngineRecord | None
     league: LeagueRules | None = None
     spending: Spending | None = None
+    local_champion: Callable[[], PolicyVersion] | None = None
 
     @property
     def is_hosted(self) -> bool:
@@ -175,11 +181,7 @@ class LoopContext:
         Raises:
             InputError: The goal or its conditions have been edited, and `new` is not set.
         """
-        campaigns = self.record.campaigns()
-        # Without defaults, so that a key which a later filmroom adds changes no campaign.
-        conditions = digest_of(
-            self.settings.model_dump(include=_CONDITIONS, exclude=_UNRELATED, exclude_defaults=True)
-        )
+        campaigns, conditions = self.record.campaigns(), self.conditions()
         restarts = bool(campaigns) and self._policy_was_fixed(campaigns[-1])
         if campaigns and not (new or restarts):
             if campaigns[-1].conditions != conditions:
@@ -202,6 +204,13 @@ class LoopContext:
             conditions=conditions,
             start=start.label,
             seed=seed or 0,
+        )
+
+    def conditions(self) -> str:
+        """The hash of the settings that must stay fixed for a campaign."""
+        # Without defaults, so that a key which a later filmroom adds changes no campaign.
+        return digest_of(
+            self.settings.model_dump(include=_CONDITIONS, exclude=_UNRELATED, exclude_defaults=True)
         )
 
     def field_was_refused(self, campaign: Campaign) -> bool:
@@ -233,6 +242,8 @@ class LoopContext:
     def written_policy(self) -> tuple[str, PolicyBuild] | None:
         """The name and the build of the goal's policy, if that is a file or a folder."""
         ref, folder = self.goal().policy, self.root / "policies"
+        if self.local_champion:
+            return ref, self.local_champion().build
         path = self.locate(ref) if is_policy_file(ref) else policy_file(folder, ref)
         if path is None:
             return None

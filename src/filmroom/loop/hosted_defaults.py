@@ -8,8 +8,13 @@ from filmroom.loop.settings import Goal
 from filmroom.plugin.protocol import Game
 from filmroom.policies.library import policy_file
 
+SCRIPT = "publish.sh"
+
 STOCK_NAME = "my-policy"
 """What every new hosted lab calls its policy."""
+
+LOCAL_CHAMPION = "local-champion"
+"""What a lab that confirms local signals calls its uploads, until they are given a name."""
 
 
 def league_settings(game: Game) -> dict[str, Any]:

@@ -37,6 +37,11 @@ class LeagueRules(Protocol):
     """What a league plays, and whom it lets a lab play against."""
 
     @property
+    def id(self) -> str:
+        """What `coworld submit` knows the league by."""
+        ...
+
+    @property
     def variant(self) -> str | None:
         """The league's own variant, if that can be found out."""
         ...
@@ -64,6 +69,10 @@ class Spending(Protocol):
 
     def episodes_bought(self) -> int:
         """How many episodes its batches hold."""
+        ...
+
+    def require_same_player(self) -> None:
+        """Stops a campaign that would go on as someone who cannot see its private batches."""
         ...
 
     def affordable(self, fewest: int) -> int | None:

@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, field
 
 from filmroom._util.units import counted
+from filmroom.loop.confirm.summary import Confirmation
 from filmroom.loop.context import LoopContext
 from filmroom.loop.experiment import gate
 from filmroom.loop.experiment.planning import episodes_within, plan_eval
@@ -54,6 +55,8 @@ class Optimization:
         submit: In a hosted campaign with a new champion, the command that would submit it.
         credits: What a hosted campaign has cost, by the platform's estimates.
         resume_at: If it paused for lack of credits, the time of the next refill.
+        confirmation: In a lab with a `[confirm]` table, the hosted half. `champion`, `episodes` and
+            `iterations` are then local, and `submit` is for the confirmed champion only.
     """
 
     goal: str
@@ -67,6 +70,7 @@ class Optimization:
     warnings: list[str] = field(default_factory=list)
     credits: float | None = None
     resume_at: str | None = None
+    confirmation: Confirmation | None = None
 
 
 @dataclass(frozen=True)

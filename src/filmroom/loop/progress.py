@@ -58,6 +58,15 @@ class LoopStarted:
 
 
 @dataclass(frozen=True)
+class ConfirmationStarted:
+    """A hosted test of a local signal starts or resumes. The events after this one are about it."""
+
+    candidate: str
+    baseline: str
+    platform: str
+
+
+@dataclass(frozen=True)
 class InterimResult:
     """A test has a new interim result."""
 
@@ -68,7 +77,7 @@ class InterimResult:
 Listener = Callable[
     [
         "StepProgress | PlayerWarning | LoopStarted | InterimResult | Study | FailedProposal"
-        " | Registration | Smoke | Outcome | Promotion | CreditForecast"
+        " | Registration | Smoke | Outcome | Promotion | CreditForecast | ConfirmationStarted"
     ],
     None,
 ]

@@ -36,6 +36,12 @@ def _policy_name(name: str) -> str:
     return name
 
 
+def _address(given: str) -> str:
+    if not given.strip().startswith(("http://", "https://")):
+        raise ValueError(f"{given!r} is not a server's address. Start it with https://.")
+    return given.strip().rstrip("/")
+
+
 Weights = Annotated[dict[str, PositiveFloat], BeforeValidator(_equal_weights)]
 
 _Platform = Annotated[str, BeforeValidator(lambda given: spelt_as(str(given), ["local"]))]
@@ -153,6 +159,19 @@ class HostedSettings(Document):
     patience_seconds: float = Field(900, ge=0)
 
 
+class ConfirmSettings(Document):
+    """Where a local lab confirms its signals, and against whom. See docs/confirm.md."""
+
+    platform: Annotated[str, AfterValidator(_address)]
+    leaderboard: PositiveInt | None = None
+    opponents: Weights = {}
+    seats: PositiveInt = 1
+    variant: str | None = None
+    effect: PositiveFloat | None = None
+    margin: PositiveFloat | None = None
+    episodes: PositiveInt = 2000
+
+
 class Settings(Document):
     """A whole `filmroom.toml`."""
 
@@ -174,6 +193,15 @@ class Settings(Document):
     budget: Budget = Budget()
     proposer: ProposerSettings = ProposerSettings()
     hosted: HostedSettings = HostedSettings()
+    confirm: ConfirmSettings | None = None
+
+    @model_validator(mode="after")
+    def _confirms_a_local_goal(self) -> Self:
+        if self.confirm and self.platform != "local":
+            raise ValueError('[confirm] is for a lab that searches with platform = "local".')
+        if self.confirm and self.goal is None:
+            raise ValueError("[confirm] needs a [goal] to confirm.")
+        return self
 
     @model_validator(mode="after")
     def _goal_names_fields(self) -> Self:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from filmroom._util.units import counted, effect, subject, verdict
+from filmroom.loop.credit_forecast import as_credits
 
 if TYPE_CHECKING:
     from filmroom.loop.confirm.signals import Effect
@@ -12,6 +13,22 @@ WINNERS_CURSE = (
     "A change is sent on only if it did well locally, partly by luck. So expect the hosted effect "
     "to be smaller, even if the engine were exact."
 )
+
+
+def lines(
+    found: "Confirmation", local_champion: str | None, tests: list["HostedTest"]
+) -> list[str]:
+    """The hosted half for a terminal, with a line for each of `tests`."""
+    return [
+        f"Confirmation at {found.platform}: {spending(found)}.",
+        *(f"  {test_line(test)}" for test in tests),
+        " ".join(standing(found, local_champion)),
+    ]
+
+
+def spending(found: "Confirmation") -> str:
+    paid = "" if found.credits is None else f", and {as_credits(found.credits)} spent"
+    return f"{found.episodes:,} of {counted(found.budget, 'hosted episode')} launched{paid}"
 
 
 def standing(found: "Confirmation", local_champion: str | None) -> list[str]:
@@ -37,14 +54,14 @@ def figures(found: "Effect | None", unit: str) -> str:
 def result(test: "HostedTest") -> str:
     if test.verdict == "signal":
         return "confirmed" if test.confirmed else "signal, not in force"
-    return verdict(test.verdict or "continue")
+    return verdict(test.verdict) if test.verdict else "no verdict"
 
 
 def test_line(test: "HostedTest") -> str:
     return (
-        f"{test.candidate} against {test.baseline}, in {subject(test.metric, test.role)}: "
-        f"{figures(test.local, test.unit)} locally, and {figures(test.hosted, test.unit)} "
-        f"in {counted(test.episodes, 'hosted episode')}: {result(test)}."
+        f"{test.candidate} against {test.baseline}, in {subject(test.metric, test.role)}. "
+        f"Local: {figures(test.local, test.unit)}. Hosted: {figures(test.hosted, test.unit)}, "
+        f"{result(test)}."
     )
 
 

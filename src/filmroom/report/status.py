@@ -79,17 +79,10 @@ class Status(Displayed):
         if self.results:
             lines.append(f"{self.policy} wins {', and '.join(rates)}.")
         warnings = (f"Warning: {warning}" for warning in self.warnings)
-        return [*lines, *self.tests, *self._hosted_lines(), *warnings, f"Next: {self.next}"]
-
-    def _hosted_lines(self) -> list[str]:
-        if (found := self.confirmation) is None:
-            return []
-        used = f"{found.episodes:,} of {counted(found.budget, 'hosted episode')}"
-        return [
-            f"It confirms at {found.platform}, and has used {used}.",
-            " ".join(confirmation.standing(found, self.champion)),
-            *(f"Hosted test of {confirmation.test_line(t)}" for t in found.tests[-_MOST_TESTS:]),
-        ]
+        lines += self.tests
+        if found := self.confirmation:
+            lines += confirmation.lines(found, self.champion, found.tests[-_MOST_TESTS:])
+        return [*lines, *warnings, f"Next: {self.next}"]
 
     def summary(self) -> Summary:
         return Summary("\n".join(self.lines()))

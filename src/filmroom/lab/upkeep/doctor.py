@@ -7,6 +7,7 @@ from pathlib import Path
 from filmroom._util.system import unsafe_store_warning
 from filmroom.errors import FilmroomError
 from filmroom.lab.agent_files import has_skills, write_agent_files
+from filmroom.lab.hosted_half import HostedHalf
 from filmroom.lab.parts import LabParts
 from filmroom.lab.upkeep import storage
 from filmroom.lab.upkeep.findings import Diagnosis, examined
@@ -27,6 +28,8 @@ def doctor(
     with parts.record.exclusive():
         found = [*storage.examine_disk(parts.root), *_examine_store(parts)]
         found += examined("record", lambda: check_record(parts.record))
+        if parts.settings.confirm:
+            found += examined("hosted record", partial(_check_confirmations, parts))
         found += examined("goal", partial(_check_goal, parts))
         found += examined("metrics", lambda: f"{len([*parts.catalog.values()])} are defined.")
         found += _examine_skills(parts.root, skills)
@@ -34,7 +37,15 @@ def doctor(
             found += storage.examine_warehouse(parts.warehouse, parts.importer, rebuild, progress)
         except FilmroomError as error:
             found.append(Diagnosis("warehouse", "problem", str(error)))
-    return [*found, *examine_hosted(parts)] if hosted else found
+    if hosted:
+        found += examine_hosted(HostedHalf(parts) if parts.settings.confirm else parts)
+    return found
+
+
+def _check_confirmations(parts: LabParts) -> str:
+    said = check_record(parts.confirmations.hosted)
+    parts.confirmations.sent()
+    return said
 
 
 def _examine_skills(root: Path, write: bool) -> Iterator[Diagnosis]:

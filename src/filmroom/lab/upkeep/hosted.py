@@ -17,7 +17,9 @@ from filmroom.platform.remote.credentials import sign_in_advice
 def examine_hosted(parts: LabParts) -> Iterator[Diagnosis]:
     """Yields a finding for each part. One that rests on a part with a problem is not checked."""
     if parts.hosted is None:
-        advice = "Set `platform` to a server's URL, or make a lab with `filmroom init --hosted`."
+        advice = (
+            "Add a [confirm] table with a `platform`, or make a lab with `filmroom init --hosted`."
+        )
         yield Diagnosis("platform", "problem", f"This lab plays on this machine. {advice}")
         return
     checks, failed = _Checks(parts, parts.hosted), dict[str, str]()

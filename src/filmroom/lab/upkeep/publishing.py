@@ -7,19 +7,18 @@ import subprocess
 from collections.abc import Iterator
 from functools import partial
 
-from filmroom._util.files import write_atomically
 from filmroom.errors import FilmroomError
-from filmroom.lab.folder import TEMPLATES
+from filmroom.lab.folder import write_missing_script
 from filmroom.lab.hosted_parts import HostedParts
 from filmroom.lab.parts import LabParts
 from filmroom.lab.upkeep.findings import Diagnosis, examined
 from filmroom.loop.hosted.publishing import (
     INSTALL_COWORLD,
-    SCRIPT,
     PublishCommand,
     secrets_of,
     upload_options,
 )
+from filmroom.loop.hosted_defaults import SCRIPT
 
 _TOOL_SECONDS = 30
 _TAIL_CHARACTERS = 200
@@ -35,8 +34,7 @@ def examine_publishing(
 ) -> Iterator[Diagnosis]:
     """Also writes publish.sh, if the publish command names it and the lab has none."""
     command = hosted.publish_command
-    if SCRIPT in command.words and not (parts.root / SCRIPT).exists():
-        write_atomically(parts.root / SCRIPT, (TEMPLATES / "hosted" / SCRIPT).read_bytes())
+    if write_missing_script(parts.root, command.words):
         yield Diagnosis("script", "repaired", f"Wrote a new {SCRIPT}.")
     tools: list[str] = []
     is_team_server = is_reachable and hosted.league.is_team_server

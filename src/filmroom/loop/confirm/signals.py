@@ -37,6 +37,7 @@ class Signal(Document):
     """
 
     platform: str
+    league: str
     campaign: int
     candidate: str
     baseline: str
@@ -47,34 +48,36 @@ class Signal(Document):
 
 @dataclass(frozen=True)
 class ConfirmationRecord:
-    """A lab's two records, and the signals in `folder` that join them. It contacts no platform."""
+    """A lab's two records, and the signals that join them. It contacts no platform."""
 
     local: Record
     hosted: Record
-    folder: Path
 
     def add(self, number: int, signal: Signal) -> None:
         """Notes the signal for the hosted test that is about to get this number."""
         write_atomically(self._path(number), signal.model_dump_json(indent=1) + "\n")
 
     def _path(self, number: int) -> Path:
-        return self.folder / f"{number:03}.json"
+        return self.hosted.folder / "signals" / f"{number:03}.json"
 
     def sent(self) -> list[tuple[Signal, RegisteredTest]]:
         """Every hosted test with its signal, the oldest first."""
         paths = ((self._path(test.registration.number), test) for test in self.hosted.tests())
         return [(Signal.checked(read_json(path), path), test) for path, test in paths]
 
-    def hosted_champion(self) -> tuple[str, str] | None:
-        """The hosted champion's local label and its hosted one. None before the first test."""
+    def local_label(self, uploaded: str) -> str | None:
+        """The local label of a version that has been in a hosted test."""
         names = {}
         for signal, test in self.sent():
             names[test.registration.baseline] = signal.baseline
             names[test.registration.candidates[0].policy or ""] = signal.candidate
-        if not names:
-            return None
-        champion = self.hosted.champion(self.hosted.campaigns()[-1])
-        return (names[champion], champion) if champion in names else None
+        return names.get(uploaded)
+
+    def hosted_champion(self) -> tuple[str, str] | None:
+        """The hosted champion's local label and its hosted one. None before the first test."""
+        campaigns = self.hosted.campaigns()
+        uploaded = self.hosted.champion(campaigns[-1]) if campaigns else ""
+        return (label, uploaded) if (label := self.local_label(uploaded)) else None
 
     def promotions(self) -> list[Promotion]:
         """The local promotions that lead to the local champion, through all campaigns."""
@@ -93,8 +96,9 @@ class ConfirmationRecord:
         links, champion = self.promotions(), self.hosted_champion()
         labels = [link.champion for link in links]
         if champion and champion[0] in labels:
-            return links[len(labels) - labels[::-1].index(champion[0]) :]
-        return links
+            links = links[len(labels) - labels[::-1].index(champion[0]) :]
+        # Changes that undo each other leave nothing to test.
+        return [] if links and links[-1].champion == links[0].previous else links
 
     def under_way(self) -> tuple[Signal, RegisteredTest] | None:
         """The latest hosted test, if it is not over and its signal has not been rolled back."""

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from filmroom.loop.confirm.signals import ConfirmationRecord, Effect, Signal
+from filmroom.loop.record.charges import charges_in
 from filmroom.loop.record.folder import RegisteredTest
 from filmroom.stats.slope import Slope, slope_through_zero
 from filmroom.stats.verdicts import Rerun
@@ -68,7 +69,9 @@ class Confirmation:
         uploaded_as: That version's label on the platform.
         waiting: The local version whose hosted test is under way, or else is next.
         episodes: Those of the present hosted campaign's tests, out of its `budget`.
+        credits: What that campaign has cost, by the platform's estimates, if it gives any.
         stopped: After a run, why it left a signal waiting or undecided.
+        resume_at: If that was for lack of credits, the time of the next refill.
         submit: After a run, the command that would submit the confirmed champion.
     """
 
@@ -78,9 +81,11 @@ class Confirmation:
     waiting: str | None
     episodes: int
     budget: int
+    credits: float | None
     tests: list[HostedTest]
     agreement: list[Agreement]
     stopped: str | None = None
+    resume_at: str | None = None
     submit: str | None = None
 
 
@@ -94,13 +99,16 @@ def confirmation_of(record: ConfirmationRecord, platform: str, budget: int) -> C
     if not any(test.confirmed and (test.candidate, test.uploaded_as) == champion for test in tests):
         champion = None
     under_way, waiting = record.under_way(), record.waiting()
+    charges = charges_in(record.hosted.folder / "hosted" / "credits")
+    costs = [c.credits for c in charges if c.campaign == len(campaigns) and c.credits is not None]
     return Confirmation(
-        platform=platform,
+        platform=sent[-1][0].platform if sent else platform,
         champion=champion[0] if champion else None,
         uploaded_as=champion[1] if champion else None,
         waiting=under_way[0].candidate if under_way else waiting[-1].champion if waiting else None,
         episodes=record.hosted.spent(campaigns[-1]) if campaigns else 0,
         budget=budget,
+        credits=sum(costs) if costs else None,
         tests=tests,
         agreement=_agreement(tests, [test for _, test in sent]),
     )

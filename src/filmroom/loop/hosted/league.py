@@ -40,8 +40,12 @@ class HostedLeague:
         return self.stated_variant or next(iter(self._variants), None)
 
     @property
+    def id(self) -> str:
+        return self._registry.division.league.id
+
+    @property
     def is_team_server(self) -> bool:
-        return self._registry.division.league.id == LEAGUE_ID
+        return self.id == LEAGUE_ID
 
     def leaders(self, count: int) -> Leaders:
         division, found = self._registry.division, Leaders([], [])

@@ -12,23 +12,14 @@ from filmroom.errors import FilmroomError
 from filmroom.loop.credit_forecast import CreditForecast, as_credits, as_time
 from filmroom.loop.hosted.versions import HostedRegistry
 from filmroom.loop.hosting import CreditsError
+from filmroom.loop.record.charges import Charge, charges_in
 from filmroom.platform.errors import OutOfCreditsError
 from filmroom.platform.remote.credentials import player_command
 from filmroom.wire.batches import BatchDetail
 from filmroom.wire.credits import Credits
-from filmroom.wire.documents import Document
 
 _ASSUMED_CREDITS = 1.0  # for an episode. The platform prices a batch only as it creates it.
 _ROUNDING = 1e-9
-
-
-class Charge(Document):
-    """One batch. `campaign` is the one that was under way, and 0 before the first."""
-
-    campaign: int
-    player: str | None
-    episodes: int
-    credits: float | None
 
 
 class _Price(NamedTuple):
@@ -93,7 +84,7 @@ class Ledger:
         )
 
     def require_same_player(self) -> None:
-        """Stops a campaign that would go on as someone who cannot see its private batches."""
+        """See `Spending.require_same_player`."""
         platform, number = self._registry.platform, self._campaign()
         earlier = {c.player for c in self._charges() if number and c.campaign == number}
         if earlier and (now := platform.login.player) not in earlier:
@@ -134,8 +125,7 @@ class Ledger:
         return max(episodes, fewest if price.basis == "assumed" and left == self.cap else 0)
 
     def _charges(self) -> list[Charge]:
-        paths = sorted(self._folder.glob("*.json"))
-        return [Charge.checked(each, path) for path in paths for each in read_json(path).values()]
+        return charges_in(self._folder)
 
     def _spent(self, price: _Price) -> float:
         number = self._campaign()

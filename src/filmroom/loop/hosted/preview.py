@@ -17,6 +17,7 @@ from filmroom.loop.hosting import Leaders
 from filmroom.loop.optimize import baseline_size
 from filmroom.loop.progress import ignore
 from filmroom.loop.record.entries import BASELINE, Campaign
+from filmroom.loop.record.folder import RegisteredTest
 from filmroom.loop.studies import Studies
 from filmroom.platform.refs import split_policy_ref
 from filmroom.policies.version import PolicyVersion
@@ -24,6 +25,8 @@ from filmroom.wire.jobs import EpisodePlan, PolicyBuild
 from filmroom.wire.league import Division, League, LeagueGame
 
 UNKNOWN_DIVISION = "DIVISION_ID"
+Step = tuple[list[EpisodePlan], Design, str]
+"""Some episodes, their design and their title."""
 
 
 class SignedOutRegistry(HostedRegistry):
@@ -77,24 +80,37 @@ def next_requests(
     """
     studies = Studies(context, campaign, campaign.seed if seed is None else seed, ignore)
     champion = context.record.champion(campaign)
-    steps: list[tuple[list[EpisodePlan], Design, str]] = []
+    steps: list[Step] = []
     if left > 1 and not any(s.kind == "baseline" and s.policy == champion for s in studies.all()):
         study = studies.draft_baseline(champion, baseline_size(context, left))
         steps.append((studies.plans(study), studies.design(study), f"Baseline of {champion}"))
         left -= study.episodes
-    number = len(context.record.tests()) + 1
-    candidate = f"{split_policy_ref(champion)[0]}:v0"
-    arms, start = [PlannedArm(BASELINE, champion), PlannedArm("candidate-1", candidate)], 0
-    design = campaign.design.model_copy(update={"stint": context.blocks_per_batch()})
-    title, test_seed = "Test of the next hypothesis", fresh_seed(studies.seed, "test", number)
-    for test in context.record.tests(campaign)[-1:]:
-        if not test.outcome or test.outcome.wants_more:
-            registration = test.registration
-            arms, design, test_seed = registration.arms, registration.design, registration.seed
-            title = f"Test of {registration.name}"
-            start = max((launch.stop for launch in test.launches), default=0)
+    last = context.record.tests(campaign)[-1:]
+    test = next((each for each in last if not each.outcome or each.outcome.wants_more), None)
+    return bodies_of(requests, [*steps, next_round(context, campaign, studies.seed, test, left)])
+
+
+def next_round(
+    context: LoopContext, campaign: Campaign, seed: int, test: RegisteredTest | None, left: int
+) -> Step:
+    """Returns the next blocks of a test, or the first of one that is not registered yet."""
+    if test:
+        registration = test.registration
+        arms, design, seed = registration.arms, registration.design, registration.seed
+        title = f"Test of {registration.name}"
+        start = max((launch.stop for launch in test.launches), default=0)
+    else:
+        champion = context.record.champion(campaign)
+        candidate = f"{split_policy_ref(champion)[0]}:v0"
+        arms, start = [PlannedArm(BASELINE, champion), PlannedArm("candidate-1", candidate)], 0
+        design = campaign.design.model_copy(update={"stint": context.blocks_per_batch()})
+        title = "Test of the next hypothesis"
+        seed = fresh_seed(seed, "test", len(context.record.tests()) + 1)
     blocks = range(start, start + min(WAVE_BLOCKS, max(left, 0) // len(arms)))
-    steps.append((design.plans(context.game, test_seed, blocks, arms, "test"), design, title))
+    return design.plans(context.game, seed, blocks, arms, "test"), design, title
+
+
+def bodies_of(requests: Requests, steps: list[Step]) -> list[dict[str, Any]]:
     return [
         {key: value for key, value in request.body.items() if key != "idempotency_key"}
         for plans, design, title in steps

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from filmroom._util.files import read_bytes
 from filmroom.errors import FilmroomError
+from filmroom.loop.hosted_defaults import SCRIPT
 from filmroom.plugin.export import PlayerExporter
 from filmroom.plugin.protocol import Game
 from filmroom.wire.jobs import PolicyBuild
 from filmroom.wire.programs import Program, Publishing, Startup
 
-SCRIPT = "publish.sh"
 INSTALL_COWORLD = (
     "Install Softmax's package `coworld`, which brings `softmax-cli` and needs Python 3.11 or "
     "3.12: `python3.12 -m pip install coworld`."

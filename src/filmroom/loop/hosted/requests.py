@@ -9,6 +9,7 @@ from filmroom.errors import FilmroomError
 from filmroom.loop.design import Design
 from filmroom.loop.hosted.league import HostedLeague
 from filmroom.loop.hosted.versions import HostedRegistry
+from filmroom.loop.hosted_defaults import LOCAL_CHAMPION
 from filmroom.loop.settings import Settings
 from filmroom.plugin.protocol import Game
 from filmroom.wire.jobs import EpisodePlan
@@ -95,9 +96,11 @@ class Requests:
     def require_variant(self, design: Design, played: str | None) -> None:
         """Stops a campaign whose batches the platform plays by other rules than were planned."""
         if played != design.variant and played in self._game.setup.variants(self._settings.map):
+            confirms = self._settings.goal and self._settings.goal.policy == LOCAL_CHAMPION
             raise FilmroomError(
                 f"The platform plays {played}, and these games were planned for {design.variant}. "
-                f'Set variant = "{played}" in filmroom.toml, and start a new campaign.'
+                f'Set {"confirm." if confirms else ""}variant = "{played}" in filmroom.toml, '
+                "and start a new campaign."
             )
 
     def _ref(self, label: str) -> str:

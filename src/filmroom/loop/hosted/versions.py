@@ -9,7 +9,7 @@ from uuid import UUID
 
 from filmroom._util.files import digest_of, read_json, write_atomically
 from filmroom.errors import InputError
-from filmroom.loop.hosted_defaults import STOCK_NAME
+from filmroom.loop.hosted_defaults import LOCAL_CHAMPION, STOCK_NAME
 from filmroom.loop.settings import Settings
 from filmroom.platform.refs import split_policy_ref
 from filmroom.platform.remote import RemotePlatform
@@ -48,11 +48,12 @@ class HostedRegistry:
         self,
         connect: Callable[[], RemotePlatform],
         root: Path,
+        folder: Path,
         game: str,
         settings: Settings,
     ) -> None:
         self._connect, self._root, self._game = connect, root, game
-        self.folder, self._settings = root / "record" / "hosted", settings.hosted
+        self.folder, self._settings = folder, settings.hosted
         ref = settings.goal.policy if settings.goal else ""
         self._goal_policy = name_of(root / ref) if is_policy_file(ref) else ref
         self._known: dict[Path, tuple[SavedVersion, PolicyVersion]] = {}
@@ -100,7 +101,7 @@ class HostedRegistry:
             return self._settings.name
         if earlier := [saved for saved, _ in self._all() if saved.asked_name == name]:
             return max(earlier, key=lambda saved: saved.version).sent_name or name
-        return self._derived_name if name == STOCK_NAME else name
+        return self._derived_name if name in (STOCK_NAME, LOCAL_CHAMPION) else name
 
     @cached_property
     def _derived_name(self) -> str:

@@ -112,7 +112,7 @@ class Record:
     """Reads and writes the record. Reading needs no lock; a writer holds `exclusive`."""
 
     def __init__(self, folder: Path, lock_file: Path) -> None:
-        self._folder, self._lock = folder, FileLock(lock_file)
+        self.folder, self._lock = folder, FileLock(lock_file)
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
@@ -129,13 +129,13 @@ class Record:
             self._lock.release()
 
     def campaigns(self) -> list[Campaign]:
-        return _read_all(self._folder / "campaigns.json", Campaign)
+        return _read_all(self.folder / "campaigns.json", Campaign)
 
     def add_campaign(self, campaign: Campaign) -> None:
-        _append(self._folder / "campaigns.json", campaign)
+        _append(self.folder / "campaigns.json", campaign)
 
     def studies(self, campaign: Campaign | None = None) -> list[Study]:
-        paths = self._folder.glob("studies/*.json")
+        paths = self.folder.glob("studies/*.json")
         found = sorted((Study.checked(read_json(p), p) for p in paths), key=lambda s: s.number)
         return [study for study in found if campaign is None or study.campaign == campaign.number]
 
@@ -145,15 +145,15 @@ class Record:
         return {label for study in self.studies() for label in study.players if label not in tested}
 
     def save_study(self, study: Study) -> None:
-        path = self._folder / "studies" / f"{study.number:03}-{study.kind}.json"
+        path = self.folder / "studies" / f"{study.number:03}-{study.kind}.json"
         _write(path, study.model_dump(mode="json"))
 
     def failed_proposals(self, campaign: Campaign | None = None) -> list[FailedProposal]:
-        found = _read_all(self._folder / "setbacks.json", FailedProposal)
+        found = _read_all(self.folder / "setbacks.json", FailedProposal)
         return [each for each in found if campaign is None or each.campaign == campaign.number]
 
     def add_failed_proposal(self, failed: FailedProposal) -> None:
-        _append(self._folder / "setbacks.json", failed)
+        _append(self.folder / "setbacks.json", failed)
 
     def turns(self, campaign: Campaign) -> list[RegisteredTest | FailedProposal]:
         """What came of each turn of `optimize`, in order."""
@@ -167,7 +167,7 @@ class Record:
     def tests(self, campaign: Campaign | None = None) -> list[RegisteredTest]:
         """Every registered test, the oldest first."""
         found = (
-            RegisteredTest(path.parent) for path in self._folder.glob("tests/*/registration.json")
+            RegisteredTest(path.parent) for path in self.folder.glob("tests/*/registration.json")
         )
         ordered = sorted(found, key=lambda test: test.registration.number)
         return [
@@ -186,18 +186,18 @@ class Record:
         return tests[name]
 
     def register(self, registration: Registration) -> RegisteredTest:
-        folder = self._folder / "tests" / f"{registration.number:03}-{registration.name}"
+        folder = self.folder / "tests" / f"{registration.number:03}-{registration.name}"
         frozen = registration.model_dump(mode="json")
         _write(folder / "registration.json", {"digest": digest_of(frozen), **frozen})
         return RegisteredTest(folder)
 
     def chain(self, campaign: Campaign | None = None) -> list[Promotion]:
         """Every promotion and rollback, in order."""
-        found = _read_all(self._folder / "chain.json", Promotion)
+        found = _read_all(self.folder / "chain.json", Promotion)
         return [link for link in found if campaign is None or link.campaign == campaign.number]
 
     def add_link(self, link: Promotion) -> None:
-        _append(self._folder / "chain.json", link)
+        _append(self.folder / "chain.json", link)
 
     def standing(self, campaign: Campaign) -> list[Promotion]:
         """The promotions that have not been rolled back."""
