@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import random
 import subprocess
 import sys
 import traceback
@@ -18,7 +19,10 @@ from filmroom.platform.errors import PlatformError
 from filmroom.platform.local import store as store_module
 from filmroom.platform.local import tables
 from filmroom.platform.local.databases import Postgres, Sqlite
+from filmroom.platform.local.policies import PolicyRegistry
 from filmroom.platform.local.store import Store
+from filmroom.wire.jobs import PolicyBuild, PolicyFolder
+from filmroom.wire.snapshots import file_with
 from tests.platform.services import free_port
 from tests.platform.toy import GAME, open_platform, played
 
@@ -125,3 +129,19 @@ def test_a_shared_store_has_one_game_and_one_place_for_files(postgres, tmp_path)
         open_platform(tmp_path / "b", store=postgres)
     with pytest.raises(InputError, match="is for toy, not chess"):
         open_platform(tmp_path / "b", game=dataclasses.replace(GAME, name="chess"), **shared)
+
+
+def test_weights_that_many_versions_share_are_stored_once(open_store):
+    weights = file_with(random.Random(0).randbytes(400_000), False)
+    builds = [
+        PolicyBuild(folder=PolicyFolder.of("policy.py", {"policy.py": code, "w.bin": weights}))
+        for code in (file_with(b"# one", False), file_with(b"# two", False))
+    ]
+    with open_store() as store:
+        for build in builds:
+            PolicyRegistry(store).add("bot", build, "me")
+        assert [version.build for version in PolicyRegistry(store).all()] == builds
+        assert len(store.read(sa.select(tables.policy_files))) == 1
+        assert (
+            len(json.dumps([r.build for r in store.read(sa.select(tables.policy_versions))])) < 2000
+        )

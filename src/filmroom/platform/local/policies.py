@@ -8,11 +8,13 @@ import sqlalchemy as sa
 
 from filmroom.errors import InputError
 from filmroom.platform.local.store import Store, StoreRow
-from filmroom.platform.local.tables import appearances, owner_visible, policy_versions
+from filmroom.platform.local.tables import appearances, owner_visible, policy_files, policy_versions
 from filmroom.platform.refs import as_uuid, split_policy_ref
 from filmroom.policies.version import PolicyVersion
 from filmroom.wire.ids import check_name, derive_id
 from filmroom.wire.jobs import PolicyBuild
+from filmroom.wire.programs import SourceFile
+from filmroom.wire.snapshots import content_of, file_with, join_large_files, split_large_files
 
 
 class PolicyRegistry:
@@ -21,6 +23,7 @@ class PolicyRegistry:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._by_label: dict[str, PolicyVersion] = {}
+        self._large: dict[str, SourceFile] = {}
 
     def add(self, name: str, build: PolicyBuild, owner: str) -> PolicyVersion:
         """The version of `name` with this build: the existing one, else the next."""
@@ -40,7 +43,7 @@ class PolicyRegistry:
                 version = _version_with(digest, name, owner, earlier)
                 if version is None:
                     version = max((record.version for record in earlier), default=0) + 1
-                    connection.execute(_insertion(name, version, build, owner))
+                    _insert(connection, name, version, build, owner)
         return self.find(f"{name}:v{version}")
 
     def restore(self, name: str, version: int, build: PolicyBuild, owner: str) -> None:
@@ -64,7 +67,7 @@ class PolicyRegistry:
                 if connection.execute(games.limit(1)).first():
                     raise InputError(f"Another build has played here as {name}:v{version}.")
                 connection.execute(policy_versions.delete().where(columns.id == clash.id))
-            connection.execute(_insertion(name, version, build, owner))
+            _insert(connection, name, version, build, owner)
         self._by_label.pop(f"{name}:v{version}", None)
 
     def find(self, ref: str) -> PolicyVersion:
@@ -98,9 +101,19 @@ class PolicyRegistry:
                 connection.execute(owner_visible.insert().values(name=name))
 
     def _remember(self, record: StoreRow) -> PolicyVersion:
-        build = PolicyBuild.model_validate(record.build)
+        keys = record.build
+        if folder := keys.get("folder"):
+            files = join_large_files(folder["snapshot"], self._large_file)
+            keys = keys | {"folder": folder | {"snapshot": files}}
+        build = PolicyBuild.model_validate(keys)
         found = PolicyVersion(UUID(record.id), record.name, record.version, record.owner, build)
         return self._by_label.setdefault(found.label, found)
+
+    def _large_file(self, sha256: str) -> SourceFile:
+        if sha256 not in self._large:
+            [row] = self._store.read(sa.select(policy_files).where(policy_files.c.sha256 == sha256))
+            self._large[sha256] = file_with(row.content, False)
+        return self._large[sha256]
 
     def _hint(self, name: str) -> str:
         newest = {version.name.lower(): version.label for version in self.all()}
@@ -109,17 +122,26 @@ class PolicyRegistry:
         return "`filmroom policy list` shows those that are registered."
 
 
-def _insertion(name: str, version: int, build: PolicyBuild, owner: str) -> sa.Insert:
-    digest = build.digest
-    return policy_versions.insert().values(
+def _insert(
+    connection: sa.Connection, name: str, version: int, build: PolicyBuild, owner: str
+) -> None:
+    digest, keys = build.digest, build.without_files().model_dump()
+    if build.folder:
+        keys["folder"]["snapshot"], large = split_large_files(build.folder.snapshot)
+        stored = sa.select(policy_files.c.sha256).where(policy_files.c.sha256.in_(large))
+        for sha256 in large.keys() - set(connection.scalars(stored)):
+            content = content_of(large[sha256])
+            connection.execute(policy_files.insert().values(sha256=sha256, content=content))
+    insertion = policy_versions.insert().values(
         id=str(derive_id("policy version", name, version, digest)),
         name=name,
         version=version,
         owner=owner,
         digest=digest,
-        build=build.model_dump(),
+        build=keys,
         created_at=time.time(),
     )
+    connection.execute(insertion)
 
 
 def _version_with(digest: str, name: str, owner: str, history: list[StoreRow]) -> int | None:

@@ -9,13 +9,14 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     String,
     Table,
     UniqueConstraint,
 )
 
-REVISION = "0003"
+REVISION = "0004"
 
 metadata = MetaData()
 
@@ -40,6 +41,14 @@ policy_versions = Table(
     Column("created_at", Double, nullable=False),
     UniqueConstraint("name", "version", name="one_build_per_version"),
     UniqueConstraint("name", "digest", name="one_version_per_build"),
+)
+
+# The large files of policies that are folders. A `build` has only their hashes.
+policy_files = Table(
+    "policy_files",
+    metadata,
+    Column("sha256", String, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
 )
 
 # The policies, by name, that other users' private batches may not seat.
