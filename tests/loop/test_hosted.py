@@ -15,6 +15,7 @@ from filmroom.lab.optimizing import _submission
 from filmroom.loop.design import PlannedArm
 from filmroom.loop.progress import StepProgress
 from filmroom.platform.remote import RemotePlatform, save_token
+from tests.loop.conftest import draft
 
 pytestmark = pytest.mark.slow
 
@@ -114,6 +115,54 @@ def test_a_whole_campaign_runs_through_a_server_restart_and_a_lost_notebook(
     assert _submission(lab._parts, "mine:v2") == (
         f"coworld submit mine:v2 --league league_local --server {server.url}"
     )
+
+
+def test_a_folder_is_improved_on_the_engine_and_confirmed_on_the_server(
+    serve, open_lab, tmp_path, cli
+):
+    server, root = serve(), tmp_path / "both"
+    Lab.init(root, server=server.url, confirm=True).close()
+    (root / "policies/timid").mkdir()
+    (root / "policies/starter.py").rename(root / "policies/timid/base.py")
+    (root / "policies/timid/policy.py").write_text(
+        "from filmroom.games.crewrift.policy import Knob, Wait\nimport base\n"
+        "class Timid(base.Starter):\n"
+        "    hunts = Knob(False, 'Whether it plays at all', role='imposter')\n"
+        "    def play(self, view): return super().play(view) if self.hunts else Wait(240)\n"
+    )
+    publish = "{python} -m filmroom policy add {policy} --name {name} --knob {knobs} --owner ann"
+    settings = read_toml(root / "filmroom.toml")
+    settings["goal"] |= {"policy": "timid", "role": "imposter", "effect": 0.3, "margin": 0.3}
+    settings["eval"] |= {"roles": "imposter"}
+    settings["budget"] |= {"baseline": 10}
+    settings["confirm"] |= {"seats": 2}
+    settings["hosted"] = {
+        "publish": [*publish.split(), "--lab", str(server.lab.root)],
+        "pause_seconds": 0,
+        "batch": 10,
+    }
+    (root / "filmroom.toml").write_text(tomli_w.dumps(settings))
+    lab = open_lab(root)
+    draft(lab, variants=[{"hunts": True}])
+    lab.register("h")
+    local = lab.test("h")
+    lab.promote()
+    assert server.batches() == []
+
+    done = lab.optimize(budget=local.episodes)
+    found = done.confirmation
+    assert (
+        (done.champion, done.episodes)
+        == (found.champion, local.episodes)
+        == ("timid:v2", lab.status().episodes)
+    )
+    assert found.episodes == sum(batch.episode_count for batch in server.batches())
+    assert server.lab.policy(found.uploaded_as).build == lab.policy("champion").build
+    assert found.tests[0].hosted.low > 0 and found.uploaded_as in done.submit
+    page = (root / "reports/report.html").read_text()
+    assert "The confirmed champion is timid:v2" in page and "too few to say" in page
+    surveyed = cli("--hosted", "survey", "--lab", root, "--json").json
+    assert surveyed["episodes"]["valid"] == found.episodes
 
 
 @pytest.fixture

@@ -27,8 +27,8 @@ def lines(
 
 
 def spending(found: "Confirmation") -> str:
-    paid = "" if found.credits is None else f", and {as_credits(found.credits)} spent"
-    return f"{found.episodes:,} of {counted(found.budget, 'hosted episode')} launched{paid}"
+    paid = "" if found.credits is None else f", for {as_credits(found.credits)}"
+    return f"{found.episodes:,} of {counted(found.budget, 'hosted episode')} used{paid}"
 
 
 def standing(found: "Confirmation", local_champion: str | None) -> list[str]:

@@ -175,7 +175,7 @@ def test_it_waits_for_credits_a_cap_and_a_budget_and_then_goes_on(both, open_lab
     )
     promote(lab, "skill", {"skill": 9})
     paused = lab.confirm()
-    assert paused.resume_at in paused.stopped and 0 < server.paid() <= 25
+    assert paused.resume_at in paused.stopped and 0 < server.paid() == paused.episodes <= 25
     server.grant(10_000)
     assert "confirm.episodes is used up" in lab.confirm().stopped
     assert server.paid() == 40

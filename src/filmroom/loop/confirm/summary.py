@@ -20,7 +20,7 @@ class HostedTest:
         verdict: The hosted one. None until there is one.
         confirmed: Whether it made the candidate the hosted champion, and was not rolled back.
         alpha: The hosted test's error level.
-        episodes: Hosted ones, launched so far.
+        episodes: Hosted ones, with any that are planned and not yet bought.
         local: What the local tests predicted. It is too large, on average.
         hosted: None without an estimate, or if the hosted episodes could not be trusted.
     """
@@ -68,7 +68,7 @@ class Confirmation:
         champion: The local label of the latest champion that is confirmed, if one is.
         uploaded_as: That version's label on the platform.
         waiting: The local version whose hosted test is under way, or else is next.
-        episodes: Those of the present hosted campaign's tests, out of its `budget`.
+        episodes: Those that the present hosted campaign has bought, out of its `budget`.
         credits: What that campaign has cost, by the platform's estimates, if it gives any.
         stopped: After a run, why it left a signal waiting or undecided.
         resume_at: If that was for lack of credits, the time of the next refill.
@@ -100,13 +100,14 @@ def confirmation_of(record: ConfirmationRecord, platform: str, budget: int) -> C
         champion = None
     under_way, waiting = record.under_way(), record.waiting()
     charges = charges_in(record.hosted.folder / "hosted" / "credits")
-    costs = [c.credits for c in charges if c.campaign == len(campaigns) and c.credits is not None]
+    charges = [charge for charge in charges if charge.campaign == len(campaigns)]
+    costs = [charge.credits for charge in charges if charge.credits is not None]
     return Confirmation(
         platform=sent[-1][0].platform if sent else platform,
         champion=champion[0] if champion else None,
         uploaded_as=champion[1] if champion else None,
         waiting=under_way[0].candidate if under_way else waiting[-1].champion if waiting else None,
-        episodes=record.hosted.spent(campaigns[-1]) if campaigns else 0,
+        episodes=sum(charge.episodes for charge in charges),
         budget=budget,
         credits=sum(costs) if costs else None,
         tests=tests,
