@@ -26,6 +26,7 @@ nav:
       - loop.md
       - optimize.md
       - campaigns.md
+      - confirm.md
       - hosted.md
       - server.md
       - scaling.md

@@ -27,7 +27,7 @@ PAGES = sorted([*ROOT.glob("*.md"), *DOCS.glob("*.md"), *ROOT.glob("src/**/SKILL
 # These run for ever, or need a game or a platform of their own. Other tests run them.
 ONLY_PARSED = re.compile(
     r"filmroom (serve|worker)|--manifest|my-lab --episodes|--lab paint|--dry-run"
-    r"|doctor --hosted|--credits"
+    r"|doctor --hosted|--credits|filmroom --hosted"
 )
 # A test of a few episodes has no verdict yet, so it cannot be promoted.
 EXITS = {"hypothesis test": 13, "promote": 2}
@@ -40,6 +40,7 @@ def commands_in(page):
 
 def parse(words, command=None):
     command = command or typer.main.get_command(app)
+    words = words[1:] if words[:1] == ["--hosted"] and hasattr(command, "commands") else words
     if words and words[0] in getattr(command, "commands", ()):
         return parse(words[1:], command.commands[words[0]])
     return command.make_context("filmroom", list(words))
