@@ -72,6 +72,7 @@ async def session(folder):
         assert "cannot be promoted" in await call("promote", refused=True)
         assert "no promotion" in await call("rollback", refused=True, reason="why not")
         assert "a test needs" in (await call("optimize", budget=20))["stopped"]
+        assert "add a [confirm] table" in await call("confirm", refused=True)
         assert (await call("report"))["report"].endswith("report.html")
         assert not unused
 

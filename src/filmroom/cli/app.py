@@ -59,6 +59,7 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def _root(
+    context: typer.Context,
     lab: LabOption = None,
     hosted: Annotated[
         bool,
@@ -72,6 +73,9 @@ def _root(
     ] = False,
 ) -> None:
     """Collect Coworld episodes, study them, and test changes to a policy."""
+    if hosted and (command := context.invoked_subcommand) in ("init", "mcp", "serve", "worker"):
+        advice = "Write `filmroom init --hosted`." if command == "init" else "Leave it out."
+        raise InputError(f"--hosted does not go before `{command}`. {advice}")
 
 
 def main() -> None:

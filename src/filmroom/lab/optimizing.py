@@ -86,6 +86,7 @@ def preview(
     listener: Listener,
 ) -> list[dict[str, Any]]:
     """See `Lab.preview`."""
+    parts.require_own_tests()
     if parts.settings.confirm:
         return preview_confirmation(parts, credits, new_campaign, listener)
     if parts.hosted is None:

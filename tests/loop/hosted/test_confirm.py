@@ -243,3 +243,4 @@ def test_a_lab_with_no_confirm_table_says_how_to_add_one(lab, cli):
     for words in (("confirm",), ("--hosted", "status")):
         ran = cli(*words, "--lab", lab.root)
         assert (ran.code, "add a [confirm] table" in ran.err) == (2, True)
+    assert "filmroom init --hosted" in cli("--hosted", "init", lab.root / "new").err
