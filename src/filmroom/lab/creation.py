@@ -74,6 +74,11 @@ def create_lab(
             _make_hosted(root, server.rstrip("/"), league, opened)
     if server and confirm:
         _add_confirmation(root, server.rstrip("/"), league)
+        if player is not None:
+            found.append(
+                "Only the policy's `files` are uploaded. Before you search, check that they "
+                "include its Dockerfile and all that it copies."
+            )
     return found + write_agent_files(root).notes
 
 

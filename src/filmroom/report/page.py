@@ -11,7 +11,7 @@ from filmroom.analysis.scope import Scope, select
 from filmroom.analysis.survey import WinRate, survey_groups
 from filmroom.analysis.win_model import Models
 from filmroom.loop.confirm.summary import Confirmation
-from filmroom.loop.record.folder import Record
+from filmroom.loop.record.folder import Record, RegisteredTest
 from filmroom.report import confirmation, wording
 from filmroom.report.charts import Scale
 from filmroom.report.study import study_of
@@ -66,7 +66,7 @@ def report_html(
         campaign=campaign,
         confirmation=hosted and hosted[0],
         hosted_tests=hosted_tests,
-        seats=[test.registration.design.seats for test in record.tests()[-1:] + hosted_tests[-1:]],
+        seats=[_most_seats(test) for test in record.tests()[-1:] + hosted_tests[-1:]],
         champion=champion,
         chain=record.chain(campaign) if campaign else [],
         spent=record.spent(campaign) if campaign else 0,
@@ -88,6 +88,11 @@ def report_html(
         local=played["in_evals"] and not is_hosted,
         study=focus and study_of(selection.of(groups[0]), catalog, models, focus),
     )
+
+
+def _most_seats(test: RegisteredTest) -> int:
+    design = test.registration.design
+    return max(design.seats_held(cell.role) for cell in design.cells)
 
 
 def _environment() -> Environment:

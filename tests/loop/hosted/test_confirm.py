@@ -224,6 +224,14 @@ def test_init_writes_both_platforms_and_a_dry_run_needs_no_token(cli, tmp_path):
     assert "[confirm]" in cli(*words).err
 
 
+def test_a_player_that_could_not_be_built_is_named_before_the_search(casino):
+    lab = casino(confirm={"platform": "http://127.0.0.1:1"}, goal={"policy": "bot"}).lab
+    (lab.root / "policies/bot.toml").write_text('command = "bot"')
+    done = lab.optimize(budget=10)
+    assert any("bot has no Dockerfile among its files" in text for text in done.warnings)
+    assert (done.confirmation.tests, done.submit) == ([], None)
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [

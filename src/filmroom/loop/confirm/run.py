@@ -228,4 +228,5 @@ class Confirmer:
             self.listener(PlayerWarning(text))
         if spending := self.hosted.spending:
             spending.require_same_player()
-            self.listener(spending.forecast(self._affordable(campaign)))
+            if episodes := self._affordable(campaign):
+                self.listener(spending.forecast(episodes))
