@@ -14,10 +14,12 @@ nav:
   - Home: index.md
   - Tutorial:
       - Find a weakness and test a fix: tutorial.md
+      - Beat a league player: champion.md
   - How-to guides:
       - league-players.md
       - league-knobs.md
       - policies.md
+      - export.md
       - importing.md
       - patterns.md
       - audit.md

@@ -70,7 +70,7 @@ def main() -> None:
         builds = STARTER, as_process(export(STARTER, folder), options.python)
         same = 0
         for seed in range(options.games):
-            roles = ["crew", "imposter"][:: 1 if seed % 2 else -1] + ["imposter", *["crew"] * 5]
+            roles = [*["crew", "imposter"][:: 1 if seed % 2 else -1], "imposter", *["crew"] * 5]
             jobs = (job([build, *house_roster(7)], seed, roles, **MAP) for build in builds)
             delayed = (each.model_copy(update={"version": "builtin-3+delay.0.2"}) for each in jobs)
             built_in, exported = run(pool, Path(scratch, str(seed)), *delayed)

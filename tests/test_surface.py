@@ -27,7 +27,7 @@ METHODS = """
     new_hypothesis optimize pattern_draft patterns pictures plan_eval plot policies policy
     preview promote prune recompute register replay_page report rollback room_flow run_eval
     save_sequence sequence sequence_phrases server_url sql survey test turning_points viewer
-    windows debug status confirm confirmation why_not_promoted
+    export_policy windows debug status confirm confirmation why_not_promoted
 """
 
 

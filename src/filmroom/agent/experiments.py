@@ -58,6 +58,11 @@ def check_policy(lab: Lab, policy: str = "champion") -> Any:
     return lab.check_policy(policy)
 
 
+def export_policy(lab: Lab, out: str, policy: str = "champion") -> Any:
+    """Writes a built-in policy as a league player, into a new folder. It uploads nothing."""
+    return {"folder": str(lab.export_policy(policy, lab.root / out))}
+
+
 def run_eval(
     lab: Lab,
     policies: list[str],
@@ -166,6 +171,7 @@ TOOLS = (
     import_episodes,
     add_policy,
     check_policy,
+    export_policy,
     run_eval,
     register_hypothesis,
     test_hypothesis,

@@ -118,5 +118,5 @@ def run(
         "",
     )
     shown = done.summary()
-    say(*table(shown.header, shown.rows))
+    say(*table(shown.header, shown.rows), *map(str, done.head_to_head))
     say(*(f"Warning: {warning}" for warning in done.warnings))

@@ -84,6 +84,26 @@ def check(
     raise typer.Exit(0 if found.ok else 2)
 
 
+@app.command(epilog="Example: filmroom policy export champion --out my-player")
+def export(
+    context: typer.Context,
+    policy: Annotated[
+        str, typer.Argument(help="name:vN, a name for its newest version, or champion.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
+    lab: LabOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write a built-in policy as a league player, with its Dockerfile."""
+    opened = open_lab(context, lab)
+    label = opened.policy(policy).label
+    folder = opened.export_policy(label, out)
+    if as_json:
+        print_json({"policy": label, "folder": str(folder)})
+    else:
+        say(f"Wrote {label} to {folder}. Its README.md says how to run it and upload it.")
+
+
 @app.command("list", epilog="Example: filmroom policy list --json")
 def list_(context: typer.Context, lab: LabOption = None, as_json: JsonFlag = False) -> None:
     """List every version."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filmroom._util.files.spelling import spelt_as
+from filmroom._util.system import tell_once
 from filmroom.errors import InputError
 from filmroom.loop.record.engines import EngineRecord
 from filmroom.plugin.engine import VersionedEngine
@@ -36,11 +37,11 @@ def open_engines(root: Path, settings: Settings, game: Game) -> EngineRecord | N
     engine, is_local = game.engine, settings.platform == "local"
     if isinstance(engine, VersionedEngine) and is_local and not game.setup.launch():
         return EngineRecord(root, engine, settings)
-    if settings.engine or settings.eval.delay_ticks:
-        raise InputError(
-            "filmroom.toml: `engine` and `eval.delay_ticks` are for the built-in engine, which "
-            "this lab does not play on. Leave them out."
-        )
+    unused = "is for the built-in engine, which this lab does not play on. Leave it out."
+    if settings.engine:
+        raise InputError(f"filmroom.toml: `engine` {unused}")
+    if settings.eval.delay_ticks:  # only a warning, as every new lab has it
+        tell_once(f"filmroom.toml: `eval.delay_ticks` {unused}")
     return None
 
 

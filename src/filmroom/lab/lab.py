@@ -586,6 +586,12 @@ class Lab:
         """Every version, the house's included."""
         return self._parts.policies.all()
 
+    def export_policy(self, ref: str, out: Path | str) -> Path:
+        """Writes a built-in policy into a new or empty folder as a league player, and returns it."""
+        from filmroom.policies.exporting import export_player
+
+        return export_player(self._parts.game, self.policy(ref), Path(out).expanduser())
+
     def policy(self, ref: str, *, add: bool = True) -> PolicyVersion:
         """Finds a version by `name:vN`, by `name` for its newest, or as `champion`.
 

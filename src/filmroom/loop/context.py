@@ -109,7 +109,7 @@ class LoopContext:
         if is_policy_file(ref):
             return self.policies.add_file(self.locate(ref))
         if ref != CHAMPION:
-            return self.policies.find(ref)
+            return self._named(ref)
         campaigns = self.record.campaigns()
         return (
             self.policies.find(self.record.champion(campaigns[-1]))
@@ -132,6 +132,15 @@ class LoopContext:
         name, number = split_policy_ref(ref)
         unread = PolicyVersion(UUID(int=0), name, number or 0, "me", PolicyBuild())
         return next((v for v in self.policies.all() if v.label == ref), unread)
+
+    def _named(self, ref: str) -> PolicyVersion:
+        """A name that has no version yet gets its first from its file in `policies/`."""
+        try:
+            return self.policies.find(ref)
+        except InputError:
+            if self.is_hosted or not (path := policy_file(self.root / "policies", ref)):
+                raise
+        return self.policies.add_file(path)
 
     def locate(self, path: str) -> Path:
         """A file named from the working folder, or else from the lab."""
@@ -272,6 +281,9 @@ class LoopContext:
         slots = settings.eval.slots
         if len(set(slots)) < len(slots) or not set(slots) <= set(range(len(roles))):
             raise InputError(f"eval.slots must be different seats from 0 to {len(roles) - 1}.")
+        for name in () if self.is_hosted else goal.fields:
+            for ref in filter(None, (*settings.fields[name].opponents, goal.rival)):
+                self._named(ref)
         lineups, left_out = pin_lineups(settings, goal, self.policies, self.league)
         design = Design(
             variant=variant,

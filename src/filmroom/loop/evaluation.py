@@ -5,14 +5,14 @@ import random
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from filmroom._util.display import Displayed, Summary
 from filmroom._util.files import digest_of, read_json, write_atomically
-from filmroom._util.units import counted
+from filmroom._util.units import counted, percent
 from filmroom.analysis.health import idle_players, nobody_won
 from filmroom.analysis.survey import RESULT_HEADER, WinRate, survey
 from filmroom.errors import FilmroomError, InputError
@@ -21,8 +21,28 @@ from filmroom.loop.design import Design, PlannedArm
 from filmroom.loop.hosting import RivalRefusedError
 from filmroom.loop.play.batches import AllFailedError
 from filmroom.loop.progress import Listener, collecting_warnings
+from filmroom.stats.rates import wilson
+from filmroom.warehouse.store import Tables
 
 _MOST_PER_BATCH = 1000
+
+
+@dataclass(frozen=True)
+class HeadToHead:
+    """The games of a policy that held every seat of one side, over all sides, and its interval."""
+
+    policy: str
+    games: int
+    wins: int
+    win_rate: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return (
+            f"Over all roles, {self.policy} won {self.wins:,} of {counted(self.games, 'game')}: "
+            f"{percent(self.win_rate)} [{percent(self.low)}, {percent(self.high)}]."
+        )
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,10 +55,12 @@ class EvalRun(Displayed):
     policies: list[str]
     results: list[WinRate]
     warnings: list[str]
+    head_to_head: list[HeadToHead] = field(default_factory=list)
 
     def summary(self) -> Summary:
         title = f"Played {counted(self.episodes, 'episode')} with seed {self.seed}."
-        return Summary(title, RESULT_HEADER, [row.cells() for row in self.results], self.warnings)
+        rows, notes = [row.cells() for row in self.results], [*map(str, self.head_to_head)]
+        return Summary(title, RESULT_HEADER, rows, notes + self.warnings)
 
 
 def run_eval(
@@ -108,7 +130,7 @@ def _run(
             "SELECT policy, count(failure) AS failures, count(*) AS seats FROM seats "
             "WHERE subject IS false GROUP BY ALL HAVING failures > 0 ORDER BY ALL"
         )
-        idle = idle_players(tables)
+        idle, overall = idle_players(tables), _head_to_head(tables, design)
     invalid = [f"{n} episodes are invalid: {cause}." for cause, n in found.episodes.invalid.items()]
     if not found.episodes.valid and found.episodes.invalid.keys() != {"cancelled"}:
         raise FilmroomError(f"Every episode failed: {' '.join(warnings or invalid)}")
@@ -123,7 +145,23 @@ def _run(
         "those against a working field.".format(**row)
         for row in rivals
     ]
-    return EvalRun(batch_ids, len(episode_ids), seed, labels, found.rows, warnings)
+    return EvalRun(batch_ids, len(episode_ids), seed, labels, found.rows, warnings, overall)
+
+
+def _head_to_head(tables: Tables, design: Design) -> list[HeadToHead]:
+    """Empty unless the policy holds whole sides in turn, since only then is 50% an even match."""
+    sides = {cell.role for cell in design.cells}
+    if len(sides) < 2 or any(
+        design.seats_held(side) < design.roles.count(side or "") for side in sides
+    ):
+        return []
+    rows = tables.rows(
+        "SELECT policy, count(DISTINCT episode_id) AS games, "
+        "count(DISTINCT episode_id) FILTER (win) AS wins "
+        "FROM seats JOIN episodes USING (episode_id) WHERE subject AND valid GROUP BY 1 ORDER BY 1"
+    )
+    rates = ((row, wilson(row["wins"], row["games"])) for row in rows)
+    return [HeadToHead(**row, win_rate=r.rate, low=r.low, high=r.high) for row, r in rates if r]
 
 
 @contextmanager

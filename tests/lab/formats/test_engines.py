@@ -88,7 +88,7 @@ def test_a_new_lab_is_on_the_newest_and_a_delay_is_a_version_of_its_own(lab, ope
         ('engine = "builtin-99"', "there is no engine 'builtin-99'"),
         ("eval.delay_ticks = [3, 1]", "in that order"),
         ("eval.delay_ticks = [0, 49]", "from 0 to 48"),
-        ('eval.delay_ticks = [0, 1]\nprocess.command = "server"', "are for the built-in engine"),
+        ('engine = "builtin-2"\nprocess.command = "server"', "is for the built-in engine"),
     ],
 )
 def test_settings_that_cannot_hold_are_refused(tmp_path, keys, words):
@@ -101,3 +101,9 @@ def test_a_lab_on_a_later_engine_asks_for_an_upgrade(lab, open_lab):
     (lab.root / "record/engines").write_text("builtin-99\n")
     with pytest.raises(FilmroomError, match="upgrade filmroom"):
         open_lab(lab.root).run_eval(episodes=1)
+
+
+def test_a_starter_lab_that_is_moved_off_the_engine_opens_with_a_warning(lab, open_lab, caplog):
+    settings = lab.root / "filmroom.toml"
+    settings.write_text(settings.read_text().replace('"local"', '"http://127.0.0.1:9"'))
+    assert open_lab(lab.root).server_url and "`eval.delay_ticks` is for the built" in caplog.text

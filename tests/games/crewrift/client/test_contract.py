@@ -15,12 +15,14 @@ import pytest
 from websockets.sync.server import serve
 
 from filmroom.games.crewrift.client.player import Player
+from filmroom.games.crewrift.kernel.state import KEY_A, PLAYING, VOTING
 from filmroom.games.crewrift.play.loading import load_policy
 from filmroom.games.crewrift.replays.format import decode
 from filmroom.games.crewrift.replays.verification import verify
 from filmroom.games.crewrift.simulation import Simulation
 from filmroom.games.crewrift.sprite.frames import FrameStream
 from filmroom.games.crewrift.sprite.messages import read_answer
+from tests.games.crewrift.client.conftest import STARTER
 from tests.runners.lockstep.support import SHORT
 from tests.support import GAME, house_roster, play, policy
 
@@ -157,3 +159,13 @@ def test_a_policy_that_crashes_stands_still_and_stays_in_the_game(frames, capsys
     assert {answer[-1] for answer in answers} == {READY}
     assert [answer[0] for answer in answers if len(answer) > 1][-1] == b"\x84\0"
     assert capsys.readouterr().out.count("Seat faulted: it raised ZeroDivisionError") == 1
+
+
+@pytest.mark.parametrize("phase", [PLAYING, VOTING])
+def test_a_player_that_is_started_again_during_a_game_plays_the_rest(phase, capsys):
+    games = Simulation.replaying(verify(decode(play(house_roster(), seed=3).replay)))
+    game = next(each for each in games if each.tick > 700 and each.phase == phase)
+    player, stream = Player(load_policy(STARTER, "starter"), {}, 2), FrameStream(game, 2)
+    sent = {message for _ in games for message in player.answer([stream.next_frame()])}
+    assert bytes([0x84, KEY_A]) in sent and not player.has_crashed, capsys.readouterr().out
+    assert player.game.briefing(2).rules.players == 8

@@ -1,5 +1,6 @@
 """A game as one seat follows it on the wire."""
 
+import math
 import re
 from functools import partial
 
@@ -40,6 +41,7 @@ from filmroom.games.crewrift.sprite import ids
 
 _WINNERS = {"CREW WINS": "crew", "IMPS WIN": "imposter"}
 _ICON_ROWS = {state.LOBBY: ids.LOBBY_OBJECTS, state.ROLE_REVEAL: ids.REVEAL_OBJECTS}
+_TABLE_PIXELS, _USUAL_PLAYERS = 30, 8
 _NO_SHADOW = np.zeros((ids.SCREEN_SIZE, ids.SCREEN_SIZE), np.uint8)
 
 
@@ -213,7 +215,10 @@ class ClientGame:
         seen.is_imposter = role == "imposter"
         shown = self._icons.get(state.ROLE_REVEAL, []) if seen.is_imposter else []
         partners = tuple(sorted({*map(roster.slot_of, shown)} - {self.slot}))
-        colours = roster.colours([icon for icons in self._icons.values() for icon in icons])
+        icons = [icon for row in self._icons.values() for icon in row]
+        # Play begins with everyone in view at the table. A client that starts later must guess.
+        is_at_table = math.dist((seen.x, seen.y), self._map.home) < _TABLE_PIXELS
+        colours = roster.colours(icons, 1 if icons or is_at_table else _USUAL_PLAYERS)
         self._settings = known_settings(self._game_info, len(colours), seen.team_tasks_left)
         self._settings.tell(self._seats, is_shown=bool(self._game_info))
         rules = self._settings.rules(len(colours))

@@ -82,7 +82,7 @@ class Player:
             self.game.read(frame)
             if self.game.phase_changed:
                 self._driver.see()
-        if self.game.is_asked:
+        if self.game.is_asked and self.game.briefing(self.game.slot):
             self._driver.act()
         self._frames, self._answers = self._frames + len(frames), self._answers + 1
         return [message for message in (self.game.answer(), bytes([ids.READY])) if message]

@@ -28,9 +28,11 @@ class Roster:
         colour, face = key = _colour_and_face(sprite)
         return self._slots.get(key, colour if colour % _FACES == face else face)
 
-    def colours(self, sprites: list[int]) -> tuple[str, ...]:
+    def colours(self, sprites: list[int], least: int = 1) -> tuple[str, ...]:
         """Each slot's colour, up to the last slot among these sprites and the players met."""
         rows = {slot: colour for (colour, _), slot in self._slots.items()}
         rows |= {self.slot_of(sprite): _colour_and_face(sprite)[0] for sprite in sprites}
-        markers = (ids.VOTE_DOTS + rows.get(slot, slot) for slot in range(max(rows) + 1))
+        markers = (
+            ids.VOTE_DOTS + rows.get(slot, slot) for slot in range(max(*rows, least - 1) + 1)
+        )
         return tuple(self._scene.sprites[at].label.removeprefix("vote dot ") for at in markers)
