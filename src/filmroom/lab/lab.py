@@ -587,7 +587,7 @@ class Lab:
         return self._parts.policies.all()
 
     def export_policy(self, ref: str, out: Path | str) -> Path:
-        """Writes a built-in policy into a new or empty folder as a league player, and returns it."""
+        """Writes a built-in policy into an empty folder as a league player, and returns that."""
         from filmroom.policies.exporting import export_player
 
         return export_player(self._parts.game, self.policy(ref), Path(out).expanduser())
