@@ -21,6 +21,7 @@ nav:
       - policies.md
       - export.md
       - importing.md
+      - experiments.md
       - patterns.md
       - audit.md
       - viewer.md

@@ -14,6 +14,7 @@ from tests.surface import surface
 NAMES = {
     "filmroom": "FilmroomError InputError Lab expand_replay verify_replay",
     "filmroom.contract": "Check check_game",
+    "filmroom.games.crewrift": "Simulation brief",
     "filmroom.games.generic": "Event GenericGame Manifest",
     "filmroom.loop.proposers": "Attempt Hypothesis Proposal Proposer Turn",
     "filmroom.games.crewrift.policy": """
@@ -24,6 +25,7 @@ NAMES = {
 METHODS = """
     add_policy audit check_policy close compare doctor edits_since_registration goal has_replay
     hypotheses hypothesis import_episodes init intercepts knobs lead_and_lag local_platform metrics
+    diagnose rehearse what_if
     new_hypothesis optimize pattern_draft patterns pictures plan_eval plot policies policy
     preview promote prune recompute register replay_page report rollback room_flow run_eval
     save_sequence sequence sequence_phrases server_url sql survey test turning_points viewer

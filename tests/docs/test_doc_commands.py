@@ -8,6 +8,7 @@ import json
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -27,7 +28,7 @@ PAGES = sorted([*ROOT.glob("*.md"), *DOCS.glob("*.md"), *ROOT.glob("src/**/SKILL
 # These run for ever, or need a game or a platform of their own. Other tests run them.
 ONLY_PARSED = re.compile(
     r"filmroom (serve|worker)|--manifest|my-lab --episodes|--lab paint|--dry-run"
-    r"|doctor --hosted|--credits|filmroom --hosted"
+    r"|doctor --hosted|--credits|filmroom --hosted|filmroom diagnose"
 )
 # A test of a few episodes has no verdict yet, so it cannot be promoted.
 EXITS = {"hypothesis test": 13, "promote": 2}
@@ -152,3 +153,9 @@ def test_every_link_in_the_manual_leads_somewhere():
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M) if anchor else []
             anchors = [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
             assert not anchor or anchor in anchors, (page.name, target, anchor)
+
+
+def test_the_example_of_a_recorded_situation_runs(workshop):
+    command = [sys.executable, "-B", "-c", example("experiments.md", "python")]
+    printed = subprocess.check_output(command, cwd=workshop[0].root, text=True)
+    assert printed.startswith(("Work(", "GoTo("))

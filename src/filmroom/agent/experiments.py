@@ -84,6 +84,31 @@ def run_eval(
     return _for_a_while(seconds if lab.server_url else math.inf, run)
 
 
+def diagnose(
+    lab: Lab, policy: str = "champion", role: str | None = None, episodes: int = 1000
+) -> Any:
+    """Measures, by experiment, what the field's best play, chat or votes would gain it.
+
+    It cannot pause, so give a league player, which takes seconds a game, the command instead.
+    """
+    return lab.diagnose(policy, role=role, episodes=episodes)
+
+
+def what_if(
+    lab: Lab, episode: str, seat: int, tick: int | None = None, actions: list[str] | None = None
+) -> Any:
+    """A seat's win chance from a tick, as played and with actions such as "vote 3" or "hold".
+
+    With no tick, it ranks all the seat's decisions by what they cost.
+    """
+    return lab.what_if(episode, seat=seat, tick=tick, actions=actions or ())
+
+
+def rehearse(lab: Lab, policy: str, against: str = "champion", episodes: int = 100) -> Any:
+    """Lists where a changed policy would first act otherwise in recorded games, before a test."""
+    return lab.rehearse(policy, against=against, episodes=episodes)
+
+
 def register_hypothesis(
     lab: Lab, name: str, hypothesis: Hypothesis | None = None, amend: str | None = None
 ) -> Any:
@@ -173,6 +198,9 @@ TOOLS = (
     check_policy,
     export_policy,
     run_eval,
+    diagnose,
+    what_if,
+    rehearse,
     register_hypothesis,
     test_hypothesis,
     promote,

@@ -19,7 +19,7 @@ from filmroom.lab import Lab
 
 _INSTRUCTIONS = (
     "A lab for improving a Coworld policy. Start with `status`. To learn why a policy loses, use "
-    "`survey`, `patterns`, `turning_points` and `plot`. To learn whether a change helps, register "
+    "`diagnose`, `survey`, `patterns` and `plot`. To learn whether a change helps, register "
     "a hypothesis and test it; `compare` only explores. Report effects with their intervals."
 )
 

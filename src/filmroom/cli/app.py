@@ -17,6 +17,7 @@ from filmroom.cli import (
     campaign,
     confirm,
     evaluate,
+    experiments,
     hosted,
     hypothesis,
     patterns,
@@ -42,6 +43,7 @@ app.add_typer(study.app)
 app.add_typer(patterns.app)
 app.add_typer(sequence.app, name="sequence")
 app.add_typer(audit.app)
+app.add_typer(experiments.app)
 app.add_typer(policy.app, name="policy")
 app.add_typer(evaluate.app, name="eval")
 app.add_typer(hypothesis.app, name="hypothesis")

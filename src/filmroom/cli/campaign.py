@@ -215,6 +215,9 @@ def debug(
     seat: Annotated[
         int | None, typer.Option(min=0, help="Show only this seat's output and breakpoints.")
     ] = None,
+    tick: Annotated[
+        int | None, typer.Option(help="Stop here, and in a terminal open the debugger.")
+    ] = None,
     lab: LabOption = None,
 ) -> None:
     """Play a game again in the foreground, where print and breakpoint() work."""
@@ -226,12 +229,14 @@ def debug(
             if (code := child.wait()) not in (0, 1, 2, 130):
                 raise FilmroomError(f"A policy ended the game's process, with code {code}.")
         raise typer.Exit(code)
-    found = open_lab(context, lab).debug(episode, seat=seat)
+    found = open_lab(context, lab).debug(episode, seat=seat, tick=tick)
     say(*(f"Seat {slot} failed with {fault}" for slot, fault in found.faults.items()))
     say(
         "The game played out differently from its recording."
         if found.repeats is False
         else "The game is over."
+        if tick is None
+        else f"Stopped at tick {tick}."
     )
 
 

@@ -14,7 +14,7 @@ from filmroom.plugin.engine import ProcessEngine
 from filmroom.policies.library import is_policy_file, policy_file
 from filmroom.runners.builtin import BuiltinRunner
 from filmroom.runners.foreground import Replayed, play_in_foreground
-from filmroom.wire.jobs import SeatJob
+from filmroom.wire.jobs import EpisodeJob, SeatJob
 
 
 def check_lab_policy(parts: LabParts, ref: str, listener: Listener) -> PolicyCheck:
@@ -39,15 +39,19 @@ def check_lab_policy(parts: LabParts, ref: str, listener: Listener) -> PolicyChe
     return checked
 
 
-def debug(parts: LabParts, episode: str, seat: int | None) -> Replayed:
-    """See `Lab.debug`."""
-    episode_id = parts.whole_episode_id(episode) or episode
-    job = None
+def local_job(parts: LabParts, episode_id: str) -> EpisodeJob | None:
+    """How to play an episode again, if this lab played it on its engine."""
     if not (parts.server_url or parts.game.setup.launch()):
         with suppress(NotFoundError):
-            job = parts.local_platform.job(episode_id)
-    if job is None:
+            return parts.local_platform.job(episode_id)
+    return None
+
+
+def debug(parts: LabParts, episode: str, seat: int | None, tick: int | None) -> Replayed:
+    """See `Lab.debug`."""
+    episode_id = parts.whole_episode_id(episode) or episode
+    if (job := local_job(parts, episode_id)) is None:
         raise InputError("Only a game that this lab played on its engine can be played again.")
     replay = parts.importer.evidence / episode_id / "replay"
     recorded = replay.read_bytes() if replay.exists() else None
-    return play_in_foreground(parts.game, job, recorded, seat)
+    return play_in_foreground(parts.game, job, recorded, seat, tick)

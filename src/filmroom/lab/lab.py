@@ -34,6 +34,9 @@ if TYPE_CHECKING:
     from filmroom.lab.upkeep.findings import Diagnosis
     from filmroom.lab.upkeep.pruning import Pruning
     from filmroom.loop.confirm.summary import Confirmation
+    from filmroom.loop.counterfactual.diagnose import FacultyDiagnosis
+    from filmroom.loop.counterfactual.rehearse import Rehearsal
+    from filmroom.loop.counterfactual.what_if import WhatIf
     from filmroom.loop.evaluation import EvalRun
     from filmroom.loop.optimize import Optimization
     from filmroom.loop.plan import Plan
@@ -615,16 +618,74 @@ class Lab:
 
         return check_lab_policy(self._parts, ref, listener)
 
-    def debug(self, episode: str, *, seat: int | None = None) -> Replayed:
+    def debug(self, episode: str, *, seat: int | None = None, tick: int | None = None) -> Replayed:
         """Plays one of the lab's own games again in this process, where `breakpoint()` works.
 
         Args:
             episode: Its id, or the start of it.
             seat: Only this seat's output and breakpoints reach the terminal. By default all do.
+            tick: Stops there, and shows what the seat sees. In a terminal, the debugger opens.
         """
         from filmroom.lab.debugging import debug
 
-        return debug(self._parts, episode, seat)
+        return debug(self._parts, episode, seat, tick)
+
+    def diagnose(
+        self,
+        policy: str = "champion",
+        *,
+        reference: str | None = None,
+        role: str | None = None,
+        episodes: int = 2000,
+        seed: int | None = None,
+        listener: Listener = ignore,
+    ) -> FacultyDiagnosis:
+        """Measures what a policy would gain if a reference had its play, its chat or its votes.
+
+        The reference is by default the field's best in each role. At most `episodes` are played.
+        """
+        from filmroom.lab.experiments import diagnose_policy
+
+        return diagnose_policy(self._parts, policy, reference, role, episodes, seed, listener)
+
+    def what_if(
+        self,
+        episode: str,
+        *,
+        seat: int,
+        tick: int | None = None,
+        actions: Sequence[str] = (),
+        rollouts: int | None = None,
+        seed: int | None = None,
+        stand_ins: bool = False,
+        listener: Listener = ignore,
+    ) -> WhatIf:
+        """Plays a game on from a tick, `rollouts` times as played and with each of the `actions`.
+
+        With no tick and no actions, it ranks all the seat's decisions by what they cost. House
+        policies stand in for the players of a game that the lab did not play, or on request.
+        """
+        from filmroom.lab.experiments import what_if
+
+        fork = episode, seat, tick, [actions] if isinstance(actions, str) else actions
+        return what_if(self._parts, *fork, rollouts, seed, stand_ins, listener)
+
+    def rehearse(
+        self,
+        policy: str,
+        *,
+        against: str = "champion",
+        games_of: str | None = None,
+        episodes: int = 200,
+        listener: Listener = ignore,
+    ) -> Rehearsal:
+        """Lists where a policy would first have acted otherwise than another, in recorded games.
+
+        Those are the newest `episodes` of that other policy, or of the one named by `games_of`.
+        """
+        from filmroom.lab.experiments import rehearse_policy
+
+        return rehearse_policy(self._parts, policy, against, games_of, episodes, listener)
 
     def plan_eval(
         self,

@@ -20,6 +20,7 @@ class PlayedEpisode:
     Attributes:
         log_endings: By slot, what follows the policy's own output in its log.
         artifacts: By slot, the zip of each traced seat.
+        findings: Of an `ExperimentJob`.
     """
 
     results: dict[str, Any]
@@ -27,6 +28,7 @@ class PlayedEpisode:
     game_log: str
     log_endings: dict[int, str]
     artifacts: dict[int, bytes]
+    findings: dict[str, Any] | None = None
 
 
 class PolicyCaller(Protocol):

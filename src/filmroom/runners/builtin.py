@@ -20,6 +20,7 @@ from filmroom.runners.failures import keep_traceback, record_failure, stop_if_ou
 from filmroom.runners.isolation import NO_REPEAT, Watch
 from filmroom.runners.lockstep.settings import PlayerSettings
 from filmroom.runners.policy_caller import FatalCall, TimedPolicyCaller, last_call
+from filmroom.wire.experiments import FINDINGS_FILE
 from filmroom.wire.jobs import EpisodeJob, EpisodeOutcome, PolicyBuild
 from filmroom.wire.layout import PLAYER_STATUS
 
@@ -250,7 +251,7 @@ def _files(
     played: PlayedEpisode, caller: TimedPolicyCaller, processes: _Statuses
 ) -> Iterator[tuple[str, str | bytes]]:
     statuses = dict(processes)
-    for slot in range(len(played.results["scores"])):
+    for slot in sorted({*range(len(played.results["scores"])), *caller.faults}):
         if slot in processes:
             continue
         fault, log = caller.faults.get(slot), caller.logs[slot]
@@ -266,6 +267,8 @@ def _files(
         yield f"policy_artifact_{slot}.zip", artifact
     yield "logs/game.log", played.game_log
     yield PLAYER_STATUS, _status_file(statuses)
+    if played.findings:
+        yield FINDINGS_FILE, json.dumps(played.findings)
     yield "replay", played.replay
     yield "results.json", json.dumps(played.results)
 

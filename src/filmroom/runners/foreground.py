@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from filmroom.errors import InputError
+from filmroom.plugin.experiments import ExperimentEngine
 from filmroom.plugin.protocol import Game, engine_of
+from filmroom.wire.experiments import ExperimentJob
 from filmroom.wire.jobs import EpisodeJob
 
 _T = TypeVar("_T")
@@ -54,7 +56,7 @@ class _Foreground:
 
 
 def play_in_foreground(
-    game: Game, job: EpisodeJob, recorded: bytes | None, seat: int | None
+    game: Game, job: EpisodeJob, recorded: bytes | None, seat: int | None, tick: int | None
 ) -> Replayed:
     """Plays a job of built-in policies. Output and breakpoints are those of `seat`, or of all."""
     if seat is not None and not 0 <= seat < len(job.seats):
@@ -66,5 +68,23 @@ def play_in_foreground(
         )
     caller = _Foreground(seat)
     random.seed(str(job.seed))  # as the runner does
+    if tick is not None:
+        return _play_to(game, job, recorded, caller, (tick, seat))
     replay = engine_of(game).play(job, caller).replay
     return Replayed(caller.faults, None if recorded is None else replay == recorded)
+
+
+def _play_to(
+    game: Game,
+    job: EpisodeJob,
+    recorded: bytes | None,
+    caller: _Foreground,
+    stop: tuple[int, int | None],
+) -> Replayed:
+    if not isinstance(engine := game.engine, ExperimentEngine):
+        raise InputError(f"The engine of {game.name} cannot stop at a tick.")
+    original = engine.recorded_game(recorded) if recorded else None
+    if original:
+        original.checked_actions(stop[0], stop[1] or 0, ())
+    replay = engine_of(game).play(ExperimentJob(**dict(job), stop=stop), caller).replay
+    return Replayed(caller.faults, original and original.agrees_with(replay, stop[0]))

@@ -150,6 +150,10 @@ class EpisodeJob(_Frozen):
     seats: list[SeatJob]
     version: str | None = None
 
+    def slot_of(self, seat: int) -> int:
+        """The slot of the policy at that place in `seats`."""
+        return seat
+
 
 class EpisodeOutcome(_Frozen):
     """How a job ended.

@@ -2,14 +2,14 @@
 
 import copy
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from filmroom._util.files import digest_of, read_bytes
+from filmroom._util.files import digest_of, read_bytes, write_atomically
 from filmroom.errors import InputError
 from filmroom.games.crewrift.briefing import (
     GAME_INFO_SETTINGS,
@@ -21,7 +21,7 @@ from filmroom.games.crewrift.chat import line_to_send
 from filmroom.games.crewrift.config import GameConfig, playable_config
 from filmroom.games.crewrift.engines import NEWEST, EngineVersion
 from filmroom.games.crewrift.kernel import live, state
-from filmroom.games.crewrift.kernel.actions import ACTION, CHAT, INPUT, JOIN, LEAVE
+from filmroom.games.crewrift.kernel.actions import ACTION, CHAT, JOIN, LEAVE
 from filmroom.games.crewrift.kernel.inputs import DELAY_PERIOD
 from filmroom.games.crewrift.kernel.state import (
     MAX_PLAYERS,
@@ -35,6 +35,7 @@ from filmroom.games.crewrift.kernel.text import NAME_BYTES
 from filmroom.games.crewrift.meeting_state import MeetingState, PrivilegedMeetingState
 from filmroom.games.crewrift.policy.ship import navigation_of
 from filmroom.games.crewrift.policy.views import Meeting, Screen, View
+from filmroom.games.crewrift.recording import NO_ACTIONS, Recording
 from filmroom.games.crewrift.replays.format import (
     MAX_TICKS,
     Chat,
@@ -51,32 +52,38 @@ from filmroom.games.crewrift.seat_views import SeatViews
 from filmroom.games.crewrift.setup import Setup
 
 VIEWER = state.layout("x y alive")
-_SLOT_BITS = (1 << MAX_PLAYERS) - 1
-_STOPS = _SLOT_BITS | live.PHASE_CHANGED | live.ENDED
+_ASKED_BITS = live.PHASE_CHANGED - 1
+_STOPS = _ASKED_BITS | live.PHASE_CHANGED | live.ENDED
 
 
 class Simulation:
-    """One game, between two ticks. Seats are known by slot. Make one with `start` or `from_replay`.
+    """A game of Crewrift, between two ticks. Make one with `start` or `from_replay`.
 
-    A seat's buttons come from `press`, or from the autopilot if its order has `on_autopilot` set.
+    Seats are known by slot. A seat holds the buttons that it was last given with `press`.
 
     Attributes:
         tick: How many ticks have been played.
-        phase: The phase that the game is in, as one of the kernel's constants.
         is_over: Whether the game's last tick has been played.
-        phase_changed: Whether the latest tick began a new phase.
-        asked: A bit for each autopilot slot whose policy is due to be asked now.
-        meeting: The meeting, during the vote and its result.
-        games: The kernel's state, as an array of one record. `game` is that record.
-        orders: By slot, what the autopilot is to do.
     """
+
+    # What the engine also uses. Where it takes a slot, it may give a second player's number.
+    phase: int  # one of the kernel's constants
+    phase_changed: bool  # whether the latest tick began a new phase
+    asked: int  # a bit for each player on the autopilot whose policy is due to be asked now
+    meeting: MeetingState | None  # during the vote and its result
+    unsent_lines: dict[int, str]  # by player, the latest that it had no right to send
+    orders: Array  # by player, what the autopilot is to do
 
     def __init__(self, setup: Setup, engine: EngineVersion = NEWEST) -> None:
         self.setup, self.engine, self._navigation = setup, engine, navigation_of(setup.map)
         self.tick = self.asked = 0
         self.phase = state.LOBBY
         self.is_over = self.phase_changed = False
-        self.meeting: MeetingState | None = None
+        self.meeting = None
+        self._recording: Recording | None = None
+        self._seconds: frozenset[int] = frozenset()
+        self.unsent_lines = {}
+        self._seed = setup.config.seed
         self._recorder = Recorder()
         self._indices: dict[int, int] = {}
         self._screen = Screen({}, partial(_shows_floor, self._navigation.boards))
@@ -84,6 +91,7 @@ class Simulation:
         self._use_arrays(setup.new_game(), np.zeros(1, live.CONTROLS))
         self._controls["shows_arrows"] = setup.config.show_task_arrows or engine.is_privileged
         self._seats["is_privileged"] = self._seats["has_seen_arrows"] = engine.is_privileged
+        self.players["faculties"][: live.SECOND] = live.PLAY | live.TALK | live.VOTE
         self._tell_settings()
 
     def _use_arrays(self, games: Array, controls: Array) -> None:
@@ -91,7 +99,9 @@ class Simulation:
         self.game, self._seats = games[0], controls[0]["seats"]
         self.orders, self._views = self._seats["order"], SeatViews(self._seats)
         self._queues, self._log = controls[0]["queues"], controls[0]["log"]
-        self._arguments = (games, *self._navigation, controls)
+        self.players = controls[0]["players"]
+        recorded = self._recording.inputs if self._recording else NO_ACTIONS
+        self._arguments = (games, *self._navigation, controls, recorded)
         self._votes = self.game["votes"].data  # far quicker to read than an array
 
     @classmethod
@@ -103,14 +113,7 @@ class Simulation:
             slots.sort(key=lambda slot: digest_of(["join", seed, slot]))
         for index, slot in enumerate(slots):
             simulation._change_roster(np.array([(0, JOIN, index, slot, slot)], ACTION))
-        low, high = engine.delay_ticks
-        if high:
-            # A hash gives the same draws in every release, which NumPy does not promise.
-            noise = hashlib.shake_128(f"delay {seed}".encode()).digest(
-                2 * DELAY_PERIOD * MAX_PLAYERS
-            )
-            draws = np.frombuffer(noise, "<u2").reshape(MAX_PLAYERS, DELAY_PERIOD)
-            simulation._queues["delays"] = low + draws % (high - low + 1)
+        simulation.draw_chances(seed, engine.delay_ticks)
         return simulation
 
     @classmethod
@@ -123,30 +126,60 @@ class Simulation:
         verified = verify(decode(read_bytes(Path(path)), with_drawings=True))
         if not 1 <= tick <= verified.last_tick:
             raise InputError(f"{path} is verified from tick 1 to {verified.last_tick}, not {tick}.")
-        return next(each for each in cls.replaying(verified) if each.tick == tick)
+        return cls.following(verified, tick).run_to(tick)
+
+    @classmethod
+    def following(cls, verified: Verification, until: int) -> Self:
+        """A game at tick 0 that goes as its replay did up to that tick, whatever seats do."""
+        simulation = cls(verified.setup)
+        simulation._recording = Recording.of(verified, until)
+        simulation._controls["recorded_until"] = until
+        simulation._use_arrays(simulation.games, simulation._controls)
+        return simulation
 
     @classmethod
     def replaying(cls, verified: Verification) -> Iterator[Self]:
         """Steps one simulation through a replay, and yields it after each verified tick."""
-        simulation, actions, replay = cls(verified.setup), verified.actions, verified.replay
-        starts = np.searchsorted(actions["tick"], np.arange(verified.last_tick + 1)).tolist()
-        drawings = list(reversed(replay.drawings))
-        for tick in range(verified.last_tick):
-            due = actions[starts[tick] : starts[tick + 1]]
-            if len(due):
-                simulation._apply_actions(due, replay.chats)
-            while drawings and drawings[-1].tick <= tick:
-                simulation._recorder.drawings.append(drawings.pop())
+        simulation = cls.following(verified, verified.last_tick)
+        for _ in range(verified.last_tick):
             simulation.step()
             yield simulation
+
+    def draw_chances(self, seed: int, delay_ticks: tuple[int, int]) -> None:
+        """Draws each seat's delays from now on, and the order of lines that arrive together."""
+        self._seed, (low, high) = seed, delay_ticks
+        if high:
+            # A hash gives the same draws in every release, which NumPy does not promise.
+            noise = hashlib.shake_128(f"delay {seed}".encode()).digest(
+                2 * DELAY_PERIOD * MAX_PLAYERS
+            )
+            draws = np.frombuffer(noise, "<u2").reshape(MAX_PLAYERS, DELAY_PERIOD)
+            self._queues["delays"] = low + draws % (high - low + 1)
+
+    def add_second(self, slot: int) -> int:
+        """Gives a slot a second player, which has no faculty yet, and returns its number."""
+        self._seconds |= {live.SECOND + slot}
+        return live.SECOND + slot
+
+    def hand_over(self, slot: int, faculties: int) -> None:
+        """Gives a slot's second player these faculties, and its own player all the others."""
+        self.players[live.SECOND + slot]["faculties"] = faculties
+        self.players[slot]["faculties"] = (live.PLAY | live.TALK | live.VOTE) & ~faculties
 
     def copy(self) -> Self:
         """Returns an independent copy of the game as it stands."""
         twin = copy.copy(self)
         twin._use_arrays(snapshot_of(self.games), snapshot_of(self._controls))
         twin.meeting, twin._recorder = copy.copy(self.meeting), self._recorder.copy()
-        twin._late_lines = dict(self._late_lines)
+        twin.unsent_lines = dict(self.unsent_lines)
+        twin._late_lines, twin._recording = dict(self._late_lines), copy.copy(self._recording)
         return twin
+
+    def run_to(self, tick: int) -> Self:
+        """Plays on to that tick, or to the end if that comes first, and returns the game."""
+        while self.tick < tick and not self.is_over:
+            self.advance(tick)
+        return self
 
     def step(self) -> None:
         """Plays one tick."""
@@ -159,14 +192,18 @@ class Simulation:
         answer = 0
         while not answer & _STOPS and self.tick < until:
             stop = min(until, self._deliver_lines()) if self._late_lines else until
+            if self._recording and self.tick < self._recording.until:
+                stop = min(stop, self._apply_recorded(self._recording))
             if self.phase == state.VOTING:
                 self._show_new_lines()
             answer, self.tick = live.advance(*self._arguments, stop)
             if answer & live.LOG_FULL:
-                self._recorder.empty_log(self._log)
+                self._empty_log()
                 if self.tick > MAX_TICKS:
                     raise InputError(f"The game ran past the limit of {MAX_TICKS:,} ticks.")
-        self.asked, self.is_over = answer & _SLOT_BITS, answer & live.ENDED != 0
+        if self._recording and self._recording.drawings:
+            self._recorder.drawings += self._recording.take_drawings(self.tick)
+        self.asked, self.is_over = answer & _ASKED_BITS, answer & live.ENDED != 0
         self.phase_changed = answer & live.PHASE_CHANGED != 0
         if self.phase_changed:
             self.phase = int(self.game["phase"])
@@ -190,19 +227,19 @@ class Simulation:
     def view(self, slot: int) -> View | Meeting | None:
         """What a policy in that seat would be shown now. None outside play and meetings."""
         if slot not in self._indices:
-            raise self._empty_slot_error(slot)
+            self._index_of(slot)
         if self.phase == state.PLAYING:
             return self._views.view(slot, self.tick, self._screen)
         if self.meeting:
             is_timed = self.phase == state.VOTING and not self.game["grace_timer"]
-            return self.meeting.view_of(self._votes, slot, self.tick, is_timed)
+            return self.meeting.view_of(self._votes, slot % live.SECOND, self.tick, is_timed)
         return None
 
     def briefing(self, slot: int) -> Briefing | None:
         """What a policy in that seat is told as play begins. None until it has."""
         if self.game["play_start_tick"] < 0:
             return None
-        roles, colours = self.roles, self.colours
+        roles, colours, slot = self.roles, self.colours, slot % live.SECOND
         is_told = roles[slot] == "imposter" and self.setup.config.role_reveal_ticks > 0
         partners = (other for other in roles if is_told and roles[other] == "imposter")
         rules = self._settings.rules(len(colours))
@@ -235,14 +272,21 @@ class Simulation:
         return ROLE_NAMES[self.game["winner"]] if is_won else None
 
     def press(self, slot: int, keys: int) -> None:
-        """Sets the buttons that a seat holds, from the next tick on unless inputs are delayed."""
+        """Sets the buttons that a seat holds from the next tick on.
+
+        `keys` adds up those of Sprite v1: up 1, down 2, left 4, right 8, A 32 and B 64.
+        """
         self._index_of(slot)
-        live.send_keys(self._controls, slot, self.tick, keys & 0x7F)
+        live.send_keys(self.games, self._controls, slot, keys & 0x7F)
 
     def say(self, slot: int, text: str | bytes) -> None:
         """Sends a line of chat, which the game may reject."""
         self._index_of(slot)
-        line = line_to_send(text)
+        is_recorded = self._recording is not None and self.tick < self._recording.until
+        if is_recorded or not self.players[slot]["faculties"] & live.TALK:
+            self.unsent_lines[slot] = line_to_send(text)
+            return
+        line, slot = line_to_send(text), slot % live.SECOND
         if line and self.meeting and self.phase == state.VOTING:
             self.meeting.note_sent(slot, self.tick)
         due = live.chat_due(self._controls, slot, self.tick)
@@ -271,16 +315,24 @@ class Simulation:
 
     def replay(self) -> bytes:
         """The replay file of the game so far."""
-        self._recorder.empty_log(self._log)
+        self._empty_log()
         return encode(self._recorder.replay(self.setup.config))
 
-    def _index_of(self, slot: int) -> int:
-        if (index := self._indices.get(slot)) is None:
-            raise self._empty_slot_error(slot)
-        return index
+    def save(self, path: Path | str) -> None:
+        """Writes the replay of the game so far, which `from_replay` and `replay-open` can read."""
+        write_atomically(Path(path), self.replay())
 
-    def _empty_slot_error(self, slot: int) -> InputError:
-        return InputError(f"Nobody is in slot {slot} at tick {self.tick}.")
+    def _empty_log(self) -> None:
+        if self._recording:
+            applied = int(self._controls[0]["inputs_applied"])
+            self._recorder.inputs.append(self._recording.take_inputs(applied))
+        self._recorder.empty_log(self._log)
+
+    def _index_of(self, slot: int) -> int:
+        is_second = 0 <= slot - live.SECOND < MAX_PLAYERS and slot in self._seconds
+        if (index := self._indices.get(slot - live.SECOND * is_second)) is None:
+            raise InputError(f"Nobody is in slot {slot} at tick {self.tick}.")
+        return index
 
     def _tell_settings(self) -> None:
         """Works out what the players in the lobby will take the settings to be."""
@@ -309,8 +361,7 @@ class Simulation:
     def _arrival(self, line: tuple[int, int]) -> tuple[int, int | str]:
         """The league takes the lines of one tick in no fixed order."""
         due, slot = line
-        seed = self.setup.config.seed
-        return due, slot if self.engine.is_privileged else digest_of(["chat", seed, due, slot])
+        return due, slot if self.engine.is_privileged else digest_of(["chat", self._seed, *line])
 
     def _deliver_lines(self) -> int:
         """Sends the delayed chat lines that are due, and returns the tick of the next one."""
@@ -331,18 +382,15 @@ class Simulation:
         live.apply_now(self.games, self._navigation.boards, np.array([action], ACTION))
         self._recorder.chats.append(Chat(self.tick, index, text))
 
-    def _apply_actions(self, actions: Array, chats: Sequence[Chat]) -> None:
-        """Applies one tick's actions of a replay, which are in the order of their kinds."""
-        first_input, first_chat = np.searchsorted(actions["kind"], (INPUT, CHAT)).tolist()
-        for place in range(first_input):
-            self._change_roster(actions[place : place + 1])
-        live.apply_now(
-            self.games, self._navigation.boards, inputs := actions[first_input:first_chat]
-        )
-        self._recorder.inputs.append(inputs.tobytes())
-        self._queues["held"][list(self._indices)] = self.game["keys"][: len(self._indices)]
-        for _, _, index, line, _ in actions[first_chat:].tolist():
-            self._offer_line(index, chats[line].text)
+    def _apply_recorded(self, recording: Recording) -> int:
+        """Applies what is due but for the buttons, and returns the tick at which more is."""
+        while recording.next_stop == self.tick:
+            [(_, kind, index, line, _)] = (action := recording.take_action()).tolist()
+            if kind == CHAT:
+                self._offer_line(index, recording.chats[line].text)
+            else:
+                self._change_roster(action)
+        return recording.next_stop
 
     def _change_roster(self, actions: Array) -> None:
         """Applies one join, leave or change of connection."""

@@ -114,13 +114,14 @@ class ProcessPlayers:
         address = urlsplit(path)
         asked = {key: values[0] for key, values in parse_qs(address.query).items()}
         for slot, connection in self.connections.items():
+            in_game = self._job.slot_of(slot)
             if (
                 address.path == "/player"
                 and hmac.compare_digest(
                     asked.get("token", "").encode(), self._tokens[slot].encode()
                 )
-                and asked.get("slot", str(slot)) == str(slot)
-                and self._name_is_allowed(slot, asked.get("name"))
+                and asked.get("slot", str(in_game)) == str(in_game)
+                and self._name_is_allowed(in_game, asked.get("name"))
             ):
                 if connection.socket:
                     self._reconnections[slot].add(counts=connection.is_closed)

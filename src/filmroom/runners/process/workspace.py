@@ -164,7 +164,8 @@ def seat_variables(
     job: EpisodeJob, slot: int, port: int, token: str, artifact: Path
 ) -> dict[str, str]:
     """Returns the environment variables that tell a player how to join its game."""
-    seat, address = job.seats[slot], f"ws://{HOST}:{port}/player?slot={slot}&token={token}"
+    seat, slot = job.seats[slot], job.slot_of(slot)
+    address = f"ws://{HOST}:{port}/player?slot={slot}&token={token}"
     seed_parts = [job.seed, slot, 0 if seat.build.explore else seat.salt]
     return {
         "COWORLD_PLAYER_WS_URL": address,

@@ -9,19 +9,25 @@ from typing import Any
 from filmroom.games.crewrift.engines import ENGINES, NEWEST, engine_of
 from filmroom.games.crewrift.house.builds import house_builds
 from filmroom.plugin.engine import PlayedEpisode, PlayerConnection, PolicyCaller
+from filmroom.plugin.experiments import RecordedGame
 from filmroom.plugin.knobs import KnobSpec
 from filmroom.plugin.options import GameOptions
 from filmroom.plugin.replay_reader import ReplayReport
 from filmroom.plugin.setup import GameSetup
+from filmroom.wire.experiments import ExperimentJob
 from filmroom.wire.jobs import EpisodeJob, PolicyBuild, SeatJob
 
 
 class CrewriftEngine:
-    """A `VersionedEngine`, `FolderEngine`, `ProcessEngine` and `PlayerExporter`."""
+    """Every kind of engine in `filmroom.plugin`, whose protocols document the methods."""
 
     versions = tuple(engine.name for engine in ENGINES)
     ready_message = b"\x85"
     ticks_per_second = 24
+    faculties: tuple[str, ...] = ("play", "talk", "vote")
+    fork_accuracy = ""
+    ceiling = ("crew", "vote")
+    scores_of_a_win: Mapping[str, float] = MappingProxyType({"crew": 1, "imposter": 3})
     early_metrics: Mapping[str, tuple[str, ...]] = MappingProxyType(
         {"crew": ("vote_net", "task_rate"), "imposter": ("kills", "imposter_ejection_rate")}
     )
@@ -61,7 +67,20 @@ class CrewriftEngine:
     ) -> PlayedEpisode:
         from filmroom.games.crewrift.play.match import play_episode
 
-        return play_episode(job, engine_of(job.version or NEWEST.name), caller, connections)
+        engine = engine_of(job.version or NEWEST.name)
+        if isinstance(job, ExperimentJob):
+            from filmroom.games.crewrift.play.experiment import play_experiment
+
+            return play_experiment(job, engine, caller, connections)
+        return play_episode(job, engine, caller, connections)
+
+    def recorded_game(self, replay: bytes) -> RecordedGame:
+        from filmroom.games.crewrift.play.recorded_game import CrewriftRecording
+
+        return CrewriftRecording(replay)
+
+    def longest_delay(self, version: str | None) -> int:
+        return engine_of(version or NEWEST.name).delay_ticks[1]
 
     def check_job(self, config: Mapping[str, Any], seat: SeatJob) -> EpisodeJob:
         from filmroom.games.crewrift.play.check_game import check_job

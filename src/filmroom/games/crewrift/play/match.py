@@ -32,6 +32,21 @@ def warm_up(config: Mapping[str, Any]) -> Simulation:
     return game
 
 
+def seat_for(
+    job: EpisodeJob,
+    place: int,
+    number: int,
+    caller: PolicyCaller,
+    connections: Mapping[int, PlayerConnection],
+) -> Seat:
+    """The `Seat` for the policy at that place in the job, as the player with that number."""
+    if not job.seats[place].build.program:
+        return PolicySeat(number, job.seats[place], caller, place)
+    from filmroom.games.crewrift.play.process_seat import ProcessSeat
+
+    return ProcessSeat(number, connections[place])
+
+
 def play_episode(
     job: EpisodeJob,
     engine: EngineVersion,
@@ -44,14 +59,7 @@ def play_episode(
         raise InputError(
             f"The game has {len(game.indices)} seats, and the roster {len(job.seats)}."
         )
-    seats: list[Seat] = []
-    for slot, seat in enumerate(job.seats):
-        if seat.build.program:
-            from filmroom.games.crewrift.play.process_seat import ProcessSeat
-
-            seats.append(ProcessSeat(slot, connections[slot]))
-        else:
-            seats.append(PolicySeat(slot, seat, caller))
+    seats = [seat_for(job, slot, slot, caller, connections) for slot in range(len(job.seats))]
     if not all(seat.build.program for seat in job.seats):
         _warn_of_mistaken_settings(game)
     log = [f"map {game.setup.map.name}, seed {job.seed}"]

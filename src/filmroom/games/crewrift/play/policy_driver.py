@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from filmroom.games.crewrift.briefing import Briefing
 from filmroom.games.crewrift.kernel import autopilot, state
-from filmroom.games.crewrift.kernel.state import PHASE_NAMES, Array
+from filmroom.games.crewrift.kernel.state import MAX_PLAYERS, PHASE_NAMES, Array
 from filmroom.games.crewrift.play import orders
 from filmroom.games.crewrift.policy import intents
 from filmroom.games.crewrift.policy.base import Policy
@@ -47,16 +47,25 @@ class SeatedGame(Protocol):
 
 
 class PolicyDriver:
-    """A `Seat`. All of the policy's code, and `make_policy`, runs through `caller`."""
+    """A `Seat`. All of the policy's code, and `make_policy`, runs through `caller`.
+
+    `caller_key` is what `caller` knows it by, if that is not its number in the game.
+    """
 
     every_tick = False
 
     def __init__(
-        self, slot: int, journal: Journal, caller: "PolicyCaller", make_policy: Callable[[], Policy]
+        self,
+        number: int,
+        journal: Journal,
+        caller: "PolicyCaller",
+        make_policy: Callable[[], Policy],
+        caller_key: int | None = None,
     ) -> None:
-        self.slot, self.journal = slot, journal
+        self.number, self.slot, self.journal = number, number % MAX_PLAYERS, journal
+        self._key = number if caller_key is None else caller_key
         self._caller, self._make_policy = caller, make_policy
-        self._intent: object = None
+        self.intent: object = None
         self._mode, self._phase = "idle", "unknown"
         self._bodies: dict[int, Point] = {}
         self._lines_heard = 0
@@ -64,7 +73,7 @@ class PolicyDriver:
 
     def sit_down(self, game: SeatedGame) -> None:
         self._game = game
-        self._order = as_integers(game.orders)[self.slot].data
+        self._order = as_integers(game.orders)[self.number].data
         self._order[_ON_AUTOPILOT] = 1
         self._call(self._load)
         self._start_if_briefed()
@@ -76,33 +85,41 @@ class PolicyDriver:
         self._call(self._enter_phase, game.tick, PHASE_NAMES[game.phase], facts)
         if not self._started:
             self._start_if_briefed()
-        elif game.phase == state.VOTE_RESULT and (meeting := game.view(self.slot)):
+        elif game.phase == state.VOTE_RESULT and (meeting := game.view(self.number)):
             self._call(self._after_meeting, meeting, game.ejected)
         elif game.phase == state.GAME_OVER:
             self._call(self._after_game, game.winner, game.roles)
         self.journal.episode |= facts.get("game_over", {})
 
     def act(self) -> None:
-        slot, caller = self.slot, self._caller
-        view = self._game.view(slot)
+        key, caller = self._key, self._caller
+        view = self._game.view(self.number)
         if type(view) is not Meeting:
             # This is `_call`, written out because it runs over a thousand times a game.
-            caller.call(slot, self._play, view)
-            if slot in caller.faults:
+            caller.call(key, self._play, view)
+            if key in caller.faults:
                 self._stop_playing()
         elif (text := self._call(self._meet, view)) is not None:
-            self._game.say(self.slot, text)
+            self._game.say(self.number, text)
+
+    def go_live(self) -> None:
+        """For a policy that has only watched until now: has it choose afresh, but for its vote."""
+        if self._order[_INTENT] != autopilot.VOTE:
+            self._order[_INTENT], self.intent = autopilot.STAND, None
+        self._order[_NEXT_ASK] = self._game.tick
+        if self._game.phase == state.PLAYING:
+            self.act()  # now, or a task in progress would be dropped
 
     def _call(self, action: Callable[..., Any], *arguments: Any) -> Any:
-        answer = self._caller.call(self.slot, action, *arguments)
-        if self.slot in self._caller.faults:
+        answer = self._caller.call(self._key, action, *arguments)
+        if self._key in self._caller.faults:
             self._stop_playing()
         return answer
 
     def _stop_playing(self) -> None:
         # A replay cannot record a disconnect, so the seat stays and presses nothing.
         self._order[_ON_AUTOPILOT] = 0
-        self._game.press(self.slot, 0)
+        self._game.press(self.number, 0)
 
     def _start_if_briefed(self) -> None:
         if briefing := self._game.briefing(self.slot):
@@ -111,14 +128,14 @@ class PolicyDriver:
             self._order[_NEXT_ASK] += self._order[_THINK_EVERY]
 
     def _load(self) -> None:
-        self._policy = self._make_policy()
+        self.policy = self._make_policy()
 
     def _start(self, briefing: Briefing) -> None:
         """Tells the policy who it is."""
         role, partners, self._colours, rules, self._map = briefing
         self._ship, self._rules, self._is_imposter = Ship(self._map), rules, role == "imposter"
         self._order[_PARTNERS] = sum(1 << partner for partner in partners)
-        policy = self._policy
+        policy = self.policy
         policy.slot, policy.role, policy.partners = self.slot, role, partners
         policy.colours, policy.ship, policy.rules = self._colours, self._ship, rules
         policy.trace = Tracer(self.journal)
@@ -138,18 +155,18 @@ class PolicyDriver:
         self.journal.event("domain.phase_change", {"from": self._phase, "to": phase})
         for name, data in facts.items():
             self.journal.event(f"domain.{name}", data)
-        self._phase, self._intent, self._bodies, self._lines_heard = phase, None, {}, 0
+        self._phase, self.intent, self._bodies, self._lines_heard = phase, None, {}, 0
         if phase != "Playing":  # in play, the first decision follows on this same tick
             self._record(None)
 
     def _play(self, view: View) -> None:
         """Asks what to do in play."""
-        tick, idle, journal, policy = view.tick, view.idle, self.journal, self._policy
+        tick, idle, journal, policy = view.tick, view.idle, self.journal, self.policy
         if view.bodies:
             self._bodies.update(view.bodies)
         journal.begin(tick)
         intent = policy.play(view)
-        if intent is not None and (idle or intent != self._intent):
+        if intent is not None and (idle or intent != self.intent):
             facts = (self._ship, self._rules, self._is_imposter, self._bodies)
             _write_order(self._order, 0, *orders.play_order(intent, view, *facts))
             self._adopt(tick, intent)
@@ -164,7 +181,7 @@ class PolicyDriver:
             self.journal.event("domain.chat_received", heard)
         self._lines_heard = len(meeting.chat)
         text = None
-        match intent := self._policy.meet(meeting):
+        match intent := self.policy.meet(meeting):
             case intents.Vote(slot):
                 self._vote(slot, meeting)
             case intents.Say(words):
@@ -183,10 +200,10 @@ class PolicyDriver:
         return text
 
     def _after_meeting(self, meeting: Meeting, ejected: int | None) -> None:
-        self._policy.after_meeting(meeting, ejected)
+        self.policy.after_meeting(meeting, ejected)
 
     def _after_game(self, winner: str | None, roles: Mapping[int, str]) -> None:
-        self._policy.after_game(winner, roles)
+        self.policy.after_game(winner, roles)
 
     def _vote(self, slot: int | None, meeting: Meeting) -> None:
         if self._order[_INTENT] == autopilot.VOTE:
@@ -199,12 +216,12 @@ class PolicyDriver:
         self.journal.event("domain.meeting_vote_selected", {"target": target})
 
     def _adopt(self, tick: int, intent: object) -> None:
-        self._intent = intent
+        self.intent = intent
         if isinstance(intent, intents.Wait):
             self._order[_NEXT_ASK] = tick + orders.checked_amount(intent.ticks)
 
     def _record(self, view: View | None) -> None:
-        if (mode := str(self._policy.mode)) != self._mode:
+        if (mode := str(self.policy.mode)) != self._mode:
             self.journal.event("mode_entered", {"mode": mode, "old_mode": self._mode})
         self._mode = mode
         if not self.journal.traced:
@@ -218,5 +235,5 @@ class PolicyDriver:
                 p[:2] for p in view.players
             ]
         visible = [{"c": self._colours[slot], "x": x, "y": y} for slot, (x, y) in sorted(seen)]
-        intent = orders.TRACE_NAMES.get(type(self._intent), "idle")
+        intent = orders.TRACE_NAMES.get(type(self.intent), "idle")
         self.journal.position(place, mode, intent, self._phase, visible)

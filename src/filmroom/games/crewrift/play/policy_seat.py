@@ -15,8 +15,10 @@ from filmroom.wire.jobs import SeatJob
 class PolicySeat(PolicyDriver):
     """A `Seat` that plays a stored version."""
 
-    def __init__(self, slot: int, job: SeatJob, caller: PolicyCaller) -> None:
-        super().__init__(slot, Journal(job.traced), caller, self._new_policy)
+    def __init__(
+        self, number: int, job: SeatJob, caller: PolicyCaller, caller_key: int | None = None
+    ) -> None:
+        super().__init__(number, Journal(job.traced), caller, self._new_policy, caller_key)
         self._job = job
 
     def _new_policy(self) -> Policy:

@@ -1,6 +1,6 @@
 """The seat of a player that is its own process: it gets frames, and sends buttons and chat."""
 
-from filmroom.games.crewrift.kernel.state import GAME_OVER
+from filmroom.games.crewrift.kernel.state import GAME_OVER, MAX_PLAYERS
 from filmroom.games.crewrift.simulation import Simulation
 from filmroom.games.crewrift.sprite.frames import FrameStream
 from filmroom.games.crewrift.sprite.messages import read_answer
@@ -15,13 +15,13 @@ class ProcessSeat:
 
     every_tick = True
 
-    def __init__(self, slot: int, connection: PlayerConnection) -> None:
-        self.slot, self._connection = slot, connection
+    def __init__(self, number: int, connection: PlayerConnection) -> None:
+        self.number, self.slot, self._connection = number, number % MAX_PLAYERS, connection
         self._drawing_bytes = 0
 
     def sit_down(self, game: Simulation) -> None:
         self._game, self._frames = game, FrameStream(game, self.slot)
-        game.orders[self.slot]["on_autopilot"] = 0
+        game.orders[self.number]["on_autopilot"] = 0
 
     def see(self) -> None:
         if self._game.phase_changed and self._game.phase == GAME_OVER:
@@ -34,14 +34,14 @@ class ProcessSeat:
         for message in self._connection.receive():
             answer = read_answer(message)
             for keys in answer.buttons:
-                game.press(self.slot, keys)
+                game.press(self.number, keys)
             line, drawing = answer.chat or line, drawing + answer.drawing
         if line:
-            game.say(self.slot, line)
+            game.say(self.number, line)
         self._drawing_bytes += len(drawing)
         if self._drawing_bytes > _MOST_DRAWING_BYTES:
             self._connection.fail(f"sent over {_MOST_DRAWING_BYTES >> 20} MiB of debug drawings")
-        elif drawing:
+        elif drawing and self.number == self.slot:
             game.draw(self.slot, drawing)
         if self._connection.is_closed:
-            game.press(self.slot, 0)
+            game.press(self.number, 0)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Protocol
 
+from filmroom.games.crewrift.replays.format import MAX_TICKS
 from filmroom.games.crewrift.replays.verification import Verification
 from filmroom.games.crewrift.simulation import Simulation
 
@@ -13,11 +14,12 @@ class Seat(Protocol):
     """A player in a `Simulation`: a built-in policy, a process, or a recording.
 
     Attributes:
+        number: Its slot, unless it is a slot's second player.
         every_tick: Whether it sees and acts on every tick. If not, it sees each new phase, and
             acts when the autopilot asks.
     """
 
-    slot: int
+    number: int
     every_tick: bool
 
     def sit_down(self, game: Simulation) -> None:
@@ -39,17 +41,24 @@ def play_out(
     """Plays a game to its end, calling `on_phase` at each new phase. Seats act in this order."""
     for seat in seats:
         seat.sit_down(game)
+    play_on(game, seats, MAX_TICKS + 1, on_phase)
+
+
+def play_on(
+    game: Simulation, seats: Sequence[Seat], until: int, on_phase: Callable[[], None] = lambda: None
+) -> None:
+    """Like `play_out`, for seats that have sat down. It stops once they have acted on that tick."""
     watching = [seat for seat in seats if seat.every_tick]
 
     @cache
     def acting(asked: int) -> list[Seat]:
-        return [seat for seat in seats if seat.every_tick or asked >> seat.slot & 1]
+        return [seat for seat in seats if seat.every_tick or asked >> seat.number & 1]
 
-    while not game.is_over:
+    while not game.is_over and game.tick < until:
         if watching:
             game.step()
         else:
-            game.advance()
+            game.advance(until)
         if game.phase_changed:
             on_phase()
         for seat in seats if game.phase_changed else watching:
@@ -64,7 +73,7 @@ class RecordedSeat:
     every_tick = True
 
     def __init__(self, slot: int, recording: Verification) -> None:
-        self.slot = slot
+        self.number = self.slot = slot
         indices = [game.indices.get(slot) for game in Simulation.replaying(recording)]
         self._keys, self._lines = (
             defaultdict[int, list[int]](list),

@@ -131,6 +131,10 @@ class View:
         self.bodies = [*map(self._body, slots_in(bodies))] if bodies else []
         self.vent_users = [*slots_in(vents)] if vents else []
 
+    def __repr__(self) -> str:
+        names = sorted(name for name in self.__slots__ if not name.startswith("_"))
+        return f"View({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
+
     def last_seen(self, slot: int) -> Sighting | None:
         """Returns the latest sighting of another player alive, or None if there was none."""
         sighting = self._sighting(slot)

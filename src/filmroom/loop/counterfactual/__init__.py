@@ -1,0 +1,1 @@
+"""Asking by experiment why a policy loses: `diagnose`, `what-if` and `rehearse`."""
