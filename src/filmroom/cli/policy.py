@@ -48,8 +48,6 @@ def add(
     as_json: JsonFlag = False,
 ) -> None:
     """Make the next version, unless one has the same source and knobs."""
-    if Path(source, "policy.py").is_file():
-        source = f"{source}/"  # a bare name would mean a version
     version = open_lab(context, lab).add_policy(
         source, name=name, knobs=parse_knobs(knob), owner=owner
     )

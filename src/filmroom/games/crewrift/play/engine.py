@@ -25,7 +25,11 @@ class CrewriftEngine:
     ready_message = b"\x85"
     ticks_per_second = 24
     faculties: tuple[str, ...] = ("play", "talk", "vote")
-    fork_accuracy = ""
+    # From `python -m benchmarks.what_if`.
+    fork_accuracy = (
+        "At 300 moments of the starter lab's games, such chances were too high by 1 point on "
+        "average (±5). Stand-ins typically moved one by 22 points, and were too high by 8 (±5)."
+    )
     ceiling = ("crew", "vote")
     scores_of_a_win: Mapping[str, float] = MappingProxyType({"crew": 1, "imposter": 3})
     early_metrics: Mapping[str, tuple[str, ...]] = MappingProxyType(
