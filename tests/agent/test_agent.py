@@ -63,6 +63,11 @@ async def session(folder):
             "policy": "starter:v2"
         }
         assert (await call("check_policy", policy="starter"))["repeats"] is True
+        assert (await call("export_policy", out="player"))["folder"].endswith("lab/player")
+        assert len((await call("diagnose", role="imposter", episodes=90))["rows"]) == 3
+        [first, *_] = (await call("rehearse", policy="sleuth", episodes=2))["moments"]
+        moment = {"episode": first["episode_id"], "seat": first["slot"], "tick": first["tick"]}
+        assert (await call("what_if", **moment))["stand_ins"] is False
         assert (await call("run_eval", policies=["starter:v2"], episodes=2))["episodes"] == 2
         assert (await call("register_hypothesis", name="h", hypothesis=HYPOTHESIS))[
             "claim"

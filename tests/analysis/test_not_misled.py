@@ -8,7 +8,7 @@ from filmroom.games.crewrift.analysis.win_states import state_series
 from filmroom.stats.decision import decide
 from filmroom.stats.estimator import Arm, Comparison
 from filmroom.stats.evidence import Evidence, Guardrail, Rule
-from tests.support import episode_row, results, write_episode
+from tests.support import episode_row, play, policy, results, write_episode
 
 pytestmark = pytest.mark.slow
 
@@ -19,19 +19,28 @@ def test_the_houses_fixed_turns_to_speak_are_no_lesson(local_lab):
     }
 
 
-def test_a_kill_that_ends_the_game_can_be_witnessed(local_lab):
-    seen = local_lab.sql(
+def test_a_kill_that_ends_the_game_can_be_witnessed(lab, tmp_path):
+    killer = policy("""
+        def play(self, view):
+            crew = [player.slot for player in view.players if player.slot not in self.partners]
+            return Kill(crew[0], witnesses=8) if crew and view.idle else None
+    """)
+    builds, roles = [killer, killer, *[policy("pass")] * 3], [*["imposter"] * 2, *["crew"] * 3]
+    played = play(builds, roles=roles, killCooldownTicks=50)
+    lab.import_episodes(write_episode(tmp_path, episode_row(["scripted:v1"] * 5), played=played))
+    lab.run_eval(episodes=20, seed=1)
+    seen = lab.sql(
         "SELECT episode_id, tick, witnesses > 0 AS seen, tick >= max(tick_end) AS is_last "
         "FROM kill_scenes JOIN rounds USING (episode_id) GROUP BY episode_id, tick, witnesses"
     ).to_pylist()
     assert any(kill["seen"] and kill["is_last"] for kill in seen)
     witnessed = {(kill["episode_id"], kill["tick"]) for kill in seen if kill["seen"]}
-    with local_lab._parts.warehouse.open() as tables:
+    with lab._parts.warehouse.open() as tables:
         turns = [
             (series.episode_id, turn) for series in state_series(tables) for turn in series.changes
         ]
     assert {(key, turn.tick) for key, turn in turns if "in sight of" in turn.what} == witnessed
-    matches = local_lab.sequence("A kills B, crew C sees A within 0 ticks").matches
+    matches = lab.sequence("A kills B, crew C sees A within 0 ticks").matches
     assert {(match.episode_id, match.tick) for match in matches} >= witnessed
 
 

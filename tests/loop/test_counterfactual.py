@@ -86,7 +86,7 @@ def test_in_a_real_game_stand_ins_play_on_and_the_answer_says_so(real_lab, open_
     assert found.stand_ins and "House policies stood in" in repr(found)
     assert found.alternatives[0].done == 1
     rehearsed = lab.rehearse("sleuth", against="grinder", games_of="notsus", episodes=2)
-    assert (rehearsed.episodes, rehearsed.touched) == (2, 1)
+    assert rehearsed.episodes == 2 and rehearsed.moments
 
 
 @pytest.mark.slow

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from filmroom._util.system import tell_once
 from filmroom.games.crewrift.engines import engine_of
 from filmroom.games.crewrift.kernel.state import KEY_A, PLAYING, VOTING, EventKind
 from filmroom.games.crewrift.replays.format import decode
@@ -81,6 +82,7 @@ def test_settings_that_the_game_never_shows_do_not_reach_a_policy():
 
 
 def test_a_user_is_told_of_such_a_setting(caplog):
+    tell_once.cache_clear()
     play(house_roster(), killRange=33, maxTicks=5)
     assert "kill_range is 33, so built-in policies start by taking it to be 20" in caplog.text
 

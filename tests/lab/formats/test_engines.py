@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from filmroom import FilmroomError, InputError, Lab
+from filmroom._util.system import tell_once
 
 FIRST, NEWEST = "builtin-23e19f401163", "builtin-3"
 
@@ -104,6 +105,7 @@ def test_a_lab_on_a_later_engine_asks_for_an_upgrade(lab, open_lab):
 
 
 def test_a_starter_lab_that_is_moved_off_the_engine_opens_with_a_warning(lab, open_lab, caplog):
+    tell_once.cache_clear()
     settings = lab.root / "filmroom.toml"
     settings.write_text(settings.read_text().replace('"local"', '"http://127.0.0.1:9"'))
     assert open_lab(lab.root).server_url and "`eval.delay_ticks` is for the built" in caplog.text

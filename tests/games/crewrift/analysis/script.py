@@ -15,7 +15,7 @@ from dataclasses import replace
 from tests.support import episode_row, play, policy, write_episode
 
 RED, BLUE, GREEN, PINK, ORANGE, YELLOW, PURPLE, CYAN = range(8)
-RED_DIES, VOTING, BLUE_VOTES, TALLY, BLUE_DIES, GAME_OVER = 412, 800, 872, 1200, 1372, 1656
+RED_DIES, VOTING, BLUE_VOTES, TALLY, BLUE_DIES, GAME_OVER = 412, 800, 871, 1200, 1372, 1656
 
 _PLAYER = policy("""
     def start(self):

@@ -35,7 +35,7 @@ def test_the_folder_imports_only_itself_and_its_pinned_requirements(starter):
     assert own.startswith(str(starter)) and loaded - optional == {*pins}
 
 
-def test_a_folder_policy_is_exported_with_its_files_knobs_and_packages(cli, lab, tmp_path):
+def test_a_folder_policy_is_exported_with_its_files_knobs_and_packages(cli, lab, tmp_path, caplog):
     (source := tmp_path / "mine").mkdir()
     (source / "policy.py").write_text(
         f"{HEAD}from filmroom.games.crewrift.policy import Knob\nimport helper\n"
@@ -51,7 +51,7 @@ def test_a_folder_policy_is_exported_with_its_files_knobs_and_packages(cli, lab,
     assert (out / "policy/weights.bin").read_bytes() == weights
     assert json.loads((out / "player.json").read_text())["knobs"] == {"bar": 7}
     assert f"PyYAML=={metadata.version('PyYAML')}\n" in (out / "requirements.txt").read_text()
-    assert "helper.py imports not_installed, which is not installed here" in ran.err
+    assert "helper.py imports not_installed, which is not installed here" in caplog.text
     assert lab.add_policy(out / "player.toml").build.program.snapshot["policy/helper.py"]
 
 

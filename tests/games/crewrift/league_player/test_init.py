@@ -159,7 +159,7 @@ def test_the_lab_is_on_croatoan_with_one_seat_and_the_next_step_is_named(cli, in
     assert ran.out.endswith("`filmroom policy check my-bot`.\n") and "Warning" in ran.out
     settings = read_toml(tmp_path / "lab/filmroom.toml")
     assert (settings["map"], settings["budget"]) == ("croatoan", {"episodes": 500})
-    assert settings["eval"] == {"seats": 1, "roles": "rotate"}
+    assert settings["eval"] == {"seats": 1, "roles": "rotate", "delay_ticks": [0, 2]}
     assert [path.name for path in (tmp_path / "lab/policies").iterdir()] == ["my-bot.toml"]
     assert [path.name for path in player.iterdir()] == ["player.py"]
     facts = json.loads(cli("init", tmp_path / "other", "--player", player, "--json").out)
