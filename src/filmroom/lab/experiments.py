@@ -9,11 +9,12 @@ from filmroom.errors import InputError
 from filmroom.lab.debugging import local_job
 from filmroom.lab.game_parts import player_settings
 from filmroom.lab.parts import LabParts
-from filmroom.loop.counterfactual.diagnose import FacultyDiagnosis, diagnose
+from filmroom.loop.counterfactual.diagnose import diagnose
 from filmroom.loop.counterfactual.playing import Experiments
 from filmroom.loop.counterfactual.rehearse import RecordedSeats, Rehearsal, rehearse
 from filmroom.loop.counterfactual.what_if import Forks, WhatIf
 from filmroom.loop.progress import Listener
+from filmroom.loop.record.diagnoses import FacultyDiagnosis
 from filmroom.plugin.experiments import ExperimentEngine
 from filmroom.runners.builtin import BuiltinRunner
 from filmroom.wire.jobs import SeatJob
@@ -59,7 +60,9 @@ def diagnose_policy(
         raise InputError("diagnose needs a lab that plays on the built-in engine.")
     label, other = _seat(parts, policy).policy, _seat(parts, reference) if reference else None
     chosen = parts.role_or_any(role)
-    return diagnose(parts.context, experiments, label, other, chosen, episodes, _or_new(seed))
+    found = diagnose(parts.context, experiments, label, other, chosen, episodes, _or_new(seed))
+    parts.diagnoses.add(found)
+    return found
 
 
 def what_if(

@@ -34,13 +34,13 @@ if TYPE_CHECKING:
     from filmroom.lab.upkeep.findings import Diagnosis
     from filmroom.lab.upkeep.pruning import Pruning
     from filmroom.loop.confirm.summary import Confirmation
-    from filmroom.loop.counterfactual.diagnose import FacultyDiagnosis
     from filmroom.loop.counterfactual.rehearse import Rehearsal
     from filmroom.loop.counterfactual.what_if import WhatIf
     from filmroom.loop.evaluation import EvalRun
     from filmroom.loop.optimize import Optimization
     from filmroom.loop.plan import Plan
     from filmroom.loop.play.policy_check import PolicyCheck
+    from filmroom.loop.record.diagnoses import FacultyDiagnosis
     from filmroom.loop.record.entries import Outcome, Promotion, Registration
     from filmroom.loop.record.folder import RegisteredTest
     from filmroom.loop.settings import Goal
@@ -474,27 +474,15 @@ class Lab:
 
     # The report and the viewer
 
-    def report(self, **scope: Unpack[Scope]) -> Path:
+    def report(self, *, policy: str | None = None, **scope: Unpack[Scope]) -> Path:
         """Writes the HTML report and FINDINGS.md, and returns the report's path.
 
+        `policy` is the one to explain, by default the champion or the one that played most.
         `scope`, as in `survey`, narrows all but the verdicts, which have their own episodes.
         """
-        from filmroom.report.page import report_html
+        from filmroom.lab.reporting import write_report
 
-        parts, path = self._parts, self._parts.report_path
-        page = report_html(
-            self.root.name,
-            parts.record,
-            parts.warehouse,
-            parts.catalog,
-            parts.win_models,
-            is_hosted=self.server_url is not None,
-            scope=scope,
-            hosted=parts.hosted_results(),
-        )
-        write_atomically(path, page)
-        parts.write_findings()
-        return path
+        return write_report(self._parts, policy, scope)
 
     def status(self) -> Status:
         """Where the lab stands, and what to do next. It contacts no platform."""

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from filmroom.loop.context import LoopContext
     from filmroom.loop.play.batches import BatchRunner
     from filmroom.loop.play.durations import Durations
+    from filmroom.loop.record.diagnoses import Diagnoses
     from filmroom.loop.record.folder import Record
     from filmroom.platform.local import LocalPlatform
     from filmroom.platform.protocol import Platform
@@ -263,6 +264,12 @@ class LabParts:
         if self.hosted is None:
             return self.context
         return replace(self.context, policies=self.hosted.policies(self.commands))
+
+    @cached_property
+    def diagnoses(self) -> Diagnoses:
+        from filmroom.loop.record.diagnoses import Diagnoses
+
+        return Diagnoses(self.root / "diagnoses")
 
     @cached_property
     def win_models(self) -> Models:

@@ -31,6 +31,7 @@ def report_html(
     is_hosted: bool = False,
     scope: Scope | None = None,
     hosted: tuple[Confirmation, Record] | None = None,
+    policy: str | None = None,
 ) -> str:
     """Returns the report: the latest campaign's verdicts, the lab's results, and one policy.
 
@@ -54,7 +55,7 @@ def report_html(
             """
         )
         rows = [row for row in surveyed.rows if row.policy not in screens]
-        focus = _focus(tables, rows, champion)
+        focus = _focus(tables, rows, policy or champion)
     seats = Counter[str | None]()
     for row in rows:
         seats[row.group] += row.seats if row.policy == focus else 0

@@ -3,13 +3,12 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from filmroom._util.display import Displayed, Summary
 from filmroom._util.files import digest_of
-from filmroom._util.units import counted, difference
 from filmroom.errors import InputError
 from filmroom.loop.context import LoopContext
 from filmroom.loop.counterfactual.playing import Experiments
 from filmroom.loop.design import Design, PlannedArm
+from filmroom.loop.record.diagnoses import FacultyDiagnosis, FacultyRow
 from filmroom.stats.bound import ALPHA, radius
 from filmroom.stats.estimator import Arm, Comparison, estimate
 from filmroom.wire.experiments import TRUTH, ExperimentJob, Takeover
@@ -20,73 +19,6 @@ _SHARE_FOR_THE_FIELD = 0.1  # of the budget, to find the best opponent in each r
 _TUNED_FOR = 0.15  # the difference in win rate at which the intervals are tightest
 _TOO_SMALL = 0.03  # a gain in win rate that is not worth more games
 _NARROW_ENOUGH = 0.12
-_PLURALS = {"play": "play", "talk": "chat", "vote": "votes"}
-
-
-@dataclass(frozen=True)
-class FacultyRow:
-    """The change in a policy's win rate in one role when a reference has one of its faculties.
-
-    Attributes:
-        worth: That change's share of the goal: the role's weight times `estimate`.
-    """
-
-    role: str
-    faculty: str
-    reference: str
-    estimate: float
-    low: float
-    high: float
-    blocks: int
-    worth: float
-
-    @property
-    def sentence(self) -> str:
-        """Such as "With sleuth's votes it would win 12 points more as crew [7, 17]"."""
-        whose = f"{self.reference}'s {_PLURALS.get(self.faculty, self.faculty)}"
-        whose = (
-            f"{_PLURALS[self.faculty]} that know the truth" if self.reference == TRUTH else whose
-        )
-        gain, low, high = (round(100 * value) for value in (self.estimate, self.low, self.high))
-        more = f"{counted(abs(gain), 'point')} {'more' if gain >= 0 else 'fewer'}"
-        return f"With {whose} it would win {more} as {self.role} [{low}, {high}]."
-
-
-@dataclass(frozen=True, repr=False)
-class FacultyDiagnosis(Displayed):
-    """The result of `diagnose`. Its `rows` are the best first, and any ceiling last."""
-
-    policy: str
-    episodes: int
-    seed: int
-    rows: list[FacultyRow]
-    warnings: list[str]
-
-    def summary(self) -> Summary:
-        gains = [row.sentence for row in self.rows if row.low > 0 and row.reference != TRUTH]
-        title = "\n".join(gains) or (
-            f"No reference was shown to do better than {self.policy} at any one thing."
-        )
-        cells = [
-            (
-                row.role,
-                row.faculty,
-                row.reference,
-                difference(row.estimate, "share"),
-                f"{difference(row.low, 'share')} to {difference(row.high, 'share')}",
-                row.blocks,
-            )
-            for row in self.rows
-        ]
-        notes = [
-            f"{self.policy}, in {counted(self.episodes, 'episode')} with seed {self.seed}. A block "
-            "is one game, played with and without the reference. All intervals hold together, "
-            "with 95% confidence.",
-            *(f"The ceiling: {row.sentence}" for row in self.rows if row.reference == TRUTH),
-            *(f"Warning: {warning}" for warning in self.warnings),
-        ]
-        header = ("Role", "Faculty", "Reference", "Points of win rate", "Interval", "Blocks")
-        return Summary(title, header, cells, notes)
 
 
 @dataclass
