@@ -17,11 +17,21 @@ _SCRIPT_TAG = '<script type="module" src="main.js"></script>'
 
 
 def single_page(
-    viewer: Viewer, scene: Mapping[str, Any], tick: int | None = None, seat: int | None = None
+    viewer: Viewer,
+    scene: Mapping[str, Any],
+    tick: int | None = None,
+    seat: int | None = None,
+    *,
+    until: int | None = None,
+    compact: bool = False,
 ) -> str:
-    """Returns an HTML page that plays a scene, from that tick and that seat's point of view."""
+    """Returns an HTML page that plays a scene, from that tick and that seat's point of view.
+
+    `until` and `compact` do what they do in an address, which a page in `srcdoc` does not have.
+    """
     folder = viewer.folder
-    start = {"start": {"tick": tick, "seat": seat}}
+    extras = {name: value for name, value in (("until", until), ("compact", compact)) if value}
+    start = {"start": {"tick": tick, "seat": seat, **extras}}
     # With no "<" in it, nothing in the data can end its element.
     data = json.dumps({**scene, **start}, separators=(",", ":")).replace("<", "\\u003c")
     head = (

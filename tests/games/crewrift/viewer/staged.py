@@ -7,6 +7,8 @@ all but the imposters vote cyan out. The crew then win at the time limit.
 from contextlib import contextmanager
 from functools import cache
 
+from playwright.sync_api import expect
+
 from tests.support import episode_row, play, policy, write_episode
 
 HOSTILE = '</script><img src=x onerror="window.hacked=1"><!-- \'&amp; {{7*7}}'
@@ -52,9 +54,9 @@ def write_staged(parent):
 
 
 @contextmanager
-def watching(browser, address, width=1200):
+def watching(browser, address, width=1200, height=760):
     """A page that must log no error, run no planted script, and ask no other host for anything."""
-    page = browser.new_page(viewport={"width": width, "height": 760})
+    page = browser.new_page(viewport={"width": width, "height": height})
     problems, origin = [], address.partition("#")[0].rpartition("/")[0]
     page.on(
         "console", lambda line: line.type in ("error", "warning") and problems.append(line.text)
@@ -68,3 +70,7 @@ def watching(browser, address, width=1200):
         assert not any(frame.evaluate("window.hacked") for frame in page.frames)
     finally:
         page.close()
+
+
+def expect_tick(page, tick):
+    expect(page.locator("#timeline")).to_have_attribute("aria-valuenow", str(tick))

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from filmroom.analysis.scenes import scene_of_files
 from filmroom.report.replay import page_of
 from filmroom.report.viewer_page import single_page
-from tests.games.crewrift.viewer.staged import HOSTILE, staged_game, watching
+from tests.games.crewrift.viewer.staged import HOSTILE, expect_tick, staged_game
 from tests.support import GAME
 
 RED = [240, 68, 60]
@@ -23,29 +23,6 @@ COUNT_PIXELS = """([r, g, b]) => {
     }
     return count;
 }"""
-
-
-@pytest.fixture
-def watch(browser, scene, tmp_path):
-    def opened(fragment="", html=None, **options):
-        (tmp_path / "page.html").write_text(
-            html or single_page(GAME.viewer, scene), encoding="utf-8"
-        )
-        return watching(browser, (tmp_path / "page.html").as_uri() + fragment, **options)
-
-    return opened
-
-
-@pytest.fixture
-def story(scene):
-    """The ticks of the kill, the call and the ejection."""
-    [kill] = (event for event in scene["events"] if event["kind"] == "kill")
-    [meeting] = scene["meetings"]
-    return kill["tick"], meeting["tick"], meeting["end"]
-
-
-def expect_tick(page, tick):
-    expect(page.locator("#timeline")).to_have_attribute("aria-valuenow", str(tick))
 
 
 def test_keys_buttons_and_the_timeline_move_the_tick(watch, scene, story):

@@ -2,6 +2,7 @@
 
 import { byId } from "./dom.js";
 import { Episode } from "./episode.js";
+import { onRequest, requestIn } from "./links.js";
 import { Player } from "./player.js";
 
 async function loadScene() {
@@ -22,10 +23,14 @@ function start(scene) {
   byId("episode").textContent = `${scene.id} · ${scene.map.name}`;
   byId("trust").textContent = scene.chance.note;
   showNotice(scene.partial ?? (scene.tracks.length ? "" : "Play never began, so there is nothing to watch."));
-  new Player(new Episode(scene));
+  const player = new Player(new Episode(scene));
+  player.go(requestIn(location.href, scene.start));
+  return player;
 }
 
-loadScene().then(start, (error) => {
+const started = loadScene().then(start, (error) => {
   byId("outcome").textContent = "The replay could not be loaded";
   showNotice(error.message);
 });
+// A request that comes while the scene is loading waits for it.
+onRequest(async (request) => (await started)?.go(request));

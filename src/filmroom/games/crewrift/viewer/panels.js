@@ -124,8 +124,6 @@ export class Panels {
     const isTallied = meeting.tally !== null && meeting.tally <= tick;
     const said = episode.eventsOf("chat").filter((line) => meeting.tick <= line.tick && line.tick <= tick);
     refill(byId("meeting"), [meeting.number, cast.length, said.length, isTallied].join(), () => {
-      // The panel keeps to the side of the map where the meeting was not called.
-      byId("meeting").classList.toggle("left", episode.placeOf(meeting.caller, tick)?.x > episode.map.width / 2);
       const ballots = episode.seats
         .filter(({ slot, role }) => role && !episode.fateOf(slot, meeting.tick))
         .map(({ slot }) => {

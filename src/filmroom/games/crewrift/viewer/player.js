@@ -1,6 +1,7 @@
 // Playback: the tick, the speed and the chosen seat, and the controls and links that change them.
 
 import { byId, clamp, html, percent } from "./dom.js";
+import { hasAddress, Links } from "./links.js";
 import { Panels } from "./panels.js";
 import { Stage } from "./stage.js";
 import { Timeline } from "./timeline.js";
@@ -14,61 +15,63 @@ export class Player {
   constructor(episode) {
     const seek = (tick) => this.seek(tick);
     const choose = (slot) => this.choose(slot === this.seat ? null : slot);
-    Object.assign(this, { episode, seat: null, zoomed: false, playing: false });
+    Object.assign(this, { episode, seat: null, until: null, zoomed: false, playing: false, links: new Links(this) });
     this.position = episode.firstTick;
     this.stage = new Stage(byId("map"), episode);
     this.parts = [new Panels(episode, { seek, choose }), new Timeline(byId("timeline"), episode, seek), this.stage];
-    // A page inside a report has no address of its own to link to.
-    this.hasAddress = location.protocol !== "about:";
-    byId("link").hidden = !this.hasAddress;
+    byId("link").hidden = !hasAddress;
     byId("speed").append(...SPEEDS.map((speed) => html("option", { value: speed }, `${speed}×`)));
     byId("speed").value = 2;
+    byId("last").textContent = ` of ${episode.lastTick}`;
     this.#listen(choose);
-    this.#open(episode.start ?? {});
   }
 
   get tick() {
     return Math.floor(this.position);
   }
 
-  seek(tick) {
-    this.position = clamp(tick, this.episode.firstTick, this.episode.lastTick);
+  /** Follows a request. What it leaves out stays as it is, and so does a seat that nobody has. */
+  go({ tick, seat, until, play = this.playing, compact }) {
+    const { firstTick, lastTick, seats } = this.episode;
+    if (compact !== undefined) document.body.classList.toggle("compact", compact);
+    if (seat === null || seats[seat]) this.seat = seat;
+    if (tick !== undefined) this.position = clamp(tick, firstTick, lastTick);
+    if (until !== undefined) this.until = until === null ? null : clamp(until, this.tick, lastTick);
+    else if (this.until < this.tick) this.until = null;
+    if (play !== this.playing) {
+      cancelAnimationFrame(this.frame);
+      if (play) this.frame = requestAnimationFrame((now) => this.#advance(now, now));
+    }
+    this.playing = play;
     this.#changed();
   }
 
-  /** Takes a seat's point of view, or with null everyone's. A slot that nobody has is ignored. */
-  choose(slot) {
-    if (slot === null || this.episode.seats[slot]) this.seat = slot;
-    this.#changed();
+  seek(tick) {
+    this.go({ tick });
+  }
+
+  /** Takes a seat's point of view, or with null everyone's. */
+  choose(seat) {
+    this.go({ seat });
   }
 
   togglePlay() {
-    this.playing = !this.playing;
-    cancelAnimationFrame(this.frame);
-    if (this.playing) {
-      if (this.tick >= this.episode.lastTick) this.position = this.episode.firstTick;
-      this.frame = requestAnimationFrame((now) => this.#advance(now, now));
-    }
-    this.#changed();
+    const isOver = !this.playing && this.tick >= this.episode.lastTick;
+    this.go({ play: !this.playing, tick: isOver ? 0 : undefined });
   }
 
   #advance(now, before) {
     const { lastTick, ticksPerSecond } = this.episode;
     const seconds = Math.min((now - before) / 1000, LONGEST_FRAME_SECONDS);
-    this.position = Math.min(this.position + seconds * ticksPerSecond * byId("speed").value, lastTick);
-    if (this.position >= lastTick) return this.togglePlay();
-    this.#draw();
-    this.frame = requestAnimationFrame((next) => this.#advance(next, now));
-  }
-
-  /** Goes where the address says, or else to `start`. */
-  #open(start) {
-    const asked = new URLSearchParams(location.hash.slice(1));
-    const number = (name) => (/^\d+$/.test(asked.get(name)) ? Number(asked.get(name)) : null);
-    const { tick, seat } = number("tick") === null ? start : { tick: number("tick") };
-    this.seat = null;
-    this.position = clamp(tick ?? 0, this.episode.firstTick, this.episode.lastTick);
-    this.choose(number("seat") ?? seat ?? null);
+    const end = this.until ?? lastTick;
+    this.position += seconds * ticksPerSecond * byId("speed").value;
+    if (this.position >= end) {
+      this.go({ tick: end, until: null, play: false });
+      this.links.ended();
+    } else {
+      this.frame = requestAnimationFrame((next) => this.#advance(next, now));
+      this.#changed();
+    }
   }
 
   #listen(choose) {
@@ -111,26 +114,17 @@ export class Player {
       const slot = this.stage.seatAt(offsetX, offsetY, this.tick);
       if (slot !== null) choose(slot);
     });
-    addEventListener("hashchange", () => this.#open({}));
-    new ResizeObserver(() => this.#draw()).observe(byId("stage"));
+    new ResizeObserver(() => this.#draw()).observe(byId("map"));
   }
 
   #changed() {
     this.#draw();
-    // Browsers limit how often a page may rewrite its address, and scrubbing would pass that.
-    clearTimeout(this.addressTimer);
-    this.addressTimer = setTimeout(() => this.#writeAddress(), 150);
-  }
-
-  #writeAddress() {
-    if (!this.hasAddress) return;
-    const seat = this.seat === null ? "" : `&seat=${this.seat}`;
-    history.replaceState(null, "", `#tick=${this.tick}${seat}`);
+    this.links.update();
   }
 
   async #copyLink() {
-    if (!this.hasAddress) return;
-    this.#writeAddress();
+    if (!hasAddress) return;
+    this.links.writeAddress();
     try {
       await navigator.clipboard.writeText(location.href);
       byId("link").textContent = "Copied";
@@ -142,13 +136,14 @@ export class Player {
 
   #draw() {
     const { episode, tick, seat, zoomed } = this;
-    for (const part of this.parts) part.draw({ tick, seat, zoomed });
     const chance = episode.chanceAt(tick);
     byId("chance").textContent = chance === null ? "" : `${episode.chance.side} win chance ${percent(chance)}`;
-    byId("clock").textContent = `tick ${tick} of ${episode.lastTick}`;
+    byId("tick").textContent = `tick ${tick}`;
     byId("play").textContent = this.playing ? "Pause" : "Play";
     byId("legend").textContent = seat === null ? LEGEND : LEGEND + VIEW_LEGEND;
     byId("zoom").disabled = seat === null;
     byId("zoom").setAttribute("aria-pressed", zoomed && seat !== null);
+    // Last, since the words above can change how much room is left.
+    for (const part of this.parts) part.draw({ tick, seat, zoomed });
   }
 }

@@ -49,7 +49,7 @@ export class Timeline {
   }
 
   draw({ tick, seat }) {
-    const key = [this.element.clientWidth, seat].join();
+    const key = [this.element.clientWidth, this.element.clientHeight, seat].join();
     if (key !== this.key) this.#build(seat);
     this.key = key;
     this.playhead.setAttribute("transform", `translate(${this.#x(tick)})`);
@@ -65,8 +65,8 @@ export class Timeline {
   }
 
   #build(seat) {
-    const modes = this.episode.beliefs[seat]?.modes ?? [];
     const height = this.element.clientHeight;
+    const modes = (height > 3 * MODES_HEIGHT && this.episode.beliefs[seat]?.modes) || [];
     this.width = this.element.clientWidth;
     this.bottom = height - (modes.length ? MODES_HEIGHT : 0);
     this.playhead = svg("line", { class: "playhead", y1: MARKS_HEIGHT, y2: height });
