@@ -1,5 +1,6 @@
 """Checking what policies logged against the replays. Each game supplies the checks."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol, runtime_checkable
@@ -119,6 +120,14 @@ class Audit(Displayed):
     suspicion: list[SuspicionQuality]
     modes: list[ModeAtEvent]
     warnings: list[str] = field(default_factory=list)
+
+    def by_name(self) -> dict[str, Discrepancy]:
+        """Returns the findings by kind. A second of one kind is named `KIND-2`, and so on."""
+        named, seen = {}, Counter[str]()
+        for finding in self.findings:
+            seen[finding.kind] += 1
+            named[f"{finding.kind}-{seen[finding.kind]}".removesuffix("-1")] = finding
+        return named
 
     def summary(self) -> Summary:
         seats = counted(sum(row.traced for row in self.coverage), "traced seat")

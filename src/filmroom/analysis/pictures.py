@@ -33,12 +33,29 @@ _STYLE = {
 
 
 @dataclass(frozen=True)
+class Cell:
+    """A square of a heat map.
+
+    Attributes:
+        name: What the game's `cell_visits` knows it by.
+        about: Where it is and what it shows, in a few words.
+        box: Its left, top, width and height, as shares of the picture.
+    """
+
+    name: str
+    role: str | None
+    about: str
+    box: tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
 class Picture:
-    """A PNG, and a caption that says how to read it."""
+    """A PNG, and a caption that says how to read it. A heat map has `cells`, the busiest first."""
 
     name: str
     caption: str
     png: bytes = field(repr=False)
+    cells: tuple[Cell, ...] = field(default=(), repr=False)
 
     def _repr_png_(self) -> bytes:
         return self.png

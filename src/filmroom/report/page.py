@@ -1,24 +1,235 @@
-"""The HTML report, as one self-contained file."""
+"""The report: sections that make one self-contained file, or parts of a served page.
 
-import base64
+A `Report` works out only what a section needs, and keeps it. To serve some of them:
+
+    report = report_of(parts, policy="starter", links=my_links)    # in filmroom.lab.reporting
+    for section in report.sections(OVERVIEW):                      # or any names in SECTIONS
+        section.name, section.title, section.html
+
+A section with nothing to show is left out. Its HTML has its own heading, whose id is its name, and
+needs only the styles in `page.css`, which a template of `rendering.environment()` can include.
+With `links`, figures and games are links, and no clip is embedded. The address that
+`Links.moments` gives for a `Figure` should show `report.moments(figure)`.
+
+A `Report` does not notice new episodes or tests, so make another when the lab has changed.
+"""
+
 from collections import Counter
-from pathlib import Path
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
 from filmroom.analysis.metrics import Catalog
-from filmroom.analysis.scope import Scope, select
-from filmroom.analysis.survey import WinRate, survey_groups
+from filmroom.analysis.scope import Group, Scope, Selection, select
+from filmroom.analysis.survey import Survey, WinRate, survey_groups
 from filmroom.analysis.win_model import Models
 from filmroom.loop.confirm.summary import Confirmation
+from filmroom.loop.record.entries import Campaign
 from filmroom.loop.record.folder import Record, RegisteredTest
-from filmroom.report import confirmation, wording
-from filmroom.report.charts import Scale
-from filmroom.report.study import study_of
+from filmroom.report.links import Links, NoLinks
+from filmroom.report.rendering import environment
+from filmroom.report.study import PolicyAnalysis
 from filmroom.report.viewer_page import content_policy
-from filmroom.warehouse.store import Tables, Warehouse
+from filmroom.warehouse.store import Warehouse
+
+SECTIONS = {
+    "summary": "Summary",
+    "confirmation": "Confirmation",
+    "verdicts": "Verdicts",
+    "health": "Data health",
+    "results": "Results",
+    "patterns": "Patterns",
+    "audit": "Beliefs",
+    "history": "History",
+    "moments": "Worst moments",
+    "map": "On the map",
+}
+"""The title of each section, by name, in the file's order."""
+
+OVERVIEW = ("summary", "confirmation", "verdicts")
+"""The sections that say where the lab stands, and what to do next."""
 
 _MOST_CHARTED, _MOST_CHARTED_GROUPS = 16, 3
+Context = dict[str, Any]
+
+
+class Section(NamedTuple):
+    """A rendered section."""
+
+    name: str
+    title: str
+    html: Markup
+
+
+@dataclass(frozen=True)
+class Report:
+    """The latest campaign's verdicts, a lab's results, and an analysis of one policy.
+
+    Attributes:
+        hosted: In a lab that confirms on a hosted platform, that half's summary and record.
+        policy: The label of the policy to explain. By default the champion, or else the policy
+            that is most likely the reader's own.
+        links: None for the static file.
+    """
+
+    title: str
+    record: Record
+    warehouse: Warehouse
+    catalog: Catalog
+    models: Models
+    is_hosted: bool = False
+    scope: Scope | None = None
+    hosted: tuple[Confirmation, Record] | None = None
+    policy: str | None = None
+    links: Links | None = None
+
+    def html(self) -> str:
+        """Returns the whole page."""
+        template = environment().get_template("page.html")
+        policy = content_policy(self.warehouse.game.viewer)
+        return template.render(title=self.title, content_policy=policy, sections=self.sections())
+
+    def sections(self, names: Iterable[str] = SECTIONS) -> list[Section]:
+        """Renders those of these sections that have something to show."""
+        return [
+            Section(name, SECTIONS[name], Markup(_template(name).render(context)))
+            for name in names
+            if (context := self.context(name)) is not None
+        ]
+
+    def context(self, name: str) -> Context | None:
+        """Returns the variables of the template `NAME.html`, or None if it has nothing to show."""
+        if name not in SECTIONS:
+            raise KeyError(name)
+        own: Context | None = getattr(self, f"_{name}")()
+        shared = {"links": self.links or NoLinks(), "confirmation": self.hosted and self.hosted[0]}
+        return None if own is None else shared | own
+
+    @cached_property
+    def campaign(self) -> Campaign | None:
+        return next(reversed(self.record.campaigns()), None)
+
+    @cached_property
+    def champion(self) -> str | None:
+        return self.record.champion(self.campaign) if self.campaign else None
+
+    @cached_property
+    def focus(self) -> str | None:
+        """The label of the policy that is explained."""
+        return self.policy or _likely_own(self._selection.warehouse, self.champion, self._screens)
+
+    @cached_property
+    def _tests(self) -> list[RegisteredTest]:
+        return self.record.tests(self.campaign) if self.campaign else []
+
+    @cached_property
+    def _screens(self) -> set[str]:
+        return self.record.screening_versions() - {self.champion, self.policy}
+
+    @cached_property
+    def _selection(self) -> Selection:
+        return select(self.warehouse, self.scope)
+
+    @cached_property
+    def _survey(self) -> Survey:
+        return survey_groups(self._selection, rated=False)
+
+    @cached_property
+    def _groups(self) -> list[Group]:
+        """The groups with a valid game. The one in which the focus played most is first."""
+        seats = _seats_by_group(self._selection, self.focus)
+        return sorted((g for g in self._selection.groups if g.valid), key=lambda g: -seats[g.name])
+
+    @cached_property
+    def _study(self) -> PolicyAnalysis | None:
+        if not (self.focus and _seats_by_group(self._selection, self.focus)):
+            return None
+        episodes = self._selection.of(self._groups[0])
+        return PolicyAnalysis(episodes, self.catalog, self.models, self.focus)
+
+    def _summary(self) -> Context | None:
+        if self.campaign is None:
+            return None
+        spent = self.record.spent(self.campaign)
+        return {"campaign": self.campaign, "champion": self.champion, "spent": spent}
+
+    def _confirmation(self) -> Context | None:
+        if self.hosted is None:
+            return None
+        tests = self.hosted[1].tests()
+        seats = [_most_seats(test) for test in self.record.tests()[-1:] + tests[-1:]]
+        return {"hosted_tests": tests, "seats": seats, "champion": self.champion}
+
+    def _verdicts(self) -> Context:
+        outcomes = [outcome for test in self._tests if (outcome := test.outcome)]
+        standing = self.record.standing(self.campaign) if self.campaign else []
+        promoted = [o for o in outcomes if o.number in {link.test for link in standing}]
+        with self._selection.warehouse.open() as tables:
+            [played] = tables.rows(
+                """
+                SELECT count(*) AS episodes, bool_or(game_version LIKE 'builtin%') AS built_in,
+                    count(arm) AS in_evals
+                FROM episodes
+                """
+            )
+        return {
+            "shown": promoted or outcomes[-1:],
+            "changes": {t.registration.number: t.registration.changes for t in self._tests},
+            "episodes": played["episodes"],
+            "built_in": played["built_in"],
+            "local": played["in_evals"] and not self.is_hosted,
+        }
+
+    def _health(self) -> Context:
+        scope = {key: value for key, value in (self.scope or {}).items() if value}
+        studied = self.focus if self._study else None
+        return {"survey": self._survey, "groups": self._groups, "scope": scope, "policy": studied}
+
+    def _results(self) -> Context | None:
+        if not (rows := [row for row in self._survey.rows if row.policy not in self._screens]):
+            return None
+        charted = {
+            group.name: _most_played([row for row in rows if row.group == group.name], self.focus)
+            for group in self._groups[:_MOST_CHARTED_GROUPS]
+        }
+        return {
+            "rows": rows,
+            "field": self._survey.field,
+            "groups": self._groups,
+            "charted": charted,
+            "policy": self.focus,
+        }
+
+    def _patterns(self) -> Context | None:
+        return self._study and {"study": self._study}
+
+    def _audit(self) -> Context | None:
+        return {"study": self._study} if self._study and self._study.audit else None
+
+    def _history(self) -> Context | None:
+        failed = self.record.failed_proposals(self.campaign) if self.campaign else []
+        if not (self._tests or failed):
+            return None
+        outcomes = [outcome for test in self._tests if (outcome := test.outcome)]
+        return {
+            "campaign": self.campaign,
+            "chain": self.record.chain(self.campaign),
+            "tests": self._tests,
+            "failed_proposals": failed,
+            "changes": {t.registration.number: t.registration.changes for t in self._tests},
+            "findings": [(outcome, each) for outcome in outcomes for each in outcome.findings],
+        }
+
+    def _moments(self) -> Context | None:
+        if not ((study := self._study) and study.turning_points):
+            return None
+        return {"study": study, "pages": {} if self.links else study.pages}
+
+    def _map(self) -> Context | None:
+        return {"study": self._study} if self._study and self._study.maps else None
 
 
 def report_html(
@@ -27,68 +238,14 @@ def report_html(
     warehouse: Warehouse,
     catalog: Catalog,
     models: Models,
-    *,
-    is_hosted: bool = False,
-    scope: Scope | None = None,
-    hosted: tuple[Confirmation, Record] | None = None,
-    policy: str | None = None,
+    **options: Any,
 ) -> str:
-    """Returns the report: the latest campaign's verdicts, the lab's results, and one policy.
+    """Returns the report as one file. The arguments are those of `Report`."""
+    return Report(title, record, warehouse, catalog, models, **options).html()
 
-    In a lab that confirms on a hosted platform, `hosted` has that half's summary and record.
-    """
-    hosted_tests = hosted[1].tests() if hosted else []
-    campaign = next(reversed(record.campaigns()), None)
-    tests = record.tests(campaign) if campaign else []
-    outcomes = [outcome for test in tests if (outcome := test.outcome)]
-    standing = record.standing(campaign) if campaign else []
-    promoted = [o for o in outcomes if o.number in {link.test for link in standing}]
-    champion = record.champion(campaign) if campaign else None
-    screens = record.screening_versions() - {champion}
-    selection = select(warehouse, scope)
-    warehouse, surveyed = selection.warehouse, survey_groups(selection, rated=False)
-    with warehouse.open() as tables:
-        [played] = tables.rows(
-            """
-            SELECT bool_or(game_version LIKE 'builtin%') AS built_in, count(arm) AS in_evals
-            FROM episodes
-            """
-        )
-        rows = [row for row in surveyed.rows if row.policy not in screens]
-        focus = _focus(tables, rows, policy or champion)
-    seats = Counter[str | None]()
-    for row in rows:
-        seats[row.group] += row.seats if row.policy == focus else 0
-    groups = sorted((g for g in selection.groups if g.name in seats), key=lambda g: -seats[g.name])
-    template = _environment().get_template("page.html")
-    return template.render(
-        title=title,
-        content_policy=content_policy(warehouse.game.viewer),
-        campaign=campaign,
-        confirmation=hosted and hosted[0],
-        hosted_tests=hosted_tests,
-        seats=[_most_seats(test) for test in record.tests()[-1:] + hosted_tests[-1:]],
-        champion=champion,
-        chain=record.chain(campaign) if campaign else [],
-        spent=record.spent(campaign) if campaign else 0,
-        promoted=promoted,
-        lead=next(reversed(promoted or outcomes), None),
-        tests=tests,
-        failed_proposals=record.failed_proposals(campaign) if campaign else [],
-        changes={d.registration.number: d.registration.changes for d in tests},
-        findings=[(outcome, finding) for outcome in outcomes for finding in outcome.findings],
-        survey=surveyed,
-        rows=rows,
-        groups=groups,
-        charted={
-            group.name: _most_played([row for row in rows if row.group == group.name], focus)
-            for group in groups[:_MOST_CHARTED_GROUPS]
-        },
-        scope={key: value for key, value in (scope or {}).items() if value},
-        built_in=played["built_in"],
-        local=played["in_evals"] and not is_hosted,
-        study=focus and study_of(selection.of(groups[0]), catalog, models, focus),
-    )
+
+def _template(name: str) -> Any:
+    return environment().get_template(f"{name}.html")
 
 
 def _most_seats(test: RegisteredTest) -> int:
@@ -96,39 +253,35 @@ def _most_seats(test: RegisteredTest) -> int:
     return max(design.seats_held(cell.role) for cell in design.cells)
 
 
-def _environment() -> Environment:
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals |= {"w": wording, "c": confirmation, "Scale": Scale}
-    environment.filters["base64"] = lambda png: base64.b64encode(png).decode()
-    environment.filters["number"] = "{:,}".format
-    return environment
+def _seats_by_group(selection: Selection, policy: str | None) -> Counter[str]:
+    with selection.warehouse.open() as tables:
+        seats = tables.query(
+            "SELECT episode_id FROM seats JOIN episodes USING (episode_id) "
+            "WHERE valid AND win IS NOT NULL AND policy = $1",
+            [policy],
+        )
+    return Counter(map(selection.group_names().__getitem__, seats["episode_id"].to_pylist()))
 
 
-def _focus(tables: Tables, rows: list[WinRate], champion: str | None) -> str | None:
-    """The champion, or else the policy that is most likely the reader's own.
+def _likely_own(warehouse: Warehouse, champion: str | None, screens: set[str]) -> str | None:
+    """The champion if it has a valid game, or else the policy that is most likely the reader's.
 
     Seats under test are the reader's, and so are traced ones, as only an owner gets a trace.
     """
-    played = {row.policy for row in rows}
-    by_trace = ""
-    if "traces" in {row["name"] for row in tables.rows("SHOW TABLES")}:
-        by_trace = (
-            "count(*) FILTER ((episode_id, slot) IN (SELECT (episode_id, slot) FROM traces)) DESC,"
+    with warehouse.open() as tables:
+        is_traced = "false"
+        if "traces" in {row["name"] for row in tables.rows("SHOW TABLES")}:
+            is_traced = "(episode_id, slot) IN (SELECT (episode_id, slot) FROM traces)"
+        likely = tables.tuples(
+            f"""
+            SELECT policy FROM seats JOIN episodes USING (episode_id) WHERE policy IS NOT NULL
+            GROUP BY policy HAVING bool_or(valid AND win IS NOT NULL)
+            ORDER BY (policy = $1) IS true DESC, count(*) FILTER (subject) DESC,
+                count(*) FILTER ({is_traced}) DESC, count(*) DESC, policy
+            """,
+            [champion],
         )
-    likely = tables.rows(
-        f"""
-        SELECT policy FROM seats GROUP BY policy
-        ORDER BY count(*) FILTER (subject) DESC, {by_trace} count(*) DESC, policy
-        """
-    )
-    candidates = (champion, *(row["policy"] for row in likely))
-    return next((policy for policy in candidates if policy in played), None)
+        return next((policy for (policy,) in likely if policy not in screens), None)
 
 
 def _most_played(rows: list[WinRate], focus: str | None) -> list[WinRate]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 from filmroom.analysis.audit import Audit, Auditor, audit
 from filmroom.analysis.excerpt import Excerpt, latest_episodes, latest_traced
@@ -23,51 +24,71 @@ _MOST_THEMES, _MOST_PICTURES = 6, 2
 
 @dataclass(frozen=True)
 class Theme:
-    """The top pattern about one part of a policy in one role, and the `related` metrics."""
+    """The top pattern about one part of a policy in one role, and those `related` to it."""
 
     pattern: Pattern
-    related: list[str]
+    related: list[Pattern]
     picture: Picture | None
 
 
 @dataclass(frozen=True)
 class PolicyAnalysis:
-    """What the report says about one policy. What the game or the evidence lacks is None or empty.
+    """What the report says about a policy that has valid episodes, from those imported last.
 
-    Attributes:
-        clips: Moments to watch, each with a viewer's page.
+    Each part is worked out when it is first read. What the game or the evidence lacks is None or
+    empty.
     """
 
+    warehouse: Warehouse
+    catalog: Catalog
+    models: Models
     policy: str
-    patterns: Patterns
-    themes: list[Theme]
-    audit: Audit | None
-    turning_points: TurningPoints | None
-    clips: list[tuple[Clip, str]]
-    maps: list[Picture]
 
+    @cached_property
+    def patterns(self) -> Patterns:
+        recent = self._latest(_EPISODES_A_ROLE)
+        against = ("leaders", "wins")
+        return find_patterns(recent, self.catalog, self.policy, against, scope={"pool": True})
 
-def study_of(warehouse: Warehouse, catalog: Catalog, models: Models, policy: str) -> PolicyAnalysis:
-    """Analyses a policy that has valid episodes, over the ones that were imported last."""
-    latest = latest_episodes(warehouse, policy)
-    recent, mapped = (
-        Excerpt(warehouse, [episode for ids in latest for episode in ids[:most]])
-        for most in (_EPISODES_A_ROLE, _MAPPED_A_ROLE)
-    )
-    patterns = find_patterns(recent, catalog, policy, ("leaders", "wins"), scope={"pool": True})
-    turns, clips = None, []
-    if isinstance(reader := warehouse.game.analysis, StateReader):
-        turns = turning_points(recent, models, [policy])
-        clips = costliest(turns) if turns.calibration else last_in_losses(recent, reader, policy)
-    return PolicyAnalysis(
-        policy,
-        patterns,
-        list(_themes(warehouse, catalog, patterns.patterns)),
-        _audit(warehouse, policy),
-        turns,
-        list(playable(warehouse, models, clips)),
-        map_pictures(mapped, policy),
-    )
+    @cached_property
+    def themes(self) -> list[Theme]:
+        return list(_themes(self.warehouse, self.catalog, self.patterns.patterns))
+
+    @cached_property
+    def audit(self) -> Audit | None:
+        return _audit(self.warehouse, self.policy)
+
+    @cached_property
+    def turning_points(self) -> TurningPoints | None:
+        if not isinstance(self.warehouse.game.analysis, StateReader):
+            return None
+        return turning_points(self._latest(_EPISODES_A_ROLE), self.models, [self.policy])
+
+    @cached_property
+    def clips(self) -> list[Clip]:
+        """Moments to watch."""
+        turns, reader = self.turning_points, self.warehouse.game.analysis
+        if turns is None or not isinstance(reader, StateReader):
+            return []
+        if turns.calibration:
+            return costliest(turns)
+        return last_in_losses(self._latest(_EPISODES_A_ROLE), reader, self.policy)
+
+    @cached_property
+    def pages(self) -> dict[Clip, str]:
+        """A viewer's page for each clip."""
+        return dict(playable(self.warehouse, self.models, self.clips))
+
+    @cached_property
+    def maps(self) -> list[Picture]:
+        return map_pictures(self._latest(_MAPPED_A_ROLE), self.policy)
+
+    @cached_property
+    def _episodes(self) -> list[list[str]]:
+        return latest_episodes(self.warehouse, self.policy)
+
+    def _latest(self, most: int) -> Warehouse:
+        return Excerpt(self.warehouse, [key for ids in self._episodes for key in ids[:most]])
 
 
 def _themes(warehouse: Warehouse, catalog: Catalog, ranked: list[Pattern]) -> Iterator[Theme]:
@@ -82,8 +103,8 @@ def _themes(warehouse: Warehouse, catalog: Catalog, ranked: list[Pattern]) -> It
             with suppress(FilmroomError):
                 picture = part.example_picture(warehouse, catalog[first.metric], first.examples[0])
                 drawn += 1
-        related = dict.fromkeys(other.metric for other in rest if other.metric != first.metric)
-        yield Theme(first, list(related), picture)
+        related = {other.metric: other for other in rest if other.metric != first.metric}
+        yield Theme(first, list(related.values()), picture)
 
 
 def _audit(warehouse: Warehouse, policy: str) -> Audit | None:

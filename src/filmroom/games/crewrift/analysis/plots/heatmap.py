@@ -1,5 +1,6 @@
 """Where a policy spends its time."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from filmroom._util.units import counted
-from filmroom.analysis.pictures import INK, Picture, Subject, drawing
+from filmroom.analysis.pictures import INK, Cell, Picture, Subject, drawing
 from filmroom.games.crewrift.analysis.plots.canvas import (
     draw_floor,
     finished,
@@ -25,9 +26,11 @@ from filmroom.games.crewrift.analysis.plots.selection import (
 )
 from filmroom.games.crewrift.kernel.state import HEIGHT, WIDTH
 from filmroom.games.crewrift.maps.library import load_map
+from filmroom.games.crewrift.maps.model import GameMap
 from filmroom.warehouse.store import Tables, Warehouse
 
 _CELL, _CROWDED = 8, 120
+_SQUARE = 4 * _CELL  # a cell is too small to click
 _ROLES = {
     "crew": ("Blues", "target_slot", "death"),
     "imposter": ("Oranges", "slot", "kill"),
@@ -46,14 +49,41 @@ def heatmap(warehouse: Warehouse, subject: Subject) -> Picture:
         played = tables.rows(f"SELECT role FROM seats s WHERE {ITS_SEATS}", seat_filter(subject))
         roles = [role for role in _ROLES if {"role": role} in played]
         with drawing(9.6, 0.8 + 4.6 * len(roles)) as figure:
-            for place, role in enumerate(roles, 1):
-                axes = figure.add_subplot(len(roles), 1, place)
+            panels = {role: figure.add_subplot(len(roles), 1, n) for n, role in enumerate(roles, 1)}
+            for role, axes in panels.items():
                 draw_floor(axes, game_map)
                 _draw_time(figure, axes, tables, replace(subject, role=role))
                 _draw_kills(axes, tables, replace(subject, role=role))
             frame(figure, title, [key("where the victim stood", "X"), vent_key()])
             caption = f"{title}. Darker is longer; meetings are left out."
-            return finished(figure, f"map-{game_map.name}", caption)
+            picture = finished(figure, f"map-{game_map.name}", caption)  # which lays it out
+            squares = [
+                square
+                for role, axes in panels.items()
+                for square in _squares(axes, tables, game_map, replace(subject, role=role))
+            ]
+    squares.sort(key=lambda square: -square[0])
+    return replace(picture, cells=tuple(cell for _, cell in squares))
+
+
+def _squares(
+    axes: Axes, tables: Tables, game_map: GameMap, subject: Subject
+) -> Iterator[tuple[float, Cell]]:
+    """Yields the share of its time in each square that it entered, and where that is drawn."""
+    to_picture = axes.transData + axes.figure.transFigure.inverted()
+    for column, row, room, share in tables.tuples(
+        f"""
+        SELECT x // {_SQUARE}, y // {_SQUARE}, min(room), count(*) / sum(count(*)) OVER ()
+        FROM positions JOIN seats s USING (episode_id, slot)
+        WHERE alive AND {ITS_SEATS} GROUP BY 1, 2 ORDER BY 1, 2
+        """,
+        seat_filter(subject),
+    ):
+        corners = _SQUARE * np.array([[column, row], [column + 1, row + 1]])
+        (left, top), (right, bottom) = to_picture.transform(corners).tolist()
+        about = f"{room or 'A corridor'}: {share:.1%} of its time as {subject.role}"
+        box = left, 1 - top, right - left, top - bottom
+        yield share, Cell(f"{game_map.name}:{column}:{row}", subject.role, about, box)
 
 
 def _draw_time(figure: Figure, axes: Axes, tables: Tables, subject: Subject) -> None:
