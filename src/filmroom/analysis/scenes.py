@@ -133,13 +133,20 @@ def _partial(episode: Mapping[str, Any]) -> str | None:
 def _chance(model: WinModel, state_series: list[StateSeries]) -> Scene:
     """`state_series` has one entry, or none if play never began."""
     points: list[tuple[int, float]] = []
-    turns: list[Scene] = []
     for series, curve in zip(state_series, model.curves(state_series), strict=True):
-        chances = curve.round(3).tolist()
-        points += zip(series.ticks, chances, strict=True)
-        for turn in series.changes:
-            before, after = chances[turn.before : turn.before + 2]
-            turns.append({"tick": turn.tick, "what": turn.what, "before": before, "after": after})
+        points += zip(series.ticks, curve.round(3).tolist(), strict=True)
+    turns = [
+        {
+            "tick": change.tick,
+            "slot": next(iter(change.parts), None),
+            "what": change.what,
+            "before": round(before, 3),
+            "after": round(after, 3),
+            "clear": clear,
+        }
+        for swings in model.swings(state_series)
+        for change, before, after, clear in swings
+    ]
     return {
         "note": model.trust,
         "side": model.reader.modelled_role,

@@ -16,9 +16,11 @@ class Moment:
     """An event that changed the chance of winning, and involved one of the policy's seats.
 
     Attributes:
+        tick: When it happened. For a meeting, that is its end, when the ejection is carried out.
         part: What that seat did, or what happened to it.
         before: The chance of that seat's side, just before.
         cost: `before` minus `after`.
+        clear: Whether the cost is beyond the model's error, in a direction that is possible.
     """
 
     episode_id: str
@@ -31,6 +33,7 @@ class Moment:
     before: float
     after: float
     cost: float
+    clear: bool = True
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Habit:
     Attributes:
         cost_per_game: Their summed cost over the games played in that role. Below 0 is a gain.
         low: With `high`, its 95% interval, which leaves out the model's own error.
-        worst: The costliest of them.
+        worst: The costliest of them, preferring those with a clear cost.
     """
 
     role: str
@@ -62,6 +65,7 @@ class TurningPoints:
         episodes: The policy's episodes that were searched.
         left_out: Its other valid episodes, which have another config or no replay.
         fitted_on: How many episodes the model was fitted on.
+        moments: Only those with a clear cost.
     """
 
     policies: list[str]
@@ -121,7 +125,7 @@ def turning_points(
             seats[row["episode_id"]][row["slot"]] = row["policy"], row["role"]
     with warehouse.open(seats.keys()) as tables:
         games = model.reader.state_series(tables)
-    moments = sorted(_moments(model, games, seats), key=lambda moment: -moment.cost)
+    moments = sorted(_moments(model, games, seats), key=lambda m: (not _is_costly(m), -m.cost))
     clusters = {series.episode_id: series.cluster for series in games}
     return TurningPoints(
         list(policies),
@@ -131,23 +135,26 @@ def turning_points(
         fitted_on=model.episodes,
         calibration=model.calibration,
         habits=sorted(_habits(moments, seats, clusters), key=lambda habit: -habit.cost_per_game),
-        moments=[moment for moment in moments[:limit] if moment.cost > 0],
+        moments=[moment for moment in moments[:limit] if _is_costly(moment)],
     )
 
 
+def _is_costly(moment: Moment) -> bool:
+    return moment.clear and moment.cost > 0
+
+
 def _moments(model: WinModel, games: list[StateSeries], seats: _Seats) -> Iterator[Moment]:
-    for series, curve in zip(games, model.curves(games), strict=True):
+    for series, swings in zip(games, model.swings(games), strict=True):
         own = seats[series.episode_id]
-        for change in series.changes:
+        for change, *chances, clear in swings:
             foremost = {own[slot][1]: slot for slot in reversed(list(change.parts)) if slot in own}
             for role, slot in foremost.items():
-                chances = curve[change.before : change.before + 2]
                 before, after = (
-                    chances if role == model.reader.modelled_role else 1 - chances
-                ).tolist()
+                    c if role == model.reader.modelled_role else 1 - c for c in chances
+                )
                 where = (series.episode_id, change.tick, slot)
                 story = (change.parts[slot], change.what)
-                yield Moment(*where, *own[slot], *story, before, after, before - after)
+                yield Moment(*where, *own[slot], *story, before, after, before - after, clear)
 
 
 def _habits(ranked: list[Moment], seats: _Seats, clusters: dict[str, str]) -> Iterator[Habit]:

@@ -23,6 +23,7 @@ _MOST_EPISODES = 1500  # plenty for a few dozen weights, and it keeps a large la
 # States of one game share its outcome, so they count for less than their number suggests.
 _PENALTY = 3.0
 _TICKS_BETWEEN_STATES = 240
+_Z_95 = 1.96
 
 State = tuple[float, ...]
 
@@ -31,15 +32,17 @@ class StateChange(NamedTuple):
     """An event that changed a game's state suddenly.
 
     Attributes:
-        tick: When it began.
+        tick: When it took effect. For a vote, that is when its result was carried out.
         before: The index in `states` of the state before it. The next is the state after.
         parts: By slot, what each involved seat did or had happen to it, the most involved first.
+        sign: 1 if it can only help the modelled side, -1 if it can only harm it, and else 0.
     """
 
     tick: int
     before: int
     what: str
     parts: Mapping[int, str]
+    sign: int = 0
 
 
 @dataclass
@@ -79,6 +82,19 @@ class StateReader(Protocol):
         ...
 
 
+class Swing(NamedTuple):
+    """What a change did to the modelled side's chance.
+
+    Attributes:
+        clear: Whether the difference is beyond the model's error, in a direction that is possible.
+    """
+
+    change: StateChange
+    before: float
+    after: float
+    clear: bool
+
+
 class Unfitted(NamedTuple):
     """The reason why no model could be fitted."""
 
@@ -92,12 +108,14 @@ class WinModel:
     Attributes:
         episodes: How many it was fitted on.
         calibration: Measured on games whose whole cluster was held out of the fit.
+        covariance: That of the weights, allowing for states that share a cluster.
     """
 
     reader: StateReader
     weights: NDArray[np.float64]
     episodes: int
     calibration: forecasts.Calibration
+    covariance: NDArray[np.float64]
 
     @property
     def trust(self) -> str:
@@ -119,6 +137,34 @@ class WinModel:
             is_live = [state is not None for state in states]
             chances[is_live] = probabilities(self.reader.features(live), self.weights)
         return np.split(chances, np.cumsum([len(series.states) for series in games]))[:-1]
+
+    def swings(self, games: Sequence[StateSeries]) -> list[list[Swing]]:
+        """For each game, the swing of each of its changes.
+
+        A swing's error is the larger of the calibration's gap and the half-width of its own 95%
+        interval, by the delta method.
+        """
+        pairs = [
+            StateSeries(game.episode_id, game.cluster, game.won, states=game.states[at : at + 2])
+            for game in games
+            for at in (change.before for change in game.changes)
+        ]
+        chances = np.reshape(self.curves(pairs), (-1, 2))
+        states = [state for pair in pairs for state in pair.states]
+        slopes = np.zeros((len(states), len(self.weights)))
+        if live := [state for state in states if state]:
+            slopes[[state is not None for state in states]] = self.reader.features(live)
+        slopes *= (chances * (1 - chances)).reshape(-1, 1)
+        gradients = slopes[1::2] - slopes[::2]
+        variances = ((gradients @ self.covariance) * gradients).sum(axis=1).clip(min=0)
+        errors = np.maximum(_Z_95 * np.sqrt(variances), self.calibration.gap)
+        figures = zip(*chances.T.tolist(), errors.tolist(), strict=True)
+        return [[_swing(change, *next(figures)) for change in game.changes] for game in games]
+
+
+def _swing(change: StateChange, before: float, after: float, error: float) -> Swing:
+    rise = after - before
+    return Swing(change, before, after, abs(rise) > error and rise * change.sign >= 0)
 
 
 Models = Callable[[str | None], WinModel | Unfitted]
@@ -172,12 +218,13 @@ def fit_on_games(reader: StateReader, games: list[StateSeries]) -> WinModel | Un
     states, won, clusters = zip(*rows, strict=True)
     features = reader.features(states)
     held_out = forecasts.held_out_forecasts(features, won, clusters, _PENALTY)
-    return WinModel(
-        reader,
-        fit_logistic(features, won, _PENALTY).weights,
-        len(games),
-        forecasts.calibration(held_out, won, clusters),
-    )
+    weights, hessian = fit_logistic(features, won, _PENALTY)
+    # The sandwich estimator, with the gradient of the loss summed over each cluster.
+    gradients = np.zeros((len(blocks), len(weights)))
+    np.add.at(gradients, list(clusters), (features.T * (probabilities(features, weights) - won)).T)
+    pulls = np.linalg.solve(hessian, gradients.T)
+    calibration = forecasts.calibration(held_out, won, clusters)
+    return WinModel(reader, weights, len(games), calibration, pulls @ pulls.T)
 
 
 def _fair_states(series: StateSeries) -> list[State]:

@@ -12,6 +12,8 @@ from filmroom.stats.logistic import fit_logistic, probabilities
 from tests.games.crewrift.viewer.staged import write_staged
 from tests.support import GAME
 
+LOG_3 = np.log(3)
+
 
 @pytest.fixture(scope="module")
 def staged_lab(open_lab, tmp_path_factory):
@@ -49,16 +51,21 @@ class ByLead:
         return np.array([[state.lead - 4] for state in states], dtype=float)
 
 
-def test_a_moment_costs_what_the_model_says_to_the_side_that_lost_by_it(staged_lab):
-    any_calibration = forecasts.calibration([0.5], [True], [0])
-    model = WinModel(ByLead(), np.array([np.log(3)]), 1, any_calibration)  # leads 3, 4: 25%, 50%
+def by_lead(weight=LOG_3, gap=0.0, variance=0.0):
+    """By default, leads of 3 and 4 give the crew 25% and 50%, with no error."""
+    calibration = forecasts.Calibration([], gap, 0.2, 0.25, calibrated=True)
+    return WinModel(ByLead(), np.array([weight]), 1, calibration, np.array([[variance]]))
+
+
+def test_a_moment_costs_what_the_model_says_to_the_side_that_lost_by_it(staged_lab, story):
+    model = by_lead()
 
     def ranked(policy):
         return turning_points(staged_lab._parts.warehouse, lambda _: model, [policy])
 
     killer = ranked("killer:v1")
     [worst] = killer.moments
-    assert (worst.slot, worst.part) == (7, "was ejected")
+    assert (worst.tick, worst.slot, worst.part) == (story[2], 7, "was ejected")
     assert (worst.before, worst.after) == pytest.approx((0.75, 0.5))
     assert [(habit.part, round(habit.cost_per_game, 6)) for habit in killer.habits] == [
         ("was ejected", 0.25),
@@ -71,13 +78,71 @@ def test_a_moment_costs_what_the_model_says_to_the_side_that_lost_by_it(staged_l
     ]
 
 
+@pytest.mark.parametrize(
+    ("model", "clear"),
+    [
+        (by_lead(gap=0.24), [True, True]),
+        (by_lead(gap=0.26), [False, False]),
+        # The swing's slope in the weight is 3/16, so its interval reaches 0 at an SE of 0.68.
+        (by_lead(variance=0.67**2), [True, True]),
+        (by_lead(variance=0.69**2), [False, False]),
+        # A witnessed kill may help the crew, but ejecting an imposter cannot harm them.
+        (by_lead(weight=-1), [True, False]),
+    ],
+)
+def test_a_swing_is_clear_only_beyond_the_error_and_with_a_possible_sign(staged_lab, model, clear):
+    warehouse = staged_lab._parts.warehouse
+    with warehouse.open() as tables:
+        [swings] = model.swings(win_states.state_series(tables))
+    assert [swing.clear for swing in swings] == clear
+    listed = turning_points(warehouse, lambda _: model, ["killer:v1"]).moments
+    assert len(listed) == any(clear)
+
+
+def test_the_weights_covariance_agrees_with_statsmodels_for_clustered_states():
+    from statsmodels.discrete.discrete_model import Logit
+
+    class Raw:
+        features = staticmethod(np.array)
+
+    rng = np.random.default_rng(3)
+    levels = rng.normal(size=1500)
+    won = rng.random(1500) < probabilities(levels[:, None], np.ones(1))
+    states = np.stack([np.ones((1500, 4)), levels[:, None] + rng.normal(size=(1500, 4))], axis=2)
+    games = [
+        StateSeries(str(n), str(n), won[n], states=[*map(tuple, states[n])]) for n in range(1500)
+    ]
+    oracle = Logit(won.repeat(4), states.reshape(-1, 2)).fit(
+        disp=False, cov_type="cluster", cov_kwds={"groups": np.arange(1500).repeat(4)}
+    )
+    assert np.sqrt(fit_on_games(Raw, games).covariance.diagonal()) == pytest.approx(
+        oracle.bse, rel=0.02
+    )
+
+
 @pytest.mark.slow
 def test_every_reference_game_is_retold_in_order_to_its_true_end(real_lab):
     winners = {r["episode_id"]: r["winner"] for r in real_lab.sql("FROM episodes").to_pylist()}
     with real_lab._parts.warehouse.open() as tables:
         games = win_states.state_series(tables, 144)
     assert len(games) >= 47
+    happened = real_lab.sql(
+        "SELECT episode_id, tick, slot FROM events WHERE kind IN ('kill', 'ejection', 'leave') "
+        "UNION ALL SELECT episode_id, end_tick, NULL FROM meetings WHERE ejected_slot IS NULL"
+    )
+    happened = {tuple(row.values()) for row in happened.to_pylist()}
+    present = real_lab.sql(
+        "SELECT episode_id, count(*) FILTER (role = 'imposter'), count(*) FILTER (role = 'crew') "
+        "FROM positions JOIN seats USING (episode_id, slot) "
+        "JOIN (SELECT episode_id, min(tick) AS tick FROM positions GROUP BY ALL) "
+        "USING (episode_id, tick) GROUP BY ALL"
+    )
+    heads = {key: (bad, good - bad) for key, bad, good in map(dict.values, present.to_pylist())}
     for game in games:
+        assert game.states[0] is None or game.states[0][:2] == heads[game.episode_id]
+        for tick, _, what, parts, _ in game.changes:
+            slot = None if "nobody" in what else next(iter(parts))
+            assert (game.episode_id, tick, slot) in happened
         assert game.ticks == sorted(game.ticks)
         assert game.won == {"crew": True, "imposter": False, None: None}[winners[game.episode_id]]
         assert np.isfinite(win_states.features([s for s in game.states if s] or [(1,) * 7])).all()
@@ -104,7 +169,7 @@ def test_on_played_games_it_beats_the_overall_rate_and_points_at_real_events(cli
     assert found["calibration"]["brier"] < found["calibration"]["base_brier"]
     costs = [moment["cost"] for moment in found["moments"]]
     assert len(costs) == 10 and costs == sorted(costs, reverse=True)
-    events = local_lab.sql("FROM events WHERE kind IN ('kill', 'meeting_called')").to_pylist()
+    events = local_lab.sql("FROM events WHERE kind IN ('kill', 'phase')").to_pylist()
     happened = {(event["episode_id"], event["tick"]) for event in events}
     assert {(moment["episode_id"], moment["tick"]) for moment in found["moments"]} <= happened
     assert f"replay-open {found['moments'][0]['episode_id']} --tick" in cli(*command).out

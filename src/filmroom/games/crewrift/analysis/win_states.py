@@ -53,32 +53,43 @@ def features(states: Sequence[State]) -> NDArray[np.float64]:
     )
 
 
-_GAMES = """
-WITH witnesses AS (
-    SELECT k.episode_id, k.tick, k.slot, list(v.observer_slot) AS saw
-    FROM events k JOIN sightings v ON v.episode_id = k.episode_id AND v.target_slot = k.slot
-    WHERE k.kind = 'kill' AND v.target_kind = 'player'
-        AND v.observer_slot != k.target_slot
-        -- The end of the game closes sightings on the very tick of its last kill.
-        AND k.tick - v.tick_start
-            BETWEEN 0 AND v.tick_end - v.tick_start - (v.ended_by != 'phase_changed')::INT
-    GROUP BY ALL
-), votes AS (
+WITNESSES = """
+SELECT k.episode_id, k.tick, k.slot, list(v.observer_slot ORDER BY v.observer_slot) AS saw
+FROM events k JOIN sightings v ON v.episode_id = k.episode_id AND v.target_slot = k.slot
+JOIN seats s ON s.episode_id = v.episode_id AND s.slot = v.observer_slot
+WHERE k.kind = 'kill' AND v.target_kind = 'player' AND s.role = 'crew'
+    AND v.observer_slot != k.target_slot
+    -- The end of the game closes sightings on the very tick of its last kill.
+    AND k.tick - v.tick_start
+        BETWEEN 0 AND v.tick_end - v.tick_start - (v.ended_by != 'phase_changed')::INT
+GROUP BY ALL
+"""
+"""For each kill that had any, the living crew who had the killer in sight."""
+
+_GAMES = f"""
+WITH witnesses AS ({WITNESSES}), votes AS (
     SELECT episode_id, meeting, list([slot, target_slot] ORDER BY slot) AS votes
     FROM ballots GROUP BY ALL
+), departures AS (
+    -- A slot that was left in the lobby may have been taken again.
+    SELECT episode_id, slot, max(tick) FILTER (kind = 'leave') AS tick
+    FROM events WHERE kind IN ('join', 'leave') GROUP BY ALL
+    HAVING count(*) FILTER (kind = 'leave') = count(*) FILTER (kind = 'join')
 ), happenings AS (
-    SELECT episode_id, tick, 'kill' AS kind, slot, target_slot AS target, saw,
-        NULL AS votes, NULL AS end_tick
+    -- `step` is the order within a tick.
+    SELECT episode_id, tick, 0 AS step, 'leave' AS kind, slot, NULL AS target, NULL AS saw,
+        NULL AS votes
+    FROM departures
+    UNION ALL SELECT episode_id, tick, 1, 'kill', slot, target_slot, saw, NULL
     FROM events LEFT JOIN witnesses USING (episode_id, tick, slot) WHERE kind = 'kill'
-    UNION ALL SELECT episode_id, tick, 'leave', slot, NULL, NULL, NULL, NULL
-    FROM events WHERE kind = 'leave'
-    UNION ALL SELECT episode_id, tick, 'meeting_' || kind, caller_slot, ejected_slot, NULL,
-        votes, end_tick
-    FROM meetings LEFT JOIN votes USING (episode_id, meeting)
+    UNION ALL SELECT episode_id, tick, 2, 'call', caller_slot, NULL, NULL, NULL FROM meetings
+    -- The replay, or the game, may end before a meeting's result.
+    UNION ALL SELECT episode_id, end_tick, 3, kind, caller_slot, ejected_slot, NULL, votes
+    FROM meetings JOIN votes USING (episode_id, meeting) WHERE end_tick IS NOT NULL
 ), stories AS (
     SELECT episode_id,
-        list([tick, slot, target, end_tick] ORDER BY tick, kind, slot) AS figures,
-        list({'kind': kind, 'saw': saw, 'votes': votes} ORDER BY tick, kind, slot) AS details
+        list([tick, slot, target] ORDER BY tick, step, slot) AS figures,
+        list({{'kind': kind, 'saw': saw, 'votes': votes}} ORDER BY tick, step, slot) AS details
     FROM happenings GROUP BY ALL
 ), progress AS (
     SELECT episode_id,
@@ -130,22 +141,28 @@ class _SeriesBuilder:
         self._count_tasks()
         self._bodies = self._next_sample = 0
         self._paused: int = game["first_tick"]
-        self._last_tick: int = game["last_tick"]
+        self._called_at: int | None = None
+        last_tick = game["last_tick"]
 
-        for (tick, slot, target, end), about in zip(
+        for (tick, slot, target), about in zip(
             game["figures"] or (), game["details"] or (), strict=True
         ):
-            if game["first_tick"] <= tick <= self._last_tick and not self._is_over():
+            if tick < game["first_tick"]:
+                self._drop(slot)
+            elif tick <= last_tick and not self._is_over():
                 self._sample_until(tick)
-                if about["kind"] == "kill":
-                    self._kill(tick, slot, target, about["saw"] or ())
-                elif about["kind"] == "leave":
-                    self._leave(tick, slot)
-                else:
-                    self._meet(tick, end, about["kind"], target, dict(about["votes"] or ()))
-        self._sample_until(self._last_tick)
+                match about["kind"]:
+                    case "kill":
+                        self._kill(tick, slot, target, about["saw"] or ())
+                    case "leave":
+                        self._leave(tick, slot)
+                    case "call":
+                        self._called_at = tick
+                    case kind:
+                        self._end_meeting(tick, kind, target, dict(about["votes"]))
+        self._sample_until(last_tick)
         if won is not None:
-            self.series.ticks.append(self._last_tick)
+            self.series.ticks.append(last_tick)
             self.series.states.append(None)
 
     def _count_tasks(self) -> None:
@@ -157,21 +174,19 @@ class _SeriesBuilder:
 
     def _sample_until(self, tick: int) -> None:
         while self._every and (at := self._next_sample + self._paused) < tick:
-            if self._is_over():
+            if self._is_over() or self._called_at is not None:
                 return
             self._note(at)
             self._next_sample += self._every
 
     def _note(self, tick: int) -> int:
         """Adds the state at a tick, and returns its place."""
-        # Someone may leave during a meeting whose result has been written down already.
-        tick = max([tick, *self.series.ticks[-1:]])
         self.series.ticks.append(tick)
         self.series.states.append(None if self._is_over() else self._state(tick))
         return len(self.series.ticks) - 1
 
     def _state(self, tick: int) -> _State:
-        played, rules = tick - self._paused, self._rules
+        played, rules = (self._called_at or tick) - self._paused, self._rules
         cooldown = max(rules["killCooldownTicks"], 1)
         return _State(
             len(self._armed_at),
@@ -183,13 +198,19 @@ class _SeriesBuilder:
             self._bodies,
         )
 
-    def _turn(self, tick: int, before: int, end: int, what: str, parts: dict[int, str]) -> None:
-        self._note(end)
-        self.series.changes.append(StateChange(tick, before, what, parts))
+    def _turn(self, tick: int, before: int, what: str, parts: dict[int, str], sign: int) -> None:
+        self._note(tick)
+        self.series.changes.append(StateChange(tick, before, what, parts, sign))
 
     def _remove(self, slot: int) -> None:
         self._crew.discard(slot)
         self._armed_at.pop(slot, None)
+
+    def _drop(self, slot: int) -> None:
+        """Removes a player who left, whose tasks go with it."""
+        self._remove(slot)
+        self._workers.discard(slot)
+        self._count_tasks()
 
     def _kill(self, tick: int, killer: int, victim: int, saw: Sequence[int]) -> None:
         before = self._note(tick)
@@ -203,31 +224,32 @@ class _SeriesBuilder:
         what = (
             f"{self._colours[killer]} killed {self._colours[victim]} {seen if witnesses else how}"
         )
-        self._turn(tick, before, tick, what, {killer: f"killed {how}", victim: f"was killed {how}"})
+        parts = {killer: f"killed {how}", victim: f"was killed {how}"}
+        # A witness can turn a kill to the crew's good.
+        self._turn(tick, before, what, parts, 0 if witnesses else -1)
 
     def _leave(self, tick: int, slot: int) -> None:
-        if tick < self._last_tick and self._roles[slot]:
+        if self._roles[slot]:
             before = self._note(tick)
-            self._remove(slot)
-            self._workers.discard(slot)
-            self._count_tasks()
-            self._turn(tick, before, tick, f"{self._colours[slot]} left", {slot: "left the game"})
+            # A crewmate who leaves takes its unfinished tasks along, which can help the crew.
+            sign = int(slot in self._armed_at)
+            self._drop(slot)
+            self._turn(tick, before, f"{self._colours[slot]} left", {slot: "left the game"}, sign)
 
-    def _meet(
-        self, tick: int, end: int | None, kind: str, ejected: int | None, votes: dict[int, int]
+    def _end_meeting(
+        self, tick: int, kind: str, ejected: int | None, votes: dict[int, int]
     ) -> None:
         before = self._note(tick)
-        if end is None or not votes:  # the replay, or the game, ended before the result
-            self._paused += self._last_tick - tick
-            return
-        self._paused += end - tick
+        self._paused += tick - (self._called_at or tick)
+        self._called_at, sign = None, 0
         if ejected is not None:
             self._remove(ejected)
-        if kind == "meeting_report" or self._rules["buttonResetsKillCooldowns"]:
-            self._armed_at = dict.fromkeys(self._armed_at, end - self._paused)
+            sign = 1 if self._roles[ejected] == "imposter" else -1
+        if kind == "report" or self._rules["buttonResetsKillCooldowns"]:
+            self._armed_at = dict.fromkeys(self._armed_at, tick - self._paused)
         self._seen_by.clear()
         self._bodies = 0
-        self._turn(tick, before, end, *self._vote_story(ejected, votes))
+        self._turn(tick, before, *self._vote_story(ejected, votes), sign)
 
     def _vote_story(self, ejected: int | None, votes: dict[int, int]) -> tuple[str, dict[int, str]]:
         if ejected is None:

@@ -152,7 +152,8 @@ export class Panels {
     const swingAt = (tick) => {
       const place = turns.findIndex((turn) => turn.tick === tick);
       if (place < 0) return null;
-      const [{ what, before, after }] = turns.splice(place, 1);
+      const [{ what, before, after, clear }] = turns.splice(place, 1);
+      if (!clear) return null;
       const points = Math.round(100 * (after - before));
       const title = `${what}: ${episode.chance.side} ${percent(before)} to ${percent(after)}`;
       const attributes = { class: points < 0 ? "imposter" : "crew", title };
@@ -161,9 +162,9 @@ export class Panels {
     const events = episode.eventsOf("kill", "chat", ...Object.keys(VERBS)).map((event) => ({
       tick: event.tick,
       words: [this.#badge(event.slot), ...this.#predicate(event)],
-      swing: ["kill", "leave"].includes(event.kind) && swingAt(event.tick),
+      swing: ["kill", "leave", "ejection"].includes(event.kind) && swingAt(event.tick),
     }));
-    const calls = episode.meetings.map((m) => ({ tick: m.tick, words: this.#call(m), swing: swingAt(m.tick) }));
+    const calls = episode.meetings.map((m) => ({ tick: m.tick, words: this.#call(m) }));
     return [...events, ...calls].sort((a, b) => a.tick - b.tick);
   }
 
