@@ -4,23 +4,14 @@ import gzip
 import json
 import textwrap
 import uuid
-from types import MappingProxyType
 
+from filmroom.games.crewrift.play.watching import PlainCaller
 from filmroom.plugin.registry import load_game
 from filmroom.wire.jobs import EpisodeJob, PolicyBuild, SeatJob
 
 GAME = load_game("crewrift")
 HOUSE = GAME.setup.house_policies()
 PRIME = GAME.setup.variants(None)["crewrift-prime"]
-
-
-class PlainCaller:
-    """Lets a policy's exception through to the test."""
-
-    faults = MappingProxyType({})
-
-    def call(self, slot, action, *arguments):
-        return action(*arguments)
 
 
 def policy(body):

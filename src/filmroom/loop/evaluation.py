@@ -21,7 +21,7 @@ from filmroom.loop.design import Design, PlannedArm
 from filmroom.loop.hosting import RivalRefusedError
 from filmroom.loop.play.batches import AllFailedError
 from filmroom.loop.progress import Listener, collecting_warnings
-from filmroom.stats.rates import wilson
+from filmroom.stats.rates import clustered_rate
 from filmroom.warehouse.store import Tables
 
 _MOST_PER_BATCH = 1000
@@ -156,12 +156,20 @@ def _head_to_head(tables: Tables, design: Design) -> list[HeadToHead]:
     ):
         return []
     rows = tables.rows(
-        "SELECT policy, count(DISTINCT episode_id) AS games, "
-        "count(DISTINCT episode_id) FILTER (win) AS wins "
-        "FROM seats JOIN episodes USING (episode_id) WHERE subject AND valid GROUP BY 1 ORDER BY 1"
+        "SELECT policy, list(win) AS wins, list(block) AS blocks FROM ("
+        "  SELECT policy, block, count(*) FILTER (win) > 0 AS win"
+        "  FROM seats JOIN episodes USING (episode_id)"
+        "  WHERE subject AND valid GROUP BY policy, block, episode_id"
+        ") GROUP BY policy ORDER BY policy"
     )
-    rates = ((row, wilson(row["wins"], row["games"])) for row in rows)
-    return [HeadToHead(**row, win_rate=r.rate, low=r.low, high=r.high) for row, r in rates if r]
+    # A policy that is named twice plays each block twice, and the two games tend to end alike.
+    return [
+        HeadToHead(
+            row["policy"], len(row["wins"]), sum(row["wins"]), rate.rate, rate.low, rate.high
+        )
+        for row in rows
+        if (rate := clustered_rate(row["wins"], row["blocks"]))
+    ]
 
 
 @contextmanager

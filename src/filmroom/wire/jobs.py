@@ -136,6 +136,10 @@ class SeatJob(_Frozen):
     salt: int = 0
     traced: bool = False
 
+    def seed_parts(self, game_seed: int, slot: int) -> tuple[int, int, int]:
+        """What its policy's seed is a hash of. The game's seed itself would reveal the roles."""
+        return game_seed, slot, 0 if self.build.explore else self.salt
+
 
 class EpisodeJob(_Frozen):
     """All that a runner needs to play one episode. A built-in engine repeats it exactly.

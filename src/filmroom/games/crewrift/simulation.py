@@ -113,6 +113,7 @@ class Simulation:
             slots.sort(key=lambda slot: digest_of(["join", seed, slot]))
         for index, slot in enumerate(slots):
             simulation._change_roster(np.array([(0, JOIN, index, slot, slot)], ACTION))
+        simulation._tell_settings()
         simulation.draw_chances(seed, engine.delay_ticks)
         return simulation
 
@@ -329,8 +330,8 @@ class Simulation:
         self._recorder.empty_log(self._log)
 
     def _index_of(self, slot: int) -> int:
-        is_second = 0 <= slot - live.SECOND < MAX_PLAYERS and slot in self._seconds
-        if (index := self._indices.get(slot - live.SECOND * is_second)) is None:
+        own = slot - live.SECOND if slot in self._seconds else slot
+        if (index := self._indices.get(own)) is None:
             raise InputError(f"Nobody is in slot {slot} at tick {self.tick}.")
         return index
 
@@ -384,12 +385,15 @@ class Simulation:
 
     def _apply_recorded(self, recording: Recording) -> int:
         """Applies what is due but for the buttons, and returns the tick at which more is."""
+        players = len(self._indices)
         while recording.next_stop == self.tick:
             [(_, kind, index, line, _)] = (action := recording.take_action()).tolist()
             if kind == CHAT:
                 self._offer_line(index, recording.chats[line].text)
             else:
                 self._change_roster(action)
+        if self.phase == state.LOBBY and len(self._indices) != players:
+            self._tell_settings()
         return recording.next_stop
 
     def _change_roster(self, actions: Array) -> None:
@@ -407,8 +411,6 @@ class Simulation:
         if kind == JOIN and self.setup.config.show_player_labels:
             name = (self.setup.names[account] or "?").encode()[:NAME_BYTES].decode(errors="replace")
             self._screen = self._screen._replace(names={**self._screen.names, slots[-1]: name})
-        if self.phase == state.LOBBY:
-            self._tell_settings()
 
 
 def _settings_of(config: GameConfig, players: int) -> KnownSettings:

@@ -13,9 +13,9 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from filmroom._util.files import digest_of
 from filmroom._util.files.lines import tail_of
 from filmroom._util.processes import Invocation
+from filmroom._util.seeds import seed_from
 from filmroom.errors import InputError
 from filmroom.plugin.configs import TOKEN_PREFIX, seated_config
 from filmroom.plugin.options import GameLaunch
@@ -166,12 +166,11 @@ def seat_variables(
     """Returns the environment variables that tell a player how to join its game."""
     seat, slot = job.seats[slot], job.slot_of(slot)
     address = f"ws://{HOST}:{port}/player?slot={slot}&token={token}"
-    seed_parts = [job.seed, slot, 0 if seat.build.explore else seat.salt]
     return {
         "COWORLD_PLAYER_WS_URL": address,
         "COGAMES_ENGINE_WS_URL": address,
         "COWORLD_PLAYER_ARTIFACT_UPLOAD_URL": artifact.as_uri(),
-        "FILMROOM_SEED": str(int(digest_of(seed_parts), 16) % 2**31),
+        "FILMROOM_SEED": str(seed_from(*seat.seed_parts(job.seed, slot))),
         "FILMROOM_TRACED": str(int(seat.traced)),
     }
 

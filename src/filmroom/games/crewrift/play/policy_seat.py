@@ -3,6 +3,7 @@
 import random
 
 from filmroom._util.files import digest_of
+from filmroom._util.seeds import seed_from
 from filmroom.games.crewrift.play.loading import load_policy
 from filmroom.games.crewrift.play.policy_driver import PolicyDriver
 from filmroom.games.crewrift.policy.base import Knob, Policy
@@ -28,7 +29,7 @@ class PolicySeat(PolicyDriver):
         build, salt = self._job.build, self._job.salt
         policy = load_policy(build, f"<{self._job.policy}>")()
         Knob.supply(policy, build.knobs_for(salt), self.journal)
-        # Hashed, because the seed itself would reveal the roles.
-        seed = digest_of([game.setup.config.seed, self.slot, 0 if build.explore else salt])
-        policy.rng = random.Random(seed if game.engine.is_privileged else int(seed, 16) % 2**31)
+        parts = self._job.seed_parts(game.setup.config.seed, self.slot)
+        seed = digest_of(parts) if game.engine.is_privileged else seed_from(*parts)
+        policy.rng = random.Random(seed)
         return policy

@@ -18,7 +18,9 @@ _T = TypeVar("_T")
 _Policy = TypeVar("_Policy", bound=Policy)
 
 
-class _PlainCaller:
+class PlainCaller:
+    """A `PolicyCaller` that lets a policy's exception through."""
+
     faults: Mapping[int, str] = MappingProxyType({})
 
     def call(self, slot: int, action: Callable[..., _T], *arguments: Any) -> _T:
@@ -45,7 +47,7 @@ def brief(policy: _Policy, game: Simulation, slot: int) -> _Policy:
         raise InputError(f"Play has not begun at tick {game.tick}, so the seat has no role yet.")
     again = after_joining(verify(decode(game.replay())), game.tick)
     policy.rng = random.Random(slot)
-    driver = PolicyDriver(slot, Journal(traced=False), _PlainCaller(), lambda: policy)
+    driver = PolicyDriver(slot, Journal(traced=False), PlainCaller(), lambda: policy)
     driver.sit_down(again)
     play_on(again, [driver], game.tick - 1)
     if again.tick < game.tick:
