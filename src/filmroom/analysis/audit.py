@@ -12,6 +12,7 @@ from filmroom.plugin.protocol import missing_part
 from filmroom.warehouse.store import Warehouse
 
 _KINDS_BY_GROUP = ("miscalibration",)
+_MOST_EXAMPLES = 3
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Discrepancy:
         advice: What it means, or where to look.
         episodes: The worst few episodes that show it. `episode_count` counts them all.
         count: How many of the `checked` cases show it. `detail` names their unit.
+        examples: Where to watch it. A game may give every case, the worst first.
         metric: The metric with which a hypothesis can track it, if there is one.
         figures: The estimates in `detail`, as numbers.
     """
@@ -172,7 +174,11 @@ def audit_groups(selection: Selection, policies: Sequence[str], episode_id: str 
 
 
 def audit(
-    warehouse: Warehouse, policies: Sequence[str] = (), episode_id: str | None = None
+    warehouse: Warehouse,
+    policies: Sequence[str] = (),
+    episode_id: str | None = None,
+    *,
+    every_case: bool = False,
 ) -> Audit:
     """Checks the traces of all episodes, valid or not, against their replays.
 
@@ -180,10 +186,19 @@ def audit(
         warehouse: The episodes.
         policies: Only these exact labels. By default all that left a trace.
         episode_id: Only this episode.
+        every_case: Keeps all of each finding's `examples`, and not one each from a few episodes.
 
     Raises:
         InputError: The game has no replays to check a trace against.
     """
     if not isinstance(auditor := warehouse.game.analysis, Auditor):
         raise missing_part(warehouse.game, "audit")
-    return auditor.audit(warehouse, policies, episode_id)
+    found = auditor.audit(warehouse, policies, episode_id)
+    return found if every_case else replace(found, findings=[*map(_shortened, found.findings)])
+
+
+def _shortened(finding: Discrepancy) -> Discrepancy:
+    first: dict[str, AuditExample] = {}
+    for example in finding.examples:
+        first.setdefault(example.episode_id, example)
+    return replace(finding, examples=tuple(first.values())[:_MOST_EXAMPLES])

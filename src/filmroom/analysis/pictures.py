@@ -121,6 +121,17 @@ class ReportPictures(Protocol):
         ...
 
 
+@runtime_checkable
+class HeatMaps(Protocol):
+    """An optional part of a game's analysis, for one whose `map_pictures` have cells."""
+
+    def cell_visits(
+        self, warehouse: Warehouse, policy: str | None, role: str | None, name: str
+    ) -> list[tuple[str, int, int, int]]:
+        """The episode, slot, first tick and length of each stay in a cell, the longest first."""
+        ...
+
+
 @contextmanager
 def drawing(width: float, height: float) -> Iterator[Figure]:
     """Opens a figure of that size in inches, without a window or lasting global state."""

@@ -34,7 +34,7 @@ class Figure:
     Attributes:
         name: Of the metric, the audit's finding, the heat map's cell or the habit.
         policy: A label. For a metric, None is every policy.
-        group: For a metric, a group of episodes. None is the policy's largest.
+        group: For a metric, a group of episodes. None is all of them.
         against: For a pattern, its `contrast`.
         side: For a pattern, whose cases to give.
     """

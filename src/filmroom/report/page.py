@@ -16,20 +16,22 @@ A `Report` does not notice new episodes or tests, so make another when the lab h
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
 from filmroom.analysis.metrics import Catalog
+from filmroom.analysis.moments import Moments, moments
 from filmroom.analysis.scope import Group, Scope, Selection, select
 from filmroom.analysis.survey import Survey, WinRate, survey_groups
 from filmroom.analysis.win_model import Models
+from filmroom.errors import InputError
 from filmroom.loop.confirm.summary import Confirmation
 from filmroom.loop.record.entries import Campaign
 from filmroom.loop.record.folder import Record, RegisteredTest
-from filmroom.report.links import Links, NoLinks
+from filmroom.report.links import Figure, Links, NoLinks
 from filmroom.report.rendering import environment
 from filmroom.report.study import PolicyAnalysis
 from filmroom.report.viewer_page import content_policy
@@ -107,6 +109,22 @@ class Report:
         own: Context | None = getattr(self, f"_{name}")()
         shared = {"links": self.links or NoLinks(), "confirmation": self.hosted and self.hosted[0]}
         return None if own is None else shared | own
+
+    def moments(self, figure: Figure, limit: int | None = None) -> Moments:
+        """Returns the cases that make up a figure of any policy's report, the worst first.
+
+        Raises:
+            InputError: There is no such figure.
+        """
+        if figure.kind == "metric":
+            policies = [figure.policy] if figure.policy else []
+            asked = self.catalog, figure.name, policies, figure.role, limit
+            return moments(self.warehouse, *asked, group=figure.group, scope=self.scope)
+        is_own = figure.policy in (None, self.focus)
+        study = (self if is_own else replace(self, policy=figure.policy))._study
+        if study is None:
+            raise InputError(f"{figure.policy or 'The lab'} has no valid game.")
+        return study.moments(figure, limit)
 
     @cached_property
     def campaign(self) -> Campaign | None:

@@ -8,13 +8,21 @@ from functools import cached_property
 
 from filmroom.analysis.audit import Audit, Auditor, audit
 from filmroom.analysis.excerpt import Excerpt, latest_episodes, latest_traced
+from filmroom.analysis.finding_moments import (
+    audit_moments,
+    cell_moments,
+    habit_moments,
+    pattern_moments,
+)
 from filmroom.analysis.metrics import Catalog
+from filmroom.analysis.moments import Moments
 from filmroom.analysis.patterns import Pattern, Patterns, find_patterns
 from filmroom.analysis.pictures import Picture, ReportPictures, map_pictures
 from filmroom.analysis.turning_points import TurningPoints, turning_points
 from filmroom.analysis.win_model import Models, StateReader
 from filmroom.errors import FilmroomError
 from filmroom.report.clips import Clip, costliest, last_in_losses, playable
+from filmroom.report.links import Figure
 from filmroom.warehouse.store import Warehouse
 
 # These keep the report quick and small in a lab of any size.
@@ -56,7 +64,7 @@ class PolicyAnalysis:
 
     @cached_property
     def audit(self) -> Audit | None:
-        return _audit(self.warehouse, self.policy)
+        return audit(self._audited, [self.policy]) if self._audited.entries() else None
 
     @cached_property
     def turning_points(self) -> TurningPoints | None:
@@ -83,6 +91,26 @@ class PolicyAnalysis:
     def maps(self) -> list[Picture]:
         return map_pictures(self._latest(_MAPPED_A_ROLE), self.policy)
 
+    def moments(self, figure: Figure, limit: int | None) -> Moments:
+        """Returns the cases behind one of its figures, from the same episodes."""
+        policy, role, name = self.policy, figure.role, figure.name
+        if figure.kind == "finding":
+            return audit_moments(self._audited, policy, name, limit)
+        if figure.kind == "cell":
+            return cell_moments(self._latest(_MAPPED_A_ROLE), policy, role, name, limit)
+        recent = self._latest(_EPISODES_A_ROLE)
+        if figure.kind == "habit":
+            return habit_moments(recent, self.models, policy, role, name, limit)
+        against, theirs = figure.against or "leaders", figure.side == "theirs"
+        metric = self.catalog[name]
+        return pattern_moments(recent, metric, policy, role, against, theirs=theirs, limit=limit)
+
+    @cached_property
+    def _audited(self) -> Warehouse:
+        has_traces = isinstance(self.warehouse.game.analysis, Auditor)
+        traced = latest_traced(self.warehouse, self.policy) if has_traces else []
+        return Excerpt(self.warehouse, traced[:_MOST_AUDITED])
+
     @cached_property
     def _episodes(self) -> list[list[str]]:
         return latest_episodes(self.warehouse, self.policy)
@@ -105,11 +133,3 @@ def _themes(warehouse: Warehouse, catalog: Catalog, ranked: list[Pattern]) -> It
                 drawn += 1
         related = {other.metric: other for other in rest if other.metric != first.metric}
         yield Theme(first, list(related.values()), picture)
-
-
-def _audit(warehouse: Warehouse, policy: str) -> Audit | None:
-    if isinstance(warehouse.game.analysis, Auditor) and (
-        traced := latest_traced(warehouse, policy)
-    ):
-        return audit(Excerpt(warehouse, traced[:_MOST_AUDITED]), [policy])
-    return None

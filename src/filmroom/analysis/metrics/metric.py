@@ -17,7 +17,14 @@ from filmroom.analysis.metrics.text import (
     statement_of,
     words_of,
 )
-from filmroom.analysis.metrics.totals import Needs, at_covered_seats, for_one_value, need_of, summed
+from filmroom.analysis.metrics.totals import (
+    Needs,
+    at_covered_seats,
+    for_one_value,
+    need_of,
+    summed,
+    unsummed,
+)
 from filmroom.errors import InputError
 from filmroom.plugin.protocol import Game
 from filmroom.warehouse.schemas import table_schemas
@@ -141,6 +148,15 @@ class Metric:
             if self.each:
                 sums = for_one_value(sums, self.each.value)
             return at_covered_seats(tables, sums, self.needs)
+
+    def rows(self, tables: Tables) -> pa.Table:
+        """Returns the query's own rows that have a numerator, whatever their seat's evidence.
+
+        The columns are `episode_id`, `slot`, `numerator`, `denominator` and `tick`. The last two
+        are null if the query has none. With an `each`, only the rows of this value are given.
+        """
+        with self._named_in_errors():
+            return unsummed(tables, self.query, self.each)
 
     def _sums(self, tables: Tables) -> pa.Table:
         return summed(tables, self.query, self.each.column if self.each else None)

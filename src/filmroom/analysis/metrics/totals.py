@@ -48,6 +48,21 @@ def summed(tables: Tables, query: str, each: str | None) -> pa.Table:
     return ask(f"SELECT {', '.join([*keys, *_aggregates(columns)])} FROM {rows} GROUP BY ALL")
 
 
+def unsummed(tables: Tables, query: str, each: tuple[str, str] | None) -> pa.Table:
+    """See `Metric.rows`. `each` is a column, and the value that it must have."""
+    rows = f"(\n{query}\n)"
+    columns = {name.lower() for name in tables.query(f"FROM {rows} LIMIT 0").column_names}
+    m, tick = (name if name in columns else "NULL" for name in ("denominator", "tick"))
+    return tables.query(
+        f"""
+        SELECT episode_id::VARCHAR AS episode_id, slot::INT AS slot, numerator::DOUBLE AS numerator,
+            {m}::DOUBLE AS denominator, try_cast({tick} AS BIGINT) AS tick
+        FROM {rows} WHERE numerator IS NOT NULL {f"AND {each[0]}::VARCHAR = $1" if each else ""}
+        """,
+        [each[1]] if each else None,
+    )
+
+
 def at_covered_seats(tables: Tables, sums: pa.Table, needs: Sequence[Needs]) -> pa.Table:
     """Returns a row for each seat that has the evidence. One that the query left out is 0."""
     covered = " AND ".join(_COVERED[need] for need in needs) or "true"

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
     from filmroom.analysis.audit import Audit
     from filmroom.analysis.metrics import Metric
+    from filmroom.analysis.moments import Case, Note
     from filmroom.analysis.movement import Flow, Intercepts, LeadLag, Windows
     from filmroom.analysis.pattern_timing import StartTick
     from filmroom.analysis.pictures import Picture, Plot
@@ -40,6 +41,18 @@ class CrewriftAnalysis:
         from filmroom.games.crewrift.analysis.maps import map_pictures
 
         return list(map_pictures(warehouse, policy))
+
+    def cell_visits(
+        self, warehouse: Warehouse, policy: str | None, role: str | None, name: str
+    ) -> list[tuple[str, int, int, int]]:
+        from filmroom.games.crewrift.analysis.plots.heatmap import visits
+
+        return visits(warehouse, policy, role, name)
+
+    def notes(self, tables: Tables, cases: Sequence[Case]) -> list[Note | None]:
+        from filmroom.games.crewrift.analysis.notes import notes
+
+        return notes(tables, cases)
 
     def example_picture(self, warehouse: Warehouse, metric: Metric, example: Example) -> Picture:
         from filmroom.games.crewrift.analysis.examples import picture_of

@@ -1,17 +1,24 @@
-"""Where to start watching a seat, for a metric whose query gives no tick of its own."""
+"""Where to watch a seat, for a metric whose query gives no tick of its own."""
 
 from collections.abc import Collection
 
 from filmroom.analysis.metrics import Metric
 from filmroom.warehouse.store import Tables
 
-# A word in a metric's query, and the kind of event that the metric is then about.
+# A word in a metric's query, and the kinds of event that the metric is then about, the best first.
+# Where the seat has none, `voting_opened` and `ready` are its first chance to have had one.
 _SUBJECTS = {
-    "accusations": "chat",
-    "ballots": "vote",
-    "meetings": "meeting_called",
-    "kills": "kill",
-    "tasks": "task_completed",
+    "win": ("end",),
+    "score": ("end",),
+    "failure": ("disconnect", "end"),
+    "vote_timeout": ("missed_vote", "vote"),
+    "accusations": ("chat", "voting_opened"),
+    "chat": ("chat", "voting_opened"),
+    "ballots": ("vote", "voting_opened"),
+    "meetings": ("meeting_called",),
+    "kills": ("kill", "ready"),
+    "kill_scenes": ("kill", "ready"),
+    "tasks": ("task_completed",),
 }
 
 
@@ -19,22 +26,32 @@ class FirstEvents:
     """The first event of each kind in some episodes."""
 
     def __init__(self, tables: Tables, episode_ids: Collection[str]) -> None:
-        rows = tables.rows(
+        rows = tables.tuples(
             """
-            SELECT * FROM (
-                SELECT episode_id, if(kind = 'meeting_called', NULL, slot) AS slot, kind,
-                    min(tick) AS tick
-                FROM events WHERE list_contains($kinds, kind) GROUP BY ALL
+            SELECT episode_id, slot, kind, min(tick) FROM (
+                SELECT episode_id, if(kind IN ('meeting_called', 'voting_opened'), NULL, slot) slot,
+                    kind, tick
+                FROM events WHERE list_contains($kinds, kind)
+                UNION ALL SELECT episode_id, NULL, 'play', tick_start FROM rounds
+                UNION ALL SELECT episode_id, slot, 'ready', tick_start FROM ready_windows
                 UNION ALL
-                SELECT episode_id, NULL, 'play', tick_start FROM rounds WHERE round = 1
-            ) WHERE episode_id IN (SELECT unnest($ids::VARCHAR[]))
+                SELECT episode_id, NULL, 'end', tick FROM events
+                WHERE kind = 'phase' AND text = 'GameOver'
+                UNION ALL
+                SELECT episode_id, slot, 'missed_vote', tally_tick
+                FROM ballots JOIN meetings USING (episode_id, meeting) WHERE choice = 'none'
+            ) WHERE episode_id IN (SELECT unnest($ids::VARCHAR[])) GROUP BY ALL
             """,
-            {"kinds": [*_SUBJECTS.values()], "ids": [*episode_ids]},
+            {"kinds": [k for each in _SUBJECTS.values() for k in each], "ids": [*episode_ids]},
         )
-        self._first = {(row["episode_id"], row["slot"], row["kind"]): row["tick"] for row in rows}
+        self._first = {(key, slot, kind): tick for key, slot, kind, tick in rows}
+        self._kinds: dict[str, list[str]] = {}
 
     def tick(self, metric: Metric, episode_id: str, slot: int) -> int | None:
         """Returns the tick of the seat's first relevant event, or else the start of play."""
-        kinds = [kind for word, kind in _SUBJECTS.items() if word in metric.words]
-        keys = ((episode_id, whose, kind) for kind in (*kinds, "play") for whose in (slot, None))
+        if metric.name not in self._kinds:
+            words = metric.words | set(metric.name.split("_"))
+            kinds = (kind for word, each in _SUBJECTS.items() if word in words for kind in each)
+            self._kinds[metric.name] = [*kinds, "play"]
+        keys = ((episode_id, s, kind) for kind in self._kinds[metric.name] for s in (slot, None))
         return next((self._first[key] for key in keys if key in self._first), None)

@@ -4,5 +4,5 @@
 -- unit: accusations a seat
 -- range: 0 to any
 -- lever: whom it accuses, and on what evidence
-SELECT episode_id, slot, 1 AS numerator
+SELECT episode_id, slot, tick, 1 AS numerator
 FROM accusations

@@ -5,7 +5,7 @@
 -- role: crew
 -- range: 0 to any
 -- better: lower
-SELECT s.episode_id, s.slot, 1 AS numerator
+SELECT s.episode_id, s.slot, m.tally_tick AS tick, 1 AS numerator
 FROM seats s
 JOIN meetings m USING (episode_id)
 JOIN seats ejected ON ejected.episode_id = m.episode_id AND ejected.slot = m.ejected_slot

@@ -5,5 +5,7 @@
 -- range: 0 to any
 -- view: sequential
 -- lever: whom it stays close to
-SELECT episode_id, slot, tick_start AS tick, trailing_ticks AS numerator, deaths AS denominator
-FROM stints
+SELECT episode_id, slot, coalesce(killed_at, tick_start) AS tick, trailing_ticks AS numerator, deaths AS denominator
+FROM stints LEFT JOIN (
+  SELECT episode_id, round, min(tick) AS killed_at FROM kill_scenes GROUP BY ALL
+) USING (episode_id, round)

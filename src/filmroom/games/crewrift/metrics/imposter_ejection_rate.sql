@@ -6,6 +6,6 @@
 -- range: 0 to 1
 -- better: lower
 -- lever: what draws suspicion to it, and how it answers
-SELECT episode_id, ejected_slot AS slot, 1 AS numerator
+SELECT episode_id, ejected_slot AS slot, tally_tick AS tick, 1 AS numerator
 FROM meetings
 WHERE ejected_slot IS NOT NULL

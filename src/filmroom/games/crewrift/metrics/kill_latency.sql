@@ -7,6 +7,6 @@
 -- better: lower
 -- view: sequential
 -- lever: when it decides to kill
-SELECT episode_id, slot, tick_start AS tick, tick_end - tick_start AS numerator, 1 AS denominator
+SELECT episode_id, slot, tick_end AS tick, tick_end - tick_start AS numerator, 1 AS denominator
 FROM ready_windows
 WHERE ended_by = 'kill'

@@ -3,5 +3,5 @@
 -- denominator: seats played
 -- unit: meetings a game
 -- range: 0 to any
-SELECT episode_id, slot, 1 AS numerator
+SELECT episode_id, slot, tick, 1 AS numerator
 FROM seats JOIN meetings USING (episode_id)

@@ -5,6 +5,6 @@
 -- range: 0 to 1
 -- better: lower
 -- lever: how it chooses its vote
-SELECT episode_id, slot, choice = 'skip' AS numerator, 1 AS denominator
+SELECT episode_id, slot, tick, choice = 'skip' AS numerator, 1 AS denominator
 FROM ballots
 WHERE choice IN ('player', 'skip')

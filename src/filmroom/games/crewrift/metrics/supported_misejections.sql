@@ -6,7 +6,7 @@
 -- range: 0 to any
 -- better: lower
 -- lever: how it chooses its vote
-SELECT b.episode_id, b.slot, 1 AS numerator
+SELECT b.episode_id, b.slot, m.tally_tick AS tick, 1 AS numerator
 FROM ballots b
 JOIN seats target ON target.episode_id = b.episode_id AND target.slot = b.target_slot
 JOIN meetings m ON m.episode_id = b.episode_id AND m.meeting = b.meeting

@@ -7,7 +7,7 @@
 -- better: higher
 -- lever: how it weighs evidence into suspicion
 -- with: ratings
-SELECT episode_id, slot, (sign(guilty.p - innocent.p) + 1) / 2 AS numerator, 1 AS denominator
+SELECT episode_id, slot, guilty.tick, (sign(guilty.p - innocent.p) + 1) / 2 AS numerator, 1 AS denominator
 FROM ratings guilty
 JOIN ratings innocent USING (episode_id, slot, meeting)
 WHERE guilty.imposter AND NOT innocent.imposter

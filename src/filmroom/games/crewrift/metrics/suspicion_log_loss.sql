@@ -7,5 +7,5 @@
 -- better: lower
 -- lever: how it weighs evidence into suspicion
 -- with: ratings
-SELECT episode_id, slot, -ln(greatest(if(imposter, p, 1 - p), 0.001)) AS numerator, 1 AS denominator
+SELECT episode_id, slot, tick, -ln(greatest(if(imposter, p, 1 - p), 0.001)) AS numerator, 1 AS denominator
 FROM ratings

@@ -7,6 +7,6 @@
 -- better: lower
 -- lever: how much weight one piece of evidence carries
 -- with: ratings
-SELECT episode_id, slot, p - imposter::INTEGER AS numerator, 1 AS denominator
+SELECT episode_id, slot, tick, p - imposter::INTEGER AS numerator, 1 AS denominator
 FROM ratings
 WHERE p >= 0.5

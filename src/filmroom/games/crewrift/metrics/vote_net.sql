@@ -5,6 +5,6 @@
 -- better: higher
 -- role: crew
 -- lever: how it chooses its vote
-SELECT b.episode_id, b.slot, if(target.role = 'imposter', 1, -1) AS numerator
+SELECT b.episode_id, b.slot, b.tick, if(target.role = 'imposter', 1, -1) AS numerator
 FROM ballots b
 JOIN seats target ON target.episode_id = b.episode_id AND target.slot = b.target_slot

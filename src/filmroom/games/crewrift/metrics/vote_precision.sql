@@ -6,6 +6,6 @@
 -- range: 0 to 1
 -- better: higher
 -- lever: how it chooses its vote
-SELECT b.episode_id, b.slot, target.role = 'imposter' AS numerator, 1 AS denominator
+SELECT b.episode_id, b.slot, b.tick, target.role = 'imposter' AS numerator, 1 AS denominator
 FROM ballots b
 JOIN seats target ON target.episode_id = b.episode_id AND target.slot = b.target_slot

@@ -6,6 +6,7 @@
 -- range: 0 to 1
 -- better: lower
 -- lever: what draws suspicion to it, and how it answers
-SELECT DISTINCT episode_id, slot, fate = 'ejected' AS numerator, 1 AS denominator
+SELECT episode_id, slot, min(tick) AS tick, fate = 'ejected' AS numerator, 1 AS denominator
 FROM kill_scenes JOIN seats USING (episode_id, slot)
 WHERE witnesses > 0
+GROUP BY episode_id, slot, fate

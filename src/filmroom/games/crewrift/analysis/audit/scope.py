@@ -12,7 +12,7 @@ from filmroom.analysis.metrics import Catalog
 from filmroom.warehouse.store import Tables, Warehouse
 
 Row = dict[str, Any]
-_MOST_EPISODES, _MOST_EXAMPLES = 20, 3
+_MOST_EPISODES = 20
 _CHOSEN = (
     "(len($policies::TEXT[]) = 0 OR list_contains($policies, policy))"
     " AND ($episode::TEXT IS NULL OR episode_id = $episode)"
@@ -117,9 +117,9 @@ def discrepancy(
     **figures: float,
 ) -> Discrepancy:
     """A finding from its cases, the worst first. Episodes with more cases rank higher."""
-    first: dict[str, AuditExample] = {}
+    examples = defaultdict(list)
     for case in cases:
-        first.setdefault(case["episode_id"], example_of(case))
+        examples[case["episode_id"]].append(example_of(case))
     ranked = [episode for episode, _ in Counter(c["episode_id"] for c in cases).most_common()]
     return Discrepancy(
         kind=kind,
@@ -130,7 +130,7 @@ def discrepancy(
         episode_count=len(ranked),
         count=len(cases),
         checked=checked,
-        examples=tuple(first[episode] for episode in ranked[:_MOST_EXAMPLES]),
+        examples=tuple(example for episode in ranked for example in examples[episode]),
         metric=metric,
         figures=figures,
     )

@@ -1,5 +1,6 @@
 """Where a policy spends its time."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from filmroom._util.units import counted
 from filmroom.analysis.pictures import INK, Cell, Picture, Subject, drawing
+from filmroom.errors import InputError
 from filmroom.games.crewrift.analysis.plots.canvas import (
     draw_floor,
     finished,
@@ -64,6 +66,27 @@ def heatmap(warehouse: Warehouse, subject: Subject) -> Picture:
             ]
     squares.sort(key=lambda square: -square[0])
     return replace(picture, cells=tuple(cell for _, cell in squares))
+
+
+def visits(
+    warehouse: Warehouse, policy: str | None, role: str | None, name: str
+) -> list[tuple[str, int, int, int]]:
+    """See `HeatMaps.cell_visits`. It reads the episodes that `heatmap` does."""
+    if not (named := re.fullmatch(r"(.+):([0-9]{1,4}):([0-9]{1,4})", name)):
+        raise InputError(f"There is no cell {name!r}. A cell is named MAP:COLUMN:ROW.")
+    with warehouse.open(sample_on_one_map(warehouse, Subject(policy, map=named[1]))[1]) as tables:
+        stays = tables.tuples(
+            f"""
+            SELECT episode_id, slot, min(tick), count(*) FROM (
+                SELECT episode_id, slot, tick,
+                    tick - row_number() OVER (PARTITION BY episode_id, slot ORDER BY tick) AS stay
+                FROM positions JOIN seats s USING (episode_id, slot)
+                WHERE alive AND {ITS_SEATS} AND x // {_SQUARE} = $x AND y // {_SQUARE} = $y
+            ) GROUP BY episode_id, slot, stay ORDER BY 4 DESC, 1, 2, 3
+            """,
+            seat_filter(Subject(policy, role=role)) | {"x": int(named[2]), "y": int(named[3])},
+        )
+        return list(stays)
 
 
 def _squares(

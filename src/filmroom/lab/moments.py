@@ -1,0 +1,35 @@
+"""The moments behind a metric, in a lab."""
+
+from typing import Unpack
+
+from filmroom.analysis.moments import Moments, moments
+from filmroom.analysis.scope import Scope
+from filmroom.analysis.survey import natural_order
+from filmroom.lab.parts import LabParts
+
+
+def moments_of(
+    parts: LabParts,
+    metric: str,
+    *,
+    policy: str | None = None,
+    role: str | None = None,
+    limit: int | None = None,
+    best_first: bool = False,
+    **scope: Unpack[Scope],
+) -> Moments:
+    """Returns the cases that make up a metric, the worst first, and how they are spread.
+
+    `policy` is a label, `champion`, or a name for its newest version. By default it is everyone.
+    `limit` is how many cases to list.
+    """
+    return moments(
+        parts.warehouse,
+        parts.catalog,
+        metric,
+        [max(parts.labels_of(policy), key=natural_order)] if policy else [],
+        parts.role_or_any(role),
+        limit,
+        best_first=best_first,
+        scope=scope,
+    )
