@@ -11,13 +11,16 @@ class Phrase(NamedTuple):
     """Something that A does, perhaps to B.
 
     Attributes:
-        rows: SQL for its `episode_id`, two slots, first tick, exclusive last tick and room.
+        rows: SQL for its `episode_id`, two slots, first tick, exclusive last tick, and room
+            or text.
         lasts: Whether it lasts for some ticks, and is not a single event.
+        has_room: Whether a single event happens in a room.
     """
 
     words: str
     rows: str
     lasts: bool
+    has_room: bool = True
 
 
 @dataclass(frozen=True)

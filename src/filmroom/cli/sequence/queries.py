@@ -84,11 +84,15 @@ def phrases(context: typer.Context, lab: LabOption = None, as_json: JsonFlag = F
     if as_json:
         print_json([{"phrase": phrase.words, "lasts": phrase.lasts} for phrase in known])
         return
-    rows = ((phrase.words, "for N ticks" if phrase.lasts else "in ROOM") for phrase in known)
+    rows = ((p.words, "for N ticks" if p.lasts else "in ROOM" * p.has_room) for p in known)
     say(*table(("Phrase", "May add"), rows))
     say(
         "",
         "Put commas between steps. Any step but the first may end with `within N ticks`.",
         "A player is any letter, which may follow the name of a role. `they are alone` and",
-        "`they are near` mean the last pair named. A match never spans a meeting.",
+        "`they are near` mean the last pair named.",
+        "A match stays in one round, but may go on into the next meeting, and the round after it.",
+        'WORDS are any part of a line, as in `A says "vented"`. `A says B` names B\'s colour.',
+        "`not` before a later step means that it does not happen before the next step, or else",
+        "before its round or meeting ends: `A sees the body of B, not A reports B`.",
     )

@@ -1,6 +1,7 @@
 """Finding sequences of events. Each query compiles to one SQL statement."""
 
 from collections import defaultdict
+from itertools import pairwise
 from typing import Any
 
 from filmroom.analysis.clusters import clusters_of
@@ -16,6 +17,12 @@ STUDIED_SEATS = """
     FROM seats JOIN episodes USING (episode_id)
     WHERE valid AND replay_status = 'verified'
         AND ($policy IS NULL OR policy = $policy) AND ($role IS NULL OR role = $role)
+"""
+# Meeting N ends round N. Its ejection comes on the tick on which the next round starts.
+_ROUNDS = "SELECT episode_id, round AS number, tick_start AS opens, tick_end AS closes FROM rounds"
+_MEETINGS = """
+    SELECT episode_id, meeting AS number, tick + 1 AS opens, coalesce(end_tick, 1e18) AS closes
+    FROM meetings
 """
 
 
@@ -110,75 +117,119 @@ def matches_sql(query: Query) -> str:
     """One row per match: `episode_id`, `<letter>_slot` for each player, `at_<n>` for each step.
 
     However many ways lead up to it, one occurrence of the last step is one match for a subject.
+    A `not` step has the tick of the step before it.
     """
-    sql, known = "", list[str]()
-    for number, step in enumerate(query.steps):
-        new = [letter for letter in step.players if letter not in known]
+    sql, known, steps = "", list[str](), query.steps
+    happening = [number for number, step in enumerate(steps) if not step.is_negated]
+    for number in happening:
+        step, before = steps[number], _step_before(query, number)
         slots = dict(zip(step.players, ("n.one", "n.other"), strict=False))
-        added = [f"{slots[letter]} AS {letter}_slot" for letter in new]
+        added = [
+            f"{slot} AS {letter}_slot" for letter, slot in slots.items() if letter not in known
+        ]
         added += [f"n.tick_start AS start_{number}", f"n.tick_end AS end_{number}"]
-        tests = _own_tests(step)
-        for letter, slot in slots.items():
-            if letter in known:
-                tests.append(f"{slot} = p.{letter}_slot")
-                continue
-            tests += [f"{slot} != p.{other}_slot" for other in known]
-            if role := query.players[letter]:
-                in_role = f"SELECT (episode_id, slot) FROM seats WHERE role = '{role}'"
-                tests.append(f"(n.episode_id, {slot}) IN ({in_role})")
-        known += new
-
-        rows = f"({step.phrase.rows}) n(episode_id, one, other, tick_start, tick_end, room)"
-        if number == 0:
+        rows, tests = _occurrences(query, number)
+        known += [letter for letter in step.players if letter not in known]
+        if before is None:
             sql = f"""
-                SELECT n.episode_id, r.tick_end AS horizon, n.tick_start AS at_0, {", ".join(added)}
-                FROM {rows} JOIN rounds r USING (episode_id)
-                WHERE {" AND ".join(["n.tick_start BETWEEN r.tick_start AND r.tick_end", *tests])}
+                SELECT n.episode_id, r.number, n.tick_start AS at_0, {", ".join(added)}
+                FROM {rows} WHERE {" AND ".join(tests)}
             """
         else:
             sql = f"""
-                SELECT p.*, greatest(n.tick_start, p.at_{number - 1}) AS at_{number},
-                    {", ".join(added)}
-                FROM ({sql}) p JOIN {rows} USING (episode_id)
-                WHERE {" AND ".join([*tests, *_order_tests(query, number)])}
+                SELECT p.*, greatest(n.tick_start, p.at_{before}) AS at_{number}, {", ".join(added)}
+                FROM ({sql}) p, {rows} WHERE {" AND ".join(tests)}
             """
+        for absent in range((before or 0) + 1, number):
+            sql = _without(sql, query, absent, until=number)
+        for absent in range(number + 1, len(steps)) if number == happening[-1] else ():
+            sql = _without(sql, query, absent)
+        if before is not None:
             sql = _one_way_each(sql, query, number, known)
     return sql
+
+
+def _step_before(query: Query, number: int) -> int | None:
+    """The last earlier step that is not negated."""
+    return max((n for n in range(number) if not query.steps[n].is_negated), default=None)
+
+
+def _occurrences(query: Query, number: int) -> tuple[str, list[str]]:
+    """The rows `n` of a step with their round or meeting `r`, and tests against the match `p`."""
+    step, earlier = query.steps[number], query.steps[:number]
+    rows = f"({step.phrase.rows}) n(episode_id, one, other, tick_start, tick_end, detail)"
+    rows += f" JOIN ({_MEETINGS if step.in_meeting else _ROUNDS}) r USING (episode_id)"
+    tests = ["n.tick_start BETWEEN r.opens AND r.closes", *_own_tests(step)]
+    known = dict.fromkeys(p for each in earlier if not each.is_negated for p in each.players)
+    for letter, slot in zip(step.players, ("n.one", "n.other"), strict=False):
+        if letter in known:
+            tests.append(f"{slot} = p.{letter}_slot")
+            continue
+        tests += [f"{slot} != p.{other}_slot" for other in known]
+        if role := (query.players | query.anyone)[letter]:
+            in_role = f"SELECT (episode_id, slot) FROM seats WHERE role = '{role}'"
+            tests.append(f"(n.episode_id, {slot}) IN ({in_role})")
+    return rows, tests + (_order_tests(query, number) if number else [])
 
 
 def _own_tests(step: Step) -> list[str]:
     tests = []
     if step.room is not None:
-        # A metric's query takes no parameters, so the name is quoted.
-        quoted = step.room.replace("'", "''")
-        tests.append(f"lower(n.room) = lower('{quoted}')")
+        tests.append(f"lower(n.detail) = lower({_literal(step.room)})")
+    if step.words:
+        tests.append(f"contains(lower(n.detail), lower({_literal(step.words)}))")
     if step.least_ticks is not None:
         tests.append(f"n.tick_end - n.tick_start >= {step.least_ticks}")
     return tests
 
 
+def _literal(text: str) -> str:
+    """A metric's query takes no parameters, so a user's text is quoted."""
+    return "'" + text.replace("'", "''") + "'"
+
+
 def _order_tests(query: Query, number: int) -> list[str]:
-    """A step holds at or after the one before, in the same round, and is no repeat of itself."""
-    step = query.steps[number]
-    tests = [f"n.tick_end > p.at_{number - 1}", "n.tick_start <= p.horizon"]
+    """A step holds at or after the one before, and is no repeat of itself.
+
+    It is in the same round or meeting or, if it is of the other kind, in the one that comes next.
+    """
+    step, before = query.steps[number], _step_before(query, number)
+    resumed = sum(a.in_meeting and not b.in_meeting for a, b in pairwise(query.steps[: number + 1]))
+    tests = ["n.episode_id = p.episode_id", f"r.number = p.number + {resumed}"]
+    tests.append(f"n.tick_end > p.at_{before}")
     if step.within_ticks is not None:
-        tests.append(f"n.tick_start < p.end_{number - 1} + {step.within_ticks}")
+        tests.append(f"n.tick_start < p.end_{before} + {step.within_ticks}")
     for place, earlier in enumerate(query.steps[:number]):
         if (earlier.phrase, earlier.players) == (step.phrase, step.players):
-            tests.append(f"n.tick_start > p.start_{place}")
+            tests += [f"n.tick_start > p.start_{place}"] * (not earlier.is_negated)
     return tests
+
+
+def _without(sql: str, query: Query, number: int, until: int | None = None) -> str:
+    """Keeps the matches in which a `not` step does not happen, before the step `until` if any."""
+    rows, tests = _occurrences(query, number)
+    tests += [] if until is None else [f"n.tick_start < p.at_{until}"]
+    return f"""
+        SELECT p.*, p.at_{_step_before(query, number)} AS at_{number} FROM ({sql}) p
+        WHERE NOT EXISTS (FROM {rows} WHERE {" AND ".join(tests)})
+    """
 
 
 def _one_way_each(sql: str, query: Query, number: int, known: list[str]) -> str:
     """Keeps one way to each occurrence of a step, so that rows cannot multiply along a chain."""
-    is_last = number == len(query.steps) - 1
+    later = query.steps[number + 1 :]
+    is_last = all(step.is_negated for step in later)
     players = dict.fromkeys([query.subject, *query.steps[number].players] if is_last else known)
-    # Before the last step, the earliest path allows most matches. At the last, the latest is kept.
+    same = [f"start_{number}", *(f"{letter}_slot" for letter in players)]
+    # Before the last step, the earliest path allows most matches, unless a `not` is to come.
+    # At the last, the latest is kept.
+    if not is_last and any(step.is_negated for step in later):
+        same.append(f"at_{number}")
     order = [] if is_last else [f"at_{number}"]
     order += [f"at_{n} DESC" for n in range(number)]
     return f"""
         FROM ({sql}) QUALIFY row_number() OVER (
-            PARTITION BY episode_id, start_{number}, {", ".join(f"{p}_slot" for p in players)}
+            PARTITION BY episode_id, {", ".join(same)}
             ORDER BY {", ".join([*order, *(f"{letter}_slot" for letter in known)])}
         ) = 1
     """
