@@ -16,7 +16,7 @@ class Changed(sleuth.Sleuth):
 """
 # By name: the row that should come first, and the class's body.
 CASES = {
-    "does no tasks": (("crew", "play"), "def work(self, view): return Wait()"),
+    "does no tasks": (("crew", "play"), "def work(self, view): return self.roam(view, 'roam')"),
     "never hunts": (("imposter", "play"), "def hunt(self, view): return self.pretend(view)"),
     "votes for whom it trusts": (
         ("crew", "vote"),

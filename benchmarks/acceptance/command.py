@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.acceptance import biases, guards, league, multiplicity, single
+from benchmarks.acceptance import biases, guards, league, multiplicity, savings, single
 from benchmarks.acceptance.harness import Figure, Scenario
 from filmroom.errors import InputError
 
@@ -15,7 +15,8 @@ QUICK = ("gain-0-rho-0.6", "gain-5-rho-0.6")
 
 def all_scenarios(league_folder: Path) -> dict[str, Scenario]:
     """Every scenario, by name."""
-    built_in = [*single.SCENARIOS, *guards.SCENARIOS, *biases.SCENARIOS, *multiplicity.SCENARIOS]
+    modules = (single, guards, savings, biases, multiplicity)
+    built_in = [scenario for module in modules for scenario in module.SCENARIOS]
     return {each.name: each for each in built_in + league.scenarios(league_folder)}
 
 

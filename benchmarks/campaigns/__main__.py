@@ -2,6 +2,7 @@
 
   default  the default `optimize` from an empty folder, compilation included, timed
   first    campaigns in the starter lab, as `sh scripts/demo` runs them
+  alone    campaigns of 4,000 episodes in the starter lab, with one seat
   others   plain Optuna and fixed 100-episode tests, at the same budget
   judge    the gain of every champion of those steps on new seeds, with one seat and with four
   inert    campaigns in a lab whose knobs do nothing
@@ -18,7 +19,7 @@ from typing import Any
 from benchmarks.campaigns import judging, loops, others
 from benchmarks.campaigns.games import Games
 
-STEPS = ("default", "first", "others", "judge", "inert")
+STEPS = ("default", "first", "alone", "others", "judge", "inert")
 SEEDS, INERT_SEEDS = range(1, 6), range(1, 21)
 
 

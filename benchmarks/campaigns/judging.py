@@ -10,7 +10,7 @@ from benchmarks.campaigns.games import Games, Knobs
 from filmroom._util.files import digest_of
 
 EPISODES, SEED = 1000, 20_260_000
-METHODS = ("first", "optuna", "fixed")
+METHODS = ("first", "alone", "optuna", "fixed")
 
 
 def judge(games: Games, folder: Path) -> None:

@@ -40,6 +40,15 @@ def first(folder: Path, seed: int) -> dict[str, Any]:
     return _optimize(lab, ["--seed", str(seed)], {})
 
 
+def alone(folder: Path, seed: int) -> dict[str, Any]:
+    """The starter lab with one seat, as in the league, and a budget of 4,000 episodes."""
+    with Lab.init(folder / f"alone-{seed}") as lab:
+        settings = read_toml(lab.root / "filmroom.toml")
+    settings["eval"]["seats"] = 1
+    (lab.root / "filmroom.toml").write_text(tomli_w.dumps(settings))
+    return _optimize(lab.root, ["--seed", str(seed), "--budget", "4000"], {})
+
+
 def _optimize(folder: Path, flags: list[str], variables: dict[str, str]) -> dict[str, Any]:
     command = [sys.executable, "-m", "filmroom", "optimize", "--json", *flags]
     start, before = time.monotonic(), resource.getrusage(resource.RUSAGE_CHILDREN)

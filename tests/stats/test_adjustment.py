@@ -3,7 +3,7 @@ import pytest
 import statsmodels.api as sm
 
 from filmroom.errors import InputError
-from filmroom.stats.adjustment import fit_adjustment
+from filmroom.stats.adjustment import fit_adjustment, likeliest_penalty
 from filmroom.stats.estimator import Arm, Comparison, estimate
 
 
@@ -42,3 +42,11 @@ def test_an_unseen_label_predicts_the_intercept():
 def test_history_is_needed():
     with pytest.raises(InputError, match="earlier episodes"):
         fit_adjustment([], [])
+
+
+def test_the_likeliest_penalty_shrinks_noise_hard_and_a_real_effect_little():
+    rng = np.random.default_rng(0)
+    has = rng.random((400, 12)) < 0.5
+    seats, noise = [[str(n) for n in np.flatnonzero(row)] for row in has], rng.normal(size=400)
+    assert likeliest_penalty(seats, noise) > 200
+    assert likeliest_penalty(seats, noise + has[:, 0]) < 40

@@ -38,6 +38,14 @@ ROWS = {
     Cause.VOIDS_DIFFER: (Evidence(BETTER, voids=UNEVEN_VOIDS), "rerun", "80% of the candidate's"),
     Cause.ROLES_IMPLAUSIBLE: (Evidence(BETTER, roles=[NO_IMPOSTERS]), "rerun", "0 of 30 seats"),
     Cause.FIELD_FAILED: (Evidence(BETTER, field_failures=versus(1, 1)), "rerun", "10 of 10 seats"),
+    Cause.OTHER_ROLE_CHANGED: (Evidence(BETTER, other_role_changed=True), "rerun", "change.role"),
+    Cause.TRIGGER_MISSED: (Evidence(BETTER, trigger_missed=True), "rerun", "before any trigger"),
+    Cause.TRIGGER_RATES_DIFFER: (
+        Evidence(BETTER, trigger_rates=versus(0.5, 0.2)),
+        "rerun",
+        "in 50% of its games, and the baseline in 20%",
+    ),
+    Cause.NEVER_TRIGGERED: (Evidence(EQUAL, trigger_rates=versus(0, 0)), "did_not_fire", "name"),
     Cause.COUNTS_DISAGREE: (Evidence(BETTER, counts_agree=False), "continue", "not finished"),
     Cause.NEVER_ACTIVATED: (Evidence(BROKEN, activations=[0] * 1000), "did_not_fire", "20 blocks"),
     Cause.BELOW_MINIMUM: (Evidence(versus(1, 0, blocks=19)), "continue", "has 19"),
@@ -73,6 +81,9 @@ def test_bad_data_is_told_apart_from_too_little():
     kinds = {cause: decide(RULE, evidence).rerun for cause, (evidence, *_) in ROWS.items()}
     assert {cause: kind for cause, kind in kinds.items() if kind} == {
         Cause.CONFIGS_DIFFER: Rerun.BAD_DATA,
+        Cause.OTHER_ROLE_CHANGED: Rerun.BAD_DATA,
+        Cause.TRIGGER_MISSED: Rerun.BAD_DATA,
+        Cause.TRIGGER_RATES_DIFFER: Rerun.BAD_DATA,
         Cause.VOIDS_DIFFER: Rerun.BAD_DATA,
         Cause.FIELD_FAILED: Rerun.BAD_DATA,
         Cause.ROLES_IMPLAUSIBLE: Rerun.BAD_DATA,

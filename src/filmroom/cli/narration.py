@@ -96,6 +96,7 @@ def resumable() -> Iterator[None]:
 
 
 def _step_lines(event: object) -> list[str]:
+    from filmroom.loop.record.diagnoses import FacultyDiagnosis
     from filmroom.loop.record.entries import (
         FailedProposal,
         Outcome,
@@ -120,6 +121,9 @@ def _step_lines(event: object) -> list[str]:
         case Study():
             levers = [f"  {pattern.seen}" for pattern in event.leads if pattern.is_lever]
             return ["", f"Baseline of {event.policy}: {_standing(event)}", *levers[:3]]
+        case FacultyDiagnosis():
+            gains = [row.sentence for row in event.gains] or ["No one faculty stood out."]
+            return ["", f"Diagnosis of {event.policy}:", *(f"  {gain}" for gain in gains)]
         case FailedProposal():
             return ["", f"Turn {event.turn} gave no test: {event.reason}"]
         case Smoke():

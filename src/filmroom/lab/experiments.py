@@ -13,6 +13,7 @@ from filmroom.loop.counterfactual.diagnose import diagnose
 from filmroom.loop.counterfactual.playing import Experiments
 from filmroom.loop.counterfactual.rehearse import RecordedSeats, Rehearsal, rehearse
 from filmroom.loop.counterfactual.what_if import Forks, WhatIf
+from filmroom.loop.diagnosing import Diagnose
 from filmroom.loop.progress import Listener
 from filmroom.loop.record.diagnoses import FacultyDiagnosis
 from filmroom.plugin.experiments import ExperimentEngine
@@ -63,6 +64,15 @@ def diagnose_policy(
     found = diagnose(parts.context, experiments, label, other, chosen, episodes, _or_new(seed))
     parts.diagnoses.add(found)
     return found
+
+
+def diagnosing(parts: LabParts, listener: Listener) -> Diagnose | None:
+    """What `optimize` diagnoses its champion with. None if the lab cannot."""
+    if parts.engines is None or not isinstance(parts.game.engine, ExperimentEngine):
+        return None
+    return lambda policy, episodes, seed: diagnose_policy(
+        parts, policy, None, None, episodes, seed, listener
+    )
 
 
 def what_if(

@@ -8,6 +8,7 @@ from typing import Any
 
 from filmroom.errors import FilmroomError, InputError
 from filmroom.lab.confirming import confirm, preview_confirmation, warn_if_not_publishable
+from filmroom.lab.experiments import diagnosing
 from filmroom.lab.hosted_half import HostedHalf
 from filmroom.lab.hosted_runs import capped, previewing, submission
 from filmroom.lab.parts import LabParts
@@ -49,14 +50,14 @@ def optimize(
     with capped(HostedHalf(parts) if confirms else parts, credits), parts.changing_record():
         if confirms:
             warn_if_not_publishable(parts, listener)
-        context, result = parts.uploading_context, None
+        context, diagnose, result = parts.uploading_context, diagnosing(parts, listener), None
         while result is None:
             campaign = context.campaign(new=new_campaign, seed=seed)
             if parts.hosted:
                 parts.hosted.ledger.require_same_player()
             studies = Studies(context, campaign, campaign.seed if seed is None else seed, listener)
             try:
-                result = Loop(studies, chosen, name, iterations, budget, deadline).run()
+                result = Loop(studies, chosen, name, iterations, budget, deadline, diagnose).run()
             except RivalRefusedError:
                 if not context.field_was_refused(campaign):
                     raise

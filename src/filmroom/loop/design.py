@@ -104,19 +104,25 @@ class Design(Document):
         return seats
 
     def plans(
-        self, game: Game, seed: int, blocks: range, arms: Sequence[PlannedArm], purpose: str
+        self,
+        game: Game,
+        seed: int,
+        blocks: range,
+        arms: Sequence[PlannedArm],
+        purpose: str,
+        shares: Mapping[int, Sequence[float]] | None = None,
     ) -> list[EpisodePlan]:
         """Returns the episodes of these blocks, with each block's arms in order.
 
         The arms of a block share its seed, seats, roles and opponents. A block is the same
-        however the set is cut into batches.
+        however the set is cut into batches. `shares` gives the cells new shares, by first block.
         """
         # A design that was stored without a version must keep its blocks' names.
         left_out = {"trace"} if self.version else {"trace", "version"}
         identity = digest_of([self.model_dump(exclude=left_out | self.unused_keys), seed])
         plans = []
         for number, (cell, turn) in zip(
-            blocks, islice(self._schedule(), blocks.start, None), strict=False
+            blocks, islice(self._schedule(shares or {}), blocks.start, None), strict=False
         ):
             seating, of_cell = turn // self.stint, f"{seed} {cell.field} {cell.role}"
             order = self._seat_order(
@@ -153,14 +159,16 @@ class Design(Document):
                 )
         return plans
 
-    def _schedule(self) -> Iterator[tuple[Cell, int]]:
+    def _schedule(self, changes: Mapping[int, Sequence[float]]) -> Iterator[tuple[Cell, int]]:
         """Each block's cell and its turn within it. Every prefix has about the right shares."""
-        turns, total = [0] * len(self.cells), sum(cell.share for cell in self.cells)
-        for number in count(1):
-            owed = [
-                number * cell.share / total - n for cell, n in zip(self.cells, turns, strict=True)
-            ]
-            place = owed.index(max(owed))
+        shares: Sequence[float] = [cell.share for cell in self.cells]
+        places, turns, due = range(len(shares)), [0] * len(shares), [0.0] * len(shares)
+        since, before = 0, due
+        for block in count():
+            if block in changes:
+                shares, since, before = changes[block], block, due
+            due = [before[p] + (block + 1 - since) * shares[p] / sum(shares) for p in places]
+            place = max((p for p in places if shares[p]), key=lambda p: due[p] - turns[p])
             yield self.cells[place], turns[place]
             turns[place] += 1
 

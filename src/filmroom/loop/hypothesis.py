@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 import tomli_w
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from filmroom.errors import InputError
 from filmroom.loop.settings import GuardrailSetting
@@ -17,9 +17,11 @@ MOST_VARIANTS = 5
 _GUIDE = {
     "pattern": "1. The pattern: what you saw in the data.",
     "mechanism": "2. The mechanism: why you think that it happens.",
-    "[change]": "3. The smallest change: up to five variants, each with knobs, a policy or both.",
+    "[change]": "3. The smallest change: up to five variants, each with knobs, a policy or both.\n"
+    "# If it acts in one role only, say so with `role`, to play few games in the others.",
     "[prediction]": "4. What will move, the least effect that matters, and what would refute it.",
-    "[data]": "5. The data to collect. `activation` names an event that shows the change ran.",
+    "[data]": "5. The data to collect. `activation` names an event that shows the change ran.\n"
+    "# If it acts in few games, `trigger` names an event that both arms log just before it can.",
 }
 
 
@@ -31,10 +33,15 @@ class Variant(Document):
 
 
 class Change(Document):
-    """The smallest change. The baseline is the champion unless one is named."""
+    """The smallest change. The baseline is the champion unless one is named.
+
+    Attributes:
+        role: The only role in which it acts. Matched games in the others check that.
+    """
 
     summary: str = ""
     baseline: str | None = None
+    role: str | None = None
     variants: list[Variant] = Field([], max_length=MOST_VARIANTS)
 
 
@@ -55,16 +62,26 @@ class Data(Document):
 
     Attributes:
         activation: An event that only the candidates log, when the change runs.
+        trigger: An event that both arms log before they first differ. Other games do not count.
         smoke: Episodes per arm of a short first run, in which that event must appear. 0 skips it.
         salted: Gives the arms different random numbers, as in hosted games.
     """
 
     episodes: PositiveInt | None = None
     activation: str | None = None
+    trigger: str | None = None
     smoke: int = Field(3, ge=0, le=100)
     min_blocks: int = Field(MIN_BLOCKS, ge=MIN_BLOCKS)
     salted: bool = False
     adjust: bool = False
+
+    @model_validator(mode="after")
+    def _trigger_fits(self) -> Self:
+        if self.trigger and self.trigger == self.activation:
+            raise ValueError("both arms log a trigger, so it cannot be the activation event.")
+        if self.trigger and self.adjust:
+            raise ValueError("a trigger makes its own adjustment, so leave out adjust.")
+        return self
 
     @property
     def wants_smoke(self) -> bool:

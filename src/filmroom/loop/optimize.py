@@ -1,4 +1,4 @@
-"""The whole loop: baseline, patterns, hypothesis, smoke run, test, promotion, and repeat."""
+"""The whole loop: baseline, diagnosis, hypothesis, smoke run, test, promotion, and repeat."""
 
 import time
 from dataclasses import dataclass, field
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from filmroom._util.units import counted
 from filmroom.loop.confirm.summary import Confirmation
 from filmroom.loop.context import LoopContext
+from filmroom.loop.diagnosing import Diagnose, diagnose_if_due
 from filmroom.loop.experiment import gate
 from filmroom.loop.experiment.planning import episodes_within, plan_eval
 from filmroom.loop.experiment.trial import run_test
@@ -18,8 +19,8 @@ from filmroom.loop.record.folder import Record, RegisteredTest
 from filmroom.loop.studies import Studies
 from filmroom.stats.evidence import MIN_BLOCKS
 
-# Of what is left of the budget, so that a small one still leaves most for the test.
-_BASELINE_SHARE, _SCREEN_SHARE = 0.15, 0.35
+# Of what is left of the budget, so that a small one still leaves enough for the test.
+_BASELINE_SHARE, _SCREEN_SHARE = 0.15, 0.55
 FEWEST_FOR_A_TURN = 4 * MIN_BLOCKS
 _ANALYSIS_SECONDS = 45  # for the patterns, the last verdict and the report
 
@@ -82,6 +83,7 @@ class Loop:
 
     Attributes:
         deadline: When this run should be over, by `time.monotonic`.
+        diagnose: None if the lab cannot play experiments.
     """
 
     studies: Studies
@@ -90,6 +92,7 @@ class Loop:
     iterations: int | None
     budget: int
     deadline: float | None = None
+    diagnose: Diagnose | None = None
 
     @property
     def _record(self) -> Record:
@@ -159,7 +162,10 @@ class Loop:
         turns, limit = self._record.turns(self.studies.campaign), self.iterations
         if limit is not None and len(turns) >= limit:
             return f"it reached the limit of {counted(limit, 'iteration')}"
-        if self._left + self._spent_this_turn("baseline", "screen") < FEWEST_FOR_A_TURN:
+        if (
+            self._left + self._spent_this_turn("baseline", "diagnosis", "screen")
+            < FEWEST_FOR_A_TURN
+        ):
             if self._left < self.budget - self._record.spent(self.studies.campaign):
                 if self.studies.context.spending:
                     return (
@@ -197,10 +203,11 @@ class Loop:
         baseline = self.studies.baseline(champion, baseline_size(self.studies.context, self._left))
         if not baseline.results:
             return f"no baseline episode of {champion} was valid; `filmroom survey` shows why"
-        share = int(_SCREEN_SHARE * (self._left + self._spent_this_turn("screen")))
-        turn = take_turn(
-            self.studies, self.proposer, self.proposer_name, baseline, min(sizes.screen, share)
-        )
+        if self.diagnose:
+            diagnose_if_due(self.studies, self.diagnose, champion, self._left)
+        left = self._left + self._spent_this_turn("screen")
+        screening = min(sizes.screen, int(_SCREEN_SHARE * left))
+        turn = take_turn(self.studies, self.proposer, self.proposer_name, baseline, screening, left)
         if turn is None:
             return f"the {self.proposer_name} proposer has nothing left to try on {champion}"
         self.studies.listener(turn if isinstance(turn, FailedProposal) else turn.registration)

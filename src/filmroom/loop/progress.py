@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from filmroom.loop.credit_forecast import CreditForecast
     from filmroom.loop.plan import Plan
+    from filmroom.loop.record.diagnoses import FacultyDiagnosis
     from filmroom.loop.record.entries import (
         Campaign,
         FailedProposal,
@@ -78,6 +79,7 @@ Listener = Callable[
     [
         "StepProgress | PlayerWarning | LoopStarted | InterimResult | Study | FailedProposal"
         " | Registration | Smoke | Outcome | Promotion | CreditForecast | ConfirmationStarted"
+        " | FacultyDiagnosis"
     ],
     None,
 ]

@@ -127,6 +127,7 @@ class Budget(Document):
 
     episodes: PositiveInt = 4000
     baseline: PositiveInt = 160
+    diagnosis: int = Field(0, ge=0)
     screen: PositiveInt = 600
     test: PositiveInt = 4000
     plateau: PositiveInt = 3

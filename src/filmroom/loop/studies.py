@@ -69,6 +69,12 @@ class Studies:
         blocks = max(episodes // 2, 1)
         return self._draft(kind="baseline", policy=policy, blocks=blocks, episodes=2 * blocks)
 
+    def begin_diagnosis(self, policy: str, episodes: int) -> Study:
+        """Saves a diagnosis, so that its episodes count against the budget."""
+        study = self._draft(kind="diagnosis", policy=policy, blocks=0, episodes=episodes)
+        self.context.record.save_study(study)
+        return study
+
     def begin_screen(
         self, champion: PolicyVersion, role: str | None, groups: list[list[KnobValues]], blocks: int
     ) -> Study:

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:  # an exported player has this module, but not `wire`
     from filmroom.wire.jobs import KnobValue
 
+FACULTIES = ("play", "talk", "vote")
+
 
 @dataclass(frozen=True)
 class KnobSpec:
@@ -17,6 +19,7 @@ class KnobSpec:
     Attributes:
         role: The only role that it affects, or None for any.
         choices: The allowed values; empty for a number from `low` to `high`.
+        faculty: The only part of the policy that it affects, as `diagnose` names them.
     """
 
     default: KnobValue
@@ -25,6 +28,7 @@ class KnobSpec:
     low: float | None = None
     high: float | None = None
     choices: tuple[KnobValue, ...] = ()
+    faculty: str | None = None
 
     @property
     def range(self) -> str:

@@ -175,7 +175,7 @@ def _spec(knob: DeclaredKnob) -> KnobSpec:
         isinstance(value, float) for value in (knob.low, knob.high, *choices)
     ):
         default = float(default)
-    return KnobSpec(default, knob.about, knob.role, knob.low, knob.high, choices)
+    return KnobSpec(default, knob.about, knob.role, knob.low, knob.high, choices, knob.faculty)
 
 
 def _snapshot(described: _Description, path: Path) -> Snapshot:

@@ -17,6 +17,7 @@ from filmroom.stats.verdicts import GuardrailResult, GuardrailState, LookHistory
 
 _VOID_GAP = 0.10  # the difference in void rates that the check is tuned to
 _ROLE_P_VALUE = 0.001
+_TRIGGER_GAP, _TRIGGER_P_VALUE, _TRIGGER_DOUBT_Z = 0.10, 0.01, 1
 _USUAL_FIELD_FAILURES, _MOST_FIELD_FAILURES, _FIELD_P_VALUE = 0.05, 0.10, 0.0001
 
 
@@ -50,16 +51,20 @@ def _possible(bound: Floats, rule: Rule, comparison: Comparison) -> Floats:
 
 
 class PrimaryLooks:
-    """The primary metric's estimate and bounds."""
+    """The primary metric's estimate and bounds. No gain counts at a look in `doubt`."""
 
-    def __init__(self, rule: Rule, comparison: Comparison, blocks: int | None) -> None:
+    def __init__(
+        self, rule: Rule, comparison: Comparison, blocks: int | None, doubt: Flags | bool = False
+    ) -> None:
         self.running = _running(rule, comparison, blocks)
         self.read = self.running.blocks
         self.estimated = ~np.isnan(self.running.value)
         self.at_minimum = self.estimated & (self.read >= rule.min_blocks)
         bounds = interval(self.running.value, self.running.se, rule.delta, rule.alpha)
         self.low, self.high = (_possible(bound, rule, comparison) for bound in bounds)
-        self.best_low = np.fmax.accumulate(np.where(self.at_minimum, self.low, np.nan))
+        self.is_trusted = np.logical_not(doubt)
+        counts = self.at_minimum & ~(doubt & (self.low > 0))
+        self.best_low = np.fmax.accumulate(np.where(counts, self.low, np.nan))
         self.ceiling = self.running.value + radius(self.running.se, rule.delta, rule.futility)
 
     def history(self, look: int) -> LookHistory:
@@ -79,6 +84,9 @@ class GuardrailLooks:
         # A signal needs every guardrail to clear, but any one can trip: only that side is split.
         self._low = value - radius(se, margin, rule.alpha)
         self._high = value + radius(se, margin, rule.alpha / count)
+        if guardrail.games_differ is not None:
+            reach = _reach_while_identical(guardrail, primary.read, rule.alpha)
+            self._low, self._high = np.fmax(self._low, -reach), np.fmin(self._high, reach)
         safe = primary.at_minimum & (self._low > -margin)
         harmed = primary.at_minimum & (self._high < 0)
         # If both hold at one look, the loss is real but within the margin, which is allowed.
@@ -114,6 +122,41 @@ class GuardrailLooks:
             high=present(high),
             candidate_rate=present(self._running.candidate_rate[look]),
             baseline_rate=present(self._running.baseline_rate[look]),
+        )
+
+
+def _reach_while_identical(guardrail: Guardrail, read: Ints, alpha: float) -> Floats:
+    """The most that the arms can differ by, while all their matched games are the same, or NaN.
+
+    If a share p of a stratum's games differed, its first n would all be the same with chance
+    (1 - p)^n. This is a second way to clear, so it gets a level well below the guardrail's own.
+    """
+    comparison, (low, high) = guardrail.comparison, guardrail.comparison.limits
+    played = comparison.candidate.m[:, comparison.weights > 0] > 0
+    fewest = running_total(played.astype(np.float64), read).min(axis=1)
+    has_differed = any_block(played.any(axis=1) & np.asarray(guardrail.games_differ, bool), read)
+    fewest[has_differed | (fewest == 0)] = np.nan
+    return np.asarray((high - low) * (1 - (alpha / 4) ** (1 / fewest)))
+
+
+class TriggerLooks:
+    """Whether both arms log a trigger equally often, as they must if it comes before the change.
+
+    A moved trigger can fake a gain before it is proved moved, so any verdict waits for a look
+    at which the rates are close enough to leave no `doubt`.
+    """
+
+    def __init__(self, rule: Rule, rates: Comparison, blocks: int | None) -> None:
+        self._running = running = _running(rule, rates, blocks)
+        self.failed = np.abs(running.value) > radius(running.se, _TRIGGER_GAP, _TRIGGER_P_VALUE)
+        self.doubt = np.abs(running.value) > _TRIGGER_DOUBT_Z * running.se
+        self.silent = ~any_block((rates.candidate.y + rates.baseline.y).any(axis=1), running.blocks)
+
+    def describe(self, look: int) -> str:
+        """Why the check failed at one look."""
+        return (
+            f"The candidate logged the trigger in {self._running.candidate_rate[look]:.0%} of its "
+            f"games, and the baseline in {self._running.baseline_rate[look]:.0%}"
         )
 
 

@@ -10,6 +10,9 @@ from numpy.typing import ArrayLike
 from filmroom.errors import InputError
 from filmroom.stats._inputs import Floats, column, require_positive
 
+_PENALTIES = np.geomspace(5, 640, 15)
+_TINY = 1e-12
+
 
 @dataclass(frozen=True)
 class Adjustment:
@@ -42,10 +45,30 @@ def fit_adjustment(
     y = column(outcomes, "The outcomes", len(seats))
     if not y.size:
         raise InputError("An adjustment needs earlier episodes, and there are none.")
-    labels = sorted({label for seat in seats for label in seat})
-    x = np.array([[count[label] for label in labels] for count in map(Counter, seats)], dtype=float)
+    labels, x = _counts(seats)
     means = x.mean(axis=0)
     x -= means
     effects = np.linalg.solve(x.T @ x + penalty * np.eye(len(labels)), x.T @ y)
     intercept = float(y.mean() - means @ effects)
     return Adjustment(intercept, dict(zip(labels, effects.tolist(), strict=True)))
+
+
+def likeliest_penalty(seats: Sequence[Collection[str]], outcomes: ArrayLike) -> float:
+    """Returns the penalty for `fit_adjustment` under which these outcomes are likeliest.
+
+    With it, each effect is shrunk by as much as the data say is luck. This is empirical Bayes.
+    """
+    y, x = column(outcomes, "The outcomes", len(seats)), _counts(seats)[1]
+    y = y - y.mean()
+    axes, sizes, _ = np.linalg.svd(x - x.mean(axis=0), full_matrices=False)
+    ratios = sizes**2 / _PENALTIES[:, np.newaxis]
+    unexplained = y @ y - (ratios / (1 + ratios)) @ (axes.T @ y) ** 2
+    deviance = len(y) * np.log(unexplained + _TINY) + np.log1p(ratios).sum(axis=1)
+    return float(_PENALTIES[deviance.argmin()])
+
+
+def _counts(seats: Sequence[Collection[str]]) -> tuple[list[str], Floats]:
+    """The labels, and a row for each seat of how often it has each."""
+    labels = sorted({label for seat in seats for label in seat})
+    rows = [[count[label] for label in labels] for count in map(Counter, seats)]
+    return labels, np.array(rows, dtype=np.float64)

@@ -11,6 +11,7 @@ from filmroom.stats._looks import (
     GuardrailLooks,
     PrimaryLooks,
     RoleLooks,
+    TriggerLooks,
     VoidLooks,
     any_block,
     present,
@@ -25,6 +26,8 @@ from filmroom.stats.verdicts import (
     Rerun,
     Verdict,
 )
+
+_CHOOSE_AGAIN = "Name a trigger that comes before the change can act, or none, and register again."
 
 
 class _Row(NamedTuple):
@@ -68,7 +71,10 @@ class _Table:
     def __init__(self, rule: Rule, evidence: Evidence, blocks: int | None) -> None:
         self._rule = rule
         self._evidence = evidence
-        self._primary = PrimaryLooks(rule, evidence.primary, blocks)
+        rates = evidence.trigger_rates
+        self._triggers = [] if rates is None else [TriggerLooks(rule, rates, blocks)]
+        doubt = self._triggers[0].doubt if self._triggers else False
+        self._primary = PrimaryLooks(rule, evidence.primary, blocks, doubt)
         read = self._primary.read
         self._guardrails = [
             GuardrailLooks(rule, guardrail, len(evidence.guardrails), self._primary)
@@ -92,13 +98,19 @@ class _Table:
         voids_differ = any_of([voids.failed for voids in self._voids])
         field_failed = any_of([field.failed for field in self._field])
         roles_implausible = any_of([role.failed for role in self._roles])
+        role_changed = any_block(evidence.other_role_changed, read)
+        trigger_missed = any_block(evidence.trigger_missed, read)
+        trigger_moved = any_of([trigger.failed for trigger in self._triggers])
+        never_triggered = any_of([trigger.silent for trigger in self._triggers])
         counts_disagree = any_block(np.logical_not(evidence.counts_agree), read)
         silent = never if evidence.activations is None else ~any_block(evidence.activations, read)
         tripped = any_of([guardrail.tripped for guardrail in self._guardrails])
         uncleared = any_of([~guardrail.cleared for guardrail in self._guardrails])
         gained = primary.best_low > 0
         may_give_up = read >= rule.extended_to
-        futile = may_give_up & (se <= rule.delta) & (primary.ceiling < rule.delta)
+        futile = (
+            may_give_up & (se <= rule.delta) & (primary.ceiling < rule.delta) & primary.is_trusted
+        )
         at_limit = may_give_up & ((rule.delta / se) ** 2 >= information_limit(rule.alpha))
         spent = (read == evidence.primary.blocks) & evidence.budget_spent
         return [
@@ -106,12 +118,16 @@ class _Table:
             _Row(voids_differ, Cause.VOIDS_DIFFER, Verdict.RERUN, Rerun.BAD_DATA),
             _Row(field_failed, Cause.FIELD_FAILED, Verdict.RERUN, Rerun.BAD_DATA),
             _Row(roles_implausible, Cause.ROLES_IMPLAUSIBLE, Verdict.RERUN, Rerun.BAD_DATA),
+            _Row(role_changed, Cause.OTHER_ROLE_CHANGED, Verdict.RERUN, Rerun.BAD_DATA),
+            _Row(trigger_missed, Cause.TRIGGER_MISSED, Verdict.RERUN, Rerun.BAD_DATA),
+            _Row(trigger_moved, Cause.TRIGGER_RATES_DIFFER, Verdict.RERUN, Rerun.BAD_DATA),
             _Row(counts_disagree, Cause.COUNTS_DISAGREE, Verdict.CONTINUE),
             _Row(silent & primary.at_minimum, Cause.NEVER_ACTIVATED, Verdict.DID_NOT_FIRE),
             _Row(~primary.at_minimum, Cause.BELOW_MINIMUM, Verdict.CONTINUE),
-            _Row(primary.high < 0, Cause.HARM, Verdict.REGRESSION),
+            _Row((primary.high < 0) & primary.is_trusted, Cause.HARM, Verdict.REGRESSION),
             _Row(tripped, Cause.GUARDRAIL_TRIPPED, Verdict.REGRESSION),
             _Row(gained & ~uncleared, Cause.GAIN, Verdict.SIGNAL),
+            _Row(~gained & futile & never_triggered, Cause.NEVER_TRIGGERED, Verdict.DID_NOT_FIRE),
             _Row(~gained & futile, Cause.FUTILE, Verdict.NO_SIGNAL),
             _Row(~gained & at_limit, Cause.LIMIT_REACHED, Verdict.NO_SIGNAL),
             _Row(at_limit, Cause.GUARDRAIL_OPEN, Verdict.RERUN, Rerun.EXTEND),
@@ -160,6 +176,17 @@ class _Table:
             case Cause.ROLES_IMPLAUSIBLE:
                 role = next(role for role in self._roles if role.failed[look])
                 return f"{role.describe(look)}. Find the cause, and run again."
+            case Cause.OTHER_ROLE_CHANGED:
+                return (
+                    "The change also altered a game in a role that it was declared not to touch. "
+                    "Confine it to its role, or leave out change.role, and register it again."
+                )
+            case Cause.TRIGGER_MISSED:
+                return f"Two matched games parted before any trigger. {_CHOOSE_AGAIN}"
+            case Cause.TRIGGER_RATES_DIFFER:
+                return f"{self._triggers[0].describe(look)}. {_CHOOSE_AGAIN}"
+            case Cause.NEVER_TRIGGERED:
+                return f"Neither arm logged the trigger in {read} blocks. Check its name."
             case Cause.COUNTS_DISAGREE:
                 return "Some requested episodes have not finished, or have not been analysed."
             case Cause.NEVER_ACTIVATED:

@@ -16,7 +16,7 @@ from filmroom.stats._inputs import Floats, Ints, finite, require_count, require_
 FLOOR_BLOCKS = 3
 """The standard error is at least what this many extreme blocks could move the estimate by."""
 
-METHOD = 2
+METHOD = 3
 """The version of the statistics. A test keeps the one that it was registered with."""
 
 _ROUNDING = 1e-9

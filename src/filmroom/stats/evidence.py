@@ -65,14 +65,22 @@ class Guardrail:
     """A metric that must be shown to fall by less than `margin`.
 
     Its comparison has its own strata, weights, limits and reference arm.
+
+    Attributes:
+        games_differ: Where the change is not meant to touch these strata, whether each block's
+            matched games differ at all. While none does, far fewer blocks clear the guardrail.
+            Give it only for a metric whose denominator is the same in every game.
     """
 
     name: str
     margin: float
     comparison: Comparison
+    games_differ: ArrayLike | None = None
 
     def __post_init__(self) -> None:
         require_positive(self.margin, f"The margin of the guardrail {self.name}")
+        if self.games_differ is not None:
+            flags(self.games_differ, "games_differ", self.comparison.blocks)
 
 
 @dataclass(frozen=True)
@@ -114,6 +122,10 @@ class Evidence:
         counts_agree: Whether requested, finished and analysed episodes agree: one flag for the
             whole test, or one per block.
         budget_spent: Whether no block can follow the last.
+        trigger_rates: If the primary counts only triggered games, the result of `trigger_rates`.
+        trigger_missed: Whether a block's matched games differed without the trigger, or before it.
+        other_role_changed: Whether a block's matched games differed in a role that the change
+            was declared not to touch.
     """
 
     primary: Comparison
@@ -126,6 +138,9 @@ class Evidence:
     configs_differ: ArrayLike = False
     counts_agree: ArrayLike = True
     budget_spent: bool = False
+    trigger_rates: Comparison | None = None
+    trigger_missed: ArrayLike = False
+    other_role_changed: ArrayLike = False
 
     def __post_init__(self) -> None:
         blocks = self.primary.blocks
@@ -135,6 +150,8 @@ class Evidence:
             parts.append(("count of voids", self.voids.blocks))
         if self.field_failures is not None:
             parts.append(("count of the field's failures", self.field_failures.blocks))
+        if self.trigger_rates is not None:
+            parts.append(("count of triggers", self.trigger_rates.blocks))
         for name, length in parts:
             if length != blocks:
                 raise InputError(f"The {name} has {length} blocks, but the primary has {blocks}.")
@@ -143,7 +160,6 @@ class Evidence:
             and (column(self.activations, "activations", blocks) < 0).any()
         ):
             raise InputError("An activation count is negative.")
-        if np.ndim(self.configs_differ):
-            flags(self.configs_differ, "configs_differ", blocks)
-        if np.ndim(self.counts_agree):
-            flags(self.counts_agree, "counts_agree", blocks)
+        for name in ("configs_differ", "counts_agree", "trigger_missed", "other_role_changed"):
+            if np.ndim(given := getattr(self, name)):
+                flags(given, name, blocks)

@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import PurePosixPath
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -79,6 +79,7 @@ class DeclaredKnob(Document):
     choices: list[KnobValue] = Field(default_factory=list)
     variable: VariableName | None = None
     constant: Annotated[str, AfterValidator(_constant)] | None = None
+    faculty: Literal["play", "talk", "vote"] | None = None
 
     @model_validator(mode="after")
     def _has_values_to_try(self) -> Self:

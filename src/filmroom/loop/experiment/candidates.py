@@ -50,20 +50,21 @@ def with_earned_knobs(
     return edit.model_copy(update={"knobs": edit.knobs | kept})
 
 
-def only_affects(
-    context: LoopContext, role: str | None, baseline: PolicyVersion, candidates: list[PolicyVersion]
-) -> bool:
-    """Whether every candidate differs only in knobs that are declared for this role."""
+def role_of_knobs(
+    context: LoopContext, baseline: PolicyVersion, candidates: list[PolicyVersion]
+) -> str | None:
+    """If the candidates differ only in knobs that are declared for one role, that role."""
     specs, base = context.policies.specs(baseline), baseline.build
-    return all(
-        other.model_copy(update={"knobs": base.knobs}) == base
-        and all(
-            specs[knob].role == role
-            for knob in other.knobs
-            if other.knobs[knob] != base.knobs.get(knob)
-        )
-        for other in (candidate.build for candidate in candidates)
-    )
+    builds = [candidate.build for candidate in candidates]
+    if any(build.model_copy(update={"knobs": base.knobs}) != base for build in builds):
+        return None
+    roles = {
+        specs[knob].role
+        for build in builds
+        for knob, value in build.knobs.items()
+        if value != base.knobs.get(knob)
+    }
+    return roles.pop() if len(roles) == 1 else None
 
 
 def describe_change(baseline: PolicyVersion, candidate: PolicyVersion) -> str:

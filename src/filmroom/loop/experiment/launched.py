@@ -3,21 +3,27 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from filmroom.analysis import validity
 from filmroom.analysis.appearances import Appearance, appearances
 from filmroom.analysis.measures import Blocks
 from filmroom.analysis.metrics import Metric, SeatValues
 from filmroom.analysis.repeats import distinct_games, fresh_blocks
-from filmroom.analysis.validity import Check
+from filmroom.analysis.triggers import TriggerReader
+from filmroom.analysis.validity import Check, scored
+from filmroom.loop.experiment.other_roles import OtherRoles
 from filmroom.loop.record.entries import BASELINE, Launch, Registration
 from filmroom.plugin.protocol import Game
 from filmroom.stats.evidence import MIN_BLOCKS, Evidence, Guardrail
 from filmroom.stats.launches import Treatment, resolved_prefix, void_rates
+from filmroom.stats.triggers import trigger_rates, where_triggered
+from filmroom.stats.verdicts import Cause, Decision
 from filmroom.warehouse.store import Tables
 from filmroom.wire.jobs import EpisodePlan
 
 _MOST_LAUNCHES = 4  # of one episode, before its failure to start is taken to be permanent
+_TRIGGER_FAULTS = (Cause.TRIGGER_MISSED, Cause.TRIGGER_RATES_DIFFER, Cause.NEVER_TRIGGERED)
 
 
 class LaunchedEpisodes:
@@ -37,6 +43,7 @@ class LaunchedEpisodes:
         self._launched: defaultdict[str, defaultdict[int, list[Appearance | None]]]
         self._launched = defaultdict(lambda: defaultdict(list))
         self._fresh: list[int] = []  # the blocks that are not repeats, which alone are read
+        self._triggers = registration.trigger and TriggerReader(registration.trigger, game)
 
     def add(
         self,
@@ -67,6 +74,8 @@ class LaunchedEpisodes:
         )
         for name, metric in self.metrics.items():
             self.values[name] |= metric.values(tables)
+        if self._triggers:
+            self._triggers.add(tables)
         if event := self._registration.hypothesis.data.activation:
             query = "FROM trace_counts WHERE event IN ($1, 'domain.' || $1)"
             for row in tables.rows(query, [event]):
@@ -160,6 +169,7 @@ class LaunchedEpisodes:
         """Returns one candidate's evidence. It gives no verdict while an episode is missing."""
         registration, count = self._registration, self.readable(candidate)
         ours, theirs = self.blocks(candidate, count), self.blocks(BASELINE, count)
+        others = OtherRoles(registration, ours, theirs)
         guardrails = [
             Guardrail(
                 w.name,
@@ -167,10 +177,11 @@ class LaunchedEpisodes:
                 w.measure.comparison(
                     ours, self.blocks(w.against, count), self.values[w.measure.metric]
                 ),
+                others.games_differ(w),
             )
             for w in registration.guardrails
         ]
-        return Evidence(
+        evidence = Evidence(
             registration.primary.comparison(ours, theirs, self.values[registration.primary.metric]),
             guardrails=guardrails,
             voids=void_rates(*([len(block) - 1 for block in arm] for arm in (ours, theirs))),
@@ -182,7 +193,28 @@ class LaunchedEpisodes:
             ),
             counts_agree=self._all_in(),
             budget_spent=budget_spent,
+            other_role_changed=others.contradictions(),
         )
+        if not self._triggers:
+            return evidence
+        logs = [self._triggers.log(arm, registration.primary) for arm in (ours, theirs)]
+        pairs = zip(scored(ours), scored(theirs), strict=True)
+        return replace(
+            evidence,
+            primary=where_triggered(evidence.primary, *logs),
+            trigger_rates=trigger_rates(evidence.primary, *logs),
+            trigger_missed=registration.is_matched
+            and [self._triggers.parted_before(*pair) for pair in pairs],
+        )
+
+    def claims(self, candidate: str, decision: Decision) -> list[Check]:
+        """Checks what the hypothesis says of where its change acts: its role, and its trigger."""
+        arms = self.blocks(candidate, decision.blocks), self.blocks(BASELINE, decision.blocks)
+        checks = OtherRoles(self._registration, *arms).checks()
+        if self._triggers:
+            passed = decision.cause not in _TRIGGER_FAULTS
+            checks.append(self._triggers.check(*arms, self._registration.is_matched, passed))
+        return checks
 
     def _all_in(self) -> bool:
         tries = (

@@ -138,6 +138,21 @@ def forecast(
     )
 
 
+def in_share_of_games(
+    whole: Forecast, share: float, episodes: int, effect: float, alpha: float
+) -> Forecast:
+    """The forecast for an unmatched test that counts only this share of the games."""
+    if whole.variance is None or share == 1:
+        return whole
+    variance = share * whole.variance / (1 - (whole.correlation or 0))
+    return replace(
+        whole,
+        variance=variance,
+        resolvable=resolvable_effect(variance, episodes, alpha=alpha),
+        cost=expected_episodes(variance, effect, alpha=alpha),
+    )
+
+
 def _share(design: Design, stratum: Stratum) -> float:
     """The share of blocks that have a seat in the stratum."""
     by_chance = 1 - (1 - design.role_shares().get(stratum.role, 1)) ** design.seats_held(None)

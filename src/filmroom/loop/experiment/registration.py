@@ -10,16 +10,18 @@ from filmroom.analysis.measures import Measure, labels
 from filmroom.analysis.metrics import Metric
 from filmroom.errors import InputError
 from filmroom.loop.context import CHAMPION, LoopContext
-from filmroom.loop.design import Design, PlannedArm
+from filmroom.loop.design import PlannedArm
 from filmroom.loop.experiment.candidates import (
     candidates_of,
     describe_change,
-    only_affects,
     repeat_warnings,
+    role_of_knobs,
 )
+from filmroom.loop.experiment.cells import with_opening_shares
 from filmroom.loop.experiment.history import PastEpisodes
 from filmroom.loop.experiment.objective import Objective
-from filmroom.loop.experiment.planning import forecast, next_alpha
+from filmroom.loop.experiment.planning import forecast, in_share_of_games, next_alpha
+from filmroom.loop.experiment.trigger import plan_trigger
 from filmroom.loop.hypothesis import Hypothesis, Prediction
 from filmroom.loop.record.entries import (
     BASELINE,
@@ -33,8 +35,6 @@ from filmroom.loop.record.folder import RegisteredTest
 from filmroom.policies.library import is_policy_file
 from filmroom.stats.adjustment import fit_adjustment
 from filmroom.stats.evidence import WIN_RATE_DELTA, Rule
-
-_CONFINED_SHARE = 0.5
 
 
 def register(
@@ -129,6 +129,10 @@ def _freeze(
         and goal.role in (None, role)
         and prediction.direction in (None, _better(metric))
     )
+    salts = [hypothesis.data.salted or each.label == baseline.label for each in candidates]
+    is_matched = context.engines is not None and not any(salts)
+    declared = _declared_role(context, hypothesis, role)
+    only_role = (declared if is_matched else None) or role_of_knobs(context, baseline, candidates)
 
     with context.warehouse.open() as tables:
         history = PastEpisodes(
@@ -148,16 +152,16 @@ def _freeze(
         guardrails = [*objective.guardrails(), *map(objective.guardrail, prediction.guardrails)]
         guardrails += [] if is_goal else [objective.goal_guard(BASELINE)]
         # Small losses can add up over promotions, so the starting policy is a reference too.
-        confined = role is not None and only_affects(context, role, baseline, candidates)
-        whole_goal = is_goal and (role == goal.role or confined)
+        whole_goal = is_goal and (role == goal.role or (role is not None and role == only_role))
         guard_start = not whole_goal and baseline.label != campaign.start
         guardrails += [objective.goal_guard(START)] if guard_start else []
-        guardrails = [
-            guardrail
-            for guardrail in guardrails
-            if guardrail.against == START or not _same(guardrail.measure, primary)
-        ]
+        if not hypothesis.data.trigger:  # with one, the primary no longer sees every game
+            guardrails = [
+                g for g in guardrails if g.against == START or not _same(g.measure, primary)
+            ]
         values, past = history.values(metric), history.unselected(baseline.label)
+        own = [a for a, _, _ in primary.seats(past)]
+        triggering = plan_trigger(context, campaign, hypothesis.data.trigger, metric, own, tables)
 
     used = [
         context.catalog[name]
@@ -168,15 +172,19 @@ def _freeze(
             f"{unusable[0]} counts games that failed to start, and a test plays those again. "
             "Use it with `compare`."
         )
-    # Most tests end with no gain and never need their guardrails, so slow games spend less on them.
-    is_slow = context.seats_processes(campaign.design, baseline.label)
-    design = _test_design(context, campaign.design, role, confined or is_slow, used)
+    needs_trace = triggering.trigger or any("trace" in each.needs for each in used)
+    design = with_opening_shares(campaign.design, primary, only_role if is_matched else None)
+    design = design.model_copy(
+        update={
+            "trace": 1.0 if needs_trace else context.settings.eval.trace,
+            "stint": context.blocks_per_batch(),
+        }
+    )
     arms = [
         PlannedArm(BASELINE, baseline.label),
         *([PlannedArm(START, campaign.start)] if guard_start else []),
     ]
-    for place, candidate in enumerate(candidates, 1):
-        salted = hypothesis.data.salted or candidate.label == baseline.label
+    for place, (candidate, salted) in enumerate(zip(candidates, salts, strict=True), 1):
         arms.append(PlannedArm(f"candidate-{place}", candidate.label, salt=place * salted))
 
     rule = Rule(
@@ -189,8 +197,12 @@ def _freeze(
     outlook = forecast(
         role, primary, metric, design, history, values, baseline.label, blocks, rule.delta, level
     )
+    if not is_matched:  # matching already cancels the games without a trigger
+        outlook = in_share_of_games(outlook, triggering.share, blocks, rule.delta, level)
     changes = {candidate.label: describe_change(baseline, candidate) for candidate in candidates}
-    warnings = repeat_warnings(context, changes) + design.notes
+    warnings = repeat_warnings(context, changes) + design.notes + triggering.warnings
+    if declared and not is_matched:
+        warnings.append("change.role cannot be checked without matched games, so it saves none.")
     if outlook.resolvable and outlook.resolvable > rule.delta:
         warnings.append(
             f"A budget of {budget} episodes can detect about "
@@ -230,6 +242,9 @@ def _freeze(
         expected_episodes=outlook.cost.at_delta * len(arms) // 2 if outlook.cost else None,
         changes=changes,
         warnings=warnings,
+        is_matched=is_matched,
+        only_role=only_role,
+        trigger=triggering.trigger,
     )
 
 
@@ -250,6 +265,13 @@ def _role(
     role = context.game.role_named(prediction.role)
     if metric.role not in (None, role):
         raise InputError(f"{metric.name} is measured only as {metric.role}.")
+    return role
+
+
+def _declared_role(context: LoopContext, hypothesis: Hypothesis, tested: str | None) -> str | None:
+    role = context.game.role_named(word) if (word := hypothesis.change.role) else None
+    if role and tested not in (None, role):
+        raise InputError(f"The change acts only as {role}, so it cannot be tested as {tested}.")
     return role
 
 
@@ -282,20 +304,3 @@ def _distinct(guardrails: list[RegisteredGuardrail]) -> list[RegisteredGuardrail
         ):
             kept.append(guardrail)
     return [guardrail for guardrail in guardrails if any(guardrail is other for other in kept)]
-
-
-def _test_design(
-    context: LoopContext, design: Design, role: str | None, confined: bool, metrics: list[Metric]
-) -> Design:
-    """Divides the blocks so that the guardrails clear at about the time that the test ends.
-
-    Every field and role has a guardrail. If the change is `confined` to one role, the other roles
-    play identical games in both arms, so their guardrails need fewer blocks.
-    """
-    roles = design.natural_roles()
-    if role:
-        roles = {other: _CONFINED_SHARE if confined and other != role else 1.0 for other in roles}
-    design = design.with_cells(dict.fromkeys(design.lineups, 1.0), roles)
-    needs_trace = any("trace" in metric.needs for metric in metrics)
-    trace = 1.0 if needs_trace else context.settings.eval.trace
-    return design.model_copy(update={"trace": trace, "stint": context.blocks_per_batch()})

@@ -12,6 +12,7 @@ from filmroom.analysis.validity import Check, flatten
 from filmroom.errors import InputError
 from filmroom.loop.context import LoopContext
 from filmroom.loop.design import PlannedArm
+from filmroom.loop.experiment.cells import shares_now
 from filmroom.loop.experiment.launched import LaunchedEpisodes
 from filmroom.loop.experiment.smoke import run_smoke
 from filmroom.loop.progress import InterimResult, Listener
@@ -63,6 +64,11 @@ def run_test(
     outcome = trial.settle(budget)
     listener(outcome)
     return outcome
+
+
+def wave_blocks(so_far: int, fewest: int = WAVE_BLOCKS) -> int:
+    """Each look reads all of the evidence, so waves grow with it to keep a long test linear."""
+    return max(fewest, so_far // 20)
 
 
 def extend(context: LoopContext, test: RegisteredTest, episodes: int) -> None:
@@ -130,7 +136,9 @@ class _Trial:
         registration, design = self._registration, self._registration.design
         arms = [arm for arm in registration.arms if arm.name in launch.arms]
         blocks, purpose = range(launch.start, launch.stop), f"test {registration.number}"
-        every = design.plans(self._context.game, registration.seed, blocks, arms, purpose)
+        every = design.plans(
+            self._context.game, registration.seed, blocks, arms, purpose, self._test.shares
+        )
         planned = dict(zip(product(blocks, (arm.name for arm in arms)), every, strict=True))
         plans = [planned[position] for position in launch.positions]
         title, key = (
@@ -158,15 +166,13 @@ class _Trial:
             for a in self._registration.arms
             if a.name in live or a not in self._registration.candidates
         ]
-        # Each look reads all of the evidence, so waves grow with it to keep a long test linear.
-        blocks = min(max(self._wave, start // 20), left // len(arms))
+        blocks = min(wave_blocks(start, self._wave), left // len(arms))
         # Blocks after a missing episode cannot be read, so launching more would be wasted.
         held_up = any(episodes.resolved(name) < start for name in live)
-        return (
-            Launch(start=start, stop=start + blocks, arms=arms)
-            if live and blocks > 0 and not held_up and not episodes.exhausted
-            else None
-        )
+        if not live or blocks <= 0 or held_up or episodes.exhausted:
+            return None
+        shares = shares_now(self._registration, (results.decisions[each] for each in results.live))
+        return Launch(start=start, stop=start + blocks, arms=arms, shares=shares)
 
     def _decide(self, budget_spent: bool) -> tuple[Rule, dict[str, Evidence], VariantResults]:
         rule = replace(self._registration.rule, extended_to=self._test.latest("extended_to", 0))
@@ -238,6 +244,7 @@ class _Trial:
             episodes.counts(),
             *episodes.distinct_games(),
             *episodes.conditions(arm.name, episodes.readable(arm.name)),
+            *episodes.claims(arm.name, decision),
             *validity.balance_checks(rule, evidence[label], decision.blocks),
             validity.coverage_check(coverage),
         ]

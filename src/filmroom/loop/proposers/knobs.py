@@ -1,48 +1,29 @@
-"""The `knobs` proposer: the smallest change of declared knobs that looks promising in a screen.
-
-The best screened setting is mostly luck, so the choice is made by a regression over all of them.
-Even that overstates its winners, which is why a test follows.
-"""
+"""The `knobs` proposer: it screens the declared knobs, and proposes the most promising change."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
-from itertools import combinations
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from filmroom._util.units import signed
+from filmroom.loop.experiment.planning import next_alpha
 from filmroom.loop.hypothesis import Change, Data, Hypothesis, Prediction, Variant
 from filmroom.loop.progress import PlayerWarning
+from filmroom.loop.proposers.knob_choice import Choice, KnobEffects, gains_in
+from filmroom.loop.proposers.knob_focus import knobs_for, role_weights
 from filmroom.loop.proposers.probing import ProbeResult, probe
 from filmroom.loop.proposers.protocol import Attempt, Proposal, Turn
-from filmroom.loop.proposers.screening import ScreenResult, games_are_slow, screen
+from filmroom.loop.proposers.screening import Screen, games_are_slow
 from filmroom.loop.studies import KnobValues
-from filmroom.plugin.knobs import KnobSpec
-from filmroom.stats.adjustment import fit_adjustment
 from filmroom.stats.evidence import WIN_RATE_DELTA
+from filmroom.stats.planning import resolvable_effect
 from filmroom.wire.jobs import KnobValue
 
-_MOST_KNOBS_AT_ONCE = 3
-# A screen overstates its winners, so a change must show this many times the effect sought.
-_MARGIN_FOR_LUCK = 1.5
-_RIDGE_PENALTY = 40.0
-_DISCOUNT_PER_FAILED_TEST = 0.25
 _CLEAR_MOVE = 0.5  # of a pattern's spread between episodes
-_SHARE_PER_LEVER, _MOST_LEVERS = 0.1, 5
 _PROBE_SHARE = 0.6  # of a turn's screening, at most
-
-Gains = dict[tuple[str, KnobValue], float]
-
-
-class _Option(NamedTuple):
-    """A change for one role, and what the screens say of it."""
-
-    role: str | None
-    change: KnobValues
-    gains: Gains
-    merits: Gains
-    screened: ScreenResult
+_TEST_SHARE = 0.6  # of the episodes left, for the mean length of a test
+_OFTEN, _SELDOM = 0.8, 0.5  # of episodes, for a knob to be read in
 
 
 class KnobProposer:
@@ -51,118 +32,29 @@ class KnobProposer:
     def propose(self, turn: Turn) -> Proposal | None:
         if winner := next((a for a in turn.tried if _awaits_a_joint_test(a, turn)), None):
             return _joint_proposal(turn, winner)
-        needs, options = _role_weights(turn), []
-        probed = _probed(turn, needs) if games_are_slow(turn) else {}
-        needs = {r: need for r, need in needs.items() if r not in probed or probed[r].active}
+        needs = role_weights(turn)
+        knobs = {role: knobs_for(turn, role) for role in needs}
+        probed: dict[str | None, ProbeResult] = {}
+        if needs and games_are_slow(turn):
+            episodes = int(_PROBE_SHARE * turn.episodes / len(needs))
+            probed = {role: probe(turn, role, knobs[role], episodes) for role in needs}
+            knobs = {
+                role: {name: knobs[role][name] for name in probed[role].active} for role in needs
+            }
+            if not (needs := {role: need for role, need in needs.items() if knobs[role]}):
+                warning = f"No knob of {turn.champion.label} changed any game."
+                turn.studies.listener(PlayerWarning(warning))
         on_probes = sum(s.episodes for s in turn.studies.all() if s.deals and s.turn == turn.number)
-        for role, need in needs.items():
-            knobs = _knobs_of(turn, role)
-            knobs = {name: knobs[name] for name in probed[role].active} if probed else knobs
-            episodes = int((turn.episodes - on_probes) * need / sum(needs.values()))
-            screened = screen(turn, role, knobs, episodes)
-            current, effect = turn.champion.build.knobs, turn.goal.effect or WIN_RATE_DELTA
-            gains = _gains(screened, [sample.outcome for sample in screened.samples], current)
-            merits = _gains(screened, screened.scores(), current)
-            if change := _smallest_change(merits, gains, _tried(turn), effect):
-                options.append(_Option(role, change, gains, merits, screened))
-        best = max(options, key=lambda option: _expected_gain(turn, option), default=None)
-        if probed and not needs:
-            turn.studies.listener(
-                PlayerWarning(f"No knob of {turn.champion.label} changed any game.")
-            )
-        return best and _proposal_from(turn, best, probed.get(best.role))
-
-
-def _knobs_of(turn: Turn, role: str | None) -> dict[str, KnobSpec]:
-    return {name: spec for name, spec in turn.knobs.items() if _affects(spec.role, role)}
-
-
-def _probed(turn: Turn, roles: Collection[str | None]) -> dict[str | None, ProbeResult]:
-    episodes = int(_PROBE_SHARE * turn.episodes / max(len(roles), 1))
-    return {role: probe(turn, role, _knobs_of(turn, role), episodes) for role in roles}
-
-
-def _expected_gain(turn: Turn, option: _Option) -> float:
-    """What a change may really gain, to choose between roles.
-
-    Several small gains are likelier to be luck than one clear one, and each failed test in a role
-    shows that its screens overstate gains.
-    """
-    samples, current, total = option.screened.samples, turn.champion.build.knobs, 0.0
-    outcomes, gains = [sample.outcome for sample in samples], option.gains
-    if games_are_slow(turn):
-        outcomes, gains = option.screened.scores(), option.merits
-    noise = float(np.var(outcomes))
-    for name, value in option.change.items():
-        counts = (sum(s.setting[name] == each for s in samples) for each in (value, current[name]))
-        doubt, gain = 2 * noise * sum(1 / max(n, 1) for n in counts), gains[name, value]
-        total += gain**3 / ((gain**2 + doubt) or 1)
-    misses = sum((a.baseline, a.role) == (turn.champion.label, option.role) for a in turn.tried)
-    return total * _DISCOUNT_PER_FAILED_TEST**misses
-
-
-def _affects(knob_role: str | None, role: str | None) -> bool:
-    return role is None or knob_role in (None, role)
-
-
-def _role_weights(turn: Turn) -> dict[str | None, float]:
-    """Each role's share of the screening: more if it trails the field, or shows weaknesses."""
-    field = {result.role: result.win_rate or 0 for result in turn.standing if not result.policy}
-    own = {result.role: result.win_rate or 0 for result in turn.standing if result.policy}
-    needs = {}
-    for role in [turn.goal.role] if turn.goal.role else own:
-        behind = max(field.get(role, 0) - own.get(role, 1), 0)
-        levers = sum(lead.is_lever and lead.role == role for lead in turn.patterns)
-        if any(_affects(spec.role, role) for spec in turn.knobs.values()):
-            needs[role] = 1 + behind + _SHARE_PER_LEVER * min(levers, _MOST_LEVERS)
-    return needs
-
-
-def _gains(screened: ScreenResult, outcomes: Sequence[float], current: KnobValues) -> Gains:
-    """What each value of each knob is estimated to add, against the champion's."""
-    settings = [sample.setting for sample in screened.samples]
-    if not settings:
-        return {}
-    seen = dict.fromkeys(item for setting in settings for item in setting.items())
-
-    def features(name: str, value: KnobValue) -> list[str]:
-        """A number has one for each step up to it, so neighbouring values share their evidence."""
-        if isinstance(value, bool | str):
-            return [f"{name} = {value}"]
-        steps = (step for knob, step in seen if knob == name and not isinstance(step, str))
-        return [f"{name} >= {step}" for step in steps if step <= value]
-
-    rows = [[feature for item in each.items() for feature in features(*item)] for each in settings]
-    fit = fit_adjustment(rows, outcomes, penalty=_RIDGE_PENALTY)
-    # Where the policy logs its reads, a knob that it never read can only have gained by luck.
-    changes = [
-        (name, value)
-        for name, value in seen
-        if value != current[name] and (screened.reads[name] or not screened.reads)
-    ]
-    changed = fit.predict([features(name, value) for name, value in changes])
-    as_is = fit.predict([features(name, current[name]) for name, _ in changes])
-    return dict(zip(changes, (changed - as_is).tolist(), strict=True))
-
-
-def _tried(turn: Turn) -> list[KnobValues]:
-    return [attempt.knobs for attempt in turn.tried if attempt.baseline == turn.champion.label]
-
-
-def _smallest_change(
-    merits: Gains, gains: Gains, tried: Sequence[KnobValues], effect: float
-) -> KnobValues | None:
-    """The fewest knobs whose `gains` are enough, or else up to three. `merits` says which."""
-    leaders = sorted(merits, key=lambda item: (-merits[item], repr(item)))
-    best, most = None, -np.inf
-    for size in range(1, _MOST_KNOBS_AT_ONCE + 1):
-        for items in combinations(leaders[: 4 * _MOST_KNOBS_AT_ONCE], size):
-            change, merit = dict(items), sum(merits[item] for item in items)
-            if len(change) == size and merit > most and change not in tried:
-                best, most = change, merit
-        if best and sum(gains[item] for item in best.items()) >= _MARGIN_FOR_LUCK * effect:
-            break
-    return best
+        per_need = (turn.episodes - on_probes) / (sum(needs.values()) or 1)
+        screens = {r: Screen(turn, r, knobs[r], int(per_need * need)) for r, need in needs.items()}
+        while True:
+            for screen in screens.values():
+                screen.play_generation()
+            effects = KnobEffects(turn, {role: screen.result for role, screen in screens.items()})
+            choice = effects.best()
+            if (choice and choice.is_clear) or all(screen.is_over for screen in screens.values()):
+                break
+        return _proposal_from(turn, choice, effects, probed.get(choice.role)) if choice else None
 
 
 def _still_to_add(attempt: Attempt, turn: Turn) -> KnobValues:
@@ -193,41 +85,80 @@ def _joint_proposal(turn: Turn, winner: Attempt) -> Proposal:
         f"{turn.champion.label} won separately, and good changes can interfere."
     )
     null = "The two changes overlap or interfere, so together they gain nothing more."
-    return _proposal(turn, _still_to_add(winner, turn), winner.role, pattern, null, None)
+    return _proposal(turn, _still_to_add(winner, turn), winner.role, pattern, null, Data())
 
 
-def _proposal_from(turn: Turn, option: _Option, probed: ProbeResult | None) -> Proposal:
-    role, change, gains, _, screened = option
-    metric = turn.studies.context.catalog[turn.goal.objective]
-    sign, where = (1 if metric.higher_is_better else -1), f" as {role}" if role else ""
-    rates = {result.policy: result.win_rate for result in turn.standing if result.role == role}
-    label, words = turn.champion.label, []
-    if rates.get(None) is not None and rates.get(label) is not None:
-        words.append(f"{label} wins {rates[label]:.0%}{where}, and the field {rates[None]:.0%}.")
-    for place, lead in enumerate(screened.guides):
-        moves = [sample.guides[place] for sample in screened.samples]
-        on_pattern = _gains(screened, moves, turn.champion.build.knobs)
-        if sum(on_pattern[item] for item in change.items()) > _CLEAR_MOVE * np.std(moves):
-            words.append(f"{lead.seen} In the screen, the change moved it {lead.direction}.")
-            break
-    effects = "; ".join(
-        f"{_moved(turn, name, value)} went with {signed(sign * gains[name, value], metric.unit)}"
-        for name, value in change.items()
-    )
-    words.append(
-        f"In {len(screened.samples)} screening episodes{where}, {effects} in {metric.name}."
-    )
+def _proposal_from(
+    turn: Turn, choice: Choice, effects: KnobEffects, probed: ProbeResult | None
+) -> Proposal:
+    change, where = choice.change, f" as {choice.role}" if choice.role else ""
+    words = [word for role in choice.gains for word in _evidence(turn, role, change, effects)]
     if probed and probed.idle and probed.games:
         words.append(
             f"Left out, as they changed none of {probed.games} games{where}: "
             f"{', '.join(probed.idle)}."
         )
-    null = f"The screen found noise, and {metric.name}{where} does not improve."
-    most_read = max(change, key=lambda name: screened.reads[name])
-    # A knob that is seldom read could miss every episode of a smoke run.
-    is_read_often = screened.reads[most_read] >= 0.8 * len(screened.samples)
-    event = f"knob.{most_read}={json.dumps(change[most_read])}" if is_read_often else None
-    return _proposal(turn, change, role, " ".join(words), null, event)
+    null = f"The screen found noise, and {turn.goal.objective}{where} does not improve."
+    screens = [effects.screens[role] for role in choice.gains]
+    episodes = sum(len(screened.samples) for screened in screens)
+    reads = {name: sum(screened.reads[name] for screened in screens) / episodes for name in change}
+    most_read, data = max(change, key=reads.__getitem__), Data()
+    if reads[most_read] >= _OFTEN:  # or it could miss every episode of a smoke run
+        data = Data(activation=f"knob.{most_read}={json.dumps(change[most_read])}")
+    elif len(change) == 1 and 0 < reads[most_read] < _SELDOM and not _is_matched(turn):
+        data = Data(trigger=f"knob.{most_read}")
+    proposal = _proposal(turn, change, choice.role, " ".join(words), null, data)
+    return replace(proposal, effect=_effect_to_seek(turn, choice, effects))
+
+
+def _is_matched(turn: Turn) -> bool:
+    return not (turn.studies.context.is_hosted or turn.studies.context.settings.eval.salted)
+
+
+def _evidence(
+    turn: Turn, role: str | None, change: KnobValues, effects: KnobEffects
+) -> Iterator[str]:
+    """What the diagnosis, the baseline and the screens say of a change in one role."""
+    screened, gains = effects.screens[role], effects.gains[role]
+    if not (moves := [move for move in change.items() if move in gains]):
+        return
+    metric = turn.studies.context.catalog[turn.goal.objective]
+    sign, where = (1 if metric.higher_is_better else -1), f" as {role}" if role else ""
+    rates = {result.policy: result.win_rate for result in turn.standing if result.role == role}
+    if rates.get(None) is not None and rates.get(label := turn.champion.label) is not None:
+        yield f"{label} wins {rates[label]:.0%}{where}, and the field {rates[None]:.0%}."
+    shown = turn.diagnosis.gains if turn.diagnosis else []
+    yield from [row.sentence for row in shown if row.role == role][:1]
+    for place, lead in enumerate(screened.guides):
+        values = [sample.guides[place] for sample in screened.samples]
+        on_pattern = gains_in(screened, values, turn.champion.build.knobs)
+        if sum(on_pattern[move] for move in moves) > _CLEAR_MOVE * np.std(values):
+            yield f"{lead.seen} In the screen, the change moved it {lead.direction}."
+            break
+    each = "; ".join(
+        f"{_moved(turn, *move)} went with {signed(sign * gains[move], metric.unit)}"
+        for move in moves
+    )
+    yield f"In {len(screened.samples)} screening episodes{where}, {each} in {metric.name}."
+
+
+def _effect_to_seek(turn: Turn, choice: Choice, effects: KnobEffects) -> float:
+    """The gain that the screens expect, if the budget can find it and it is worth a test.
+
+    That is so if it adds as much to the whole as the goal's effect would in the rarest role.
+    """
+    shares = {role: effects.share(role) for role in choice.gains}
+    weights = {role: share / sum(shares.values()) for role, share in shares.items()}
+    expected = sum(weights[role] * gain for role, gain in choice.gains.items())
+    variance = sum(weight * effects.screens[role].variance for role, weight in weights.items())
+    context, goal = turn.studies.context, turn.goal.effect or WIN_RATE_DELTA
+    on_screens = sum(s.episodes for s in turn.studies.all() if s.turn == turn.number and s.heats)
+    blocks = _TEST_SHARE * min(turn.left - on_screens, context.settings.budget.test) / 2
+    if not variance or blocks <= 0 or turn.goal.role:
+        return goal
+    rarest = min(turn.studies.campaign.design.role_shares().values())
+    findable = resolvable_effect(variance, round(blocks) or 1, alpha=next_alpha(context))
+    return float(f"{max(expected, findable, goal * rarest / sum(shares.values())):.2g}")
 
 
 def _moved(turn: Turn, name: str, value: KnobValue) -> str:
@@ -240,7 +171,7 @@ def _proposal(
     role: str | None,
     pattern: str,
     null: str,
-    activation: str | None,
+    data: Data,
 ) -> Proposal:
     about = (f"{name}: {(turn.knobs[name].about or 'undescribed').rstrip('.')}." for name in change)
     summary = f"Change {', '.join(_moved(turn, *item) for item in change.items())}."
@@ -249,6 +180,6 @@ def _proposal(
         mechanism=" ".join(about),
         change=Change(summary=summary, variants=[Variant(knobs=dict(change))]),
         prediction=Prediction(role=role, null=null),
-        data=Data(activation=activation),
+        data=data,
     )
     return Proposal("-".join(change), hypothesis)

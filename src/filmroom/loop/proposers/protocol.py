@@ -7,6 +7,7 @@ from typing import Protocol
 from filmroom.analysis.survey import WinRate
 from filmroom.errors import InputError, did_you_mean
 from filmroom.loop.hypothesis import Hypothesis
+from filmroom.loop.record.diagnoses import FacultyDiagnosis
 from filmroom.loop.record.entries import PatternSummary
 from filmroom.loop.settings import Goal
 from filmroom.loop.studies import Studies
@@ -48,6 +49,9 @@ class Turn:
         tried: The campaign's record, the oldest first.
         episodes: How many the proposer may spend on screening.
         studies: The lab itself, for filmroom's own proposers. It may change in any release.
+        left: How many episodes the campaign has for this turn's screening and its test.
+        diagnosis: Where the champion's points are, if that has been measured. It may be of an
+            earlier champion, and then has only the roles that no promotion has changed since.
     """
 
     number: int
@@ -59,14 +63,21 @@ class Turn:
     tried: list[Attempt]
     episodes: int
     studies: Studies
+    left: int = 0
+    diagnosis: FacultyDiagnosis | None = None
 
 
 @dataclass(frozen=True)
 class Proposal:
-    """A hypothesis, and a few words to name it by."""
+    """A hypothesis, and a few words to name it by.
+
+    Attributes:
+        effect: A gain to look for that is smaller than the goal's. A larger one is ignored.
+    """
 
     name: str
     hypothesis: Hypothesis
+    effect: float | None = None
 
 
 class Proposer(Protocol):

@@ -69,6 +69,12 @@ class ScreenResult:
     samples: list[Sample] = field(default_factory=list)
     reads: Counter[str] = field(default_factory=Counter)
 
+    @property
+    def variance(self) -> float:
+        """That of the difference between two settings in one block, as a test will see it."""
+        spread = float(np.var([sample.outcome for sample in self.samples]))
+        return 2 * spread * (_GROUP_SETTINGS - 1) / _GROUP_SETTINGS
+
     def scores(self) -> list[float]:
         """Each sample's outcome, with credit for improving the patterns, in the goal's unit.
 
@@ -83,35 +89,53 @@ class ScreenResult:
         return scores
 
 
-def screen(
-    turn: Turn, role: str | None, knobs: Mapping[str, KnobSpec], episodes: int
-) -> ScreenResult:
-    """Spends at most that many episodes in this turn, and reads them with the earlier ones."""
-    studies, context = turn.studies, turn.studies.context
-    levers = {lead.metric: lead for lead in reversed(turn.patterns) if _guides(lead, role)}
-    screened = ScreenResult([*reversed(levers.values())][:_MOST_GUIDES])
-    is_slow = games_are_slow(turn)
-    if is_slow and (early := _early_metrics(turn, role)):
-        screened = ScreenResult(early, _EARLY_GUIDANCE)
-    earlier = [
-        study
-        for study in studies.all()
-        if (study.kind, study.role) == ("screen", role)
-        and not study.deals
-        and context.policies.find(study.policy).build.code_digest == turn.champion.build.code_digest
-    ]
-    for study in earlier:
-        _read(turn, study, knobs, screened)
-    shapes = _generations(episodes, context.settings.hosted.uploads if context.is_hosted else None)
-    if is_slow and episodes >= _GROUP_SETTINGS:  # with so few games, each tries another setting
-        episodes = min(episodes, _MOST_EPISODES_A_KNOB * len(knobs))
-        shapes = [(episodes // _GROUP_SETTINGS, _GROUP_SETTINGS, 1)]
-    for groups, width, blocks in shapes[sum(study.turn == turn.number for study in earlier) :]:
+class Screen:
+    """One role's screening in this turn, of at most `episodes`, a generation at a time.
+
+    Attributes:
+        result: What is known so far, with the earlier turns' screens of the same code.
+    """
+
+    def __init__(
+        self, turn: Turn, role: str | None, knobs: Mapping[str, KnobSpec], episodes: int
+    ) -> None:
+        self._turn, self._role, self._knobs = turn, role, knobs
+        context, is_slow = turn.studies.context, games_are_slow(turn)
+        levers = {lead.metric: lead for lead in reversed(turn.patterns) if _guides(lead, role)}
+        self.result = ScreenResult([*reversed(levers.values())][:_MOST_GUIDES])
+        if is_slow and (early := _early_metrics(turn, role)):
+            self.result = ScreenResult(early, _EARLY_GUIDANCE)
+        code, self._begun = turn.champion.build.code_digest, list[Study]()
+        for study in turn.studies.all():
+            is_same = (study.kind, study.role) == ("screen", role) and not study.deals
+            if is_same and context.policies.find(study.policy).build.code_digest == code:
+                if study.turn == turn.number:  # the loop was stopped, and takes the same steps
+                    self._begun.append(study)
+                else:
+                    _read(turn, study, knobs, self.result)
+        uploads = context.settings.hosted.uploads if context.is_hosted else None
+        self._shapes = _generations(episodes, uploads)
+        if is_slow and episodes >= _GROUP_SETTINGS:  # with so few games, each tries another setting
+            episodes = min(episodes, _MOST_EPISODES_A_KNOB * len(knobs))
+            self._shapes = [(episodes // _GROUP_SETTINGS, _GROUP_SETTINGS, 1)]
+
+    @property
+    def is_over(self) -> bool:
+        return not (self._shapes or self._begun)
+
+    def play_generation(self) -> None:
+        """Plays the next generation, if there is one."""
+        if not self.is_over:
+            study = self._begun.pop(0) if self._begun else self._begin(*self._shapes[0])
+            del self._shapes[:1]
+            _read(self._turn, study, self._knobs, self.result)
+
+    def _begin(self, groups: int, width: int, blocks: int) -> Study:
+        studies, champion = self._turn.studies, self._turn.champion
         seed = (studies.seed * 1000 + len(studies.all())) % 2**31
-        settings = _ask(screened, knobs, turn.champion.build.knobs, groups * width, seed)
+        settings = _ask(self.result, self._knobs, champion.build.knobs, groups * width, seed)
         grouped = [settings[start : start + width] for start in range(0, len(settings), width)]
-        _read(turn, studies.begin_screen(turn.champion, role, grouped, blocks), knobs, screened)
-    return screened
+        return studies.begin_screen(champion, self._role, grouped, blocks)
 
 
 def games_are_slow(turn: Turn) -> bool:

@@ -7,18 +7,25 @@ from filmroom._util.files import write_atomically
 from filmroom._util.units import effect
 from filmroom.errors import InputError
 from filmroom.loop.context import LoopContext
+from filmroom.loop.diagnosing import current_diagnosis
 from filmroom.loop.experiment.registration import register
 from filmroom.loop.hypothesis import Data, Hypothesis
 from filmroom.loop.proposers.protocol import Attempt, Proposal, Proposer, Turn
 from filmroom.loop.record.entries import Campaign, FailedProposal, Study
 from filmroom.loop.record.folder import RegisteredTest
 from filmroom.loop.studies import Studies
+from filmroom.stats.evidence import WIN_RATE_DELTA
 
 _LONGEST_NAME = 60
 
 
 def take_turn(
-    studies: Studies, proposer: Proposer, proposer_name: str, baseline: Study, episodes: int
+    studies: Studies,
+    proposer: Proposer,
+    proposer_name: str,
+    baseline: Study,
+    episodes: int,
+    left: int,
 ) -> RegisteredTest | FailedProposal | None:
     """Registers the next hypothesis, or records why not. None if the proposer has no more."""
     context, campaign, number = studies.context, studies.campaign, studies.turn
@@ -33,11 +40,13 @@ def take_turn(
         tried=list(attempts(context, campaign)),
         episodes=episodes,
         studies=studies,
+        left=left,
+        diagnosis=current_diagnosis(context, campaign),
     )
     try:
         if (proposal := proposer.propose(turn)) is None:
             return None
-        name, hypothesis = _name(context, proposal), _with_campaign_rules(proposal.hypothesis, turn)
+        name, hypothesis = _name(context, proposal), _with_campaign_rules(proposal, turn)
         hypothesis.require_all_parts("The hypothesis")
         write_atomically(context.root / "hypotheses" / f"{name}.toml", hypothesis.to_toml())
         return register(
@@ -56,8 +65,9 @@ def _name(context: LoopContext, proposal: Proposal) -> str:
     return f"h{len(context.record.tests()) + 1}-{words or 'change'}"[:_LONGEST_NAME]
 
 
-def _with_campaign_rules(hypothesis: Hypothesis, turn: Turn) -> Hypothesis:
-    """Resets what a proposer may not choose: the baseline, the data and the goal's effect size."""
+def _with_campaign_rules(proposal: Proposal, turn: Turn) -> Hypothesis:
+    """Resets what a proposer may not choose: the baseline, the data and the goal's measure."""
+    hypothesis = proposal.hypothesis
     judged = {
         attempt.candidate: attempt
         for attempt in turn.tried
@@ -68,13 +78,16 @@ def _with_campaign_rules(hypothesis: Hypothesis, turn: Turn) -> Hypothesis:
             raise InputError(f"The same change was already tested in {earlier.hypothesis}.")
     prediction = hypothesis.prediction
     if prediction.metric in (None, turn.goal.objective):
-        prediction = prediction.model_copy(update=dict.fromkeys(("direction", "effect", "range")))
+        is_smaller = 0 < (proposal.effect or 0) < (turn.goal.effect or WIN_RATE_DELTA)
+        own = {"direction": None, "effect": proposal.effect if is_smaller else None, "range": None}
+        prediction = prediction.model_copy(update=own)
     salted = turn.studies.context.settings.eval.salted
+    events = {key: getattr(hypothesis.data, key) or None for key in ("activation", "trigger")}
     return hypothesis.model_copy(
         update={
             "change": hypothesis.change.model_copy(update={"baseline": None}),
             "prediction": prediction,
-            "data": Data(activation=hypothesis.data.activation or None, salted=salted),
+            "data": Data.checked(events | {"salted": salted}, "The hypothesis"),
         }
     )
 

@@ -10,6 +10,7 @@ from filmroom._util.units import counted, difference
 from filmroom.wire.documents import Document
 from filmroom.wire.experiments import TRUTH
 
+FOLDER = "diagnoses"
 _PLURALS = {"play": "play", "talk": "chat", "vote": "votes"}
 
 

@@ -9,6 +9,7 @@ from filmroom.analysis.checks import PastPerformance as PastRecord
 from filmroom.analysis.findings import Finding
 from filmroom.analysis.measures import Measure
 from filmroom.analysis.survey import WinRate
+from filmroom.analysis.triggers import Trigger
 from filmroom.loop.design import Design, PlannedArm
 from filmroom.loop.hypothesis import Hypothesis
 from filmroom.loop.settings import Goal
@@ -59,7 +60,8 @@ class Study(Document):
     """Episodes that the loop played to explore. They never count toward a verdict.
 
     Attributes:
-        kind: A `baseline` of a champion beside the field, or a `screen` of its knobs in one role.
+        kind: A `baseline` of a champion beside the field, a `screen` of its knobs in one role,
+            or its `diagnosis`, whose result is kept with the lab's others.
         policy: The champion.
         turn: The turn of the loop that began it.
         stint: As in `Design`.
@@ -73,7 +75,7 @@ class Study(Document):
 
     number: int
     campaign: int
-    kind: Literal["baseline", "screen"]
+    kind: Literal["baseline", "screen", "diagnosis"]
     policy: str
     role: str | None = None
     turn: int
@@ -119,6 +121,8 @@ class Registration(Document):
         metrics: The text of each metric that the rule uses.
         history: The baseline's record on the primary when this was registered.
         changes: What each candidate changes, to recognise a repeat.
+        is_matched: Whether a block's arms play the very same game until the policies differ.
+        only_role: The one role that the change is said to touch, by its author or by its knobs.
     """
 
     number: int
@@ -140,6 +144,9 @@ class Registration(Document):
     expected_episodes: int | None
     changes: dict[str, str]
     warnings: list[str]
+    is_matched: bool = False
+    only_role: str | None = None
+    trigger: Trigger | None = None
 
     @field_validator("rule", mode="before")
     @classmethod
@@ -173,12 +180,14 @@ class Launch(Document):
 
     Attributes:
         only: When void episodes are played again, the block and the arm of each.
+        shares: Of these blocks, for each cell of the design. Empty for the design's own.
     """
 
     start: int
     stop: int
     arms: list[str]
     only: list[tuple[int, str]] = []
+    shares: list[float] = []
 
     @property
     def positions(self) -> list[tuple[int, str]]:

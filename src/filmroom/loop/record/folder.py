@@ -65,6 +65,11 @@ class RegisteredTest:
         return _read_all(self._folder / "launches.json", Launch)
 
     @property
+    def shares(self) -> dict[int, list[float]]:
+        """The cells' shares from each launch's first block on, for `Design.plans`."""
+        return {launch.start: launch.shares for launch in self.launches if launch.shares}
+
+    @property
     def smoke(self) -> Smoke | None:
         path = self._folder / "smoke.json"
         return Smoke.checked(read_json(path), path) if path.exists() else None

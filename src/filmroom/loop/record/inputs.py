@@ -9,6 +9,15 @@ import numpy as np
 from filmroom.stats.estimator import Arm, Comparison
 from filmroom.stats.evidence import Evidence, Guardrail, RoleCounts, Rule
 
+_FLAGS = (
+    "activations",
+    "configs_differ",
+    "counts_agree",
+    "budget_spent",
+    "trigger_missed",
+    "other_role_changed",
+)
+
 
 def dump_inputs(
     rule: Rule, variants: Mapping[str, Evidence], episodes: Mapping[str, str | None]
@@ -50,18 +59,19 @@ def _load_comparison(kept: Mapping[str, Any]) -> Comparison:
 
 
 def _dump_evidence(evidence: Evidence) -> dict[str, Any]:
-    flags = ("activations", "configs_differ", "counts_agree", "budget_spent")
     return {
         "primary": _dump_comparison(evidence.primary),
         "guardrails": [
-            [g.name, g.margin, _dump_comparison(g.comparison)] for g in evidence.guardrails
+            [g.name, g.margin, _dump_comparison(g.comparison), np.asarray(g.games_differ).tolist()]
+            for g in evidence.guardrails
         ],
         "voids": evidence.voids and _dump_comparison(evidence.voids),
         "field_failures": evidence.field_failures and _dump_comparison(evidence.field_failures),
+        "trigger_rates": evidence.trigger_rates and _dump_comparison(evidence.trigger_rates),
         "roles": [
             [r.role, r.share, _dump_arm(r.candidate), _dump_arm(r.baseline)] for r in evidence.roles
         ],
-        "flags": {name: np.asarray(getattr(evidence, name)).tolist() for name in flags},
+        "flags": {name: np.asarray(getattr(evidence, name)).tolist() for name in _FLAGS},
     }
 
 
@@ -69,10 +79,12 @@ def _load_evidence(kept: Mapping[str, Any]) -> Evidence:
     return Evidence(
         _load_comparison(kept["primary"]),
         guardrails=[
-            Guardrail(name, margin, _load_comparison(c)) for name, margin, c in kept["guardrails"]
+            Guardrail(name, margin, _load_comparison(comparison), *games_differ)
+            for name, margin, comparison, *games_differ in kept["guardrails"]
         ],
         voids=kept["voids"] and _load_comparison(kept["voids"]),
         field_failures=_load_comparison(field) if (field := kept.get("field_failures")) else None,
+        trigger_rates=_load_comparison(rates) if (rates := kept.get("trigger_rates")) else None,
         roles=[
             RoleCounts(role, share, Arm(**ours), Arm(**theirs))
             for role, share, ours, theirs in kept["roles"]

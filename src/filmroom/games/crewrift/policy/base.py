@@ -10,7 +10,7 @@ from filmroom.games.crewrift.policy.intents import MeetingIntent, PlayIntent, Vo
 from filmroom.games.crewrift.policy.ship import Ship
 from filmroom.games.crewrift.policy.tracer import Journal, Tracer
 from filmroom.games.crewrift.policy.views import Meeting, Rules, View
-from filmroom.plugin.knobs import KnobSpec
+from filmroom.plugin.knobs import FACULTIES, KnobSpec
 
 _Value = TypeVar("_Value", bool, int, float, str)
 
@@ -25,6 +25,7 @@ class Knob(Generic[_Value]):
         high: The greatest.
         choices: The allowed values, in place of a range. A boolean needs neither.
         role: `crew` or `imposter` if it affects only that role.
+        faculty: `play`, `talk` or `vote` if it affects only that.
     """
 
     def __init__(
@@ -36,11 +37,14 @@ class Knob(Generic[_Value]):
         high: float | None = None,
         choices: Sequence[_Value] = (),
         role: str | None = None,
+        faculty: str | None = None,
     ) -> None:
         allowed = (False, True) if isinstance(default, bool) else tuple(choices)
-        self.spec = KnobSpec(default, about, role, low, high, allowed)
+        self.spec = KnobSpec(default, about, role, low, high, allowed, faculty)
         if role not in (None, *ROLE_NAMES):
             raise ValueError(f"a knob's role is crew or imposter, not {role!r}")
+        if faculty not in (None, *FACULTIES):
+            raise ValueError(f"a knob's faculty is play, talk or vote, not {faculty!r}")
         if not allowed and (low is None or high is None or isinstance(default, str)):
             raise ValueError("a knob needs low= and high=, or choices=")
         if not self.spec.allows(default):

@@ -33,26 +33,38 @@ PROOF = 1.0  # the suspicion that seeing a kill or a vent earns
 
 
 class Starter(Policy):
-    vote_bar = Knob(0.6, "Suspicion needed to vote for someone", low=0.1, high=1.0, role="crew")
+    vote_bar = Knob(0.6, "Suspicion needed to vote", low=0.1, high=1.0, role="crew", faculty="vote")
     hearsay = Knob(0.25, "Suspicion added by another's accusation", low=0.0, high=1.0, role="crew")
     near_body = Knob(0.3, "Suspicion added by being near a body", low=0.0, high=1.0, role="crew")
     follow_votes = Knob(0.1, "Suspicion added by each vote cast", low=0.0, high=0.6, role="crew")
-    use_button = Knob(True, "Call a meeting on having proof", role="crew")
+    use_button = Knob(True, "Call a meeting on having proof", role="crew", faculty="play")
     when_done = Knob(
         "patrol",
         "What to do once the tasks are done",
         choices=["patrol", "escort", "wait"],
         role="crew",
+        faculty="play",
     )
     stalk_ticks = Knob(
-        100, "How long before the kill is ready to start stalking", low=0, high=500, role="imposter"
+        100,
+        "How long before the kill is ready to start stalking",
+        low=0,
+        high=500,
+        role="imposter",
+        faculty="play",
     )
-    witnesses = Knob(0, "How many onlookers a kill may have", low=0, high=2, role="imposter")
+    witnesses = Knob(
+        0, "How many onlookers a kill may have", low=0, high=2, role="imposter", faculty="play"
+    )
     after_kill = Knob(
-        "walk", "How to leave a kill", choices=["walk", "vent", "report"], role="imposter"
+        "walk",
+        "How to leave a kill",
+        choices=["walk", "vent", "report"],
+        role="imposter",
+        faculty="play",
     )
     bluff = Knob(0.3, "How often to blame a body on a crewmate", low=0.0, high=1.0, role="imposter")
-    listen_ticks = Knob(120, "How long to listen before voting", low=20, high=300)
+    listen_ticks = Knob(120, "How long to listen before voting", low=20, high=300, faculty="vote")
 
     def start(self) -> None:
         self.suspicion: dict[int, float] = defaultdict(float)
