@@ -3,6 +3,7 @@
 python -m benchmarks.diagnose FOLDER [RUNS]
 
 Each policy is the house's sleuth with one defect, in a new starter lab, against the healthy sleuth.
+A defect gets half of the default budget, and the policy with none gets all of it.
 """
 
 import sys
@@ -34,7 +35,8 @@ if __name__ == "__main__":
     with Lab.init(sys.argv[1]) as lab:
         for name, (planted, body) in CASES.items():
             (path := lab.root / "changed.py").write_text(f"{_HEAD}    {body}\n")
-            found = [lab.diagnose(str(path), reference="sleuth", seed=seed) for seed in range(runs)]
+            keys = {"reference": "sleuth", "episodes": 1000 if planted else 2000}
+            found = [lab.diagnose(str(path), seed=seed, **keys) for seed in range(runs)]
             episodes = sum(each.episodes for each in found) / runs
             if planted:
                 first = sum((each.rows[0].role, each.rows[0].faculty) == planted for each in found)

@@ -19,8 +19,8 @@ from filmroom.loop.record.folder import Record, RegisteredTest
 from filmroom.loop.studies import Studies
 from filmroom.stats.evidence import MIN_BLOCKS
 
-# Of what is left of the budget, so that a small one still leaves enough for the test.
-_BASELINE_SHARE, _SCREEN_SHARE = 0.15, 0.55
+# Of what is left of the budget, so that a small one still leaves most for the test.
+_BASELINE_SHARE, _SCREEN_SHARE = 0.15, 0.4
 FEWEST_FOR_A_TURN = 4 * MIN_BLOCKS
 _ANALYSIS_SECONDS = 45  # for the patterns, the last verdict and the report
 

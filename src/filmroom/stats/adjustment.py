@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from filmroom.errors import InputError
 from filmroom.stats._inputs import Floats, column, require_positive
 
-_PENALTIES = np.geomspace(5, 640, 15)
+_PENALTIES = np.geomspace(20, 640, 11)
 _TINY = 1e-12
 
 

@@ -18,7 +18,7 @@ _BLOCKS_A_ROUND = 20
 _SHARE_FOR_THE_FIELD = 0.1  # of the budget, to find the best opponent in each role
 _TUNED_FOR = 0.15  # the difference in win rate at which the intervals are tightest
 _TOO_SMALL = 0.03  # a gain in win rate that is not worth more games
-_NARROW_ENOUGH = 0.12
+_NARROW_ENOUGH, _NARROW_FOR_ITS_SIZE = 0.12, 0.6
 
 
 @dataclass
@@ -29,12 +29,16 @@ class _Row:
     weight: float
     wins: list[bool] = field(default_factory=list)
     is_open: bool = True
+    low: float = -1
+    high: float = 1
 
     def measured(self, own_wins: list[bool], level: float) -> FacultyRow:
         found = estimate(Comparison(Arm(self.wins), Arm(own_wins[: len(self.wins)])))
         assert found
         gain, reach = found.value, radius(found.se, _TUNED_FOR, level)
-        interval = max(gain - reach, -1), min(gain + reach, 1)
+        # The interval holds at every look, so each of its ends stays the tightest so far.
+        self.low, self.high = max(self.low, gain - reach), min(self.high, gain + reach)
+        interval = min(self.low, gain), max(self.high, gain)
         names = self.role, self.faculty, self.reference.policy
         return FacultyRow(*names, gain, *interval, len(self.wins), self.weight * gain)
 
@@ -80,7 +84,8 @@ def _close_settled(rows: list[_Row], found: list[FacultyRow]) -> None:
     surely = max(row.weight * seen.low for row, seen in ranked)
     for row, seen in zip(rows, found, strict=True):
         is_beaten = seen.high < _TOO_SMALL or row.weight * seen.high < surely
-        row.is_open &= not (is_beaten or seen.high - seen.low < _NARROW_ENOUGH)
+        is_known = seen.high - seen.low < max(_NARROW_ENOUGH, _NARROW_FOR_ITS_SIZE * seen.estimate)
+        row.is_open &= not (is_beaten or is_known)
     for row, seen in zip(rows, found, strict=True):
         if seen.reference == TRUTH:  # it is only context, so it gets no games of its own
             has_company = any(other.is_open and other.role == row.role for other, _ in ranked)

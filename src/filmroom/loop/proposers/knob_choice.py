@@ -4,6 +4,7 @@ The best screened setting is mostly luck, so the choice is made by a regression 
 which shrinks each knob's effect by as much as the screen says is noise.
 """
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +18,7 @@ from filmroom.wire.jobs import KnobValue
 
 _MOST_KNOBS_A_ROLE = 4
 _CLEAR_GAIN = 1.5  # times the effect sought. A test of such a change is short, and nearly sure
+_CLEAR_ERRORS = 2.5
 _LEAST_PART = 0.15  # of the best knob's gain, for another knob to join it
 _DISCOUNT_PER_FAILED_TEST = 0.25
 
@@ -121,8 +123,13 @@ class KnobEffects:
             for each in self.screens
             if role in (None, each)
         }
-        enough = _CLEAR_GAIN * (self.turn.goal.effect or WIN_RATE_DELTA)
-        return Choice(role, dict(moves), gains, gains.get(role, 0) >= enough)
+        if role not in self.screens:
+            return Choice(role, dict(moves), gains)
+        # Each knob's gain compares two of its values, which have about a quarter of the games each.
+        screened, effect = self.screens[role], self.turn.goal.effect or WIN_RATE_DELTA
+        error = math.sqrt(4 * len(moves) * screened.variance / len(screened.samples))
+        is_clear = gains[role] >= max(_CLEAR_GAIN * effect, _CLEAR_ERRORS * error)
+        return Choice(role, dict(moves), gains, is_clear)
 
     def _worth(self, move: Move) -> float:
         """To the whole goal, with credit for the patterns. A knob may act in several roles."""

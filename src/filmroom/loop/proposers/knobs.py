@@ -22,7 +22,8 @@ from filmroom.wire.jobs import KnobValue
 
 _CLEAR_MOVE = 0.5  # of a pattern's spread between episodes
 _PROBE_SHARE = 0.6  # of a turn's screening, at most
-_TEST_SHARE = 0.6  # of the episodes left, for the mean length of a test
+_TEST_SHARE = 0.75  # of the episodes left, for the mean length of a test
+_KEPT_SHARE = 2 / 3  # of a chosen change's screened gain, as being chosen flatters it
 _OFTEN, _SELDOM = 0.8, 0.5  # of episodes, for a knob to be read in
 
 
@@ -149,7 +150,7 @@ def _effect_to_seek(turn: Turn, choice: Choice, effects: KnobEffects) -> float:
     """
     shares = {role: effects.share(role) for role in choice.gains}
     weights = {role: share / sum(shares.values()) for role, share in shares.items()}
-    expected = sum(weights[role] * gain for role, gain in choice.gains.items())
+    expected = _KEPT_SHARE * sum(weights[role] * gain for role, gain in choice.gains.items())
     variance = sum(weight * effects.screens[role].variance for role, weight in weights.items())
     context, goal = turn.studies.context, turn.goal.effect or WIN_RATE_DELTA
     on_screens = sum(s.episodes for s in turn.studies.all() if s.turn == turn.number and s.heats)

@@ -32,6 +32,7 @@ _MOST_EPISODES_A_KNOB = 24  # in one turn, where games are slow
 _MOST_GUIDES = 3
 _GUIDANCE = 0.25  # the weight of all guiding patterns together, beside 1 for the goal
 _EARLY_GUIDANCE = 2.0  # in a few dozen games, wins alone are nearly all luck
+_ENOUGH_FOR_WINS = 200  # episodes
 _COUNTED = (Treatment.KEEP, Treatment.WORST)
 _READS = r"""
     SELECT regexp_extract(event, 'knob\.([^=]+)=', 1) AS knob,
@@ -78,10 +79,11 @@ class ScreenResult:
     def scores(self) -> list[float]:
         """Each sample's outcome, with credit for improving the patterns, in the goal's unit.
 
-        Behaviour shows in far fewer games than winning does, but is only a guess at its cause.
+        Behaviour shows in far fewer games than winning does, but is only a guess at its cause. So
+        it counts only while there are too few games for the wins to speak.
         """
-        if not self.samples:
-            return []
+        if not 0 < len(self.samples) < _ENOUGH_FOR_WINS:
+            return [sample.outcome for sample in self.samples]
         figures = np.array([(sample.outcome, *sample.guides) for sample in self.samples])
         spreads = np.where(figures.std(axis=0) > 0, figures.std(axis=0), 1)
         weights = np.array([1.0, *(self.guidance / len(self.guides) for _ in self.guides)])
