@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from filmroom import InputError
+from filmroom.wire.layout import file_name
 from tests.runners.lockstep.support import write_lab
 from tests.support import GAME
 
@@ -132,3 +133,19 @@ def test_debug_stops_at_a_tick_and_shows_what_the_seat_sees(played, capsys):
     assert f"At tick {tick}, the seat sees Meeting(tick={tick}," in capsys.readouterr().out
     with pytest.raises(InputError, match="is not in play"):
         played.debug(episode, seat=slot, tick=10**6)
+
+
+@pytest.mark.slow
+def test_a_review_includes_the_kills_that_a_seat_passed_up(lab):
+    (lab.root / "harmless.py").write_text(HARMLESS)
+    lab.run_eval(lab.add_policy("harmless.py").label, episodes=4, seed=1)
+    [seat] = lab.sql(
+        "SELECT episode_id, slot FROM seats JOIN episodes USING (episode_id) "
+        "WHERE subject AND role = 'imposter' ORDER BY seed, slot LIMIT 1"
+    ).to_pylist()
+    replay = (lab._parts.importer.evidence / seat["episode_id"] / file_name("replay")).read_bytes()
+    recorded = GAME.engine.recorded_game(replay)
+    passed = [each for each in recorded.decisions(seat["slot"], 2) if each.action == "hold"]
+    assert passed and all(each.alternatives[0].startswith("kill ") for each in passed)
+    for tick, _, others in passed:
+        assert recorded.checked_actions(tick, seat["slot"], others) == list(others)

@@ -47,6 +47,14 @@ def new(
     activation: Annotated[
         str | None, typer.Option(help="A traced event that shows the change ran.")
     ] = None,
+    only_role: Annotated[
+        str | None,
+        typer.Option(help="The one role that the change acts in. The test then plays few others."),
+    ] = None,
+    trigger: Annotated[
+        str | None,
+        typer.Option(help="An event that both policies log before the change can act."),
+    ] = None,
     lab: LabOption = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -62,9 +70,9 @@ def new(
     parts = {
         "pattern": pattern or drafted.get("pattern", ""),
         "mechanism": mechanism,
-        "change": {"variants": [variant] if knob or candidate else []},
+        "change": {"variants": [variant] if knob or candidate else [], "role": only_role},
         "prediction": predicted | {key: value for key, value in given.items() if value is not None},
-        "data": {"activation": activation},
+        "data": {"activation": activation, "trigger": trigger},
     }
     path = opened.new_hypothesis(name, parts)
     if as_json:
@@ -94,6 +102,8 @@ def _print_rule(registration: "Registration") -> None:
         f"at a significance level of {rule.alpha:.2g}; "
         f"a claim about {registration.claim.replace('goal', 'the goal')}"
     )
+    if registration.trigger:
+        say(f"  Trigger: only games with {registration.trigger.event} count, scaled to all games")
     for guardrail in registration.guardrails:
         margin = wording.size(guardrail.margin, units[guardrail.measure.metric])
         say(f"  Guardrail: {guardrail.name}, within {margin}")

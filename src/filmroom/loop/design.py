@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from pydantic import Field, PositiveInt
 
 from filmroom._util.files import digest_of
+from filmroom._util.seeds import seed_from
 from filmroom.plugin.protocol import Game
 from filmroom.wire.documents import Document
 from filmroom.wire.jobs import EpisodePlan
@@ -150,7 +151,7 @@ class Design(Document):
                             arm.policy or name if slot in own else name
                             for slot, name in enumerate(roster)
                         ],
-                        seed=int(digest_of([seed, number]), 16) % 2**31,
+                        seed=seed_from(seed, number),
                         config=config,
                         salts=[arm.salt * (slot in own) for slot in range(len(roster))],
                         traced=own if traced else [],

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from filmroom._util.files import digest_of
+from filmroom._util.seeds import seed_from
 from filmroom.errors import InputError
 from filmroom.loop.context import LoopContext
 from filmroom.loop.counterfactual.playing import Experiments
@@ -146,7 +146,7 @@ class _Games:
         fields = defaultdict[str, float](float)
         for cell in self.design.cells:
             fields[cell.field] += cell.share
-        seed = int(digest_of(["diagnose", self.seed, stage]), 16) % 2**31
+        seed = seed_from("diagnose", self.seed, stage)
         design, arms = self.design.with_cells(fields, {role: 1}), [PlannedArm(stage, policy)]
         return design.plans(self.context.game, seed, blocks, arms, "diagnose")
 

@@ -9,6 +9,7 @@ from statistics import NormalDist
 
 from filmroom._util.display import Displayed, Summary
 from filmroom._util.files import digest_of, write_atomically
+from filmroom._util.seeds import seed_from
 from filmroom._util.units import counted, difference, percent
 from filmroom.errors import InputError
 from filmroom.loop.counterfactual.playing import Experiments, Result
@@ -220,7 +221,7 @@ class Forks:
         return [results[at : at + len(rollouts)] for at in range(0, len(results), len(rollouts))]
 
     def _fork(self, tick: int, action: str | None, number: int) -> ExperimentJob:
-        seed = int(digest_of([self._seed, tick, number]), 16) % 2**31
+        seed = seed_from(self._seed, tick, number)
         fork = Fork(tick, seed, self._slot, action)
         if self._job:
             seats = [seat.model_copy(update={"traced": False}) for seat in self._job.seats]

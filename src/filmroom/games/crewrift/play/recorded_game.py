@@ -1,6 +1,6 @@
 """A replay as experiments read it: where it can be forked, and what a seat decided."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,12 +10,15 @@ from filmroom.errors import InputError
 from filmroom.games.crewrift.kernel.state import NOBODY, Array, EventKind
 from filmroom.games.crewrift.play.actions import Action, action_of, obstacle
 from filmroom.games.crewrift.play.experiment import verified_replay
+from filmroom.games.crewrift.policy.views import View
 from filmroom.games.crewrift.replays.format import decode
 from filmroom.games.crewrift.replays.history import history_of
 from filmroom.games.crewrift.simulation import Simulation
 from filmroom.plugin.experiments import Decision
 
 _SOON_TICKS = 12
+_PASSED_TICKS = 96  # a chance that is not taken within this long was passed up
+_TICKS_BETWEEN_PASSED = 480  # so that one long wait is one decision
 
 
 class CrewriftRecording:
@@ -76,7 +79,23 @@ class CrewriftRecording:
                     choices = [each for each in choices if each.target not in (slot, action.target)]
                 if others := tuple(str(each) for each in choices if not obstacle(each, game, slot)):
                     found.append(Decision(game.tick, str(action), others))
-        return found
+        return sorted([*found, *self._chances_passed(slot, found)])
+
+    def _chances_passed(self, slot: int, taken: list[Decision]) -> Iterator[Decision]:
+        """The kills and the reports that were open to the seat, and that it did not soon make."""
+        game = Simulation.following(self._verified, self._verified.last_tick)
+        first, next_at = int(self._verified.final[0]["play_start_tick"]), 0
+        meetings = self._events[self._events["kind"] == EventKind.MEETING_CALLED]["tick"]
+        acts = [*meetings, *(each.tick for each in taken)]
+        for tick in range(max(first, 0), self._verified.last_tick - _PASSED_TICKS, _SOON_TICKS):
+            if tick < next_at or any(0 <= at - tick <= _PASSED_TICKS for at in acts):
+                continue
+            if slot in game.run_to(tick).indices and isinstance(view := game.view(slot), View):
+                choices = [Action("report")] * (game.roles[slot] == "crew")
+                choices += [Action("kill", p.slot) for p in view.players if not view.kill_cooldown]
+                if others := tuple(str(each) for each in choices if not obstacle(each, game, slot)):
+                    next_at = tick + _TICKS_BETWEEN_PASSED
+                    yield Decision(tick, "hold", others)
 
     def _action_in(self, event: np.void) -> Action | None:
         target = None if event["target"] == NOBODY else int(event["target"])
