@@ -1,3 +1,5 @@
+from functools import cache
+
 import pytest
 
 from filmroom.analysis.scenes import scene_of_files
@@ -34,3 +36,23 @@ def story(scene):
     [kill] = (event for event in scene["events"] if event["kind"] == "kill")
     [meeting] = scene["meetings"]
     return kill["tick"], meeting["tick"], meeting["end"]
+
+
+@pytest.fixture(scope="session")
+def reference(shared):
+    """Gives the folder and the scene of the reference episode whose name starts so."""
+
+    @cache
+    def found(name):
+        [folder] = (shared / "crewrift" / "episodes").glob(f"{name}*")
+        return folder, scene_of_files(folder, None)[0]
+
+    return found
+
+
+@pytest.fixture
+def watch_reference(watch, reference):
+    def opened(name, fragment="", **options):
+        return watch(fragment, single_page(GAME.viewer, reference(name)[1]), **options)
+
+    return opened

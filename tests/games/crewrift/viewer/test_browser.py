@@ -28,12 +28,15 @@ COUNT_PIXELS = """([r, g, b]) => {
 def test_keys_buttons_and_the_timeline_move_the_tick(watch, scene, story):
     first, last = scene["firstTick"], scene["lastTick"]
     kill, call, ejection = story
+    [meeting] = scene["meetings"]
+    votes, tally = sorted({vote["tick"] for vote in meeting["votes"]}), meeting["tally"]
     with watch() as page:
         expect(page.locator("h1")).to_have_text("Crew won at the time limit")
         expect(page.locator("#notice")).to_be_hidden()
         presses = [
             *[("ArrowRight", first + 24), (".", first + 25), (",", first + 24)],
-            *[("n", kill), ("n", call), ("n", ejection), ("p", call)],
+            *[("n", kill), ("n", call), *(("n", tick) for tick in [*votes, tally, ejection])],
+            ("p", tally),
             *[("Shift+ArrowLeft", first), ("End", last), ("Home", first)],
         ]
         for key, tick in presses:
@@ -130,8 +133,44 @@ def test_a_lab_adds_the_win_chance(watch, local_lab):
         expect_tick(page, worst.tick)
         expect(page.locator("#timeline .curve")).to_have_count(1)
         expect(page.locator("#trust")).to_contain_text("On held-out ones it is off by")
-        swing = page.locator(f"#log [title^='{worst.what}']").last
+        swing = page.locator(f"#log button:has-text('{worst.tick}') [title^='{worst.what}']")
         assert int(swing.inner_text().replace("−", "-")) == pytest.approx(-100 * worst.cost, abs=1)
+
+
+def test_a_swing_stands_on_its_ejection_and_only_if_it_is_clear(watch, scene, story):
+    kill, _, ejection = story
+    turns = [
+        {"tick": kill, "slot": 7, "what": "", "before": 0.5, "after": 0.51, "clear": False},
+        {"tick": ejection, "slot": 7, "what": "", "before": 0.51, "after": 0.8, "clear": True},
+    ]
+    chance = scene["chance"] | {"side": "crew", "turns": turns}
+    with watch(html=single_page(GAME.viewer, scene | {"chance": chance})) as page:
+        rows = page.locator("#log button:has(.swing)")
+        expect(rows).to_have_text([f"{ejection}cyan was ejected: imposter+29"])
+
+
+def test_a_kills_row_and_caption_name_its_witnesses(watch, story):
+    words = "cyan killed red in Bridge, seen by blue, green, pink, orange, yellow"
+    with watch(f"#tick={story[0]}") as page:
+        expect(page.locator("#log [data-kind=kill]")).to_contain_text(words)
+        expect(page.locator("#caption")).to_have_text(words)
+        page.keyboard.press(",")
+        expect(page.locator("#caption")).to_be_hidden()
+
+
+def test_space_does_one_thing(watch, scene, story):
+    with watch() as page:
+        page.focus("#next")
+        page.keyboard.press("Space")
+        expect_tick(page, story[0])
+        expect(page.locator("#play")).to_have_text("Play")
+        page.focus("#play")
+        page.keyboard.press("Space")
+        expect(page.locator("#play")).to_have_text("Pause")
+        page.locator("#seats button").first.click()
+        page.keyboard.press("Space")
+        expect(page.locator("#play")).to_have_text("Play")
+        expect(page.locator("#seats button").first).to_have_attribute("aria-pressed", "true")
 
 
 EVERY_SEAT_AT_EVERY_MOMENT = """(seats) => {

@@ -11,12 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from filmroom.games.crewrift.analysis.scene_beliefs import beliefs
+from filmroom.games.crewrift.analysis.win_states import WITNESSES
 from filmroom.games.crewrift.kernel.state import HEIGHT, TICKS_PER_SECOND, WIDTH
 from filmroom.games.crewrift.maps.library import load_map
 from filmroom.games.crewrift.maps.model import GameMap
 from filmroom.plugin.viewer import EpisodeTables
 
-_SHOWN = "'kill', 'vent', 'task_completed', 'chat', 'ejection', 'leave', 'disconnect', 'reconnect'"
+# In the order in which they happen within a tick.
+_SHOWN = [
+    *("leave", "disconnect", "reconnect", "chat", "timed_out"),
+    *("vent", "kill", "task_completed", "ejection"),
+]
 _ENDINGS = {
     "parity": "by matching the crew's numbers",
     "ejections": "by ejecting every imposter",
@@ -37,7 +42,7 @@ def scene(tables: EpisodeTables) -> dict[str, Any]:
     )
     first = span["first"] or 0
     last = max(span["last"] or episode["ticks"], first)
-    seats = tables.rows("SELECT slot, name, policy, role, color AS colour FROM seats ORDER BY slot")
+    seats = _seats(tables)
     return {
         "outcome": _outcome(episode),
         "firstTick": first,
@@ -47,16 +52,7 @@ def scene(tables: EpisodeTables) -> dict[str, Any]:
         "map": _map(load_map(episode["map"])),
         "seats": seats,
         "tracks": _tracks(tables),
-        "events": tables.rows(
-            f"""
-            SELECT tick, kind, slot, target_slot AS target, x, y, room, text,
-                target_x AS "targetX", target_y AS "targetY"
-            FROM events WHERE kind IN ({_SHOWN}) AND tick BETWEEN $1 AND $2
-                AND NOT (kind = 'leave' AND tick = $2)
-            ORDER BY tick
-            """,
-            [first, last],
-        ),
+        "events": _events(tables, last),
         "meetings": _meetings(tables, last),
         "sightings": _sightings(tables),
         "beliefs": beliefs(tables, {seat["colour"]: seat["slot"] for seat in seats}),
@@ -68,6 +64,42 @@ def _outcome(episode: dict[str, Any]) -> str:
         side = "Crew won" if episode["winner"] == "crew" else "Imposters won"
         return f"{side} {_ENDINGS.get(episode['end_reason'], '')}".strip()
     return f"No result: {episode['invalid_reason'].replace('_', ' ')}"
+
+
+def _seats(tables: EpisodeTables) -> list[dict[str, Any]]:
+    """`absence` says why nobody ever sat in a slot, and is null for the others."""
+    return tables.rows(
+        """
+        SELECT slot, name, policy, role, color AS colour,
+            CASE WHEN role IS NOT NULL OR slot IN (SELECT slot FROM events WHERE kind = 'join')
+                THEN NULL
+                WHEN failure = 'no_show' THEN 'never connected'
+                ELSE 'empty'
+            END AS absence
+        FROM seats ORDER BY slot
+        """
+    )
+
+
+def _events(tables: EpisodeTables, last_tick: int) -> list[dict[str, Any]]:
+    """Those before play are kept, but for a leave from the lobby whose slot was taken again."""
+    events = tables.rows(
+        """
+        SELECT tick, kind, slot, target_slot AS target, x, y, room, text,
+            target_x AS "targetX", target_y AS "targetY"
+        FROM events e WHERE list_contains($1, kind) AND tick <= $2 AND NOT (
+            kind = 'leave'
+            AND EXISTS (FROM events WHERE kind = 'join' AND tick >= e.tick AND slot = e.slot)
+        )
+        ORDER BY tick, list_position($1, kind), slot
+        """,
+        [_SHOWN, last_tick],
+    )
+    saw = {(kill["tick"], kill["slot"]): kill["saw"] for kill in tables.rows(WITNESSES)}
+    for event in events:
+        if event["kind"] == "kill":
+            event["witnesses"] = saw.get((event["tick"], event["slot"]), [])
+    return events
 
 
 def _map(game_map: GameMap) -> dict[str, Any]:
@@ -110,24 +142,37 @@ def _tracks(tables: EpisodeTables) -> list[dict[str, Any]]:
 
 
 def _meetings(tables: EpisodeTables, last_tick: int) -> list[dict[str, Any]]:
-    """Votes come from the events, since a replay that stops in a meeting has no ballots for it."""
+    """Each has the `votes` as they were cast, and the `ballots` as they were counted, if they were.
+
+    The two differ when a player leaves: votes for it become void, or pass to another player. A
+    leave can also make the `ejected` player another than the one `chosen` at the tally.
+    """
     meetings = tables.rows(
         """
-        SELECT meeting AS number, tick, coalesce(end_tick, $1) AS "end", tally_tick AS tally,
-            caller_slot AS caller, body_slot AS body, ejected_slot AS ejected
-        FROM meetings WHERE tick <= $1 ORDER BY meeting
+        SELECT m.meeting AS number, m.tick, coalesce(end_tick, $1) AS "end", tally_tick AS tally,
+            caller_slot AS caller, body_slot AS body, ejected_slot AS ejected,
+            coalesce(e.target_slot, ejected_slot) AS chosen,
+            end_tick IS NOT NULL AND tally_tick IS NOT NULL AS finished
+        FROM meetings m LEFT JOIN events e ON e.kind = 'tally' AND e.tick = tally_tick
+        WHERE m.tick <= $1 ORDER BY number
         """,
         [last_tick],
     )
-    votes = defaultdict(list)
-    for vote in tables.rows(
-        """
-        SELECT meeting, tick, slot, target_slot AS target FROM events
-        WHERE kind = 'vote' ORDER BY tick, slot
-        """
-    ):
-        votes[vote.pop("meeting")].append(vote)
-    return [meeting | {"votes": votes[meeting["number"]]} for meeting in meetings]
+
+    def by_meeting(sql: str) -> defaultdict[int, list[dict[str, Any]]]:
+        grouped = defaultdict(list)
+        for row in tables.rows(sql):
+            grouped[row.pop("meeting")].append(row)
+        return grouped
+
+    votes = by_meeting(
+        "SELECT meeting, tick, slot, target_slot AS target FROM events WHERE kind = 'vote' "
+        "ORDER BY tick, slot"
+    )
+    ballots = by_meeting(
+        "SELECT meeting, slot, choice, target_slot AS target FROM ballots ORDER BY slot"
+    )
+    return [m | {"votes": votes[m["number"]], "ballots": ballots[m["number"]]} for m in meetings]
 
 
 def _sightings(tables: EpisodeTables) -> list[list[Any]]:

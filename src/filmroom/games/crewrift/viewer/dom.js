@@ -14,6 +14,7 @@ export const paintOf = (seat) => PAINTS[seat?.colour] ?? PAINTS.gray;
 export const nameOf = (seat) => seat?.colour ?? `seat ${seat?.slot ?? "?"}`;
 export const percent = (share) => `${Math.round(100 * share)}%`;
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 function filled(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
@@ -27,15 +28,21 @@ export const html = (tag, attributes = {}, ...children) =>
 export const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS(SVG_NAMESPACE, tag), attributes, children);
 
+export const muted = (...children) => html("span", { class: "muted" }, ...children);
+
+/** The items with commas between. An item may be an array of words. */
+export const listed = (items) => items.flatMap((item, place) => (place ? [", ", item] : [item])).flat();
+
 /** A seat's colour, as a dot and a word. The word is red for an imposter. */
 export function badge(seat) {
   const dot = html("i", { style: `background: ${paintOf(seat)}` });
   return html("span", { class: seat?.role === "imposter" ? "who imposter" : "who" }, dot, nameOf(seat));
 }
 
-/** Rebuilds an element only if `key` has changed, so that selected text survives playback. */
+/** Rebuilds an element if `key` has changed, and says so. Selected text thus survives playback. */
 export function refill(element, key, children) {
-  if (element.dataset.key === key) return;
+  if (element.dataset.key === key) return false;
   element.dataset.key = key;
   element.replaceChildren(...children().filter(Boolean));
+  return true;
 }

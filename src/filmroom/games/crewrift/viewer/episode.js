@@ -1,6 +1,5 @@
 // Questions about an episode at a tick, answered from its scene.
 
-const MOMENT_KINDS = ["kill", "ejection", "leave"];
 const FATES = { kill: "killed", ejection: "ejected", leave: "left" };
 
 /** The last `[tick, value]` of an ordered series that is not after `tick`, if there is one. */
@@ -28,8 +27,8 @@ export class Episode {
         .map((track) => [track.start, { x: summed(track.dx), y: summed(track.dy) }]),
     );
     this.kills = this.eventsOf("kill");
-    const ticks = [...this.eventsOf(...MOMENT_KINDS), ...this.meetings].map(({ tick }) => tick);
-    this.moments = [...new Set([this.firstTick, ...ticks, this.lastTick])].sort((a, b) => a - b);
+    this.endings = this.eventsOf(...Object.keys(FATES));
+    this.connections = this.eventsOf("disconnect", "reconnect");
   }
 
   eventsOf(...kinds) {
@@ -50,12 +49,21 @@ export class Episode {
     return { x: x[step], y: y[step] };
   }
 
-  /** "killed", "ejected" or "left", or null while a seat is in the game. */
+  /** What has befallen a seat, of "killed", "ejected" and "left". A ghost can still leave. */
+  fatesOf(slot, tick) {
+    return this.endings
+      .filter((e) => e.tick <= tick && (e.kind === "kill" ? e.target : e.slot) === slot)
+      .map(({ kind }) => FATES[kind]);
+  }
+
+  /** Why a seat is out of the game, or null while it is in. */
   fateOf(slot, tick) {
-    const ending = this.events.findLast(
-      (e) => e.kind in FATES && e.tick <= tick && (e.kind === "kill" ? e.target : e.slot) === slot,
-    );
-    return ending ? FATES[ending.kind] : null;
+    return this.seats[slot].absence ?? this.fatesOf(slot, tick).at(-1) ?? null;
+  }
+
+  /** A player who has lost its connection stays on the map, and can be killed or ejected. */
+  isDisconnected(slot, tick) {
+    return this.connections.findLast((e) => e.slot === slot && e.tick <= tick)?.kind === "disconnect";
   }
 
   meetingAt(tick) {

@@ -1,7 +1,12 @@
 // The ship: a picture of its floor, and what its walls let a player see.
 
 const WINDOW = 128;
-const INKS = { floor: [40, 49, 68], room: [54, 66, 91], edge: [112, 128, 160] };
+/** Red, green, blue and alpha, as one pixel of an image. */
+const pixel = (...channels) => new Uint32Array(Uint8Array.from(channels).buffer)[0];
+const INKS = {
+  floor: pixel(40, 49, 68, 255), room: pixel(54, 66, 91, 255), edge: pixel(112, 128, 160, 255),
+  light: pixel(255, 232, 160, 72),
+};
 
 function maskOf(runs, size) {
   const mask = new Uint8Array(size);
@@ -10,18 +15,10 @@ function maskOf(runs, size) {
   return mask;
 }
 
-/** A canvas whose pixels are `inkAt(x, y)`: red, green, blue and perhaps alpha, or null. */
-function painted(width, height, inkAt) {
+/** A canvas whose pixels, in reading order, are set by `paint`. */
+function painted(width, height, paint) {
   const image = new ImageData(width, height);
-  for (let y = 0; y < height; y++) {
-    for (let x = 0; x < width; x++) {
-      const ink = inkAt(x, y);
-      if (!ink) continue;
-      const at = 4 * (y * width + x);
-      image.data[at + 3] = 255;
-      image.data.set(ink, at);
-    }
-  }
+  paint(new Uint32Array(image.data.buffer));
   const canvas = Object.assign(document.createElement("canvas"), { width, height });
   canvas.getContext("2d").putImageData(image, 0, 0);
   return canvas;
@@ -33,30 +30,47 @@ export class Floor {
     this.walk = maskOf(map.floor, width * height);
     this.walls = maskOf(map.walls, width * height);
     this.bounds = { left: width, top: height, right: 0, bottom: 0 };
-    this.picture = painted(width, height, (x, y) => this.#inkAt(x, y));
+    this.picture = painted(width, height, (pixels) => this.#paint(pixels));
+    this.names = map.rooms.map((room) => ({ name: room.name, ...this.#topOf(room) }));
   }
 
   /** Where a room's name goes. Its rectangle may begin well above its floor. */
-  topOf(room) {
+  #topOf(room) {
     const hasFloor = (y) => this.walk.subarray(y * this.map.width + room.x).subarray(0, room.w).includes(1);
     let y = room.y;
     while (y < room.y + room.h && !hasFloor(y)) y++;
     return { x: room.x + room.w / 2, y };
   }
 
-  #inkAt(x, y) {
-    const { walk, bounds, map } = this;
-    const at = y * map.width + x;
-    if (!walk[at]) {
-      const beside = walk[at - 1] || walk[at + 1] || walk[at - map.width] || walk[at + map.width];
-      return beside ? INKS.edge : null;
+  /** Fills whole runs of floor, which is many times quicker than asking about each pixel. */
+  #paint(pixels) {
+    const { bounds, map } = this;
+    const { width } = map;
+    const runs = [];
+    for (let y = 0; y < map.height; y++) {
+      const row = this.walk.subarray(y * width, (y + 1) * width);
+      for (let from = row.indexOf(1), to; from >= 0; from = row.indexOf(1, to)) {
+        to = row.indexOf(0, from);
+        if (to < 0) to = width;
+        runs.push([y, from, to]);
+      }
     }
-    bounds.left = Math.min(bounds.left, x);
-    bounds.right = Math.max(bounds.right, x);
-    bounds.top = Math.min(bounds.top, y);
-    bounds.bottom = y;
-    const inRoom = map.rooms.some((r) => x >= r.x && x < r.x + r.w && y >= r.y && y < r.y + r.h);
-    return inRoom ? INKS.room : INKS.floor;
+    const fill = (ink, y, from, to) => y >= 0 && pixels.fill(ink, y * width + from, y * width + to);
+    for (const [y, from, to] of runs) {
+      fill(INKS.edge, y - 1, from, to);
+      fill(INKS.edge, y, Math.max(from - 1, 0), Math.min(to + 1, width));
+      fill(INKS.edge, y + 1, from, to);
+    }
+    for (const [y, from, to] of runs) {
+      fill(INKS.floor, y, from, to);
+      for (const room of map.rooms.filter((r) => y >= r.y && y < r.y + r.h)) {
+        fill(INKS.room, y, Math.max(from, room.x), Math.min(to, room.x + room.w));
+      }
+      bounds.left = Math.min(bounds.left, from);
+      bounds.right = Math.max(bounds.right, to - 1);
+      bounds.top = Math.min(bounds.top, y);
+      bounds.bottom = y;
+    }
   }
 
   /** The game's own rule: no pixel on the way, the far end included, is wall or off the map. */
@@ -75,11 +89,13 @@ export class Floor {
   sightFrom(place, isGhost) {
     const key = [place.x, place.y, isGhost].join();
     if (this.sight?.key !== key) {
-      const [half, light] = [WINDOW / 2, [255, 232, 160, 72]];
+      const half = WINDOW / 2;
       const isLit = (dx, dy) =>
         this.walk[(place.y + dy) * this.map.width + place.x + dx] &&
         (isGhost || this.isClear(place, dx, dy));
-      const picture = painted(WINDOW, WINDOW, (x, y) => (isLit(x - half, y - half) ? light : null));
+      const picture = painted(WINDOW, WINDOW, (pixels) => pixels.forEach((_, at) => {
+        if (isLit((at % WINDOW) - half, Math.floor(at / WINDOW) - half)) pixels[at] = INKS.light;
+      }));
       this.sight = { key, picture, x: place.x - half, y: place.y - half };
     }
     return this.sight;

@@ -10,7 +10,7 @@ const isWhole = (value) => Number.isInteger(value) && value >= 0;
 /** A page inside a report has no address of its own. */
 export const hasAddress = location.protocol !== "about:";
 
-/** The request in an address's fragment, with `compact`. What it leaves out comes from `start`. */
+/** The request in an address's fragment, with `compact` and `zoom`. What it leaves out comes from `start`. */
 export function requestIn(address, start = {}) {
   const asked = new URLSearchParams(new URL(address).hash.slice(1));
   const number = (name) => (/^\d+$/.test(asked.get(name)) ? Number(asked.get(name)) : undefined);
@@ -23,6 +23,7 @@ export function requestIn(address, start = {}) {
     until: number("until") ?? until ?? null,
     play: flag("play"),
     compact: flag("compact"),
+    zoom: flag("zoom"),
   };
 }
 
@@ -68,8 +69,8 @@ export class Links {
     clearTimeout(this.addressTimer);
     this.addressTimer = null;
     if (!hasAddress) return;
-    const { tick, seat, until } = this.player;
-    const own = { tick, seat, until, play: null };
+    const { tick, seat, until, zoomed } = this.player;
+    const own = { tick, seat, until, zoom: zoomed ? 1 : null, play: null };
     const others = [...new URLSearchParams(location.hash.slice(1))].filter(([name]) => !(name in own));
     const fields = [...Object.entries(own).filter(([, value]) => value !== null), ...others];
     history.replaceState(null, "", `#${new URLSearchParams(fields)}`);

@@ -10,7 +10,9 @@ const NAME_PIXELS_A_LETTER = 6.4;
 const FLASH_TICKS = 36;
 const LONGEST_STEP = 12; // a longer one is a vent or the walk home, and leaves no trail
 const UNSEEN = 0.38;
-const INK = { back: "#0e121a", text: "#e6eaf2", muted: "#98a3b8", task: "#d9b84a", danger: "#ff7d70" };
+const REACH_PIXELS = 14;
+const SMALLEST_NAMED_SCALE = 0.42; // below it, the rooms' names would run into each other
+const INK = { back: "#0e121a", text: "#e6eaf2", muted: "#a3aec2", task: "#d9b84a", danger: "#ff8a7e", warning: "#ffd479" };
 
 export class Stage {
   constructor(canvas, episode) {
@@ -40,20 +42,25 @@ export class Stage {
       pen.globalAlpha = shown(kill.target, true) ? 1 : UNSEEN;
       this.#body(kill);
     }
-    this.labels = [];
     for (const player of episode.seats) this.#player(player, tick, shown(player.slot, false));
     pen.globalAlpha = 1;
+    this.#names(tick, seat, shown);
     if (looking) this.#believedPlaces(seat, tick);
   }
 
-  /** The slot of the player under a point of the canvas, or null. */
-  seatAt(left, top, tick) {
-    const found = this.episode.seats.find(({ slot }) => {
-      const place = this.episode.placeOf(slot, tick);
-      const [x, y] = place ? this.#onScreen(place) : [];
-      return Math.hypot(x - left, y - top) <= this.radius + 4;
-    });
-    return found?.slot ?? null;
+  /** The slots of the players under a point of the canvas: the nearest first. */
+  seatsAt(left, top, tick) {
+    const { episode } = this;
+    return episode.seats
+      .map(({ slot }) => ({ slot, place: episode.placeOf(slot, tick), fate: episode.fateOf(slot, tick) }))
+      .filter(({ place, fate }) => place && fate !== "left")
+      .map(({ slot, place, fate }) => {
+        const [x, y] = this.#onScreen(place);
+        return { slot, isGhost: fate !== null, distance: Math.hypot(x - left, y - top) };
+      })
+      .filter(({ distance }) => distance <= REACH_PIXELS)
+      .sort((a, b) => a.distance - b.distance || a.isGhost - b.isGhost)
+      .map(({ slot }) => slot);
   }
 
   #aim(centre) {
@@ -63,7 +70,8 @@ export class Stage {
     this.scale = centre ? Math.max(height / ZOOMED_HEIGHT, whole) : whole;
     const middle = centre ?? { x: (left + right) / 2, y: (top + bottom) / 2 };
     this.origin = [width / 2 - middle.x * this.scale, height / 2 - middle.y * this.scale];
-    this.radius = clamp(7 * this.scale, 5, 10);
+    this.width = width;
+    this.radius = clamp(7 * this.scale, 4, 10);
     // Setting the size also clears the canvas.
     this.canvas.width = width * devicePixelRatio;
     this.canvas.height = height * devicePixelRatio;
@@ -102,20 +110,21 @@ export class Stage {
   #text(words, x, y, colour, weight = 400) {
     const font = `${weight} 11px system-ui, sans-serif`;
     Object.assign(this.pen, { font, fillStyle: colour, strokeStyle: INK.back, lineWidth: 3 });
-    this.pen.strokeText(words, x, y);
-    this.pen.fillText(words, x, y);
+    // Something at the edge keeps its name on the canvas.
+    const half = (NAME_PIXELS_A_LETTER * words.length) / 2;
+    const middle = x > 0 && x < this.width ? clamp(x, half, this.width - half) : x;
+    this.pen.strokeText(words, middle, y);
+    this.pen.fillText(words, middle, y);
   }
 
   #furniture() {
-    const { rooms, tasks, vents, button } = this.episode.map;
+    const { tasks, vents, button } = this.episode.map;
     for (const task of tasks) this.#square(task, 0.36 * this.radius, { fill: `${INK.task}b0` });
     for (const vent of vents) this.#square(vent, 0.6 * this.radius, { stroke: INK.muted });
     this.#circle({ x: button[0], y: button[1] }, 0.7 * this.radius, { stroke: INK.muted });
-    for (const room of rooms) {
-      const [x, y] = this.#onScreen(this.floor.topOf(room));
-      // A room at the edge keeps its name on the canvas.
-      const [half, width] = [NAME_PIXELS_A_LETTER * room.name.length / 2, this.canvas.clientWidth];
-      this.#text(room.name, x > 0 && x < width ? clamp(x, half, width - half) : x, y - 5, INK.muted);
+    for (const room of this.scale < SMALLEST_NAMED_SCALE ? [] : this.floor.names) {
+      const [x, y] = this.#onScreen(room);
+      this.#text(room.name, x, y - 5, INK.muted);
     }
   }
 
@@ -177,17 +186,34 @@ export class Stage {
     } else {
       this.#circle(place, radius, style);
     }
-    pen.globalAlpha = isShown ? 1 : 0.6;
-    this.#label(nameOf(player), place, isImposter ? INK.danger : INK.text);
+    if (episode.isDisconnected(player.slot, tick)) this.#circle(place, 1.8 * radius, { stroke: INK.warning, width: 2 });
+  }
+
+  /** Names the living. In a crowd, the chosen seat and the disconnected come first. */
+  #names(tick, seat, shown) {
+    const { episode } = this;
+    const rankOf = ({ slot }) => (slot === seat ? 0 : episode.isDisconnected(slot, tick) ? 1 : 2);
+    this.labels = [];
+    for (const player of episode.seats.toSorted((a, b) => rankOf(a) - rankOf(b))) {
+      const place = episode.placeOf(player.slot, tick);
+      if (!place || episode.fateOf(player.slot, tick)) continue;
+      if (episode.isDisconnected(player.slot, tick)) {
+        this.#label(`${nameOf(player)} (disconnected)`, place, INK.warning);
+      } else {
+        const colour = player.role === "imposter" ? INK.danger : INK.text;
+        this.#label(nameOf(player), place, shown(player.slot, false) ? colour : INK.muted);
+      }
+    }
   }
 
   /** Writes a name above a player, or else below. In a crowd it is left out. */
   #label(name, place, colour) {
     const [x, middle] = this.#onScreen(place);
+    const half = (NAME_PIXELS_A_LETTER * name.length) / 2;
     const y = [middle - this.radius - 6, middle + this.radius + 14].find((row) =>
-      this.labels.every(([left, top]) => Math.abs(left - x) > 38 || Math.abs(top - row) > 11));
+      this.labels.every(([left, top, reach]) => Math.abs(left - x) > half + reach + 4 || Math.abs(top - row) > 11));
     if (y === undefined) return;
-    this.labels.push([x, y]);
+    this.labels.push([x, y, half]);
     this.#text(name, x, y, colour, 600);
   }
 
