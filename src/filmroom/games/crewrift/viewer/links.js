@@ -23,7 +23,7 @@ export function requestIn(address, start = {}) {
     until: number("until") ?? until ?? null,
     play: flag("play"),
     compact: flag("compact"),
-    zoom: flag("zoom"),
+    zoom: asked.has("zoom") ? flag("zoom") : undefined,
   };
 }
 
@@ -69,8 +69,8 @@ export class Links {
     clearTimeout(this.addressTimer);
     this.addressTimer = null;
     if (!hasAddress) return;
-    const { tick, seat, until, zoomed } = this.player;
-    const own = { tick, seat, until, zoom: zoomed ? 1 : null, play: null };
+    const { tick, seat, until } = this.player;
+    const own = { tick, seat, until, play: null };
     const others = [...new URLSearchParams(location.hash.slice(1))].filter(([name]) => !(name in own));
     const fields = [...Object.entries(own).filter(([, value]) => value !== null), ...others];
     history.replaceState(null, "", `#${new URLSearchParams(fields)}`);
