@@ -25,7 +25,7 @@ NAMES = {
 METHODS = """
     add_policy audit check_policy close compare doctor edits_since_registration goal has_replay
     hypotheses hypothesis import_episodes init intercepts knobs lead_and_lag local_platform metrics
-    diagnose rehearse what_if
+    diagnose moments rehearse what_if
     new_hypothesis optimize pattern_draft patterns pictures plan_eval plot policies policy
     preview promote prune recompute register replay_page report rollback room_flow run_eval
     save_sequence sequence sequence_phrases server_url sql survey test turning_points viewer

@@ -48,6 +48,8 @@ async def session(folder):
         assert "read-only" in await call("sql", refused=True, query="DROP VIEW seats")
         assert "vote_precision" in (await call("metrics"))["crew"]
         assert (await call("patterns"))["patterns"][0]["rank"] == 1
+        votes = await call("moments", metric="vote_precision", limit=3)
+        assert [each["value"] for each in votes["moments"]] == [0, 0, 0] and votes["cases"] > 3
         assert (await call("turning_points"))["note"]
         assert isinstance(await call("audit", policy="starter"), list)
         assert "follows" in await call("sequence")

@@ -27,7 +27,7 @@ ROOT = DOCS.parent
 PAGES = sorted([*ROOT.glob("*.md"), *DOCS.glob("*.md"), *ROOT.glob("src/**/SKILL.md")])
 # These run for ever, or need a game or a platform of their own. Other tests run them.
 ONLY_PARSED = re.compile(
-    r"filmroom (serve|worker)|--manifest|my-lab --episodes|--lab paint|--dry-run"
+    r"filmroom (serve|worker|view)|--manifest|my-lab --episodes|--lab paint|--dry-run"
     r"|doctor --hosted|--credits|filmroom --hosted|filmroom diagnose"
 )
 # A test of a few episodes has no verdict yet, so it cannot be promoted.

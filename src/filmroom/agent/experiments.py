@@ -187,9 +187,9 @@ def confirm(lab: Lab, credits: float | None = None, seconds: float = 50) -> Any:
     return _for_a_while(seconds, lambda listener: lab.confirm(credits=credits, listener=listener))
 
 
-def report(lab: Lab) -> Any:
-    """Writes the HTML report and FINDINGS.md, and gives the report's path."""
-    return {"report": lab.report()}
+def report(lab: Lab, policy: str | None = None) -> Any:
+    """Writes the HTML report on a policy, by default the champion, and FINDINGS.md."""
+    return {"report": lab.report(policy=policy)}
 
 
 TOOLS = (

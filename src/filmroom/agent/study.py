@@ -87,6 +87,27 @@ def patterns(
     }
 
 
+def moments(
+    lab: Lab, metric: str, policy: str = "champion", role: str | None = None, limit: int = 8
+) -> Any:
+    """The cases behind a metric, worst first, and its spread. A vote has what the seat believed."""
+    found = lab.moments(metric, policy=policy, role=role, limit=limit)
+    return {
+        "cases": found.total,
+        "each_case_is": "a seat's whole game" if found.per == "seat" else "one occurrence",
+        "spread": [
+            f"{s.policy} as {s.role or 'any'}: {s.sentence(found.unit)}" for s in found.spreads
+        ],
+        "moments": [
+            entry | ({"believed": case.believed[:3]} if case.believed else {})
+            for entry, case in zip(
+                picked(found.moments, "episode_id slot tick value what"), found.moments, strict=True
+            )
+        ],
+        "warnings": found.warnings,
+    }
+
+
 def turning_points(
     lab: Lab, policy: str = "champion", role: str | None = None, limit: int = 5
 ) -> Any:
@@ -152,6 +173,7 @@ TOOLS = (
     survey,
     metrics,
     sql,
+    moments,
     turning_points,
     audit,
     sequence,

@@ -20,12 +20,14 @@ from filmroom.cli import (
     experiments,
     hosted,
     hypothesis,
+    moments,
     patterns,
     policy,
     replay,
     sequence,
     study,
     upkeep,
+    view,
 )
 from filmroom.cli.common import LabOption
 from filmroom.cli.text import note
@@ -40,7 +42,9 @@ app = typer.Typer(
 app.add_typer(campaign.app)
 app.add_typer(confirm.app)
 app.add_typer(study.app)
+app.add_typer(view.app)
 app.add_typer(patterns.app)
+app.add_typer(moments.app)
 app.add_typer(sequence.app, name="sequence")
 app.add_typer(audit.app)
 app.add_typer(experiments.app)

@@ -36,10 +36,7 @@ def moments(
     as_json: JsonFlag = False,
 ) -> None:
     """List the games and ticks that make up a metric, the worst first, and show its spread."""
-    from filmroom.lab.moments import moments_of
-
-    found = moments_of(
-        open_lab(context, lab)._parts,
+    found = open_lab(context, lab).moments(
         metric,
         policy=policy,
         role=role,

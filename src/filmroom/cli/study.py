@@ -214,9 +214,13 @@ def compare(
     leave(finding, gate)
 
 
-@app.command(epilog="Example: filmroom report")
+@app.command(epilog="Example: filmroom report --policy starter")
 def report(
     context: typer.Context,
+    policy: Annotated[
+        str | None,
+        typer.Option(help="The one to explain. Default: the champion, or the one most tested."),
+    ] = None,
     batch: Batch = None,
     source: SourceOption = None,
     since: Since = None,
@@ -226,7 +230,7 @@ def report(
     as_json: JsonFlag = False,
 ) -> None:
     """Write one self-contained HTML report, and FINDINGS.md."""
-    path = open_lab(context, lab).report(**scope_of(context))
+    path = open_lab(context, lab).report(policy=policy, **scope_of(context))
     if as_json:
         print_json({"report": str(path)})
     else:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from filmroom.analysis.audit import Audit
     from filmroom.analysis.findings import Finding
     from filmroom.analysis.metrics import Metric
+    from filmroom.analysis.moments import Moments
     from filmroom.analysis.movement import Flow, Intercepts, LeadLag, Windows
     from filmroom.analysis.patterns import Patterns
     from filmroom.analysis.pictures import Picture, Plot
@@ -273,6 +274,33 @@ class Lab:
         )
         write_atomically(self._parts.state / _LATEST, json.dumps(asdict(found)))
         return found
+
+    def moments(
+        self,
+        metric: str,
+        *,
+        policy: str | None = None,
+        role: str | None = None,
+        limit: int | None = None,
+        best_first: bool = False,
+        **scope: Unpack[Scope],
+    ) -> Moments:
+        """Lists the games and ticks that make up a metric, the worst first, and gives its spread.
+
+        `policy` is by default everyone, and a bare name is its newest version. `limit` is how many
+        cases to list, and `scope` is as in `survey`.
+        """
+        from filmroom.lab.moments import moments_of
+
+        return moments_of(
+            self._parts,
+            metric,
+            policy=policy,
+            role=role,
+            limit=limit,
+            best_first=best_first,
+            **scope,
+        )
 
     def pattern_draft(self, which: int | str) -> dict[str, Any]:
         """Drafts a hypothesis from one of the latest `patterns`, for `new_hypothesis`.

@@ -43,6 +43,18 @@ class StoredVersion(Document):
     snapshot: str | None = Field(None, pattern="^[0-9a-f]+$")
 
 
+def read_version(path: Path, sources: StoredSources) -> StoredVersion:
+    """Reads a version's file in the record, together with its sources."""
+    kept = StoredVersion.checked(read_json(path), path)
+    if kept.snapshot is None:
+        return kept
+    keys = kept.model_dump()
+    for part in ("program", "folder"):
+        if keys["build"][part]:
+            keys["build"][part]["snapshot"] = sources.read(kept.snapshot)
+    return StoredVersion.checked(keys, path)
+
+
 class VersionRegistry(Protocol):
     """What numbers policy versions: the local platform, or a remote one that they are sent to."""
 
@@ -105,7 +117,7 @@ class Policies:
         known = {self._path(version): version for version in self.all()}
         for path in sorted(self._folder.glob("*.json")):
             if path not in known or not self._agrees(path, known[path].build):
-                kept = self._read(path)
+                kept = read_version(path, self._sources)
                 try:
                     self._registry.restore_policy(kept.name, kept.version, kept.build, kept.owner)
                 except InputError as error:
@@ -182,16 +194,6 @@ class Policies:
         stored_apart = {"build": {"program": {"snapshot"}, "folder": {"snapshot"}}}
         text = kept.model_dump_json(indent=1, exclude=stored_apart, exclude_none=True)
         write_atomically(self._path(version), text + "\n")
-
-    def _read(self, path: Path) -> StoredVersion:
-        kept = StoredVersion.checked(read_json(path), path)
-        if kept.snapshot is None:
-            return kept
-        keys = kept.model_dump()
-        for part in ("program", "folder"):
-            if keys["build"][part]:
-                keys["build"][part]["snapshot"] = self._sources.read(kept.snapshot)
-        return StoredVersion.checked(keys, path)
 
     def _path(self, version: PolicyVersion) -> Path:
         return self._folder / f"{version.name}-v{version.version}.json"

@@ -1,13 +1,14 @@
-"""A version's tuned knobs, in the forms that carry them back to the player's own checkout."""
+"""What a version changes: as a diff to read, or in forms to take to the player's own checkout."""
 
 import difflib
 import io
 import json
 from collections.abc import Iterator
 
+from filmroom.policies.folders import files_of
 from filmroom.wire.constants import is_same
 from filmroom.wire.jobs import PolicyBuild
-from filmroom.wire.programs import SourceFile, as_variable
+from filmroom.wire.programs import Snapshot, SourceFile, as_variable
 from filmroom.wire.snapshots import content_of
 
 
@@ -24,6 +25,25 @@ def patch_of(build: PolicyBuild) -> str:
         if file != before[path]
         for line in _diff(path, before[path], file)
     )
+
+
+def diff_between(before: PolicyBuild, after: PolicyBuild) -> list[str]:
+    """The lines of a unified diff of two builds' files, for reading. Knobs are not in it."""
+    old, new, empty = _files(before), _files(after), SourceFile(content="")
+    lines: list[str] = []
+    for path in sorted(old.keys() | new.keys()):
+        one, other = old.get(path, empty), new.get(path, empty)
+        if one != other and any(b"\0" in content_of(file) for file in (one, other)):
+            lines.append(f"The binary file {path} differs.")
+        elif one != other:
+            lines += _diff(path, one, other)
+    return [line.encode(errors="surrogateescape").decode(errors="replace") for line in lines]
+
+
+def _files(build: PolicyBuild) -> Snapshot:
+    if build.program:
+        return build.program.snapshot
+    return files_of(build)[1] if build.has_code else {}
 
 
 def tuned_variables(build: PolicyBuild) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Running the application on a port."""
+"""Running an application on a port."""
 
 import socket
 import threading
@@ -7,10 +7,11 @@ from types import TracebackType
 from typing import Self
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from filmroom.errors import FilmroomError
 from filmroom.platform.local import LocalPlatform
-from filmroom.server.app import create_app
+from filmroom.server.app import Pages, create_app
 from filmroom.server.context import ServerParts, ServerSettings
 from filmroom.server.viewers import session_url
 
@@ -21,33 +22,18 @@ _KEEP_ALIVE_SECONDS = 65
 _MAX_HEADER_BYTES = 64 << 10
 
 
-class Host:
-    """Serves a platform from a thread, for as long as the `with` block lasts.
+class WebServer:
+    """Serves an application from a thread, for as long as the `with` block lasts.
 
-    Args:
-        platform: What to serve.
-        settings: The operator's choices.
-        host: The address to listen on.
-        port: The port; 0 takes any free one.
-
-    Attributes:
-        url: What clients give as `--server`.
+    Port 0 takes any free one, and `url` then has it.
     """
 
-    def __init__(
-        self,
-        platform: LocalPlatform,
-        settings: ServerSettings | None = None,
-        host: str = "127.0.0.1",
-        port: int = 0,
-    ) -> None:
-        self.app = create_app(platform, settings)
-        self._parts: ServerParts = self.app.state.parts
+    def __init__(self, app: ASGIApp, host: str = "127.0.0.1", port: int = 0) -> None:
         self._socket = _listen(host, port)
         name = f"[{host}]" if ":" in host else host
         self.url = f"http://{name}:{self._socket.getsockname()[1]}"
         config = uvicorn.Config(
-            self.app,
+            app,
             log_level="warning",
             access_log=False,  # Paths hold signatures.
             lifespan="off",
@@ -72,10 +58,42 @@ class Host:
     def __exit__(
         self, kind: type[BaseException] | None, error: object, traceback: TracebackType | None
     ) -> None:
-        self._parts.closing.set()
         self._server.should_exit = True
         self._thread.join()
         self._socket.close()
+
+
+class Host(WebServer):
+    """Serves a platform from a thread, for as long as the `with` block lasts.
+
+    Args:
+        platform: What to serve.
+        settings: The operator's choices.
+        host: The address to listen on.
+        port: The port; 0 takes any free one.
+        pages: See `create_app`.
+
+    Attributes:
+        url: What clients give as `--server`.
+    """
+
+    def __init__(
+        self,
+        platform: LocalPlatform,
+        settings: ServerSettings | None = None,
+        host: str = "127.0.0.1",
+        port: int = 0,
+        pages: Pages | None = None,
+    ) -> None:
+        self.app = create_app(platform, settings, pages)
+        self._parts: ServerParts = self.app.state.parts
+        super().__init__(self.app, host, port)
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: object, traceback: TracebackType | None
+    ) -> None:
+        self._parts.closing.set()
+        super().__exit__(kind, error, traceback)
 
     def viewer_url(self, episode_id: str, *, game_viewer: bool = False) -> str:
         """A viewer session for the platform's own user, who needs no token."""
@@ -90,7 +108,7 @@ def _listen(host: str, port: int) -> socket.socket:
     except (OSError, TypeError) as error:
         reason = str(getattr(error, "strerror", error)).partition(" (while")[0]
         raise FilmroomError(
-            f"Cannot listen on {host}:{port}: {reason}. Choose another --host or --port."
+            f"Cannot listen on {host}:{port}: {reason}. Choose another --port."
         ) from None
     # Accepted sockets inherit this. Without it, each small answer waits 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -1,16 +1,13 @@
-"""The warehouse on disk: a catalog of parts, and read-only SQL over them."""
+"""The warehouse on disk: a catalog of parts."""
 
 import json
 import os
 import re
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
-import duckdb
-import pyarrow as pa
 from filelock import FileLock
 
 from filmroom._util.files import read_json, remove, write_atomically
@@ -23,59 +20,14 @@ from filmroom.warehouse.parts import (
     mark_replaced,
     read_index,
     surviving_parts,
-    table_files,
 )
-from filmroom.warehouse.schemas import LATER_COLUMNS, table_schemas
+from filmroom.warehouse.schemas import table_schemas
+from filmroom.warehouse.tables import DamagedError, StoredRows, Tables, checked_files, connect
+
+__all__ = ["FORMAT_VERSION", "Tables", "Warehouse"]
 
 FORMAT_VERSION = 1
-_FEW_EPISODES = 200
-_BATCH_ROWS = 1000
 _ORPHAN_SECONDS = 3600  # a query that began before a part was replaced may still be reading it
-
-
-class _DamagedError(FilmroomError):
-    def __init__(self, what: str) -> None:
-        super().__init__(f"The warehouse is damaged, in {what}. `filmroom doctor` rebuilds it.")
-
-
-class Tables:
-    """SQL over the warehouse as it stood when this was opened. It can reach no other file."""
-
-    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
-        self._connection = connection
-
-    def query(self, sql: str, parameters: Sequence[Any] | dict[str, Any] | None = None) -> pa.Table:
-        """Runs one SELECT statement, and returns its result.
-
-        Raises:
-            InputError: It does anything else, or DuckDB rejects it.
-        """
-        try:
-            statements = self._connection.extract_statements(sql)
-            if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
-                raise InputError("The warehouse is read-only: give exactly one SELECT statement.")
-            return self._connection.sql(sql, params=parameters).to_arrow_table()
-        except duckdb.Error as error:
-            if re.search(r"/parts/[0-9a-f]{32}/\w+\.parquet", str(error)):
-                raise _DamagedError("one of its files") from None
-            lines = [line for line in str(error).splitlines() if line.strip(" ^")]
-            raise InputError(
-                " ".join(line for line in lines[:2] if not line.startswith("LINE"))
-            ) from None
-
-    def rows(
-        self, sql: str, parameters: Sequence[Any] | dict[str, Any] | None = None
-    ) -> list[dict[str, Any]]:
-        """Like `query`, but returns a dictionary for each row."""
-        rows: list[dict[str, Any]] = self.query(sql, parameters).to_pylist()
-        return rows
-
-    def tuples(
-        self, sql: str, parameters: Sequence[Any] | dict[str, Any] | None = None
-    ) -> Iterator[tuple[Any, ...]]:
-        """Like `query`, but yields a tuple for each row, a few at a time to spare memory."""
-        for batch in self.query(sql, parameters).to_batches(_BATCH_ROWS):
-            yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
 class Warehouse:
@@ -99,16 +51,16 @@ class Warehouse:
 
     def entries(self) -> dict[str, Entry]:
         """Every episode, by id."""
-        return {key: entry for part in self._parts() for key, entry in self._index(part).items()}
+        return {key: entry for part in self._parts() for key, entry in self.index(part).items()}
 
     def commit(self, new_parts: Sequence[str], replaced: Collection[str] = ()) -> None:
         """Lists new parts, and drops older rows of the episodes in them and of those `replaced`."""
-        gone = {key for part in new_parts for key in self._index(part)} | set(replaced)
+        gone = {key for part in new_parts for key in self.index(part)} | set(replaced)
         kept, dropped = [], []
         for part in self._parts():
-            if not gone.isdisjoint(self._index(part)):
+            if not gone.isdisjoint(self.index(part)):
                 dropped.append(self.parts_folder / part)
-                if gone.issuperset(self._index(part)):
+                if gone.issuperset(self.index(part)):
                     continue
                 with PartWriter(self.parts_folder, table_schemas(self.game)) as writer:
                     self._copy(writer, part, lambda key: key not in gone)
@@ -117,7 +69,7 @@ class Warehouse:
         for folder in dropped:
             with suppress(FileNotFoundError):
                 os.utime(folder)  # a query that has begun gets its time from now
-        listed = [part for part in (*kept, *new_parts) if self._index(part)]
+        listed = [part for part in (*kept, *new_parts) if self.index(part)]
         self._list(listed, self._is_being_repaired())
         for folder in dropped:
             with suppress(FileNotFoundError):
@@ -126,12 +78,12 @@ class Warehouse:
     def copy_into(self, writer: PartWriter, episode_ids: Collection[str]) -> None:
         """Adds every row of these episodes to a new part."""
         for part in self._parts():
-            if not self._index(part).keys().isdisjoint(episode_ids):
+            if not self.index(part).keys().isdisjoint(episode_ids):
                 self._copy(writer, part, episode_ids.__contains__)
 
     def _copy(self, writer: PartWriter, part: str, is_wanted: Callable[[str], bool]) -> None:
         if not is_undamaged(self.parts_folder / part):  # a copy would hide the damage
-            raise _DamagedError("one of its parts")
+            raise DamagedError("one of its parts")
         writer.copy(self.parts_folder / part, is_wanted)
 
     def begin_repair(self) -> tuple[int, set[str]]:
@@ -141,14 +93,14 @@ class Warehouse:
         """
         try:
             listed = self._parts()
-        except _DamagedError:
+        except DamagedError:
             self._list(surviving_parts(self.parts_folder), repairing=True)
             return 1, set()
         damaged = [part for part in listed if not is_undamaged(self.parts_folder / part)]
         episodes: set[str] = set()
         for part in damaged:
-            with suppress(_DamagedError):
-                episodes.update(self._index(part))
+            with suppress(DamagedError):
+                episodes.update(self.index(part))
         if damaged:
             self._list([part for part in listed if part not in damaged], repairing=True)
         return len(damaged) or self._is_being_repaired(), episodes
@@ -168,62 +120,38 @@ class Warehouse:
 
     def open(self, episode_ids: Collection[str] | None = None) -> AbstractContextManager[Tables]:
         """Opens the tables for queries. Naming the episodes is much quicker in a large lab."""
-        self._parts()  # first, since it knows a damaged catalog
-        if self._is_being_repaired():
-            raise FilmroomError(
-                "A repair of the warehouse was stopped. `filmroom doctor` finishes it."
-            )
+        self.listed_parts()
         return self.open_for_import(episode_ids)
 
     @contextmanager
     def open_for_import(self, episode_ids: Collection[str] | None = None) -> Iterator[Tables]:
         """Like `open`, but it also works during a repair."""
         wanted = None if episode_ids is None else set(episode_ids)
-        parts = [
-            p for p in self._parts() if wanted is None or not wanted.isdisjoint(self._index(p))
-        ]
-        found = [table_files(self.parts_folder / part) for part in parts]
-        if None in found:
-            raise _DamagedError("one of its files")
-        settings: dict[str, Any] = {
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
-            "python_enable_replacements": False,
-            # By default DuckDB keeps hundreds of megabytes that it has freed.
-            "allocator_flush_threshold": "16MB",
-            "allocator_bulk_deallocation_flush_threshold": "16MB",
-            "temp_directory": str(self.root / "spill"),
-        }
-        if wanted is not None and len(wanted) <= _FEW_EPISODES:
-            settings["threads"] = 1  # more would spin for longer than they work
-        with duckdb.connect(config=settings) as connection:
-            narrowed = wanted is not None and any(
-                not wanted.issuperset(self._index(p)) for p in parts
+        rows, count = self.rows_in(self._parts(), wanted), None if wanted is None else len(wanted)
+        with connect(table_schemas(self.game), [rows], count) as tables:
+            yield tables
+
+    def listed_parts(self) -> list[str]:
+        """The parts that queries read now. It raises `FilmroomError` during a repair."""
+        parts = self._parts()  # first, since it knows a damaged catalog
+        if self._is_being_repaired():
+            raise FilmroomError(
+                "A repair of the warehouse was stopped. `filmroom doctor` finishes it."
             )
-            if narrowed:
-                connection.register(
-                    "_wanted", pa.table({"episode_id": pa.array(sorted(wanted or ()), pa.string())})
-                )
-            for name, schema in table_schemas(self.game).items():
-                files = [
-                    _literal(_no_pattern(each[name])) for each in found if each and name in each
-                ]
-                if not files:
-                    connection.register(name, schema.empty_table())
-                    continue
-                rows = _rows_of(name, schema, files)
-                only = " WHERE episode_id IN (FROM _wanted)" if narrowed else ""
-                try:
-                    connection.execute(f"CREATE VIEW {name} AS {rows}{only}")
-                except duckdb.Error:
-                    raise _DamagedError(f"its table {name}") from None
-            allowed = {_literal(str(self.root)), _literal(_no_pattern(self.root))}
-            connection.execute(
-                f"SET allowed_directories = [{', '.join(allowed)}]; "
-                "SET enable_progress_bar = false; "
-                "SET enable_external_access = false; SET lock_configuration = true"
-            )
-            yield Tables(connection)
+        return parts
+
+    def rows_in(
+        self,
+        parts: Iterable[str],
+        wanted: set[str] | None,
+        files_of: Callable[[Path], dict[str, Path]] = checked_files,
+    ) -> StoredRows:
+        """Where the rows of the wanted episodes are, among those parts. None wants them all."""
+        if wanted is not None:
+            parts = [part for part in parts if not wanted.isdisjoint(self.index(part))]
+            if all(wanted.issuperset(self.index(part)) for part in parts):
+                wanted = None
+        return StoredRows(self.root, [files_of(self.parts_folder / part) for part in parts], wanted)
 
     def _is_being_repaired(self) -> bool:
         return bool(read_json(self._catalog).get("repairing"))
@@ -237,45 +165,16 @@ class Warehouse:
                     f"{FORMAT_VERSION}. Upgrade filmroom."
                 )
             if not all(re.fullmatch("[0-9a-f]{32}", part) for part in catalog["parts"]):
-                raise _DamagedError("its catalog")
+                raise DamagedError("its catalog")
             return list(catalog["parts"])
         except (InputError, KeyError, TypeError):
-            raise _DamagedError("its catalog") from None
+            raise DamagedError("its catalog") from None
 
-    def _index(self, part: str) -> dict[str, Entry]:
+    def index(self, part: str) -> dict[str, Entry]:
+        """The episodes in one part, by id."""
         if part not in self._indexes:
             try:
                 self._indexes[part] = read_index(self.parts_folder / part)
             except (FileNotFoundError, ValueError):
-                raise _DamagedError("one of its parts") from None
+                raise DamagedError("one of its parts") from None
         return self._indexes[part]
-
-
-def _rows_of(name: str, schema: pa.Schema, files: list[str]) -> str:
-    """A query for a table's rows, in which a column that an older file lacks is null."""
-    arguments = f"[{', '.join(files)}], hive_partitioning = false"
-    if not (later := LATER_COLUMNS.get(name)):
-        return f"FROM read_parquet({arguments})"
-    columns = ", ".join(
-        f'{later.get(column) or _quoted(column)} AS "{column}"' for column in schema.names
-    )
-    types = {pa.string(): "VARCHAR", pa.bool_(): "BOOLEAN"}
-    nulls = ", ".join(f"NULL::{types[schema.field(column).type]} AS {column}" for column in later)
-    return (
-        f"SELECT {columns} FROM (FROM read_parquet({arguments}, union_by_name = true) "
-        f"UNION ALL BY NAME (SELECT {nulls} WHERE false))"
-    )
-
-
-def _quoted(column: str) -> str:
-    return f'"{column}"'
-
-
-def _literal(text: str) -> str:
-    """A view's definition takes no parameters, so its paths are quoted."""
-    return "'" + text.replace("'", "''") + "'"
-
-
-def _no_pattern(path: Path) -> str:
-    """DuckDB reads a path as a pattern, and a lab's folder may be named with brackets."""
-    return "".join(f"[{c}]" if c in "[*?" else c for c in str(path))

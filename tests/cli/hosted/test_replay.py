@@ -107,3 +107,14 @@ def test_a_lab_serves_its_games_viewer_itself(filmroom, local, tmp_path, monkeyp
     monkeypatch.setattr("webbrowser.open", browse)
     assert filmroom("replay-open", played(local, 1).episodes[0].id, "--lab", ".").code == 0
     assert shown == [b"the viewer", b"\x00\xffreplay"]
+
+
+@pytest.mark.parametrize(("which", "ending"), [("own", "&tick=12&seat=0"), ("game", "")])
+def test_a_hosted_viewer_is_given_the_tick_and_seat_or_the_user_is_told(
+    filmroom, server, proxy, local, which, ending
+):
+    url = f"http://127.0.0.1:1/viewer/g/e/{which}/index.html#replay=r"
+    proxy.on("/session", respond(200, json.dumps({"viewer_url": url, "ready": True}).encode()))
+    options = "--hosted", "--tick", "12", "--seat", "0", "--no-open-browser"
+    ran = filmroom("replay-open", played(local, 1).episodes[0].id, *options, *server)
+    assert (ran.out.strip(), "--tick or --seat" in ran.err) == (url + ending, not ending)

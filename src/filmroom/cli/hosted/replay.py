@@ -3,6 +3,7 @@
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
+from urllib.parse import urlencode
 
 import typer
 
@@ -107,8 +108,9 @@ def replay_open(
     if use_own_viewer and (page := pages.from_platform(platform, row, only_own=mine)):
         _show(page, open_browser, keeps_running=False)
         return
-    if (tick, seat, out) != (None, None, None):
-        note("--tick, --seat and --out are ignored: they are only for filmroom's own viewer.")
+
+    def present(url: str, *, keeps_running: bool) -> None:
+        _present(_at_moment(url, tick, seat, out), open_browser, keeps_running=keeps_running)
 
     local = as_local(platform)
     manifest = {} if hosted or command else _manifest(platform, row.coworld_id)
@@ -118,7 +120,7 @@ def replay_open(
             stopping_on_signals(),
             replay_mode(platform, row, manifest, command=command, timeout=timeout_seconds) as game,
         ):
-            _present(game.url, open_browser, keeps_running=True)
+            present(game.url, keeps_running=True)
             game.wait()
     elif local:
         from filmroom.server import Host, ServerSettings
@@ -126,13 +128,11 @@ def replay_open(
         viewer = opened.viewer if opened else None
         settings = ServerSettings(link_seconds=_DAY_SECONDS, viewer=viewer, needs_tokens=False)
         with stopping_on_signals(), Host(local, settings) as host:
-            _present(
-                host.viewer_url(source, game_viewer=game_viewer), open_browser, keeps_running=True
-            )
+            present(host.viewer_url(source, game_viewer=game_viewer), keeps_running=True)
             wait_for_ever()
     else:
         session = cast("RemotePlatform", platform).viewer_session(row, game_viewer=game_viewer)
-        _present(session.viewer_url, open_browser, keeps_running=False)
+        present(session.viewer_url, keeps_running=False)
 
 
 def _split(replay_command: str | None, hosted: bool) -> list[str]:
@@ -153,6 +153,17 @@ def _manifest(platform: "Platform", coworld_id: str) -> dict[str, Any]:
     if is_plain_name(coworld_id) and copy.is_file() and isinstance(found := read_json(copy), dict):
         return found
     return platform.coworld(coworld_id).manifest
+
+
+def _at_moment(url: str, tick: int | None, seat: int | None, out: Path | None) -> str:
+    """Adds the tick and the seat to an address of filmroom's viewer. Others cannot take them."""
+    moment = {name: value for name, value in (("tick", tick), ("seat", seat)) if value is not None}
+    is_own = url.partition("#")[0].endswith("/own/index.html")
+    if ignored := [f"--{name}" for name in moment if not is_own]:
+        note(f"The game's own viewer cannot be given {' or '.join(ignored)}.")
+    if out:
+        note("--out is ignored: this viewer is served, and no page is written.")
+    return f"{url}{'&' if '#' in url else '#'}{urlencode(moment)}" if moment and is_own else url
 
 
 def _present(url: str, open_browser: bool, *, keeps_running: bool) -> None:

@@ -6,7 +6,7 @@ import signal
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from typing import Annotated, NoReturn
 
 import typer
@@ -75,7 +75,8 @@ def serve(
 ) -> None:
     """Serve the lab's platform to a team, and play the batches that come in.
 
-    It prints its address. Both filmroom and the official CLI take that as --server.
+    It prints its address. Both filmroom and the official CLI take that as --server, and in a
+    browser it has the pages of `filmroom view`.
     """
     if not math.isfinite((credits or 0) + episode_credits):
         raise typer.BadParameter("--credits and --episode-credits must be finite numbers.")
@@ -84,6 +85,7 @@ def serve(
 
     from filmroom.platform.local import working
     from filmroom.server import Host, ServerSettings
+    from filmroom.web import TeamPages
 
     settings = ServerSettings(
         requests_per_minute=rate_limit,
@@ -97,12 +99,16 @@ def serve(
     )
     with (
         stopping_on_signals(),
-        Host(platform, settings, host, port) as server,
+        closing(TeamPages(opened.root, plays=play)) as pages,
+        Host(platform, settings, host, port, pages.app_for) as server,
         working(platform, on_error=report_runner_error) if play else nullcontext(),
     ):
         gc.freeze()  # or every full collection walks all that was imported, in mid-request
         print_lines([server.url])
-        note(f"Serving {platform.game.name}; the routes are at {server.url}/docs. Ctrl-C stops.")
+        note(
+            f"Serving {platform.game.name}. Open that address in a browser for the games, or "
+            f"{server.url}/docs for the routes. Ctrl-C stops."
+        )
         if all(token.revoked_at for token in platform.tokens.all()):
             note("Nobody has a token yet. Make one with `filmroom token create USER`.")
         if not host.startswith("127.") and host not in ("localhost", "::1"):
