@@ -57,7 +57,7 @@ def test_a_reel_has_the_commands_cases_and_steps_by_keyboard(browser, real, real
         page.get_by_role("link", name="kill latency", exact=True).click()
         links = page.locator("#cases a").evaluate_all("all => all.map(a => a.getAttribute('href'))")
         assert links == expected and len(links) > 2
-        figure = wording.amount(ran.json["spreads"][0]["value"], "ticks")
+        figure = wording.amount(ran.json["spreads"][0]["value"], ran.json["unit"])
         expect(page.locator(".spread").first).to_contain_text(figure)
         assert end_of_clip(page) == expected[0]
         page.keyboard.press("n")
@@ -73,7 +73,7 @@ def test_a_reel_has_the_commands_cases_and_steps_by_keyboard(browser, real, real
 def test_filtering_sorting_and_opening_a_game_each_give_an_address(browser, real):
     with browsing(browser, real.base_url) as page:
         page.goto("/games")
-        page.locator("[name=role]").select_option("imposter")
+        page.get_by_label("Role").select_option("imposter")
         page.get_by_label("Sequence").fill("A kills B")
         page.keyboard.press("Enter")
         expect(page).to_have_url("/games?role=imposter&sequence=A+kills+B")

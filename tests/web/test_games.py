@@ -79,11 +79,35 @@ def test_a_sequence_lists_the_games_of_its_matches_and_opens_at_one(real, real_l
     assert f"{len(matches)} cases" in text_of(real.get("/moments", params={"sequence": query}))
 
 
-@pytest.mark.parametrize("sort", "played policy role outcome score opponent batch validity".split())  # noqa: SIM905
-def test_every_order_lists_every_game_once(tested, tested_lab, sort):
-    up, down = (listed(tested, sort=sort, order=order) for order in ("asc", "desc"))
-    assert sorted(up) == sorted(down) == sorted(tested_lab._parts.warehouse.entries())
-    assert len(up) > 50 and (up != down or sort == "validity")
+@pytest.mark.parametrize(
+    ("sort", "key"),
+    [
+        ("played", lambda s: s["created_at"]),
+        ("role", lambda s: s["role"]),
+        ("outcome", lambda s: s["win"]),
+        ("score", lambda s: s["score"]),
+        ("validity", lambda s: s["invalid_reason"] or ""),
+        ("batch", lambda s: s["batch_id"]),
+        ("opponent", lambda s: sorted({o["policy"] for o in s["all"] if o["role"] != s["role"]})),
+    ],
+)
+def test_each_order_is_that_of_the_seat_shown(real, seats, sort, key):
+    first = {
+        seat["episode_id"]: seat
+        for seat in sorted(seats, key=lambda s: -s["slot"])
+        if seat["policy"] == OURS
+    }
+    for order in ("asc", "desc"):
+        ids = listed(
+            real, policy=OURS, validity="valid" * (sort == "opponent"), sort=sort, order=order
+        )
+        values = [value for each in ids if (value := key(first[each])) is not None]
+        assert values == sorted(values, reverse=order == "desc") and len(ids) > 5
+
+
+def test_pages_of_a_list_hold_every_game_once(tested, tested_lab):
+    ids, entries = listed(tested, sort="policy"), tested_lab._parts.warehouse.entries()
+    assert sorted(ids) == sorted(entries) and len(ids) > 50
 
 
 def test_a_batch_and_a_test_can_be_listed(tested, tested_lab):
