@@ -1,7 +1,6 @@
 """The moments behind a number, as a reel of short clips."""
 
-from dataclasses import replace
-from typing import Literal, get_args, get_type_hints
+from typing import Any, Literal, get_args, get_type_hints
 
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
@@ -43,7 +42,7 @@ class _Reel(Fields):
 def reel(request: Request, view: View) -> Response:
     asked = _Reel.read(request.query_params)
     kinds = [kind for kind in (*_FIGURES, "sequence") if getattr(asked, kind)]
-    variables = {"asked": asked, "choices": choices_in(view)}
+    variables: dict[str, Any] = {"asked": asked, "choices": choices_in(view)}
     if not kinds:
         metrics, policy = list(view.parts.catalog.readable()), asked.policy or view.report().focus
         return page(request, "metrics", metrics=metrics, policy=policy, **variables)
@@ -55,18 +54,19 @@ def reel(request: Request, view: View) -> Response:
     return page(request, "reel", found=found, more=more, **variables)
 
 
-def _moments(view: LabView, asked: _Reel, kind: str) -> Moments:
+def _moments(view: LabView, asked: _Reel, kind: Any) -> Moments:
     parts, role = view.parts, view.parts.role_or_any(asked.role)
     policy = max(parts.labels_of(asked.policy), key=natural_order) if asked.policy else None
     if asked.sequence:
         return _matches(view, asked.sequence, policy, asked.limit)
     if asked.metric:
-        chosen = asked.metric, [policy] if policy else [], role, asked.limit
-        order = {"best_first": asked.best_first}
-        return moments(view.snapshot, parts.catalog, *chosen, group=asked.group, **order)
-    figure = Figure("metric", getattr(asked, kind), policy, role, asked.group, asked.against)
+        chosen = parts.catalog, asked.metric, [policy] if policy else [], role, asked.limit
+        return moments(view.snapshot, *chosen, group=asked.group, best_first=asked.best_first)
+    figure = Figure(
+        kind, getattr(asked, kind), policy, role, asked.group, asked.against, asked.side
+    )
     report = view.report(None if policy == view.report().focus else policy)
-    return report.moments(replace(figure, kind=kind, side=asked.side), asked.limit)
+    return report.moments(figure, asked.limit)
 
 
 def _matches(view: LabView, query: str, policy: str | None, limit: int) -> Moments:

@@ -7,7 +7,9 @@ owners' traces and private batches. Nothing is read until somebody has signed in
 import logging
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from datetime import datetime
 from functools import cached_property
+from typing import NamedTuple
 
 from filelock import FileLock
 
@@ -21,10 +23,17 @@ from filmroom.warehouse.snapshot import Follower
 from filmroom.warehouse.store import Warehouse
 from filmroom.web.site import OWNER
 from filmroom.wire.base import FINAL_STATUSES
-from filmroom.wire.batches import BatchRow
 
 _LOG = logging.getLogger(__name__)
 _PATIENCE_SECONDS = 5
+
+
+class _Batch(NamedTuple):
+    id: str
+    requester: str
+    private: bool
+    round_id: str | None
+    created_at: datetime
 
 
 class TeamGames:
@@ -37,7 +46,7 @@ class TeamGames:
         self._reading: Future[None] | None = None
         self._listed_at = self._read_at = -1  # revisions of the store
         self._known: set[str] = set()
-        self._unread: dict[str, BatchRow] = {}
+        self._unread: dict[str, _Batch] = {}
         self._private: dict[str, set[str]] = {}  # episodes, by who asked for them
         self._owners: dict[str, str] = {}
 
@@ -92,11 +101,12 @@ class TeamGames:
         self._owners = {each.name: each.owner for each in self._platform.policies()}
         self._listed_at = revision
 
-    def _new_batches(self, user: str) -> list[BatchRow]:
-        found, cursor = list[BatchRow](), None
+    def _new_batches(self, user: str) -> list[_Batch]:
+        found, cursor = list[_Batch](), None
         while True:
             page = self._platform.as_user(user).batches(mine=True, cursor=cursor)
-            found += (new := [each for each in page.entries if each.id not in self._known])
+            new = [dict(each) for each in page.entries if each.id not in self._known]
+            found += (_Batch(*(each[name] for name in _Batch._fields)) for each in new)
             if len(new) < len(page.entries) or not (cursor := page.next_cursor):
                 return found
 
@@ -115,9 +125,9 @@ class TeamGames:
                 with self._lock:
                     del self._unread[batch.id]
 
-    def _import(self, batch: BatchRow) -> bool:
+    def _import(self, batch: _Batch) -> bool:
         """Reads the episodes that have ended, and returns whether that is all of them."""
-        requester = batch.requester_user_id
+        requester = batch.requester
         # The loop imports its own batches, each of which is a round, but only with its own traces.
         is_the_labs = requester == OWNER and batch.round_id
         if is_the_labs and {OWNER, HOUSE}.issuperset(self._owners.values()):

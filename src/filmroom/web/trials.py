@@ -1,5 +1,6 @@
 """The lab's registered tests: their list, one test, and one of its matched pairs."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -29,7 +30,7 @@ class Change(NamedTuple):
     """
 
     candidate: str
-    settings: list[tuple[str, object, object]]
+    settings: Sequence[tuple[str, object, object]]
     diff: list[str]
     more_lines: int = 0
     note: str | None = None
