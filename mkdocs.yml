@@ -24,6 +24,7 @@ nav:
       - experiments.md
       - patterns.md
       - audit.md
+      - view.md
       - viewer.md
       - replays.md
       - loop.md

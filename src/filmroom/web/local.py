@@ -14,6 +14,7 @@ from filmroom.server.app import CommonHeaders
 from filmroom.server.hosting import WebServer
 from filmroom.server.limits import BodyLimit
 from filmroom.web.app import create_pages
+from filmroom.web.game_list import choices_in
 from filmroom.web.site import Site
 
 # Any other name may be a web site's own, pointed at this machine so that it can read the lab.
@@ -39,5 +40,9 @@ def viewing(folder: Path | str | None, port: int = 0, *, hosted: bool = False) -
 
 
 def _read_ahead(site: Site) -> None:
-    with suppress(FilmroomError):  # the first page will say what is wrong
-        site.view().read_ahead()
+    """Does what is slow only the first time, while the browser starts."""
+    with suppress(FilmroomError):  # the page that needs it will say what is wrong
+        choices_in(view := site.view())
+        entries = view.snapshot.entries()
+        for episode_id in [key for key in entries if entries[key].replay_digest][-1:]:
+            view.scene(episode_id, at_once=True)

@@ -57,8 +57,12 @@ class RunningTests:
     def now(self, parts: ReadingParts) -> list[RunningTest]:
         """Those of the latest campaign, as far as `parts` has their episodes."""
         campaigns = parts.record.campaigns()
-        tests = filter(is_unfinished, parts.record.tests(campaigns[-1]) if campaigns else ())
+        if not campaigns:
+            return []
+        tests = list(filter(is_unfinished, parts.record.tests(campaigns[-1])))
         with self._lock:
+            for digest in self._followed.keys() - {test.digest for test in tests}:
+                del self._followed[digest]
             return [self._progress(parts, test) for test in tests]
 
     def _progress(self, parts: ReadingParts, test: RegisteredTest) -> RunningTest:

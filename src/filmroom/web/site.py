@@ -87,10 +87,6 @@ class LabView:
             return fit.model
         return self._exact_model(config)
 
-    def read_ahead(self) -> None:
-        """Does what is slow only the first time, while the browser starts."""
-        _ = self.selection
-
     def _any_model(self, config: str | None) -> WinModel | Unfitted:
         return self._fits[config].model if config in self._fits else _NOT_YET
 
