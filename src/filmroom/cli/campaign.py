@@ -94,7 +94,7 @@ def init(
         if as_json:
             about = {"policy": made.goal().policy, "notes": notes} if player else {}
             print_json({"lab": str(made.root)} | about)
-        elif player:
+        elif player and (confirm or not server):
             next_step = f"Next, in the lab: `filmroom policy check {made.goal().policy}`."
             say(f"Made a lab in {made.root}.", *notes, next_step)
         else:

@@ -52,7 +52,7 @@ def warn_if_not_publishable(parts: LabParts, listener: Listener) -> None:
     champion, command = parts.context.champion_as_it_is(), half.hosted.publish_command
     try:
         command.require_able(champion.name, champion.build)
-        problem = command.missing_dockerfile(champion.name, champion.build)
+        problem = command.missing_for_image(champion.name, champion.build)
     except FilmroomError as error:
         problem = str(error)
     if problem:

@@ -59,26 +59,22 @@ def create_lab(
         )
     found = []
     if player is not None:
-        setup = load_game(game or default_game_name()).setup
-        if manifest or (server and not confirm) or not isinstance(setup, PlayerImporter):
+        setup = (opened := load_game(game or default_game_name())).setup
+        if manifest or not isinstance(setup, PlayerImporter):
             raise InputError(
-                f"--player makes a local {default_game_name()} lab. "
-                "Give no other game or manifest, and a server only with --confirm."
+                f"--player makes a {default_game_name()} lab. Give no other game or manifest."
             )
-        found = setup.write_player_lab(root, Path(player), python)
+        # The player's own name is likely to be taken on a platform.
+        name = STOCK_NAME if server and not confirm else None
+        found = setup.write_player_lab(root, Path(player), python, name)
     elif python is not None:
         raise InputError("--python is the interpreter of a player. Give --player too.")
     else:
         opened = _write_starter(root, game, Path(manifest) if manifest else None)
-        if server and not confirm:
-            _make_hosted(root, server.rstrip("/"), league, opened)
     if server and confirm:
         _add_confirmation(root, server.rstrip("/"), league)
-        if player is not None:
-            found.append(
-                "Only the policy's `files` are uploaded. Before you search, check that they "
-                "include its Dockerfile and all that it copies."
-            )
+    elif server:
+        _make_hosted(root, server.rstrip("/"), league, opened, has_player=player is not None)
     return found + write_agent_files(root).notes
 
 
@@ -101,13 +97,18 @@ def _write_starter(folder: Path, game: str | None, manifest: Path | None) -> Gam
     return opened
 
 
-def _make_hosted(folder: Path, server: str, league: str | None, game: Game) -> None:
+def _make_hosted(
+    folder: Path, server: str, league: str | None, game: Game, *, has_player: bool
+) -> None:
     """Turns a new starter lab into one that plays on a server."""
     starter = read_toml(folder / SETTINGS_FILE)
     usual = league_settings(game)
     keys: dict[str, Any] = {key: starter[key] for key in _GAME_KEYS if key in starter}
     keys |= usual | {"platform": server, "goal": _GOAL | usual.get("goal", {})}
-    copy_missing(TEMPLATES / "hosted", folder)
+    if has_player:
+        write_missing_script(folder, [SCRIPT])
+    else:
+        copy_missing(TEMPLATES / "hosted", folder)
     rest = _template("hosted.toml", league)
     write_atomically(folder / SETTINGS_FILE, f"{tomli_w.dumps(keys)}\n{rest}")
 

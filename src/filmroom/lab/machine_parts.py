@@ -53,5 +53,6 @@ def open_local_platform(
         settings.store,
         objects,
         lambda: executor.workers if executor else settings.workers or usable_cores(),
+        lab=state.parent,
     )
     return LocalPlatform(state / "store", game, runner, deployment=deployment)

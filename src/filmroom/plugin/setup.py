@@ -64,7 +64,10 @@ class PlayerImporter(Protocol):
     """Optional for a `GameSetup`: makes a lab for an existing league player."""
 
     def write_player_lab(
-        self, folder: Path, checkout: Path, python: Path | str | None
+        self, folder: Path, checkout: Path, python: Path | str | None, name: str | None = None
     ) -> list[str]:
-        """Writes the lab, and returns sentences on what it found in the player's checkout."""
+        """Writes the lab, and returns sentences on what it found in the player's checkout.
+
+        The policy is called `name`, or else after the player.
+        """
         ...

@@ -1,13 +1,14 @@
 """The TOML file that describes a process policy, in any game. See docs/games.md."""
 
-from pathlib import Path
+import os
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Self
 
 import tomli_w
 from pydantic import BeforeValidator, Field, model_validator
 
 from filmroom._util.discovery import SETTINGS_FILE
-from filmroom._util.files import remove, write_atomically
+from filmroom._util.files import read_bytes, remove, write_atomically
 from filmroom.errors import InputError
 from filmroom.plugin.knobs import KnobSpec
 from filmroom.wire.constants import PythonFile, is_same, value_of
@@ -18,6 +19,7 @@ from filmroom.wire.programs import (
     KnobValue,
     LaunchSettings,
     Program,
+    Publishing,
     Snapshot,
     VariableName,
     Variables,
@@ -30,6 +32,9 @@ from filmroom.wire.snapshots import (
     restore_snapshot,
     take_snapshot,
 )
+
+OUTER_FILES = ".publish"
+"""Where a version keeps the files that [publish] names outside its source folder."""
 
 _Patterns = Annotated[
     list[InnerPath], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
@@ -55,7 +60,15 @@ class _Knob(DeclaredKnob):
         return self
 
 
+class _Publishing(Publishing):
+    """[publish] as a file gives it, where a path may lead out of the source folder."""
+
+    dockerfile: str = "Dockerfile"
+    context: dict[InnerPath, str] | None = None
+
+
 class _Description(LaunchSettings):
+    publish: _Publishing | None = None
     knobs: dict[VariableName, _Knob] = Field(default_factory=dict)  # type: ignore[assignment]
     source: str | None = None
     files: _Patterns = Field(default_factory=list)
@@ -95,8 +108,35 @@ def read_policy_file(path: Path) -> PolicyBuild:
         except InputError as error:
             raise InputError(f"{path}: knobs.{name}: {error}") from None
     keys = {key: getattr(described, key) for key in LaunchSettings.model_fields}
+    if described.publish:
+        keys["publish"] = _read_publishing(described, path, snapshot)
     program = Program(**keys | {"knobs": knobs}, snapshot=snapshot)
     return PolicyBuild(program=program, knobs=values, environment=described.environment)
+
+
+def _read_publishing(described: _Description, path: Path, snapshot: Snapshot) -> Publishing:
+    """[publish], with each file that lies outside the source folder put into `snapshot`."""
+    assert described.publish
+
+    def stored(name: str) -> str:
+        parts = PurePosixPath(name).parts
+        if ".." not in parts:
+            return name
+        if not (file := _source_folder(described, path) / name).is_file():
+            raise InputError(f"{path}: [publish] names {name}, and there is no such file.")
+        inner = "/".join([OUTER_FILES, *("up" if part == ".." else part for part in parts)])
+        snapshot[inner] = file_with(read_bytes(file), os.access(file, os.X_OK))
+        return inner
+
+    keys = described.publish.model_dump()
+    keys["dockerfile"] = stored(keys["dockerfile"])
+    if context := keys["context"]:
+        keys["context"] = {place: stored(origin) for place, origin in context.items()}
+    return Publishing.checked(keys, f"{path}: [publish]")
+
+
+def _source_folder(described: _Description, path: Path) -> Path:
+    return path.parent / Path(described.source or ".").expanduser()
 
 
 def _read_knob(knob: _Knob, snapshot: Snapshot) -> tuple[DeclaredKnob, KnobValue]:
@@ -181,7 +221,7 @@ def _spec(knob: DeclaredKnob) -> KnobSpec:
 def _snapshot(described: _Description, path: Path) -> Snapshot:
     if not (described.source or described.files or described.file):
         return {}
-    folder = path.parent / Path(described.source or ".").expanduser()
+    folder = _source_folder(described, path)
     patterns = described.files or ["*" if described.source else described.file or "*"]
     if not folder.is_dir():
         raise InputError(

@@ -3,15 +3,16 @@
 import math
 import time
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 
 from filmroom.platform.errors import ForbiddenError, NotFoundError
 from filmroom.platform.local.tokens import SESSION_PREFIX
 from filmroom.server.context import Caller, MaybeUser, Server, Token, answer
 from filmroom.server.league import EPOCH
-from filmroom.wire.catalog import Identity
+from filmroom.wire.catalog import Identity, ServedLab
 from filmroom.wire.credits import Credits
 from filmroom.wire.ids import derive_id
 
@@ -19,20 +20,24 @@ router = APIRouter(tags=["account"])
 
 
 @router.get("/whoami", response_model=Identity)
-def whoami(user: MaybeUser, token: Token) -> Response:
+def whoami(request: Request, server: Server, user: MaybeUser, token: Token) -> Response:
     """The user or the player that the token belongs to, or `anonymous` without a token."""
     kind, subject = "user" if user else "anonymous", user
     if user and token and token.startswith(SESSION_PREFIX):
         kind, subject = "player", _player_id(user)
-    return answer(
-        Identity(
-            user_email=user or "",
-            name=user,
-            subject_type=kind,
-            subject_id=subject,
-            owner_user_id=user,
-        )
+    identity = Identity(
+        user_email=user or "", name=user, subject_type=kind, subject_id=subject, owner_user_id=user
     )
+    if user and server.platform.lab:
+        identity.filmroom_lab = _served_lab(server.platform.lab, request)
+    return answer(identity)
+
+
+def _served_lab(folder: Path, request: Request) -> ServedLab:
+    own_address, _ = request.scope["server"]
+    if request.client and request.client.host in (own_address, "127.0.0.1", "::1"):
+        return ServedLab(folder=str(folder), inode=folder.stat().st_ino)
+    return ServedLab()
 
 
 @router.get("/players")

@@ -6,14 +6,22 @@ from uuid import UUID
 from filmroom.wire.base import Shape
 
 
+class ServedLab(Shape):
+    """The lab that a filmroom server serves. Only callers on its machine are told where it is."""
+
+    folder: str | None = None
+    inode: int | None = None
+
+
 class Identity(Shape):
-    """The user that a token belongs to."""
+    """The user that a token belongs to. `filmroom_lab` is filmroom's own addition."""
 
     user_email: str
     name: str | None = None
     subject_type: str = "user"
     subject_id: str | None = None
     owner_user_id: str | None = None
+    filmroom_lab: ServedLab | None = None
 
 
 class PolicyVersionRow(Shape):

@@ -107,12 +107,17 @@ class Publishing(Document):
     """How a policy is built and uploaded to a hosted platform.
 
     Attributes:
-        dockerfile: Its path in the source folder, which is what it builds.
+        dockerfile: Its path in the source folder.
+        context: What is built, if that is not the source folder: by its path in the build
+            context, each file or folder of the source.
+        local_variables: Those of the policy's variables that an image keeps its own values of.
         run: The command in the image. With an empty one, the image's own is run.
         secret_env: Variables whose values are read from the user's environment at each upload.
     """
 
     dockerfile: InnerPath = "Dockerfile"
+    context: dict[InnerPath, InnerPath] | None = None
+    local_variables: list[VariableName] | None = None
     run: Command | None = None
     use_llm: bool = False
     llm_model: _Text | None = None

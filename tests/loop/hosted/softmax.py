@@ -23,7 +23,10 @@ RIVALS = [f"rival-{letter}" for letter in "abcdefghi"]
 _IMAGE = "# an uploaded image"
 _DOCKER = """#!/bin/sh
 printf '%s\\0' docker "$@" >> {folder}/calls; echo >> {folder}/calls
-case "$*" in *" -") cat > {folder}/Dockerfile;; esac
+case "$*" in
+*" -") cat > {folder}/Dockerfile;;
+*--file*) cp "$7" {folder}/built && (cd "$8" && find . -type f) > {folder}/context;;
+esac
 """
 _COWORLD = """#!/bin/sh
 printf '%s\\0' coworld "$@" >> {folder}/calls; echo >> {folder}/calls
@@ -107,6 +110,10 @@ class Softmax(ExitStack):
         log = self.folder / "calls"
         lines = log.read_text().split("\0\n")[:-1] if log.exists() else []
         return [w for line in lines if (w := line.split("\0"))[: len(start)] == [*start]]
+
+    def context(self):
+        """The files that the latest image was built from."""
+        return {line[2:] for line in (self.folder / "context").read_text().splitlines()}
 
     def batches(self):
         return self.platform.as_user("ann").batches(mine=True, limit=1000).entries

@@ -133,6 +133,14 @@ def test_a_rival_is_left_out_after_a_refusal_if_only_its_owner_may_ask(
     assert "rival-c" not in seated(hosted(server))
 
 
+def test_credits_that_run_out_while_rivals_are_tried_pause_the_work(softmax, hosted):
+    server = softmax(weekly_credits=0, play=False)
+    bare = b'{"detail": "Not allowed", "type": "policy_selection_not_allowed"}'
+    server.proxy.on("/experience-requests", respond(409, bare))
+    with pytest.raises(FilmroomError, match=r"Paused, because the credits .* next refill"):
+        hosted(server, hosted=UNMATCHED).run_eval("rival-i", episodes=3, seed=1)
+
+
 @pytest.mark.slow
 def test_a_rival_who_refuses_later_stops_the_campaign_and_keeps_its_results(softmax, hosted):
     server = softmax()

@@ -71,8 +71,8 @@ class CrewriftSetup:
         return house_builds(NEWEST) | self._options.bundled_players()
 
     def write_player_lab(
-        self, folder: Path, checkout: Path, python: Path | str | None
+        self, folder: Path, checkout: Path, python: Path | str | None, name: str | None = None
     ) -> list[str]:
         from filmroom.games.crewrift.league_player import write_player_lab
 
-        return write_player_lab(folder, checkout, python)
+        return write_player_lab(folder, checkout, python, name)

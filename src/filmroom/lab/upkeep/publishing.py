@@ -14,7 +14,6 @@ from filmroom.lab.parts import LabParts
 from filmroom.lab.upkeep.findings import Diagnosis, examined
 from filmroom.loop.hosted.publishing import (
     INSTALL_COWORLD,
-    PublishCommand,
     secrets_of,
     upload_options,
 )
@@ -33,29 +32,29 @@ def examine_publishing(
     parts: LabParts, hosted: HostedParts, *, is_reachable: bool
 ) -> Iterator[Diagnosis]:
     """Also writes publish.sh, if the publish command names it and the lab has none."""
-    command = hosted.publish_command
-    if write_missing_script(parts.root, command.words):
+    if write_missing_script(parts.root, hosted.publish_command.words):
         yield Diagnosis("script", "repaired", f"Wrote a new {SCRIPT}.")
     tools: list[str] = []
-    is_team_server = is_reachable and hosted.league.is_team_server
-    yield from examined("publish", partial(_check_upload, parts, command, is_team_server, tools))
+    yield from examined("publish", partial(_check_upload, parts, hosted, is_reachable, tools))
     for tool in tools:
         yield from examined(tool, partial(_check_tool, tool))
 
 
 def _check_upload(
-    parts: LabParts, command: PublishCommand, is_team_server: bool, tools: list[str]
+    parts: LabParts, hosted: HostedParts, is_reachable: bool, tools: list[str]
 ) -> str:
     """Checks the command against the policy, and adds the tools that it needs to `tools`."""
     if (written := parts.context.written_policy()) is None:
         return "The goal's policy is not a file of this lab, so there is nothing to upload."
     name, build = written
-    program = build.program
+    program, command = build.program, hosted.publish_command
+    if is_reachable and (lab := command.server_lab(hosted.registry, name, build)):
+        return f"`{shlex.join(command.words)}` adds {name} to the server's lab, {lab}."
     tools += (tool for tool, (call, *_) in _TOOLS.items() if re.search(call, command.text))
     if program and program.file and "docker" in tools:
         tools.remove("docker")
     command.require_able(name, build)
-    if missing := command.missing_dockerfile(name, build):
+    if missing := command.missing_for_image(name, build):
         raise FilmroomError(missing)
     first = command.words[0]
     if not ("{" in first or shutil.which(first) or (parts.root / first).is_file()):
@@ -68,11 +67,16 @@ def _check_upload(
             said.append(f"It passes {shlex.join(options)}.")
     elif program and (program.file or program.startup) and not command.reads("policy"):
         said.append(f"It does not pass on `file` or [startup]. For one that does, delete {SCRIPT}.")
-    if is_team_server and "coworld" in tools:
-        said.append(
-            "But a filmroom server takes no images. For one, make hosted.publish run `filmroom "
-            "policy add {policy} --name {name} --knob {knobs} --owner YOU --lab SERVER_LAB`."
+    if is_reachable and hosted.league.is_team_server and "coworld" in tools:
+        remedy = (
+            f"Delete {SCRIPT} and run this again, for one that needs none."
+            if hosted.registry.me.filmroom_lab and SCRIPT in command.words
+            else "For one, make hosted.publish run `filmroom policy add {policy} --name {name} "
+            "--knob {knobs} --owner {user} --lab SERVER_LAB`."
         )
+        said.append(f"But a filmroom server takes no images. {remedy}")
+    elif not is_reachable and command.reads("server_lab"):
+        said.append("If the platform is a filmroom server, it needs neither Docker nor `coworld`.")
     return " ".join(said)
 
 

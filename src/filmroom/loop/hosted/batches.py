@@ -110,9 +110,15 @@ class HostedBatchRunner:
         self._ledger.require_credits_for(len(request.places))
         time.sleep(max(self._last_created + self._settings.pause_seconds - time.monotonic(), 0))
         try:
-            return self._registry.platform.create_batch(request.body)
-        except OutOfCreditsError as refusal:
+            return self._send(request)
+        except OutOfCreditsError as refusal:  # also of a batch that only tries a rival
             raise self._ledger.out_of_credits(refusal) from None
+        finally:
+            self._last_created = time.monotonic()
+
+    def _send(self, request: Request) -> BatchDetail:
+        try:
+            return self._registry.platform.create_batch(request.body)
         except SelectionError as refusal:
             if not (rivals := self._league.note_refusal(request.body, refusal)):
                 raise SelectionError(f"{refusal}\n{INCLUDE_THEM}") from None
@@ -121,8 +127,6 @@ class HostedBatchRunner:
                 f"without, pass --new-campaign to `optimize` or `hypothesis register`. "
                 f"{INCLUDE_THEM}"
             ) from None
-        finally:
-            self._last_created = time.monotonic()
 
     def _import_when_ended(
         self, waiting: Mapping[str, tuple[str, EpisodePlan]], since: float, tell: Callable[[], None]

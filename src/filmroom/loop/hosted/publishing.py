@@ -4,17 +4,22 @@ import math
 import os
 import re
 import shlex
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from filmroom._util.files import read_bytes
 from filmroom.errors import FilmroomError
+from filmroom.loop.hosted.team_server import require_playable, writable_lab
+from filmroom.loop.hosted.versions import HostedRegistry
 from filmroom.loop.hosted_defaults import SCRIPT
 from filmroom.plugin.export import PlayerExporter
 from filmroom.plugin.protocol import Game
+from filmroom.policies.files import OUTER_FILES
 from filmroom.wire.jobs import PolicyBuild
-from filmroom.wire.programs import Program, Publishing, Startup
+from filmroom.wire.programs import Program, Publishing, Snapshot, Startup
+from filmroom.wire.snapshots import files_under, restore_snapshot
 
 INSTALL_COWORLD = (
     "Install Softmax's package `coworld`, which brings `softmax-cli` and needs Python 3.11 or "
@@ -45,6 +50,17 @@ class PublishCommand:
     def reads(self, value: str) -> bool:
         return f"{{{value}}}" in self.text or f"FILMROOM_{value.upper()}" in self.text
 
+    def server_lab(self, registry: HostedRegistry, name: str, build: PolicyBuild) -> Path | None:
+        """The lab of a filmroom server, if the command would add the build to that.
+
+        Raises:
+            FilmroomError: It would, and cannot.
+        """
+        if not (self.reads("server_lab") and (served := registry.me.filmroom_lab)):
+            return None
+        require_playable(name, build)
+        return writable_lab(served, registry.platform.address)
+
     def require_able(self, name: str, build: PolicyBuild) -> None:
         """Raises an error that says what to fix, if the upload would fail or lose something."""
         if not self.words:
@@ -60,7 +76,7 @@ class PublishCommand:
                 "which writes a new one."
             )
         if self.reads("variables"):
-            for variable, value in build.variables().items():
+            for variable, value in _image_variables(build).items():
                 if "\n" in value or "\r" in value:
                     raise FilmroomError(
                         f"{variable} of {name} has a line break, which an image's variable "
@@ -74,15 +90,21 @@ class PublishCommand:
                 "environment, and run this again."
             )
 
-    def missing_dockerfile(self, name: str, build: PolicyBuild) -> str | None:
-        """Says so if the command would have no Dockerfile to build."""
+    def missing_for_image(self, name: str, build: PolicyBuild) -> str | None:
+        """Says so if the command would have no Dockerfile, or not all of its context."""
         if not self.reads("dockerfile"):
             return None
         if (program := build.program) is None:
             if isinstance(self._game.engine, PlayerExporter):
                 return None
             return f"{name} cannot be made into an image. Describe a process in a .toml file."
-        if program.file or (wanted := _dockerfile(program)) in program.snapshot:
+        if program.file:
+            return None
+        if (wanted := _dockerfile(program)) in program.snapshot:
+            context = (program.publish.context if program.publish else None) or {}
+            for origin in context.values():
+                if not files_under(program.snapshot, origin):
+                    return f"{name} has {origin} in its publish.context. Add it to its `files`."
             return None
         others = sorted(path for path in program.snapshot if "Dockerfile" in Path(path).name)
         remedy = f"{others[0]!r}" if others else "its path"
@@ -91,18 +113,28 @@ class PublishCommand:
             f"publish.dockerfile to {remedy}."
         )
 
-    def build_values(self, name: str, build: PolicyBuild, scratch: Path) -> dict[str, object]:
+    def build_values(
+        self, name: str, build: PolicyBuild, scratch: Path, *, as_image: bool
+    ) -> dict[str, object]:
         """The values that say how to build and upload. The build is checked out in `scratch`."""
         program, engine = build.program, self._game.engine
         context = source = scratch / name if program or build.folder else scratch
-        if program is None and self.reads("context") and isinstance(engine, PlayerExporter):
-            (context := scratch / f"{name}-player").mkdir()
-            engine.export(build, name, context)
-        options = upload_options(name, program) if program and self.reads("options") else []
+        dockerfile, options = source / _dockerfile(program), []
+        if as_image and self.reads("context"):
+            if program is None and isinstance(engine, PlayerExporter):
+                (context := scratch / f"{name}-player").mkdir()
+                engine.export(build, name, context)
+                dockerfile = context / "Dockerfile"
+            elif program and program.publish and program.publish.context:
+                context = scratch / f"{name}-context"
+                restore_snapshot(_staged(build.files(), program.publish.context), context)
+        if as_image and program and self.reads("options"):
+            options = upload_options(name, program)
         return {
             "source": source,
             "context": context,
-            "dockerfile": context / _dockerfile(program),
+            "dockerfile": dockerfile,
+            "variables": "\n".join(f"{k}={v}" for k, v in _image_variables(build).items()),
             "file": source / program.file if program and program.file else "",
             "options": shlex.join(options),
             "secrets": " ".join(secrets_of(build)),
@@ -125,6 +157,21 @@ def upload_options(name: str, program: Program) -> list[str]:
     options += _startup_options(name, program.startup) if program.startup else []
     options += ["--use-llm"] if publish.use_llm else []
     return options + (["--llm-model", publish.llm_model] if publish.llm_model else [])
+
+
+def _image_variables(build: PolicyBuild) -> dict[str, str]:
+    publish = build.program.publish if build.program else None
+    local = (publish.local_variables if publish else None) or ()
+    return {name: value for name, value in build.variables().items() if name not in local}
+
+
+def _staged(files: Snapshot, places: Mapping[str, str]) -> Snapshot:
+    return {
+        str(Path(place, inner)): file
+        for place, origin in places.items()
+        for inner, file in files_under(files, origin).items()
+        if not inner.startswith(f"{OUTER_FILES}/")
+    }
 
 
 def _dockerfile(program: Program | None) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 import tempfile
 from pathlib import Path
 
@@ -39,8 +40,9 @@ class HostedPolicies(Policies):
         version = self._hosted.add_policy(name, build, owner)
         if version.version or self._commands is None:
             return version
-        self._command.require_able(name, build)
-        row = self._publish(self._commands, self._hosted.upload_name(name), build)
+        if (server_lab := self._command.server_lab(self._hosted, name, build)) is None:
+            self._command.require_able(name, build)
+        row = self._publish(self._commands, self._hosted.upload_name(name), build, server_lab)
         taken = next((v for v in self.all() if v.id == row.id and v.build.has_code), None)
         if taken and taken.build != build:
             raise FilmroomError(
@@ -49,7 +51,9 @@ class HostedPolicies(Policies):
             )
         return self._hosted.keep(row, ME, (name, build))
 
-    def _publish(self, commands: Commands, name: str, build: PolicyBuild) -> PolicyVersionRow:
+    def _publish(
+        self, commands: Commands, name: str, build: PolicyBuild, server_lab: Path | None
+    ) -> PolicyVersionRow:
         platform = self._hosted.platform
         _ = platform.login  # once a player's session has ended, the official CLI acts as the user
         with tempfile.TemporaryDirectory(prefix="filmroom-") as scratch:
@@ -58,8 +62,10 @@ class HostedPolicies(Policies):
                 "policy": self.check_out(name, build, Path(scratch)),
                 "server": platform.address,
                 "knobs": json.dumps(build.knobs),
-                "variables": "\n".join(f"{k}={v}" for k, v in build.variables().items()),
-                **self._command.build_values(name, build, Path(scratch)),
+                "python": sys.executable,
+                "server_lab": server_lab or "",
+                "user": self._hosted.me.name or "",
+                **self._command.build_values(name, build, Path(scratch), as_image=not server_lab),
             }
             printed = commands.run(
                 "the publish command",

@@ -8,14 +8,15 @@ from pathlib import Path
 from uuid import UUID
 
 from filmroom._util.files import digest_of, read_json, write_atomically
+from filmroom._util.system import tell_once
 from filmroom.errors import InputError
 from filmroom.loop.hosted_defaults import LOCAL_CHAMPION, STOCK_NAME
 from filmroom.loop.settings import Settings
 from filmroom.platform.refs import split_policy_ref
 from filmroom.platform.remote import RemotePlatform
-from filmroom.policies.library import is_policy_file, name_of
+from filmroom.policies.library import is_policy_file, name_of, policy_file
 from filmroom.policies.version import PolicyVersion
-from filmroom.wire.catalog import PolicyVersionRow
+from filmroom.wire.catalog import Identity, PolicyVersionRow
 from filmroom.wire.documents import Document
 from filmroom.wire.jobs import KnobValue, PolicyBuild
 from filmroom.wire.league import Division
@@ -63,6 +64,10 @@ class HostedRegistry:
         return self._connect()
 
     @cached_property
+    def me(self) -> Identity:
+        return self.platform.whoami()
+
+    @cached_property
     def division(self) -> Division:
         """Where the opponents come from, and whose game is played."""
         chosen = self._settings
@@ -88,6 +93,12 @@ class HostedRegistry:
         ref = self.upload_name(name) + ("" if number is None else f":v{number}")
         for owner in (ME, RIVAL):
             if row := self.platform.leagues.version(ref, mine=owner == ME):
+                namesake = number is None and policy_file(self._root / "policies", name)
+                if owner == RIVAL and namesake:
+                    tell_once(
+                        f"{name} means another user's {row.name}:v{row.version} on this platform. "
+                        f"For your own, give its path, policies/{namesake.name}."
+                    )
                 return self.keep(row, owner)
         raise InputError(f"{self.platform.address} has no policy {ref!r} that you can see.")
 
@@ -106,7 +117,7 @@ class HostedRegistry:
     @cached_property
     def _derived_name(self) -> str:
         """The user's and the lab's names, and a hash that tells namesakes apart."""
-        me, lab = self.platform.whoami(), self._root.resolve()
+        me, lab = self.me, self._root.resolve()
         words = (me.name or me.user_email).partition("@")[0], lab.name
         plain = (unicodedata.normalize("NFKD", word).encode("ascii", "ignore") for word in words)
         slugs = ("-".join(re.findall("[a-z0-9]+", each.decode().lower()[:20])) for each in plain)

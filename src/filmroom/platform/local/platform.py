@@ -55,12 +55,14 @@ class Deployment:
         objects: An S3 address or a folder. The default is in the platform's folder.
         width: Tells how many episodes the runner plays at once.
         lease_seconds: How long a worker that has stopped responding keeps its episodes.
+        lab: The folder of the lab that the platform belongs to.
     """
 
     store: str | None = None
     objects: str | Path | None = None
     width: Callable[[], int] = usable_cores
     lease_seconds: float = LEASE_SECONDS
+    lab: Path | None = None
 
 
 class LocalPlatform(Reader):
@@ -78,6 +80,7 @@ class LocalPlatform(Reader):
 
     Attributes:
         tokens: The access tokens of the HTTP server.
+        lab: The folder of its lab, if it has one.
     """
 
     def __init__(
@@ -95,7 +98,7 @@ class LocalPlatform(Reader):
         if chosen.store or chosen.objects:
             check_pairing(store, objects, game.name)
         super().__init__(store, objects, game, user)
-        self.tokens = Tokens(store)
+        self.tokens, self.lab = Tokens(store), chosen.lab
         self._queue = WorkQueue(store, self._policies, game)
         self._queue_limit: int | None = None
         self._allowance: Allowance | None = None

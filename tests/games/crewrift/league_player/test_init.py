@@ -176,7 +176,7 @@ def test_only_the_files_that_it_needs_are_taken(init):
     }
     others = "README.md train.py runs/1.csv bot/tests/test_a.py bot/docs/a.png lab/a.py bot/a.pem"
     build, _, told = init(needed | dict.fromkeys(others.split(), "") | {"Dockerfile": PLAIN})
-    assert {*build.files()} == {*needed}
+    assert {*build.files()} == {*needed, "Dockerfile"}
     assert "bot/a.pem is left out" in told
 
 
@@ -219,7 +219,7 @@ QUIET = os.getenv("DISABLE_LLM") == "1"
     }
     assert build.knobs == {"bold": True}
     assert build.program.command[1:] == ["player.py", "--table=data/table.bin"]
-    assert {*build.files()} == {*files} - {"Dockerfile"}
+    assert {*build.files()} == {*files} - {"Dockerfile"} and "Dockerfile may hold a" in told
     for name in ("USE_LLM", "BRAIN", "OPENAI_API_KEY", "STORE", "--api-key", "--llm", "/opt/sdk"):
         assert name in told
     written = (path for path in (tmp_path / "lab").rglob("*") if path.is_file())
@@ -307,7 +307,7 @@ TWO = {
         ({"a.py": "", "b.py": ""}, {}, "Give --player the .py file"),
         ({"a.py": ""}, {"inner": "missing"}, "There is no"),
         ({"a.py": PLAYER}, {"python": "no/python"}, "is not a program"),
-        ({"a.py": ""}, {"game": "paintarena"}, "a local crewrift lab"),
+        ({"a.py": ""}, {"game": "paintarena"}, "makes a crewrift lab"),
     ],
 )
 def test_nothing_is_written_when_the_player_is_unclear(init, tmp_path, files, options, message):

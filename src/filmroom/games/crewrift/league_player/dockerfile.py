@@ -26,12 +26,14 @@ class Image:
 
     Attributes:
         copies: Each COPY's source in the build context, and its target. A folder's ends in `/`.
+        earlier_copies: The same for the named stages.
     """
 
     python_version: str | None = None
     workdir: str = "/"
     environment: dict[str, str] = field(default_factory=dict)
     copies: list[tuple[str, str]] = field(default_factory=list)
+    earlier_copies: list[tuple[str, str]] = field(default_factory=list)
     entrypoint: list[str] = field(default_factory=list)
     cmd: list[str] = field(default_factory=list)
 
@@ -41,7 +43,7 @@ class Image:
     def origin(self, path: PurePosixPath, context: Path) -> Path | None:
         """The file or folder in a build context that is copied to this path in the image."""
         for source, target in reversed(self.copies):
-            for found in _matching(context, source):
+            for found in matching(context, source):
                 place = PurePosixPath(target)
                 if found.is_file() and target.endswith("/"):
                     place /= found.name
@@ -54,7 +56,7 @@ class Image:
 
     def copied(self, context: Path) -> list[Path]:
         """The files and folders of a build context that go into the image."""
-        return [found for source, _ in self.copies for found in _matching(context, source)]
+        return [found for source, _ in self.copies for found in matching(context, source)]
 
 
 def read_dockerfile(path: Path) -> Image:
@@ -74,6 +76,7 @@ def read_dockerfile(path: Path) -> Image:
             raise InputError(
                 f"{path}: cannot read the {step['instruction']} on line {step['startline'] + 1}."
             ) from None
+    image.earlier_copies = [each for stage in stages.values() for each in stage.copies]
     return image
 
 
@@ -128,7 +131,8 @@ def _json_list(value: str) -> list[str] | None:
     return [str(word) for word in words] if isinstance(words, list) else None
 
 
-def _matching(context: Path, source: str) -> Iterator[Path]:
+def matching(context: Path, source: str) -> Iterator[Path]:
+    """Yields the files and folders of a build context that a COPY's source means."""
     path = context / source.lstrip("/")
     if path.exists():
         yield path

@@ -30,6 +30,7 @@ class PlayerCheckout:
         roots: The folders that its imports are looked for in.
         copied: What the image takes from the checkout. Empty if that is not known.
         places: By its path in the image, a file or folder of the checkout.
+        context: The folder that its Dockerfile is built in, if it has one.
     """
 
     found_in: Path
@@ -40,6 +41,7 @@ class PlayerCheckout:
     image: Image = field(default_factory=Image)
     copied: list[Path] = field(default_factory=list)
     places: dict[str, Path] = field(default_factory=dict)
+    context: Path | None = None
 
     @cached_property
     def modules(self) -> dict[Path, Module]:
@@ -162,12 +164,14 @@ def _from_dockerfile(dockerfile: Path) -> PlayerCheckout:
         if player := _in_context(dockerfile, image, command, context):
             return player
     # It may be installed by pip, or copied from another stage.
-    for root in (root for context in contexts for root in (context, context / "src")):
+    for context, root in ((each, root) for each in contexts for root in (each, each / "src")):
         for inner in [] if command.target.startswith("/") else _entry_paths(command):
             if (entry := root / inner).is_file():
                 roots = [root] if command.is_module else [entry.parent, root]
                 places = {image.workdir: root}
-                return PlayerCheckout(dockerfile, entry, root, roots, command, image, places=places)
+                return PlayerCheckout(
+                    dockerfile, entry, root, roots, command, image, [], places, context
+                )
     raise InputError(f"{dockerfile} starts {command.target}, which has no file of that name here.")
 
 
@@ -208,5 +212,5 @@ def _in_context(
     roots += [places[str(path)] for path in bases if str(path) in places]
     source = Path(os.path.commonpath(roots))
     return PlayerCheckout(
-        dockerfile, entry, source, roots, command, image, image.copied(context), places
+        dockerfile, entry, source, roots, command, image, image.copied(context), places, context
     )

@@ -27,6 +27,7 @@ class PlayerCommand:
     Attributes:
         named: The files and folders of the source that the command and the variables name.
         fixed: The variables that are set so that games repeat.
+        local: The variables that hold paths in the copy, which would be wrong in the image.
         changes: Each way in which this differs from the image, and why.
     """
 
@@ -34,6 +35,7 @@ class PlayerCommand:
     environment: dict[str, str] = field(default_factory=dict)
     named: list[Path] = field(default_factory=list)
     fixed: list[str] = field(default_factory=list)
+    local: list[str] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)
 
 
@@ -130,6 +132,7 @@ def _set_environment(launch: PlayerCommand, player: PlayerCheckout) -> None:
             unused += [f"{place} on PYTHONPATH" for place in places if place not in player.places]
         else:
             launch.environment[name] = _in_copy(value, launch, player)
+            launch.local += [name] if launch.environment[name] != value else []
     unused += [name for name, value in player.command.environment.items() if "$" in value]
     if unused:
         launch.changes.append(f"Left out, as they belong to the image: {', '.join(unused)}.")
@@ -137,6 +140,7 @@ def _set_environment(launch: PlayerCommand, player: PlayerCheckout) -> None:
         launch.environment["PYTHONPATH"] = os.pathsep.join(
             dict.fromkeys(map(player.relative, player.roots))
         )
+        launch.local += ["PYTHONPATH"] if player.context else []
 
 
 def _in_copy(value: str, launch: PlayerCommand, player: PlayerCheckout) -> str:

@@ -20,10 +20,13 @@ _SECRET_FILES = re.compile(
 _PROSE = (".md", ".rst")
 
 
-def needed_files(
-    player: PlayerCheckout, named: Iterable[Path]
-) -> tuple[list[str], list[str], list[str]]:
-    """Returns the policy's `files` and `exclude`, and the files left out as possible secrets.
+def may_be_secret(path: Path) -> bool:
+    is_hidden = path.name.startswith(".") and path.name != ".python-version"
+    return is_hidden or bool(_SECRET_FILES.fullmatch(path.name))
+
+
+def needed_files(player: PlayerCheckout, named: Iterable[Path]) -> tuple[set[Path], list[Path]]:
+    """Returns the files that the player runs on, and those left out as possible secrets.
 
     Args:
         player: Its imported modules are always kept.
@@ -60,8 +63,15 @@ def needed_files(
         return outermost in player.copied or bool(spelled & {outermost.name, outermost.suffix})
 
     needed = [path for path in paths if is_needed(path)]
-    secret = [p for p in needed if p not in used and _SECRET_FILES.fullmatch(p.name)]
-    kept = {PurePosixPath(player.relative(path)) for path in needed if path not in secret}
+    secret = [p for p in needed if p not in used and may_be_secret(p)]
+    return {*needed} - {*secret}, secret
+
+
+def as_patterns(player: PlayerCheckout, chosen: set[Path]) -> tuple[list[str], list[str]]:
+    """Returns the `files` and `exclude` that take just these files."""
+    paths = source_paths(player.source)
+    hidden = sorted(map(player.relative, chosen - {*paths}))
+    kept = {PurePosixPath(player.relative(path)) for path in paths if path in chosen}
     holding = kept | {folder for path in kept for folder in path.parents}
     files = [*_outermost(PurePosixPath(), holding, kept)]
     exclude = {
@@ -69,7 +79,7 @@ def needed_files(
         for path in (PurePosixPath(player.relative(path)) for path in paths)
         if path not in kept and any(map(path.is_relative_to, files))
     }
-    return [*map(str, files)], sorted(map(str, exclude)), [*map(player.relative, secret)]
+    return [*map(str, files), *hidden], sorted(map(str, exclude))
 
 
 def _outermost(

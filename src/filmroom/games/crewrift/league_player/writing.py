@@ -15,13 +15,14 @@ from filmroom._util.files import read_json, write_atomically
 from filmroom.errors import InputError
 from filmroom.games.crewrift.league_player import name_patterns
 from filmroom.games.crewrift.league_player.entry_point import PlayerCheckout, find_player
+from filmroom.games.crewrift.league_player.image_files import image_files
 from filmroom.games.crewrift.league_player.launch import interpreter, launch_of
 from filmroom.games.crewrift.league_player.settings import (
     PlayerSetting,
     constant_settings,
     variable_settings,
 )
-from filmroom.games.crewrift.league_player.sources import needed_files
+from filmroom.games.crewrift.league_player.sources import as_patterns, needed_files
 from filmroom.games.crewrift.league_player.variables import find_variables
 from filmroom.lab.folder import require_no_lab, write_files
 from filmroom.policies.files import read_policy_file
@@ -54,7 +55,9 @@ episodes = 500 # for a whole campaign of `filmroom optimize`
 """
 
 
-def write_player_lab(folder: Path, checkout: Path, python: Path | str | None) -> list[str]:
+def write_player_lab(
+    folder: Path, checkout: Path, python: Path | str | None, name: str | None = None
+) -> list[str]:
     """Makes a Croatoan lab for the player in a checkout, or raises and writes nothing.
 
     Returns:
@@ -62,7 +65,7 @@ def write_player_lab(folder: Path, checkout: Path, python: Path | str | None) ->
     """
     require_no_lab(folder)
     player = find_player(checkout.expanduser().resolve())
-    name = _name_of(player)
+    name = name or _name_of(player)
     if (path := folder / "policies" / f"{name}.toml").exists():
         raise InputError(f"{path} is already there. Move it away, or choose another folder.")
     program, about_python = interpreter(player, python)
@@ -94,10 +97,13 @@ def _policy(player: PlayerCheckout, python: str) -> tuple[str, list[str]]:
     """Returns the policy's file without its `source`, and what to tell the user."""
     variables = find_variables(player.modules)
     launch = launch_of(player, python, variables)
-    files, exclude, secrets = needed_files(player, launch.named)
+    needed, secrets = needed_files(player, launch.named)
+    image = image_files(player, needed)
+    files, exclude = as_patterns(player, needed | image.files)
     notes = launch.changes + [
-        f"{path} is left out, since it may hold a secret." for path in secrets
+        f"{player.relative(path)} is left out, since it may hold a secret." for path in secrets
     ]
+    notes += image.notes
     if not player.reads_address:
         notes.append("Its source does not name COWORLD_PLAYER_WS_URL, the address of the game.")
     notes += [
@@ -127,6 +133,11 @@ def _policy(player: PlayerCheckout, python: str) -> tuple[str, list[str]]:
     lines = [f"command = {_toml(launch.command)}"]
     lines += [tomli_w.dumps({"files": files} | ({"exclude": exclude} if exclude else {}))]
     lines += [*(line for note in notes for line in _comment(note))]
+    if publish := image.publish | ({"local_variables": launch.local} if launch.local else {}):
+        lines += [
+            *_comment("How its image is built, for an upload."),
+            tomli_w.dumps({"publish": publish}),
+        ]
     lines += [tomli_w.dumps({"environment": environment}), "[knobs]"]
     lines += _comment("`filmroom optimize` tries these. At their defaults they change nothing.")
     lines += _comment('The ranges are guesses. Add role = "crew" or "imposter" where you know it.')

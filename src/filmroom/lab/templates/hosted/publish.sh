@@ -3,8 +3,14 @@
 # It never submits to a league. To change its options, edit [publish] in the policy's file.
 #
 # It needs Docker, and Softmax's package `coworld`, which runs on Python 3.11 and 3.12 only.
-# `filmroom doctor --hosted` checks both.
+# `filmroom doctor --hosted` checks both. A filmroom server needs neither.
 set -eu
+
+# Such a server takes no images. The policy is added to its lab, if you may write there.
+if [ -n "${FILMROOM_SERVER_LAB:-}" ]; then
+  exec "$FILMROOM_PYTHON" -P -m filmroom policy add "$FILMROOM_POLICY" --name "$FILMROOM_NAME" \
+    --knob "$FILMROOM_KNOBS" --owner "$FILMROOM_USER" --lab "$FILMROOM_SERVER_LAB"
+fi
 
 need() {
   command -v "$1" >/dev/null || { echo "There is no $1 on the PATH. $2" >&2; exit 127; }
