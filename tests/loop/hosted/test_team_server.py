@@ -94,7 +94,7 @@ def test_a_campaign_runs_from_init_to_a_champion_with_no_setting_changed(
         save_token(url, cli("token", "create", "ann", "--lab", lab.root).out.strip())
         (mine / "policies/starter.py").write_text(PLAYER.format(is_rival=False))
         assert cli("doctor", "--hosted", "--lab", mine).code == 0
-        ran = cli("optimize", "--lab", mine, "--iterations", 1, "--budget", 200, "--json")
+        ran = cli("optimize", "--lab", mine, "--iterations", 1, "--budget", 400, "--json")
 
     [turn] = ran.json["iterations"]
     assert (turn["verdict"], turn["promoted"]) == ("signal", True)
