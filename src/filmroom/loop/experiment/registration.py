@@ -6,7 +6,7 @@ from pathlib import Path
 from filmroom._util.files import digest_of
 from filmroom._util.units import size
 from filmroom.analysis.checks import performance_of
-from filmroom.analysis.measures import Measure, labels
+from filmroom.analysis.measures import labels
 from filmroom.analysis.metrics import Metric
 from filmroom.errors import InputError
 from filmroom.loop.context import CHAMPION, LoopContext
@@ -18,6 +18,7 @@ from filmroom.loop.experiment.candidates import (
     role_of_knobs,
 )
 from filmroom.loop.experiment.cells import with_opening_shares
+from filmroom.loop.experiment.guardrails import guardrails_of
 from filmroom.loop.experiment.history import PastEpisodes
 from filmroom.loop.experiment.objective import Objective
 from filmroom.loop.experiment.planning import forecast, in_share_of_games, next_alpha
@@ -28,7 +29,6 @@ from filmroom.loop.record.entries import (
     START,
     Amendment,
     Campaign,
-    RegisteredGuardrail,
     Registration,
 )
 from filmroom.loop.record.folder import RegisteredTest
@@ -133,6 +133,9 @@ def _freeze(
     is_matched = context.engines is not None and not any(salts)
     declared = _declared_role(context, hypothesis, role)
     only_role = (declared if is_matched else None) or role_of_knobs(context, baseline, candidates)
+    # Small losses can add up over promotions, so the starting policy is a reference too.
+    whole_goal = is_goal and (role == goal.role or (role is not None and role == only_role))
+    guard_start = not whole_goal and baseline.label != campaign.start
 
     with context.warehouse.open() as tables:
         history = PastEpisodes(
@@ -149,16 +152,7 @@ def _freeze(
         primary = replace(
             primary, higher_is_better=(prediction.direction or _better(metric)) == "up"
         )
-        guardrails = [*objective.guardrails(), *map(objective.guardrail, prediction.guardrails)]
-        guardrails += [] if is_goal else [objective.goal_guard(BASELINE)]
-        # Small losses can add up over promotions, so the starting policy is a reference too.
-        whole_goal = is_goal and (role == goal.role or (role is not None and role == only_role))
-        guard_start = not whole_goal and baseline.label != campaign.start
-        guardrails += [objective.goal_guard(START)] if guard_start else []
-        if not hypothesis.data.trigger:  # with one, the primary no longer sees every game
-            guardrails = [
-                g for g in guardrails if g.against == START or not _same(g.measure, primary)
-            ]
+        guardrails = guardrails_of(hypothesis, objective, primary, is_goal, guard_start)
         values, past = history.values(metric), history.unselected(baseline.label)
         own = [a for a, _, _ in primary.seats(past)]
         triggering = plan_trigger(context, campaign, hypothesis.data.trigger, metric, own, tables)
@@ -235,7 +229,7 @@ def _freeze(
         seed=fresh_seed(campaign.seed if seed is None else seed, "test", number),
         rule=rule,
         primary=primary,
-        guardrails=_distinct(guardrails),
+        guardrails=guardrails,
         metrics={used_metric.name: used_metric.source for used_metric in used},
         history=record,
         budget=budget,
@@ -283,24 +277,3 @@ def _effect(prediction: Prediction, objective: Objective, metric: Metric) -> flo
     if metric.name == "win_rate":
         return WIN_RATE_DELTA
     raise InputError(f"State prediction.effect: the change in {metric.name} that is worth finding.")
-
-
-def _same(one: Measure, other: Measure) -> bool:
-    def shape(measure: Measure) -> object:
-        total = sum(stratum.weight for stratum in measure.strata)
-        strata = {(s.field, s.role, round(s.weight / total, 9)) for s in measure.strata}
-        return measure.metric, measure.higher_is_better, strata
-
-    return shape(one) == shape(other)
-
-
-def _distinct(guardrails: list[RegisteredGuardrail]) -> list[RegisteredGuardrail]:
-    """Of guardrails that measure the same thing, the strictest."""
-    kept: list[RegisteredGuardrail] = []
-    for guardrail in sorted(guardrails, key=lambda guardrail: guardrail.margin):
-        if not any(
-            other.against == guardrail.against and _same(other.measure, guardrail.measure)
-            for other in kept
-        ):
-            kept.append(guardrail)
-    return [guardrail for guardrail in guardrails if any(guardrail is other for other in kept)]

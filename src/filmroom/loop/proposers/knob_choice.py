@@ -18,7 +18,7 @@ from filmroom.wire.jobs import KnobValue
 
 _MOST_KNOBS_A_ROLE = 4
 _CLEAR_GAIN = 1.5  # times the effect sought. A test of such a change is short, and nearly sure
-_CLEAR_ERRORS = 2.5
+_CLEAR_ERRORS = 2.5  # standard errors, that such a gain must also exceed
 _LEAST_PART = 0.15  # of the best knob's gain, for another knob to join it
 _DISCOUNT_PER_FAILED_TEST = 0.25
 
@@ -107,11 +107,10 @@ class KnobEffects:
     def _choices(self, role: str | None) -> Iterator[Choice]:
         """The changes for one role, the most wanted first."""
         ranked = sorted(self.gains[role], key=lambda move: (-self._worth(move), repr(move)))
-        best_values = [*dict(reversed(ranked)).items()]
-        leaders = sorted(best_values, key=ranked.index)[:_MOST_KNOBS_A_ROLE]
-        leaders = [
-            m for m in leaders if self._worth(m) > max(_LEAST_PART * self._worth(ranked[0]), 0)
-        ]
+        best_values = [*dict(reversed(ranked)).items()]  # of each knob
+        least = _LEAST_PART * max([0, *map(self._worth, ranked)])
+        leaders = [move for move in ranked if move in best_values and self._worth(move) > least]
+        leaders = leaders[:_MOST_KNOBS_A_ROLE]
         growing = [self._choice(role, leaders[: n + 1]) for n in range(len(leaders))]
         yield from (choice for choice in growing if choice.is_clear)
         yield from reversed(growing)
