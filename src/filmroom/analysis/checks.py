@@ -233,7 +233,9 @@ def behaviour_explains(decision: Decision, shifts: Sequence[Shift]) -> Check:
     )
     changed = f"Behaviour changed: {changes}." if changes else ""
     if decision.verdict not in (Verdict.SIGNAL, Verdict.REGRESSION):
-        detail = "The result did not change, so this check does not apply."
+        is_open = decision.cause in _TOO_FEW
+        state = "There is no verdict yet" if is_open else "The result did not change"
+        detail = f"{state}, so this check does not apply."
         return Check("behaviour_explains", None, f"{detail} {changed}".strip())
     detail = changed or "The result changed, but no measured behaviour did."
     return Check("behaviour_explains", bool(shifts), detail)

@@ -167,13 +167,15 @@ class Confirmer:
         by_number = {test.registration.number: test for test in self.record.local.tests()}
         tests, candidate = [by_number[link.test] for link in links], links[-1].champion
         hypothesis = hypothesis_of(tests, campaign.goal, candidate, self._upload(candidate))
-        hypothesis = hypothesis.model_copy(
-            update={"data": Data(episodes=max(self.left(campaign), 1))}
-        )
         baseline = self.hosted.policies.find(self.record.hosted.champion(campaign))
         is_direct = (
             baseline.build.digest == self.local.policies.find(links[0].previous).build.digest
         )
+        # A trigger was checked for one change, and says nothing of any other difference.
+        trigger = tests[0].registration.hypothesis.data.trigger
+        trigger = trigger if is_direct and len(tests) == 1 else None
+        data = Data(episodes=max(self.left(campaign), 1), trigger=trigger)
+        hypothesis = hypothesis.model_copy(update={"data": data})
         named = self.record.local_label(baseline.label) or baseline.label
         assert self.hosted.league
         return hypothesis, Signal(

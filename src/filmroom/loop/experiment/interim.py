@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from filmroom.loop.context import LoopContext
 from filmroom.loop.design import Design
-from filmroom.loop.experiment.trial import _Trial
+from filmroom.loop.experiment.trial import Trial
 from filmroom.loop.play.batches import Played
 from filmroom.loop.progress import InterimResult, Listener
 from filmroom.loop.record.folder import RegisteredTest
@@ -70,7 +70,7 @@ class Interim:
         self.episodes = 0
         self._test, self._read = test, 0
         self._batches = StoredBatches(context.warehouse)
-        self._trial = _Trial(replace(context, batch_runner=self._batches), test, self._note)
+        self._trial = Trial(replace(context, batch_runner=self._batches), test, self._note)
 
     def update(self, latest: Warehouse) -> None:
         """Reads the launches that have come in. `latest` is a quick view of the same warehouse."""

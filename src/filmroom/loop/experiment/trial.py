@@ -55,7 +55,7 @@ def run_test(
     if test.registration.hypothesis.data.wants_smoke:
         smoke = run_smoke(context, test, listener, min(own_budget, most_episodes()))
         on_smoke = smoke.episodes if smoke else UNLIMITED
-    trial = _Trial(context, test, listener)
+    trial = Trial(context, test, listener)
     for number, launch in enumerate(test.launches):
         trial.play(number, launch)
     while wave := trial.next_launch(budget := min(own_budget, most_episodes()) - on_smoke):
@@ -123,7 +123,9 @@ def _natural(registration: Registration, decision: Decision) -> Decision:
     )
 
 
-class _Trial:
+class Trial:
+    """One test's episodes so far, which decide its next launch and its verdict."""
+
     def __init__(self, context: LoopContext, test: RegisteredTest, listener: Listener) -> None:
         self._context, self._test, self._listener = context, test, listener
         self._registration, self._smoke = test.registration, test.smoke

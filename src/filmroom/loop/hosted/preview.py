@@ -94,6 +94,7 @@ def next_round(
     context: LoopContext, campaign: Campaign, seed: int, test: RegisteredTest | None, left: int
 ) -> Step:
     """Returns the next blocks of a test, or the first of one that is not registered yet."""
+    shares = test.shares if test else None
     if test:
         registration = test.registration
         arms, design, seed = registration.arms, registration.design, registration.seed
@@ -107,7 +108,7 @@ def next_round(
         title = "Test of the next hypothesis"
         seed = fresh_seed(seed, "test", len(context.record.tests()) + 1)
     blocks = range(start, start + min(WAVE_BLOCKS, max(left, 0) // len(arms)))
-    return design.plans(context.game, seed, blocks, arms, "test"), design, title
+    return design.plans(context.game, seed, blocks, arms, "test", shares), design, title
 
 
 def bodies_of(requests: Requests, steps: list[Step]) -> list[dict[str, Any]]:
