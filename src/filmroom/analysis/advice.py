@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from filmroom._util.units import percent
+from filmroom._util.units import counted, percent
 from filmroom.analysis.mining import Discovery
 
 
@@ -12,6 +12,8 @@ class WinComparison(NamedTuple):
     ours: float
     theirs: float
     ahead: int
+    our_seats: int
+    their_seats: int
 
 
 class Advice(NamedTuple):
@@ -66,8 +68,8 @@ def _seen(found: Discovery, standing: WinComparison) -> str:
     if contrast.their_policies > 1:
         who = "the leaders, who win"
     rates = (
-        f"{percent(standing.theirs)} of games, against {percent(standing.ours)} for "
-        f"{contrast.our_label}"
+        f"{percent(standing.theirs)} of {counted(standing.their_seats, 'seat')}, against "
+        f"{percent(standing.ours)} of {standing.our_seats:,} for {contrast.our_label}"
     )
     unclear = "" if standing.ahead else " (no clear difference)"
     return f"It is {more} for {who} {rates}{unclear}."

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from filmroom.analysis.audit import audit
 from filmroom.analysis.contrasts import Seats, contrasts
+from filmroom.analysis.losses import Played
 from filmroom.analysis.metrics import Metric
 from filmroom.analysis.moments import (
     Case,
@@ -105,8 +106,27 @@ def habit_moments(
         for m in found
         if m.part == part
     ]
-    about = "How far its side's chance of winning fell, each time that it did fall."
+    about = "How far its side's chance of winning fell, each time that it clearly did."
     return _of_cases(warehouse, part, about, "share", cases, limit, has_spread=True)
+
+
+def setback_moments(
+    warehouse: Warehouse,
+    games: list[Played],
+    policy: str,
+    role: str | None,
+    kind: str,
+    limit: int | None = None,
+) -> Moments:
+    """Returns each setback of one kind in those of a policy's `games` that it lost."""
+    cases = [
+        Case(s.episode_id, s.slot, s.tick, 1, policy=policy, role=game.role, won=False, what=s.what)
+        for game in games
+        for s in game.setbacks
+        if not game.won and role in (None, game.role) and s.kind == kind
+    ]
+    about = f"Each time that it {kind} in a game that it lost."
+    return _of_cases(warehouse, kind, about, "", cases, limit)
 
 
 def _of_cases(

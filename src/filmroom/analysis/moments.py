@@ -16,7 +16,7 @@ from filmroom.analysis.scope import Scope, select
 from filmroom.errors import InputError, did_you_mean
 from filmroom.warehouse.store import Tables, Warehouse
 
-_MOST_BINS = 12
+_MOST_BINS, _MOST_SUSPECTS = 12, 3
 _SEAT = ["episode_id", "slot"]
 _SPREAD_BY = ("group", "policy", "role")
 
@@ -57,6 +57,16 @@ class Case:
     ticks: Sequence[int] = ()
     what: str | None = None
     believed: list[dict[str, Any]] | None = None
+
+    @property
+    def belief(self) -> str:
+        """The strongest of those suspicions, in a sentence."""
+        rated = [
+            ("itself" if each["slot"] == self.slot else "{name} ({role})".format_map(each))
+            + f" {each['p']:.2f}"
+            for each in (self.believed or [])[:_MOST_SUSPECTS]
+        ]
+        return f"Its top suspects: {', '.join(rated)}." if rated else ""
 
 
 @dataclass(frozen=True)
@@ -276,17 +286,19 @@ def checked_limit(limit: int | None) -> int | None:
 
 
 def noted(warehouse: Warehouse, cases: list[Case]) -> list[Case]:
-    """Returns the cases with what happened in each, if the game can say."""
+    """Returns the cases with what happened in each, unless they say, and what the seat believed."""
     if not cases or not isinstance(commentator := warehouse.game.analysis, Commentator):
         return cases
     with warehouse.open({case.episode_id for case in cases}) as tables:
         notes = commentator.notes(tables, cases)
     return [
-        replace(case, what=note.what, believed=[s._asdict() for s in note.believed] or None)
-        if note
-        else case
-        for case, note in zip(cases, notes, strict=True)
+        _with_note(case, note) if note else case for case, note in zip(cases, notes, strict=True)
     ]
+
+
+def _with_note(case: Case, note: Note) -> Case:
+    case = replace(case, believed=[each._asdict() for each in note.believed] or None)
+    return replace(case, what=f"{case.what or note.what} {case.belief}".strip())
 
 
 def spreads_of(cases: pa.Table, by: Sequence[str]) -> list[Spread]:

@@ -6,7 +6,8 @@ from typing import Protocol, runtime_checkable
 import pyarrow as pa
 
 from filmroom.analysis.metrics import Metric
-from filmroom.warehouse.store import Tables
+from filmroom.analysis.readings import Example
+from filmroom.warehouse.store import Tables, Warehouse
 
 StartTick = Callable[[Metric, str, int], int | None]
 """For a metric, an episode and a slot: the tick at which to start watching, if it is known."""
@@ -26,4 +27,13 @@ class PatternTiming(Protocol):
 
     def in_opening(self, metric: Metric) -> Metric | None:
         """The metric over the opening alone, or None if it has no meaning there."""
+        ...
+
+
+@runtime_checkable
+class ExampleTiming(Protocol):
+    """An optional part of a game's analysis, for what is too slow to do for every case."""
+
+    def example_tick(self, warehouse: Warehouse, metric: Metric, example: Example) -> int | None:
+        """The tick that shows an example best."""
         ...

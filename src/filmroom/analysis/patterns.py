@@ -283,9 +283,10 @@ def _standing(seats: Seats, contrast: Contrast) -> WinComparison:
     ours, theirs = (float(seats.win[side].mean()) for side in (contrast.ours, contrast.theirs))
     rows = contrast.ours | contrast.theirs
     gap = clustered_difference(seats.win[rows], seats.cluster[rows], contrast.ours[rows], span=1)
-    if gap is None or gap.low is None or gap.high is None:
-        return WinComparison(ours, theirs, 0)
-    return WinComparison(ours, theirs, (gap.low > 0) - (gap.high < 0))
+    ahead = 0
+    if gap and gap.low is not None and gap.high is not None:
+        ahead = (gap.low > 0) - (gap.high < 0)
+    return WinComparison(ours, theirs, ahead, int(contrast.ours.sum()), int(contrast.theirs.sum()))
 
 
 def _pattern(

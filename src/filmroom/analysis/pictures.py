@@ -113,7 +113,7 @@ class ReportPictures(Protocol):
     """An optional part of a game's analysis: the pictures in the HTML report."""
 
     def map_pictures(self, warehouse: Warehouse, policy: str | None) -> list[Picture]:
-        """Pictures of where a policy, or everyone, plays."""
+        """Pictures of where a policy, or everyone, plays. `FilmroomError` says what is missing."""
         ...
 
     def example_picture(self, warehouse: Warehouse, metric: Metric, example: Example) -> Picture:

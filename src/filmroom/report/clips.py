@@ -1,74 +1,67 @@
-"""The replay clips that the report embeds."""
+"""Moments to watch, and the viewer's pages that the static file holds for them."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-from filmroom.analysis.scenes import scene_of, viewer_of
-from filmroom.analysis.turning_points import TurningPoints
-from filmroom.analysis.win_model import Models, StateReader
+from filmroom.analysis.moments import Case, noted
+from filmroom.analysis.scenes import Scene, scene_of
+from filmroom.analysis.win_model import Models
 from filmroom.errors import FilmroomError
 from filmroom.report.viewer_page import single_page
 from filmroom.warehouse.store import Warehouse
 
-_MOST_CLIPS = 3
 _LEAD_IN_TICKS = 72
 
 
 @dataclass(frozen=True)
 class Clip:
-    """An event that involved a seat. `chances` are its side's before and after, if known."""
+    """A moment from one seat's view, and what happens there. `tick` is None with no replay."""
 
     episode_id: str
-    tick: int
     slot: int
-    role: str
-    part: str
-    what: str
-    chances: tuple[float, float] | None = None
+    tick: int | None
+    what: str = ""
+
+    @property
+    def start(self) -> int | None:
+        """Where to begin playing."""
+        return None if self.tick is None else max(self.tick - _LEAD_IN_TICKS, 0)
+
+    def by(self, policy: str, explained: str) -> "Clip":
+        """The same clip, saying whose seat it is if that is not the policy being explained."""
+        what = f"This is {policy}, for comparison. {self.what}".strip()
+        return self if policy == explained else replace(self, what=what)
 
 
-def costliest(found: TurningPoints) -> list[Clip]:
-    """Returns a clip of the worst moment of each of the costliest kinds."""
-    worst = (habit.worst for habit in found.habits[:_MOST_CLIPS] if habit.cost_per_game > 0)
+def told(warehouse: Warehouse, clips: list[Clip]) -> list[Clip]:
+    """Returns the clips with what happens in each, and what the seat believed at a vote."""
+    cases = noted(warehouse, [Case(clip.episode_id, clip.slot, clip.tick, 1) for clip in clips])
     return [
-        Clip(m.episode_id, m.tick, m.slot, m.role, m.part, m.what, (m.before, m.after))
-        for m in worst
+        replace(clip, what=f"{clip.what} {case.belief}".strip() if clip.what else case.what or "")
+        for clip, case in zip(clips, cases, strict=True)
     ]
 
 
-def last_in_losses(warehouse: Warehouse, reader: StateReader, policy: str) -> list[Clip]:
-    """Returns the policy's last event in a few lost games, for labs with no win model."""
-    with warehouse.open() as tables:
-        losses = tables.rows(
-            f"""
-            SELECT episode_id, role, list(slot) AS slots FROM seats JOIN episodes USING (episode_id)
-            WHERE valid AND replay_status = 'verified' AND policy = $1 AND NOT win
-            GROUP BY ALL ORDER BY ALL LIMIT {_MOST_CLIPS}
-            """,
-            [policy],
-        )
-    with warehouse.open([loss["episode_id"] for loss in losses]) as tables:
-        state_series = reader.state_series(tables)
-    turns, clips = {series.episode_id: series.changes for series in state_series}, list[Clip]()
-    for loss in losses:
-        clips += [
-            Clip(loss["episode_id"], turn.tick, slot, loss["role"], turn.parts[slot], turn.what)
-            for turn in turns.get(loss["episode_id"], ())
-            for slot in reversed(list(turn.parts))
-            if slot in loss["slots"]
-        ][-1:]
-    return clips
+@dataclass
+class ClipPages:
+    """Makes the pages, and keeps the reasons why any could not be made."""
 
+    warehouse: Warehouse
+    models: Models
+    problems: set[str] = field(default_factory=set)
+    _scenes: dict[str, Scene | None] = field(default_factory=dict)
 
-def playable(warehouse: Warehouse, models: Models, clips: list[Clip]) -> Iterator[tuple[Clip, str]]:
-    """Yields each clip with a viewer page that opens just before it."""
-    for clip in clips:
-        with suppress(FilmroomError):  # the rest of the report needs no map's files
-            scene = scene_of(warehouse, clip.episode_id, models)
-            yield (
-                clip,
-                single_page(
-                    viewer_of(warehouse.game), scene, clip.tick - _LEAD_IN_TICKS, clip.slot
-                ),
-            )
+    def page(self, clip: Clip) -> str | None:
+        """Returns a page that opens just before the moment, or None if there is nothing to play."""
+        if clip.tick is None or (viewer := self.warehouse.game.viewer) is None:
+            return None
+        if clip.episode_id not in self._scenes:
+            self._scenes[clip.episode_id] = self._scene(clip.episode_id)
+        scene = self._scenes[clip.episode_id]
+        return single_page(viewer, scene, clip.start, clip.slot) if scene else None
+
+    def _scene(self, episode_id: str) -> Scene | None:
+        try:
+            return scene_of(self.warehouse, episode_id, self.models)
+        except FilmroomError as error:  # the rest of the report needs no map's files
+            self.problems.add(str(error))
+            return None

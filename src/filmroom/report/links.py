@@ -35,7 +35,7 @@ class Figure:
         name: Of the metric, the audit's finding, the heat map's cell or the habit.
         policy: A label. For a metric, None is every policy.
         group: For a metric, a group of episodes. None is all of them.
-        against: For a pattern, its `contrast`.
+        against: For a pattern, its `contrast`. For a habit, `wins` if it is one that marks losses.
         side: For a pattern, whose cases to give.
     """
 

@@ -144,9 +144,8 @@ def _test_line(test: RegisteredTest) -> str:
     return f"Test {test.registration.name}: {result}."
 
 
-def _next_step(
-    settings: Settings, record: Record, tests: list[RegisteredTest], played: str | None, spent: int
-) -> str:
+def unfinished_step(record: Record, tests: list[RegisteredTest]) -> str | None:
+    """Returns the command that would promote a winner, or go on with a test of the user's own."""
     for test in reversed(tests):
         name, outcome = quote(test.registration.name), test.outcome
         is_undone = any(link.test == test.registration.number for link in record.chain())
@@ -157,6 +156,14 @@ def _next_step(
                 return f"filmroom hypothesis test {name}"
             if outcome.wants_more and test is tests[-1]:
                 return f"filmroom hypothesis test {name} --extend {max(outcome.episodes, 40)}"
+    return None
+
+
+def _next_step(
+    settings: Settings, record: Record, tests: list[RegisteredTest], played: str | None, spent: int
+) -> str:
+    if step := unfinished_step(record, tests):
+        return step
     if played and not record.campaigns():
         return f"filmroom patterns {quote(played)}"
     if settings.goal is None:

@@ -42,6 +42,17 @@ SCREEN_NOTICE = (
 )
 
 
+BLOCK = "A block is one game played by each version, with the same seed, seats and opponents."
+VERDICTS = {
+    "signal": "A signal is a gain too large to be luck.",
+    "no_signal": "No signal means that no gain was shown, though a small one may exist.",
+    "regression": "A regression is a loss too large to be luck.",
+    "rerun": "A re-run is needed where the games were too few, or cannot be trusted.",
+    "continue": "An undecided test needs more games.",
+    "did_not_fire": "A change did not fire if its code never ran.",
+}
+
+
 def duration(seconds: float) -> str:
     """Formats a length of time roughly, such as `3 minutes`."""
     if seconds < 90:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from filmroom.analysis.pictures import Picture, Subject
-from filmroom.errors import FilmroomError
 from filmroom.games.crewrift.analysis.plots.heatmap import heatmap
 from filmroom.games.crewrift.analysis.plots.selection import episodes_by_map
 from filmroom.warehouse.store import Warehouse
@@ -14,7 +13,4 @@ _MOST_MAPS = 2
 def map_pictures(warehouse: Warehouse, policy: str | None) -> Iterator[Picture]:
     """For the maps most played on: where the policy spends its living time, and its kills."""
     for name in list(episodes_by_map(warehouse, Subject(policy)))[:_MOST_MAPS]:
-        try:
-            yield heatmap(warehouse, Subject(policy, map=name))
-        except FilmroomError:
-            continue  # the rest of a report does not need the map's files
+        yield heatmap(warehouse, Subject(policy, map=name))

@@ -8,7 +8,6 @@ from filmroom.analysis.moments import Case, Note, Suspicion
 from filmroom.warehouse.store import Tables
 
 Row = dict[str, Any]
-_MOST_NAMED = 3
 _WANTED = """
     SELECT unnest($episodes::TEXT[]) AS episode_id, unnest($slots::INT[]) AS seat,
         unnest($ticks::BIGINT[]) AS tick, unnest($places::INT[]) AS place
@@ -72,11 +71,8 @@ def notes(tables: Tables, cases: Sequence[Case]) -> list[Note | None]:
     found = list[Note | None]()
     for place, case in enumerate(cases):
         names = defaultdict(lambda: "a player", players[case.episode_id] | {case.slot: "itself"})
-        told = [_told(events[place], case.slot, names)] if place in events else []
-        if believed := beliefs[place]:
-            rated = (f"{names[each.slot]} {each.p:.2f}" for each in believed[:_MOST_NAMED])
-            told.append(f"Its top suspects: {', '.join(rated)}.")
-        found.append(Note(" ".join(told), believed) if told else None)
+        what = _told(events[place], case.slot, names) if place in events else ""
+        found.append(Note(what, beliefs[place]) if what or beliefs[place] else None)
     return found
 
 

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from filmroom.analysis.audit import Audit
+    from filmroom.analysis.losses import Setback
     from filmroom.analysis.metrics import Metric
     from filmroom.analysis.moments import Case, Note
     from filmroom.analysis.movement import Flow, Intercepts, LeadLag, Windows
@@ -58,6 +59,21 @@ class CrewriftAnalysis:
         from filmroom.games.crewrift.analysis.examples import picture_of
 
         return picture_of(warehouse, metric, example)
+
+    def example_tick(self, warehouse: Warehouse, metric: Metric, example: Example) -> int | None:
+        from filmroom.games.crewrift.analysis.examples import best_tick
+
+        return best_tick(warehouse, metric, example)
+
+    def setbacks(self, tables: Tables) -> list[Setback]:
+        from filmroom.games.crewrift.analysis.setbacks import setbacks
+
+        return setbacks(tables)
+
+    def endings(self, tables: Tables) -> Mapping[str, tuple[int | None, str]]:
+        from filmroom.games.crewrift.analysis.setbacks import endings
+
+        return endings(tables)
 
     def state_series(self, tables: Tables, every: int | None = None) -> list[StateSeries]:
         from filmroom.games.crewrift.analysis.win_states import state_series

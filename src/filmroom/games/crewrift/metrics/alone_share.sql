@@ -5,5 +5,5 @@
 -- range: 0 to 1
 -- better: lower
 -- lever: whom it stays close to
-SELECT episode_id, slot, tick_start AS tick, alone_ticks AS numerator, ticks AS denominator
+SELECT episode_id, slot, tick_start + ticks // 2 AS tick, alone_ticks AS numerator, ticks AS denominator
 FROM stints

@@ -4,5 +4,5 @@
 -- unit: share
 -- range: 0 to 1
 -- lever: whom it stays close to
-SELECT episode_id, slot, tick_start AS tick, crowd_ticks AS numerator, ticks AS denominator
+SELECT episode_id, slot, tick_start + ticks // 2 AS tick, crowd_ticks AS numerator, ticks AS denominator
 FROM stints

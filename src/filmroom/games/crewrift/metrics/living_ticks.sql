@@ -4,5 +4,5 @@
 -- unit: play ticks
 -- range: 0 to any
 -- better: higher
-SELECT episode_id, slot, tick_start AS tick, ticks AS numerator
+SELECT episode_id, slot, tick_start + ticks AS tick, ticks AS numerator
 FROM stints

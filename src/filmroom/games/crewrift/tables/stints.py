@@ -9,7 +9,7 @@ from filmroom.games.crewrift.tables.columns import table_from
 from filmroom.games.crewrift.tables.hunting import KillReadiness
 from filmroom.games.crewrift.tables.trajectories import Trajectories, differs_from_previous, true_at
 
-_COMPANY_PIXELS = 64
+COMPANY_PIXELS = 64
 _SPAWN_PIXELS = 32
 _PURSUIT_SPEED = 0.25
 _TRAIL_PIXELS, _TRAIL_TICKS = 48, 144
@@ -67,7 +67,7 @@ def _at_spawn(paths: Trajectories) -> Array:
 
 
 def _company(paths: Trajectories) -> dict[str, Array]:
-    close = paths.within(_COMPANY_PIXELS)
+    close = paths.within(COMPANY_PIXELS)
     others, has_imposter = close.sum(axis=1, dtype=np.uint8), close[:, paths.imposter].any(axis=1)
     return {
         "alone_ticks": paths.alive & (others == 0),

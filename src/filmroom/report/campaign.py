@@ -1,0 +1,162 @@
+"""A campaign in words: what each test changed, where a version came from, and why it stopped."""
+
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from filmroom._util.units import counted
+from filmroom.errors import FilmroomError
+from filmroom.loop.optimize import FEWEST_FOR_A_TURN
+from filmroom.loop.record.diagnoses import Diagnoses, FacultyDiagnosis, FacultyRow
+from filmroom.loop.record.entries import Campaign, FailedProposal, Registration
+from filmroom.loop.record.folder import Record, RegisteredTest
+from filmroom.loop.settings import Budget
+from filmroom.plugin.knobs import KnobSpec
+from filmroom.policies.library import Policies
+from filmroom.policies.version import PolicyVersion
+from filmroom.stats.verdicts import Cause, Verdict
+
+
+class Edit(NamedTuple):
+    """One part of a change, such as "bluff from 0.3 to 0.0", and what that knob means."""
+
+    what: str
+    about: str = ""
+
+
+@dataclass(frozen=True)
+class Versions:
+    """The lab's policy versions, which are read only if they are needed."""
+
+    policies: Callable[[], Policies] | None = None
+
+    def edits(self, registration: Registration, candidate: str) -> list[Edit]:
+        """Returns how a candidate differs from its baseline."""
+        old, new = self._all.get(registration.baseline), self._all.get(candidate)
+        if not (old and new and old.build.has_code and new.build.has_code):
+            return [Edit(registration.changes.get(candidate, registration.name))]
+        before, after = old.build.knobs, new.build.knobs
+        edits, specs = [], {**self.knobs(old.label), **self.knobs(new.label)}
+        if old.build.code_digest != new.build.code_digest:
+            edits.append(Edit("new code", registration.hypothesis.change.summary))
+        for name in sorted(before.keys() | after.keys()):
+            was, now = (json.dumps(v[name]) if name in v else "unset" for v in (before, after))
+            if was != now:
+                about = specs[name].about if name in specs else ""
+                edits.append(Edit(f"{name} from {was} to {now}", about))
+        return edits or [Edit("no change")]
+
+    def knobs(self, label: str) -> Mapping[str, KnobSpec]:
+        """Returns the knobs that a version declares, if its code is here and still loads."""
+        with suppress(FilmroomError):
+            if self.policies and (version := self._all.get(label)) and version.build.has_code:
+                return self.policies().specs(version)
+        return {}
+
+    @cached_property
+    def _all(self) -> dict[str, PolicyVersion]:
+        return {each.label: each for each in self.policies().all()} if self.policies else {}
+
+
+@dataclass(frozen=True)
+class InheritedDiagnosis:
+    """A policy's own diagnosis or an ancestor's, with the tests that have changed it `since`."""
+
+    found: FacultyDiagnosis
+    since: list[Registration]
+
+    def is_dated(self, row: FacultyRow) -> bool:
+        """Whether a later change may have touched this row's role."""
+        return any(registration.only_role in (None, row.role) for registration in self.since)
+
+    @property
+    def gains(self) -> list[FacultyRow]:
+        """The clear gains, with those that may have been taken since last."""
+        return sorted(self.found.gains, key=self.is_dated)
+
+
+def nearest_diagnosis(
+    diagnoses: Diagnoses, tests: list[RegisteredTest], policy: str
+) -> InheritedDiagnosis | None:
+    """Returns the diagnosis of a version or, going back through these tests, of an ancestor."""
+    made_by = {
+        arm.policy: test.registration
+        for test in reversed(tests)
+        for arm in test.registration.candidates
+    }
+    since = []
+    while (found := diagnoses.newest(policy)) is None:
+        if (registration := made_by.pop(policy, None)) is None:
+            return None
+        since.append(registration)
+        policy = registration.baseline
+    return InheritedDiagnosis(found, since[::-1])
+
+
+class Stop(NamedTuple):
+    """Why `optimize` is no longer running, and what would make it go on."""
+
+    why: str
+    advice: str
+    command: str
+
+
+def why_it_stopped(record: Record, campaign: Campaign, budget: Budget) -> Stop | None:
+    """Works out why the loop stopped, by the rules of `Loop`. None if it never ran.
+
+    The limits that were given to one run are not in the record, so they can only be suggested.
+    """
+    turns, spent = record.turns(campaign), record.spent(campaign)
+    if not (turns or record.studies(campaign)):
+        return None
+    more = f"filmroom optimize --budget {max(spent, budget.episodes) + budget.episodes}"
+    last = turns[-1] if turns and isinstance(turns[-1], RegisteredTest) else None
+    if last and not last.latest("successor", None) and (stop := _in_a_test(last, more)):
+        return stop
+    if budget.episodes - spent < FEWEST_FOR_A_TURN:
+        why = (
+            f"It stopped because its budget was spent: the settings allow {budget.episodes:,} "
+            f"episodes, and another test needs {FEWEST_FOR_A_TURN}."
+        )
+        return Stop(why, "Give the campaign more episodes.", more)
+    recent = turns[-budget.plateau :]
+    if len(recent) == budget.plateau and not any(map(_found_a_gain, recent)):
+        is_unusable = all(isinstance(turn, FailedProposal) for turn in recent)
+        result = "could not be used" if is_unusable else "showed no gain"
+        why = f"It stopped because {counted(len(recent), 'proposal')} in a row {result}."
+        advice = "Change the policy's code, and test that as a hypothesis of your own."
+        return Stop(why, advice, "filmroom hypothesis new NAME")
+    unanswered = any(study.turn > len(turns) for study in record.studies(campaign))
+    cause = "the proposer had nothing left to try, or the run was interrupted"
+    if not unanswered:
+        cause = "the run reached its own limit of iterations, episodes, hours or credits"
+    why = (
+        f"{counted(budget.episodes - spent, 'episode')} of its budget are left. Unless it is still "
+        f"running, {cause}."
+    )
+    return Stop(why, "Go on with the campaign.", "filmroom optimize")
+
+
+def _in_a_test(test: RegisteredTest, more: str) -> Stop | None:
+    name, outcome = test.registration.name, test.outcome
+    failed = {c.name for c in outcome.lead.checks if c.passed is False} if outcome else ()
+    if "counts_agree" in failed:
+        why = f"It stopped because episodes of {name} keep failing or are missing."
+        return Stop(why, "Find out why its episodes fail.", "filmroom survey")
+    if outcome and outcome.wants_more and "distinct_games" in failed:
+        why = f"It stopped because the games of {name} only repeat earlier ones."
+        return Stop(why, "Vary the config, and start again.", "filmroom optimize --new-campaign")
+    if outcome is None or outcome.verdict is Verdict.CONTINUE:
+        why = f"{name} has no verdict yet: it is still running, or was interrupted."
+        return Stop(why, f"Finish {name}, unless it is running.", "filmroom optimize")
+    if outcome.lead.decision.cause is Cause.BUDGET_SPENT:
+        why = f"It stopped because it ran out of episodes before {name} had an answer."
+        return Stop(why, "Give the campaign more episodes.", more)
+    return None
+
+
+def _found_a_gain(turn: RegisteredTest | FailedProposal) -> bool:
+    return isinstance(turn, RegisteredTest) and bool(turn.outcome and turn.outcome.winner)
