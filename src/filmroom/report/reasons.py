@@ -173,7 +173,7 @@ def _common(study: PolicyAnalysis, cause: Cause) -> Reason:
         sureness += "much of that it could avoid."
     case = cause.cases[0]
     [clip] = told(study.everything, [Clip(case.episode_id, case.slot, case.tick, case.what)])
-    advice = f"Look at {case.lever}{f' as {cause.role}' if cause.role else ''}: it {cause.kind}."
+    advice = _as(cause.role, f"look at {case.lever}, since it {cause.kind}")
     what_if = join(["filmroom", "what-if", case.episode_id, "--seat", str(case.slot)])
     return Reason(
         _as(cause.role, f"it {cause.kind}"),
