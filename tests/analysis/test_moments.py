@@ -1,16 +1,12 @@
 """The cases behind a number."""
 
-import json
 from collections import defaultdict
 
 import pytest
-import typer
-from typer.testing import CliRunner
 
 from filmroom.analysis.finding_moments import audit_moments, cell_moments, pattern_moments
 from filmroom.analysis.moments import moments
 from filmroom.analysis.pictures import map_pictures
-from filmroom.cli.moments import app
 from filmroom.errors import InputError
 from filmroom.lab.moments import moments_of
 from tests.games.crewrift.analysis.conftest import scripted_lab  # noqa: F401 (a fixture)
@@ -57,15 +53,10 @@ def test_each_shape_of_metric_adds_up_to_its_figure(scripted_lab):  # noqa: F811
     assert add_up(scripted_lab, names) == {*names}
 
 
-def test_a_mean_is_shown_with_its_spread(real_lab):
-    command = typer.Typer()
-    command.add_typer(app)
-    command.callback()(lambda: None)
-    asked = ["moments", "kill_latency", "--policy", "crewborg-aaln", "--pool"]
-    asked += ["--lab", str(real_lab.root)]
-    printed = CliRunner().invoke(command, asked).output
-    assert "330 play ticks over 5 cases: 2, 13, 85, 166, 1,383." in printed
-    found = json.loads(CliRunner().invoke(command, [*asked, "--json"]).stdout)["moments"]
+def test_a_mean_is_shown_with_its_spread(real_lab, cli):
+    asked = ["moments", "kill_latency", "--policy", "crewborg-aaln", "--lab", real_lab.root]
+    assert "330 play ticks over 5 cases: 2, 13, 85, 166, 1,383." in cli(*asked, "--pool").out
+    found = cli(*asked, "--json").json["moments"]
     assert [case["value"] for case in found] == [1383, 166, 85, 13, 2]
     kills = real_lab.sql("SELECT episode_id, slot, tick FROM events WHERE kind = 'kill'")
     assert all(

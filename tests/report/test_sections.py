@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from filmroom.analysis.readings import Example
 from filmroom.errors import InputError
 from filmroom.games.crewrift.maps import library
 from filmroom.lab.reporting import report_of
@@ -80,7 +81,10 @@ def test_a_section_works_out_only_what_it_shows(local_lab):
 def test_a_lead_about_chat_shows_a_line_and_no_picture_of_walking(local_lab):
     report = report_of(local_lab._parts, links=Noting())
     study = report.context("patterns")["study"]
-    pattern = next(p for p in study.patterns.patterns if p.metric.startswith("accusation"))
+    [line] = local_lab.moments("chat_lines", policy="starter", limit=1, best_first=True).moments
+    talker = Example(line.episode_id, line.tick, line.slot, line.policy, line.value)
+    pattern = next(p for p in study.patterns.patterns if p.contrast == "leaders")
+    pattern = replace(pattern, metric="chat_lines", examples=(talker,))
     example, clip = study.example(pattern)
     assert clip.what.startswith('It said "') and study.picture(pattern, example) is None
     assert re.search(r"% of [\d,]+ seats, against [\d.]+% of [\d,]+ for", pattern.suggestion)
@@ -173,7 +177,7 @@ def test_it_says_why_the_campaign_stopped(platform, no_report):
     assert why() is None
     platform.chance = skilful
     done = lab.optimize(iterations=1)
-    assert "limit of 1 iteration" in done.stopped and "its own limit of iterations" in why().why
+    assert "limit of 1 iteration" in done.stopped and "own limit of iterations" in why().why
     spent = why(episodes=done.episodes + 79)
     assert "its budget was spent" in spent.why and "--budget" in spent.command
     assert why().why in text_of(report_of(lab._parts), "summary")

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from filmroom.analysis.audit import audit
-from filmroom.analysis.contrasts import Seats, contrasts
+from filmroom.analysis.contrasts import Mask, Seats, contrasts
 from filmroom.analysis.losses import Played
 from filmroom.analysis.metrics import Metric
 from filmroom.analysis.moments import (
@@ -45,7 +45,7 @@ def pattern_moments(
     """
     with warehouse.open() as tables:
         seats = Seats(tables)
-        everyone = {None: np.ones(len(seats), bool)}
+        everyone: dict[str | None, Mask] = {None: np.ones(len(seats), bool)}
         contrast = next(contrasts(seats, seats.label_of(policy), [against], role, everyone))
         sides = [(contrast.our_label, contrast.ours), (contrast.their_label, contrast.theirs)]
         (label, chosen), other = sides[::-1] if theirs else sides
@@ -53,7 +53,7 @@ def pattern_moments(
         if not all((side & reading.measured).any() for _, side in sides):
             raise InputError(f"{policy} has no such pattern: one side has no {metric.name}.")
         is_higher = reading.side(label, chosen).value > reading.side(*other).value
-        rows = np.flatnonzero(chosen)
+        rows = np.flatnonzero(chosen).tolist()
         wanted = pa.table(
             {"episode_id": [*map(seats.episode_id, rows)], "slot": seats.slot[rows].astype("i4")}
         )

@@ -113,7 +113,7 @@ def games_of(warehouse: Warehouse, policy: str) -> list[Played]:
             [policy],
         )
         clusters = clusters_of(tables)
-        games = [Played(*row, clusters[row[0]]) for row in rows]
+        games = [Played(key, role, won, slots, clusters[key]) for key, role, won, slots in rows]
         if not isinstance(reader := warehouse.game.analysis, LossReader):
             return games
         endings, setbacks = reader.endings(tables), defaultdict(list)

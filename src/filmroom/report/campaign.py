@@ -116,44 +116,47 @@ def why_it_stopped(record: Record, campaign: Campaign, budget: Budget) -> Stop |
     last = turns[-1] if turns and isinstance(turns[-1], RegisteredTest) else None
     if last and not last.latest("successor", None) and (stop := _in_a_test(last, more)):
         return stop
+    go_on = "Go on with the campaign.", "filmroom optimize"
+    if any(study.turn > len(turns) for study in record.studies(campaign)):
+        why = (
+            "The campaign began another turn, and has no new test. Unless it is still running, the "
+            "proposer had nothing left to try, or the run was interrupted."
+        )
+        return Stop(why, *go_on)
     if budget.episodes - spent < FEWEST_FOR_A_TURN:
         why = (
-            f"It stopped because its budget was spent: the settings allow {budget.episodes:,} "
-            f"episodes, and another test needs {FEWEST_FOR_A_TURN}."
+            "The campaign stopped because its budget was spent: the settings allow "
+            f"{budget.episodes:,} episodes, and another test needs {FEWEST_FOR_A_TURN}."
         )
         return Stop(why, "Give the campaign more episodes.", more)
     recent = turns[-budget.plateau :]
     if len(recent) == budget.plateau and not any(map(_found_a_gain, recent)):
         is_unusable = all(isinstance(turn, FailedProposal) for turn in recent)
         result = "could not be used" if is_unusable else "showed no gain"
-        why = f"It stopped because {counted(len(recent), 'proposal')} in a row {result}."
+        why = f"The campaign stopped because {counted(len(recent), 'proposal')} in a row {result}."
         advice = "Change the policy's code, and test that as a hypothesis of your own."
         return Stop(why, advice, "filmroom hypothesis new NAME")
-    unanswered = any(study.turn > len(turns) for study in record.studies(campaign))
-    cause = "the proposer had nothing left to try, or the run was interrupted"
-    if not unanswered:
-        cause = "the run reached its own limit of iterations, episodes, hours or credits"
     why = (
-        f"{counted(budget.episodes - spent, 'episode')} of its budget are left. Unless it is still "
-        f"running, {cause}."
+        f"The campaign stopped with {counted(budget.episodes - spent, 'episode')} of its budget "
+        "left, at that run's own limit of iterations, episodes, hours or credits."
     )
-    return Stop(why, "Go on with the campaign.", "filmroom optimize")
+    return Stop(why, *go_on)
 
 
 def _in_a_test(test: RegisteredTest, more: str) -> Stop | None:
     name, outcome = test.registration.name, test.outcome
     failed = {c.name for c in outcome.lead.checks if c.passed is False} if outcome else ()
     if "counts_agree" in failed:
-        why = f"It stopped because episodes of {name} keep failing or are missing."
+        why = f"The campaign stopped because episodes of {name} keep failing or are missing."
         return Stop(why, "Find out why its episodes fail.", "filmroom survey")
     if outcome and outcome.wants_more and "distinct_games" in failed:
-        why = f"It stopped because the games of {name} only repeat earlier ones."
+        why = f"The campaign stopped because the games of {name} only repeat earlier ones."
         return Stop(why, "Vary the config, and start again.", "filmroom optimize --new-campaign")
     if outcome is None or outcome.verdict is Verdict.CONTINUE:
         why = f"{name} has no verdict yet: it is still running, or was interrupted."
         return Stop(why, f"Finish {name}, unless it is running.", "filmroom optimize")
     if outcome.lead.decision.cause is Cause.BUDGET_SPENT:
-        why = f"It stopped because it ran out of episodes before {name} had an answer."
+        why = f"The campaign stopped because it ran out of episodes before {name} had an answer."
         return Stop(why, "Give the campaign more episodes.", more)
     return None
 

@@ -218,7 +218,7 @@ class Report:
 
     @cached_property
     def _stop(self) -> Stop | None:
-        return self.campaign and why_it_stopped(self.record, self.campaign, self.budget)
+        return why_it_stopped(self.record, self.campaign, self.budget) if self.campaign else None
 
     @property
     def _is_of_campaign(self) -> bool:

@@ -1,6 +1,5 @@
 """Why a policy loses, in at most three reasons, and what to do about it."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
@@ -97,7 +96,10 @@ def _seen(
         leads = (t.pattern for t in themes if t.pattern.role == role and t.pattern.is_lever)
         causes = (cause for cause in study.causes if cause.role == role)
         found += [*filter(None, chain(*zip_longest(causes, leads)))][:2]
-    rest = [*study.causes, *(theme.pattern for theme in themes if theme.pattern.is_lever)]
+    rest: list[Pattern | Cause] = [
+        *study.causes,
+        *(theme.pattern for theme in themes if theme.pattern.is_lever),
+    ]
     if study.has_few_games:  # each lost game gives one reason, before any gives a second
         firsts = {cause.cases[0].episode_id: cause for cause in reversed(study.causes)}.values()
         found = [cause for cause in study.causes if cause in firsts]
@@ -128,18 +130,18 @@ def _diagnosed(
 
 
 def _differing(study: PolicyAnalysis, pattern: Pattern) -> Reason:
-    name, sides = subject(pattern.metric, None), (pattern.ours, pattern.theirs)
-    verb = "are" if re.search("[^s]s$", name) else "is"
-    claim = f"its {name} {verb} {'higher' if pattern.estimate > 0 else 'lower'}"
+    ours, theirs, about = pattern.ours, pattern.theirs, pattern.about.split(". ")[0].rstrip(".")
+    # "How often it is killed" says more than "murdered rate", but only such a phrase fits here.
+    what = f"how{about[3:]}" if about.startswith("How ") else subject(pattern.metric, None)
+    side = "above" if pattern.estimate > 0 else "below"
+    claim = f"it is {side} the leaders in {what}"
+    whose = f"in {counted(ours.episodes, 'game')}", f"for {theirs.label} in {theirs.episodes:,}"
     if pattern.contrast == "wins":
-        claim += " in its losses than in its wins"
-        whose = counted(sides[0].episodes, "lost game"), counted(sides[1].episodes, "won game")
-    else:
-        claim += " than the leaders'"
-        whose = counted(sides[0].episodes, "game"), f"{sides[1].episodes:,} of {sides[1].label}"
+        claim = f"its losses are {side} its wins in {what}"
+        whose = f"in {counted(ours.episodes, 'lost game')}", f"in {theirs.episodes:,} won"
     evidence = (
-        f"{pattern.about.split('. ')[0].rstrip('.')}: {amount(sides[0].value, pattern.unit)} in "
-        f"{whose[0]}, against {level(sides[1].value, pattern.unit)} in {whose[1]}."
+        f"{amount(ours.value, pattern.unit)} {whose[0]}, against "
+        f"{level(theirs.value, pattern.unit)} {whose[1]}."
     )
     gap = effect(pattern.estimate, pattern.low, pattern.high, pattern.unit)
     sureness = f"The gap is clear, at {gap}. Only a test can show that it costs games."

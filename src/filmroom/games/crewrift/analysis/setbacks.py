@@ -146,7 +146,10 @@ def setbacks(tables: Tables) -> list[Setback]:
         SEMI JOIN (FROM episodes WHERE replay_status = 'verified') USING (episode_id) ORDER BY ALL
         """
     )
-    return [Setback(*row, _KINDS[n].words, _KINDS[n].lever) for n, *row in rows]
+    return [
+        Setback(key, slot, tick, what, _KINDS[n].words, _KINDS[n].lever)
+        for n, key, slot, tick, what in rows
+    ]
 
 
 def endings(tables: Tables) -> dict[str, tuple[int | None, str]]:
