@@ -23,7 +23,7 @@ def test_setbacks_agree_with_the_metrics_that_count_the_same(real_lab):
         found = warehouse.game.analysis.setbacks(tables)
         valid = set(tables.query("SELECT episode_id FROM episodes WHERE valid")[0].to_pylist())
     for kinds, metrics in {
-        ("voted out a crewmate", "wasted a vote on a crewmate"): ["vote_misses"],
+        ("voted out a crewmate", "wasted a vote on a crewmate"): ["vote_precision"],
         ("was voted out", "was seen killing, and voted out"): [
             "own_ejection_rate",
             "imposter_ejection_rate",
@@ -33,7 +33,8 @@ def test_setbacks_agree_with_the_metrics_that_count_the_same(real_lab):
             (case.episode_id, case.slot)
             for name in metrics
             for case in real_lab.moments(name).moments
-            if case.value and case.what != "It voted for itself."
+            if case.value == (name != "vote_precision")
+            and not (case.what or "").startswith("It voted for itself.")
         }
         assert counted == {s[:2] for s in found if s.kind in kinds and s.episode_id in valid}
         assert counted
