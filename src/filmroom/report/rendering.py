@@ -9,6 +9,7 @@ from markupsafe import Markup, escape
 
 from filmroom._util.units import counted
 from filmroom.report import confirmation, wording
+from filmroom.report.campaign import Versions
 from filmroom.report.charts import Scale
 from filmroom.report.links import Figure
 
@@ -28,6 +29,7 @@ def environment(*folders: Path) -> Environment:
         lstrip_blocks=True,
     )
     made.globals |= {"w": wording, "c": confirmation, "Scale": Scale, "Figure": Figure}
+    made.globals["versions"] = Versions()  # a page that passes none shows changes as registered
     made.filters |= {
         "base64": lambda png: base64.b64encode(png).decode(),
         "number": "{:,}".format,
