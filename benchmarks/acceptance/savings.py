@@ -171,7 +171,11 @@ SCENARIOS = [
         Scenario(f"trigger-{n}", partial(trigger_null, 2.8, **keys))
         for n, keys in _BREAKING.items()
     ),
+    # No check can be sure to see these in time, so they show a limit of the method.
     Scenario(
         "trigger-moved-by-wins", partial(trigger_null, None, also_fires=lambda _, won: 0.5 * won)
+    ),
+    Scenario(
+        "trigger-nudged-by-wins", partial(trigger_null, None, also_fires=lambda _, won: 0.2 * won)
     ),
 ]

@@ -14,6 +14,7 @@ from filmroom.analysis.win_model import StateReader, models_of
 from filmroom.errors import FilmroomError
 from filmroom.loop.hypothesis import Hypothesis
 from filmroom.loop.proposers.protocol import Turn
+from filmroom.loop.record.refuted import without_refuted
 
 BRIEF, HYPOTHESIS = "BRIEF.md", "hypothesis.toml"
 _MOMENTS, _MOMENTS_DRAWN = 6, 3
@@ -36,8 +37,10 @@ def write_brief(turn: Turn, folder: Path, policy: Path) -> None:
         keep_trailing_newline=True,
     )
     pages.filters |= {"json": json.dumps, "percent": lambda rate: f"{rate or 0:.0%}"}
+    leads, _ = without_refuted(context.record, turn.studies.campaign, turn.patterns)
     text = pages.get_template("brief.md").render(
         turn=turn,
+        leads=leads,
         game=context.game.name,
         policy=policy.relative_to(folder),
         is_process=turn.champion.build.program is not None,
