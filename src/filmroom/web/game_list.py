@@ -232,7 +232,8 @@ def _filters(
     if query.replay:
         yield "coalesce(e.replay_status, 'absent') = $replay", {"replay": query.replay}
     if query.test is not None:
-        yield "e.purpose = $purpose", {"purpose": f"test {query.test}"}
+        purposes = [f"test {query.test}", f"smoke {query.test}"]
+        yield "list_contains($purposes, e.purpose)", {"purposes": purposes}
     if query.group:
         groups = view.selection.episode_ids
         ids = groups[_one_of(query.group, groups, "group")]

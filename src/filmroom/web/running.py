@@ -4,10 +4,12 @@ import threading
 import time
 from dataclasses import dataclass
 
+from filmroom._util.units import subject
 from filmroom.errors import InputError
 from filmroom.lab.parts import LabParts
 from filmroom.lab.reading import ReadingParts
 from filmroom.loop.experiment.interim import Interim
+from filmroom.loop.record.entries import Registration
 from filmroom.loop.record.folder import RegisteredTest
 from filmroom.stats.verdicts import Decision
 
@@ -29,7 +31,7 @@ class RunningTest:
 
     number: int
     name: str
-    metric: str
+    measured: str
     unit: str
     effect: float
     higher_is_better: bool
@@ -39,6 +41,12 @@ class RunningTest:
     seconds_left: float | None
     quiet_seconds: float | None
     command: str
+
+
+def measured_by(registration: Registration) -> str:
+    """A test's primary metric in words, such as "win rate as crew"."""
+    roles = {stratum.role for stratum in registration.primary.strata}
+    return subject(registration.primary.metric, roles.pop() if len(roles) == 1 else None)
 
 
 def is_unfinished(test: RegisteredTest) -> bool:
@@ -82,7 +90,7 @@ class RunningTests:
         return RunningTest(
             registration.number,
             registration.name,
-            registration.primary.metric,
+            measured_by(registration),
             result.unit if result else "",
             registration.rule.delta,
             registration.primary.higher_is_better,

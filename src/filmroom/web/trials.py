@@ -13,7 +13,7 @@ from filmroom.policies.version import HOUSE
 from filmroom.web.games import episode_in, has_replay
 from filmroom.web.pages import ThisSite, View, page
 from filmroom.web.pairs import Pair, differing_pairs, parting_tick
-from filmroom.web.running import is_unfinished
+from filmroom.web.running import is_unfinished, measured_by
 from filmroom.web.site import OWNER, LabView
 
 router = APIRouter(prefix="/tests")
@@ -52,6 +52,7 @@ def test(request: Request, view: View, site: ThisSite, number: int) -> Response:
         request,
         "test",
         test=found,
+        measured=measured_by(registration),
         units={name: Metric.parse(name, text, game).unit for name, text in metrics},
         running=[each for each in site.running.now(view.parts) if each.number == number],
         episodes=len(view.snapshot.entries()),
