@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from filmroom.loop.progress import InterimResult
 from filmroom.report import wording
 from tests.loop.conftest import draft
-from tests.web.support import DESKTOP, PHONE, browsing, client_of, links_in
+from tests.web.support import DESKTOP, PHONE, browsing, client_of, links_in, text_of
 
 expect.set_options(timeout=60_000)
 
@@ -68,6 +68,11 @@ def test_a_reel_has_the_commands_cases_and_steps_by_keyboard(browser, real, real
         expect(page.locator("#caption")).to_contain_text(f"{min(4, len(links))} of")
         page.go_back()
         expect(page.locator("h1")).to_have_text("Moments")
+
+
+def test_a_votes_case_says_what_the_seat_believed(real):
+    words = text_of(real.get("/moments?metric=vote_precision&policy=crewborg-aaln"))
+    assert "pink (crew) 0.89, itself 0.89" in words
 
 
 def test_filtering_sorting_and_opening_a_game_each_give_an_address(browser, real):

@@ -98,12 +98,7 @@ def moments(
         "spread": [
             f"{s.policy} as {s.role or 'any'}: {s.sentence(found.unit)}" for s in found.spreads
         ],
-        "moments": [
-            entry | ({"believed": case.believed[:3]} if case.believed else {})
-            for entry, case in zip(
-                picked(found.moments, "episode_id slot tick value what"), found.moments, strict=True
-            )
-        ],
+        "moments": picked(found.moments, "episode_id slot tick value what"),
         "warnings": found.warnings,
     }
 
