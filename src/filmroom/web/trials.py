@@ -52,6 +52,7 @@ def test(request: Request, view: View, site: ThisSite, number: int) -> Response:
         request,
         "test",
         test=found,
+        versions=view.report().versions,
         measured=measured_by(registration),
         units={name: Metric.parse(name, text, game).unit for name, text in metrics},
         running=[each for each in site.running.now(view.parts) if each.number == number],
