@@ -7,7 +7,9 @@ under new ids. The goals are 300 ms for a page of games, and a second from openi
 Chromium to its first clip playing. Each is timed on its first request and on five more.
 """
 
+import html
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -111,7 +113,9 @@ def main(folder: Path) -> None:
                 for query in REELS:
                     address = f"/moments?metric={query}"
                     measure(f"{address}, playing", partial(start_reel, page, url + address))
-            measure("/, to its last section", partial(get, "/"))
+                measure("/, to its last section", partial(get, "/"))
+                address = html.unescape(re.findall(r'/moments\?pattern=[^"]*', get("/"))[0])
+                measure(f"{address}, playing", partial(start_reel, page, url + address))
 
             def grown(count: int) -> float:
                 catalog.write_text(json.dumps(whole | {"parts": whole["parts"][:count]}))

@@ -1,5 +1,6 @@
 """What `filmroom view` refuses, and that reading changes nothing."""
 
+import re
 import shutil
 import signal
 import subprocess
@@ -8,7 +9,7 @@ import sys
 import httpx2
 import pytest
 
-from tests.web.support import client_of, links_in
+from tests.web.support import client_of, links_in, text_of
 
 
 @pytest.mark.parametrize(
@@ -44,6 +45,18 @@ def test_a_form_from_another_origin_is_refused(real, headers):
 def test_a_what_if_cannot_be_asked_by_a_link_or_with_a_huge_form(real):
     assert real.get("/what-if?episode=x&seat=0&tick=1&action=hold").status_code == 405
     assert real.post("/what-if", data={"action": "x" * 2**21}).status_code == 413
+
+
+@pytest.mark.slow
+def test_every_figure_on_the_overview_leads_to_some_games_or_cases(real):
+    addresses = links_in(real.get("/"), ("/games", "/moments?"))
+    cells = [each for each in addresses if "cell=" in each]
+    # Win rates are many and alike, and a count of wins may be 0.
+    chosen = [each for each in addresses if not re.search("cell=|group=", each)] + cells[:2]
+    assert len(cells) > 2 and any("finding=" in each for each in chosen)
+    for address in chosen:
+        words = text_of(real.get(address).raise_for_status())
+        assert not re.search(r"\b0 (games|cases)", words), address
 
 
 @pytest.mark.slow

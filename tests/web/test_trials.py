@@ -38,7 +38,8 @@ def test_a_running_test_shows_the_loops_own_interval_after_each_launch(casino):
             if isinstance(event, InterimResult):
                 d, words = event.decision, text_of(client.get("/running"))
                 assert (
-                    f"Test 1 is running: {wording.effect(d.estimate, d.low, d.high, 'share')}" in words
+                    f"Test 1 is running: {wording.effect(d.estimate, d.low, d.high, 'share')}"
+                    in words
                 )
                 done = lab.hypothesis("h").episodes
                 assert f"{done} episodes so far, and at most {400 - done} left" in words

@@ -1,5 +1,6 @@
 """A lab's parts for a reader that must disturb nothing, such as a page served beside a campaign."""
 
+import threading
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -9,12 +10,24 @@ from filmroom.loop.experiment.interim import StoredBatches
 from filmroom.loop.play.batches import BatchRunner
 from filmroom.loop.record.diagnoses import Diagnoses
 from filmroom.loop.record.folder import Record
+from filmroom.plugin.knobs import KnobSpec
 from filmroom.policies.library import Policies
 from filmroom.policies.recorded import RecordedVersions
 from filmroom.warehouse.store import Warehouse
+from filmroom.wire.jobs import PolicyBuild
 
 if TYPE_CHECKING:
     from filmroom.platform.local import LocalPlatform
+
+
+class _SharedPolicies(Policies):
+    """Finding a policy's knobs loads its modules, which two threads must not do at once."""
+
+    _loading = threading.Lock()
+
+    def specs_of(self, build: PolicyBuild, label: str) -> dict[str, KnobSpec]:
+        with self._loading:
+            return super().specs_of(build, label)
 
 
 class ReadingParts(LabParts):
@@ -49,7 +62,7 @@ class ReadingParts(LabParts):
     @cached_property
     def local_policies(self) -> Policies:
         folder = self.record.folder / "policies"
-        return Policies(self.game, RecordedVersions(folder), folder)
+        return _SharedPolicies(self.game, RecordedVersions(folder), folder)
 
     @cached_property
     def batch_runner(self) -> BatchRunner:
