@@ -105,11 +105,13 @@ def test_each_order_is_that_of_the_seat_shown(real, seats, sort, key):
         assert values == sorted(values, reverse=order == "desc") and len(ids) > 5
 
 
+@pytest.mark.slow
 def test_pages_of_a_list_hold_every_game_once(tested, tested_lab):
     ids, entries = listed(tested, sort="policy"), tested_lab._parts.warehouse.entries()
     assert sorted(ids) == sorted(entries) and len(ids) > 50
 
 
+@pytest.mark.slow
 def test_a_batch_and_a_test_can_be_listed(tested, tested_lab):
     rows = tested_lab.sql("FROM episodes WHERE purpose = 'test 1'").to_pylist()
     batch = {row["episode_id"] for row in rows if row["batch_id"] == rows[0]["batch_id"]}

@@ -23,6 +23,7 @@ def view(
     It prints its address, which only this machine can open. A campaign may run meanwhile.
     """
     import gc
+    import logging
     import webbrowser
 
     from filmroom.web import viewing
@@ -34,4 +35,7 @@ def view(
         note("Press Ctrl-C when you are done.")
         if open_browser:
             webbrowser.open(url)
-        wait_for_ever()
+        try:
+            wait_for_ever()
+        finally:
+            logging.disable()  # a page that is cut short would print a traceback
