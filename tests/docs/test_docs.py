@@ -72,7 +72,7 @@ def test_the_example_plug_in_draws_its_plot(tmp_path):
 
 def test_the_example_sequences_parse_and_every_phrase_and_picture_is_explained():
     queries = example("patterns.md", "text").splitlines()
-    assert [len(parse(query).steps) for query in queries] == [3, 3, 3]
+    assert [len(parse(query).steps) for query in queries] == [3, 3, 3, 3]
     text = (DOCS / "analysis.md").read_text()
     assert [name for name in (*(p.words for p in PHRASES), *PLOTS) if f"`{name}`" not in text] == []
 

@@ -132,7 +132,9 @@ def _diagnosed(
 def _differing(study: PolicyAnalysis, pattern: Pattern) -> Reason:
     ours, theirs, about = pattern.ours, pattern.theirs, pattern.about.split(". ")[0].rstrip(".")
     # "How often it is killed" says more than "murdered rate", but only such a phrase fits here.
-    what = f"how{about[3:]}" if about.startswith("How ") else subject(pattern.metric, None)
+    what, meaning = f"how{about[3:]}", ""
+    if not about.startswith("How "):
+        what, meaning = subject(pattern.metric, None), f"{about}: "
     side = "above" if pattern.estimate > 0 else "below"
     claim = f"it is {side} the leaders in {what}"
     whose = f"in {counted(ours.episodes, 'game')}", f"for {theirs.label} in {theirs.episodes:,}"
@@ -140,7 +142,7 @@ def _differing(study: PolicyAnalysis, pattern: Pattern) -> Reason:
         claim = f"its losses are {side} its wins in {what}"
         whose = f"in {counted(ours.episodes, 'lost game')}", f"in {theirs.episodes:,} won"
     evidence = (
-        f"{amount(ours.value, pattern.unit)} {whose[0]}, against "
+        f"{meaning}{amount(ours.value, pattern.unit)} {whose[0]}, against "
         f"{level(theirs.value, pattern.unit)} {whose[1]}."
     )
     gap = effect(pattern.estimate, pattern.low, pattern.high, pattern.unit)

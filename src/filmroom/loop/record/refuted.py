@@ -12,6 +12,8 @@ from filmroom.stats.verdicts import Verdict
 
 # A change nudges many metrics. It has tried one only if it moved it by this share of its size.
 _LEAST_SHIFT = 0.2
+# A failed change says little of its side effects, so only its clearest shifts count.
+_MOST_SHIFTS_OF_A_FAILURE = 3
 _FAILED = {Verdict.NO_SIGNAL: "no gain was found", Verdict.REGRESSION: "it did worse"}
 
 
@@ -45,7 +47,8 @@ def without_refuted(
     """Splits leads into those still worth trying, and those that the campaign has refuted.
 
     A lead advises moving a metric one way. It is refuted if a change that is still promoted moved
-    the metric the other way, or if a change moved it that way and did nothing for the goal.
+    the metric the other way, or if moving it that way was a main effect of a change that did
+    nothing for the goal.
     """
     against: dict[tuple[str, str | None, str], tuple[int, str]] = {}
     for registration, shift, is_promoted, result in _moves(record, campaign):
@@ -85,7 +88,8 @@ def _moves(record: Record, campaign: Campaign) -> Iterator[tuple[Registration, S
             is_promoted = (test.registration.number, finding.candidate) in standing
             failure = _FAILED.get(finding.decision.verdict) if finding.claim == "goal" else None
             if result := "it was promoted" if is_promoted else failure:
-                for shift in finding.shifts:
+                shifts = sorted(finding.shifts, key=lambda shift: shift.q_value)
+                for shift in shifts if is_promoted else shifts[:_MOST_SHIFTS_OF_A_FAILURE]:
                     size = max(abs(shift.baseline), abs(shift.candidate))
                     if abs(shift.candidate - shift.baseline) >= _LEAST_SHIFT * size:
                         yield test.registration, shift, is_promoted, result
