@@ -26,6 +26,7 @@ nav:
       - audit.md
       - view.md
       - viewer.md
+      - report.md
       - replays.md
       - loop.md
       - optimize.md
