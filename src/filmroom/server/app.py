@@ -120,10 +120,13 @@ def _refusal_of(request: Request, error: Exception) -> tuple[int, object, Mappin
 
 
 class CommonHeaders:
-    """Gives each response an id, and stops browsers from caching it or reading it as a page."""
+    """Gives each response an id, and stops browsers from caching it or reading it as a page.
 
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    `more` are further headers, for each response that does not set them itself.
+    """
+
+    def __init__(self, app: ASGIApp, more: Mapping[str, str] | None = None) -> None:
+        self._app, self._more = app, more or {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def stamped(message: Message) -> None:
@@ -132,6 +135,8 @@ class CommonHeaders:
                 headers["X-Request-Id"] = uuid4().hex[:12]
                 headers["X-Content-Type-Options"] = "nosniff"
                 headers["Cache-Control"] = "private, no-store"
+                for name, value in self._more.items():
+                    headers.setdefault(name, value)
             await send(message)
 
         await self._app(scope, receive, stamped)

@@ -8,16 +8,16 @@ from urllib.parse import urlsplit
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
-from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from filmroom.errors import FilmroomError, InputError
+from filmroom.server.app import CommonHeaders
 from filmroom.web import games, overview, reels, trials, what_if
 from filmroom.web.pages import page
 from filmroom.web.site import LabView, Site
 
 _LOG = logging.getLogger(__name__)
+# A page may ask no other host for anything, and no other site may frame it.
 _SECURITY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; "
@@ -40,7 +40,7 @@ def create_pages(site: Site, view_of: Callable[[Request], LabView], *more: APIRo
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     for kind in (FilmroomError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, _explain)
-    app.add_middleware(_SecurityHeaders)
+    app.add_middleware(CommonHeaders, more=_SECURITY_HEADERS)
     return app
 
 
@@ -73,20 +73,3 @@ def _explain(request: Request, error: Exception) -> Response:
     answer = page(request, name, status, reason=reason, back_to=back_to)
     answer.headers.update(headers or {})
     return answer
-
-
-class _SecurityHeaders:
-    """Keeps a page from asking any other host for anything, and other sites from framing it."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def stamped(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                for name, value in _SECURITY_HEADERS.items():
-                    headers.setdefault(name, value)
-            await send(message)
-
-        await self._app(scope, receive, stamped)

@@ -10,7 +10,6 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from filmroom.errors import FilmroomError
 from filmroom.lab.hosted_half import HostedHalf
 from filmroom.lab.parts import LabParts
-from filmroom.server.app import CommonHeaders
 from filmroom.server.hosting import WebServer
 from filmroom.server.limits import BodyLimit
 from filmroom.web.app import create_pages
@@ -28,7 +27,6 @@ def viewing(folder: Path | str | None, port: int = 0, *, hosted: bool = False) -
     with closing(Site(HostedHalf(lab) if hosted else lab)) as site:
         app = create_pages(site, lambda _: site.view())
         app.add_middleware(BodyLimit)
-        app.add_middleware(CommonHeaders)
         app.add_middleware(TrustedHostMiddleware, allowed_hosts=_LOOPBACK, www_redirect=False)
         with WebServer(app, port=port) as server:
             reading = threading.Thread(target=_read_ahead, args=(site,))
