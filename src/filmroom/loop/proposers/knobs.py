@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from filmroom._util.units import signed
+from filmroom._util.units import counted, signed
 from filmroom.loop.experiment.planning import next_alpha
 from filmroom.loop.hypothesis import Change, Data, Hypothesis, Prediction, Variant
 from filmroom.loop.progress import PlayerWarning
@@ -125,9 +125,12 @@ def _evidence(
         return
     metric = turn.studies.context.catalog[turn.goal.objective]
     sign, where = (1 if metric.higher_is_better else -1), f" as {role}" if role else ""
-    rates = {result.policy: result.win_rate for result in turn.standing if result.role == role}
-    if rates.get(None) is not None and rates.get(label := turn.champion.label) is not None:
-        yield f"{label} wins {rates[label]:.0%}{where}, and the field {rates[None]:.0%}."
+    results = {result.policy: result for result in turn.standing if result.role == role}
+    if (own := results.get(turn.champion.label)) and (field := results.get(None)):
+        yield (
+            f"{own.policy} won {own.wins} of {counted(own.seats, 'seat')}{where}, and the field "
+            f"{field.win_rate or 0:.0%}."
+        )
     shown = turn.diagnosis.gains if turn.diagnosis else []
     yield from [row.sentence for row in shown if row.role == role][:1]
     for place, lead in enumerate(screened.guides):
