@@ -177,7 +177,11 @@ def test_it_says_why_the_campaign_stopped(platform, no_report):
     assert why() is None
     platform.chance = skilful
     done = lab.optimize(iterations=1)
-    assert "limit of 1 iteration" in done.stopped and "own limit of iterations" in why().why
+    assert (
+        why(episodes=1).why == "The campaign stopped because it reached the limit of 1 iteration."
+    )
+    (record.folder / "ending.json").unlink()  # as in a lab of an earlier release
+    assert "own limit of iterations" in why().why
     spent = why(episodes=done.episodes + 79)
     assert "its budget was spent" in spent.why and "--budget" in spent.command
     assert why().why in text_of(report_of(lab._parts), "summary")
@@ -196,3 +200,15 @@ def test_without_the_map_it_says_so_and_keeps_the_full_report(
     assert "<iframe" not in page and "lacks clips or maps.</strong> There is no croatoan" in page
     assert "There is no croatoan" in caplog.text and "report-previous.html" in caplog.text
     assert (lab.root / "reports" / "report-previous.html").read_text() == full
+
+
+@pytest.mark.parametrize(("seats", "is_compared"), [(1, True), (4, False)])
+def test_opponents_wins_are_no_field_for_a_policy_that_holds_several_seats(
+    casino,  # noqa: F811
+    seats,
+    is_compared,
+):
+    lab = casino(eval={"seats": seats}).lab
+    lab.run_eval("dial", episodes=60, seed=1)
+    text = text_of(report_of(lab._parts), "reasons")
+    assert ("in the same games" in text) == is_compared != ("fair comparison" in text)

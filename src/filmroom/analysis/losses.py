@@ -12,6 +12,8 @@ from filmroom.analysis.contrasts import FEWEST_CLUSTERS, Seats
 from filmroom.stats.clustered import ClusteredEstimate, clustered_difference
 from filmroom.warehouse.store import Tables, Warehouse
 
+_ALONE_SEATS = 1.5  # a game, on average
+
 
 class Setback(NamedTuple):
     """Something that a seat did, or had done to it, that harmed its side.
@@ -87,7 +89,7 @@ class RoleGap:
 
     Attributes:
         apart: Whether those are from games that it had no part in.
-        gap: Its win rate minus theirs. None if either has too few games.
+        gap: Its win rate minus theirs. None if there are too few games to compare it with.
     """
 
     role: str | None
@@ -156,7 +158,8 @@ def role_gaps(warehouse: Warehouse, policy: str) -> list[RoleGap]:
     """Returns how a policy with valid games does in each role, where it trails most first.
 
     Its teammates share its wins and its opponents have the rest, so it is compared with games
-    that it had no part in, where there are enough of those.
+    that it had no part in, where there are enough of those. Its own games serve only if it plays
+    them alone, since with several seats the others' wins mostly mirror its own losses.
     """
     with warehouse.open() as tables:
         seats = Seats(tables)
@@ -164,6 +167,7 @@ def role_gaps(warehouse: Warehouse, policy: str) -> list[RoleGap]:
     versions = [seats.all_of(label) for label in seats.labels if label.startswith(f"{name}:")]
     ours = np.logical_or.reduce([own, seats.tested, *versions])
     elsewhere, found = ~np.isin(seats.episode, seats.episode[ours]), []
+    is_alone = ours.sum() < _ALONE_SEATS * len(np.unique(seats.episode[ours]))
     for role in sorted(set(seats.role[own])):
         mine, others = own & (seats.role == role), ~ours & (seats.role == role)
         apart = seats.clusters_in(others & elsewhere) >= 2 * FEWEST_CLUSTERS
@@ -171,7 +175,7 @@ def role_gaps(warehouse: Warehouse, policy: str) -> list[RoleGap]:
         wins, played, field_wins, field_played = (
             int(each.sum()) for each in (mine & seats.win, mine, others & seats.win, others)
         )
-        gap = _gap(seats.win[rows], seats.cluster[rows], mine[rows])
+        gap = _gap(seats.win[rows], seats.cluster[rows], mine[rows]) if apart or is_alone else None
         found.append(RoleGap(role or None, wins, played, field_wins, field_played, apart, gap))
     return sorted(found, key=lambda each: each.gap.estimate if each.gap else 0)
 

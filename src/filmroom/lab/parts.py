@@ -267,9 +267,9 @@ class LabParts:
 
     @cached_property
     def diagnoses(self) -> Diagnoses:
-        from filmroom.loop.record.diagnoses import Diagnoses
+        from filmroom.loop.record.diagnoses import FOLDER, Diagnoses
 
-        return Diagnoses(self.root / "diagnoses")
+        return Diagnoses(self.root / FOLDER)
 
     @cached_property
     def win_models(self) -> Models:

@@ -14,7 +14,7 @@ from filmroom.loop.hosting import CreditsError
 from filmroom.loop.progress import Listener, LoopStarted, PlayerWarning
 from filmroom.loop.proposers.protocol import Proposer
 from filmroom.loop.proposers.turns import take_turn
-from filmroom.loop.record.entries import Campaign, FailedProposal
+from filmroom.loop.record.entries import Campaign, Ending, FailedProposal
 from filmroom.loop.record.folder import Record, RegisteredTest
 from filmroom.loop.studies import Studies
 from filmroom.stats.evidence import MIN_BLOCKS
@@ -122,13 +122,17 @@ class Loop:
             stopped, resume_at = pause.reason, pause.resume_at
             if spending:  # the record counts a step's episodes from when they are planned
                 unpaid = max(self._record.spent(campaign) - spending.episodes_bought(), 0)
+        spent = self._record.spent(campaign)
+        self._record.save_ending(
+            Ending(campaign=campaign.number, spent=spent, budget=self.budget, reason=stopped)
+        )
         so_far = spending.forecast(0) if spending else None
         turns = (_iteration(self._record, turn) for turn in self._record.turns(campaign))
         return Optimization(
             campaign.goal.sentence,
             campaign.start,
             self._record.champion(campaign),
-            self._record.spent(campaign) - unpaid,
+            spent - unpaid,
             [turn for turn in turns if turn],
             stopped,
             credits=so_far.spent if so_far and so_far.basis else None,

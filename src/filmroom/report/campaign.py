@@ -1,4 +1,4 @@
-"""A campaign in words: what each test changed, where a version came from, and why it stopped."""
+"""A campaign in words: what each test changed, and why it stopped."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -10,7 +10,6 @@ from typing import NamedTuple
 from filmroom._util.units import counted
 from filmroom.errors import FilmroomError
 from filmroom.loop.optimize import FEWEST_FOR_A_TURN
-from filmroom.loop.record.diagnoses import Diagnoses, FacultyDiagnosis, FacultyRow
 from filmroom.loop.record.entries import Campaign, FailedProposal, Registration
 from filmroom.loop.record.folder import Record, RegisteredTest
 from filmroom.loop.settings import Budget
@@ -61,41 +60,6 @@ class Versions:
         return {each.label: each for each in self.policies().all()} if self.policies else {}
 
 
-@dataclass(frozen=True)
-class InheritedDiagnosis:
-    """A policy's own diagnosis or an ancestor's, with the tests that have changed it `since`."""
-
-    found: FacultyDiagnosis
-    since: list[Registration]
-
-    def is_dated(self, row: FacultyRow) -> bool:
-        """Whether a later change may have touched this row's role."""
-        return any(registration.only_role in (None, row.role) for registration in self.since)
-
-    @property
-    def gains(self) -> list[FacultyRow]:
-        """The clear gains, with those that may have been taken since last."""
-        return sorted(self.found.gains, key=self.is_dated)
-
-
-def nearest_diagnosis(
-    diagnoses: Diagnoses, tests: list[RegisteredTest], policy: str
-) -> InheritedDiagnosis | None:
-    """Returns the diagnosis of a version or, going back through these tests, of an ancestor."""
-    made_by = {
-        arm.policy: test.registration
-        for test in reversed(tests)
-        for arm in test.registration.candidates
-    }
-    since = []
-    while (found := diagnoses.newest(policy)) is None:
-        if (registration := made_by.pop(policy, None)) is None:
-            return None
-        since.append(registration)
-        policy = registration.baseline
-    return InheritedDiagnosis(found, since[::-1])
-
-
 class Stop(NamedTuple):
     """Why `optimize` is no longer running, and what would make it go on."""
 
@@ -105,14 +69,19 @@ class Stop(NamedTuple):
 
 
 def why_it_stopped(record: Record, campaign: Campaign, budget: Budget) -> Stop | None:
-    """Works out why the loop stopped, by the rules of `Loop`. None if it never ran.
+    """Why the loop stopped. None if it never ran."""
+    if (ending := record.ending(campaign)) is None:
+        return _worked_out(record, campaign, budget)
+    stop = _worked_out(record, campaign, budget.model_copy(update={"episodes": ending.budget}))
+    return stop and stop._replace(why=f"The campaign stopped because {ending.reason}.")
 
-    The limits that were given to one run are not in the record, so they can only be suggested.
-    """
+
+def _worked_out(record: Record, campaign: Campaign, budget: Budget) -> Stop | None:
+    """By the rules of `Loop`, as a run that was interrupted leaves no reason."""
     turns, spent = record.turns(campaign), record.spent(campaign)
     if not (turns or record.studies(campaign)):
         return None
-    more = f"filmroom optimize --budget {max(spent, budget.episodes) + budget.episodes}"
+    more = f"filmroom optimize --budget {2 * spent}"
     last = turns[-1] if turns and isinstance(turns[-1], RegisteredTest) else None
     if last and not last.latest("successor", None) and (stop := _in_a_test(last, more)):
         return stop

@@ -32,16 +32,15 @@ from filmroom.analysis.survey import Survey, WinRate, survey_groups
 from filmroom.analysis.win_model import Models
 from filmroom.errors import FilmroomError, InputError
 from filmroom.loop.confirm.summary import Confirmation
+from filmroom.loop.diagnosing import InheritedDiagnosis, nearest_diagnosis
 from filmroom.loop.record.diagnoses import Diagnoses
 from filmroom.loop.record.entries import Campaign
 from filmroom.loop.record.folder import Record, RegisteredTest
 from filmroom.loop.record.refuted import Refuted, failed_changes, without_refuted
 from filmroom.loop.settings import Budget
 from filmroom.report.campaign import (
-    InheritedDiagnosis,
     Stop,
     Versions,
-    nearest_diagnosis,
     why_it_stopped,
 )
 from filmroom.report.clips import ClipPages
@@ -247,11 +246,13 @@ class Report:
         if self.campaign is None:
             return None
         tests = {test.registration.number: test for test in self._tests}
+        studies = self.record.studies(self.campaign)
         descent = [(link, tests[link.test]) for link in self.record.standing(self.campaign)]
         return {
             "campaign": self.campaign,
             "champion": self.champion,
             "spent": self.record.spent(self.campaign),
+            "diagnosed": sum(s.episodes for s in studies if s.kind == "diagnosis"),
             "descent": descent,
             "stop": self._stop,
         }

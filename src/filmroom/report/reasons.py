@@ -10,9 +10,9 @@ from filmroom.analysis.contrasts import FEWEST_CLUSTERS
 from filmroom.analysis.losses import Cause
 from filmroom.analysis.moments import moments
 from filmroom.analysis.patterns import Pattern
+from filmroom.loop.diagnosing import InheritedDiagnosis
 from filmroom.loop.record.diagnoses import FacultyRow
 from filmroom.plugin.knobs import KnobSpec
-from filmroom.report.campaign import InheritedDiagnosis
 from filmroom.report.clips import Clip, told
 from filmroom.report.links import Figure
 from filmroom.report.study import Belief, PolicyAnalysis, Theme

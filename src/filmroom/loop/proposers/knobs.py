@@ -186,4 +186,6 @@ def _proposal(
         prediction=Prediction(role=role, null=null),
         data=data,
     )
-    return Proposal("-".join(change), hypothesis)
+    first, *others = change
+    name = f"{first}-and-{len(others)}-more" if len(others) > 2 else "-".join(change)
+    return Proposal(name, hypothesis)

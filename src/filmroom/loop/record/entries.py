@@ -101,6 +101,15 @@ class FailedProposal(Document):
     reason: str
 
 
+class Ending(Document):
+    """Why the last run of the loop ended, after the campaign had `spent` that much of `budget`."""
+
+    campaign: int
+    spent: int
+    budget: int
+    reason: str
+
+
 class RegisteredGuardrail(Document):
     """A guardrail, and the arm that it is measured against."""
 

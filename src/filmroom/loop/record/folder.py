@@ -13,6 +13,7 @@ from filmroom.errors import FilmroomError, InputError, did_you_mean
 from filmroom.loop.record.entries import (
     Amendment,
     Campaign,
+    Ending,
     FailedProposal,
     Launch,
     Outcome,
@@ -159,6 +160,16 @@ class Record:
 
     def add_failed_proposal(self, failed: FailedProposal) -> None:
         _append(self.folder / "setbacks.json", failed)
+
+    def ending(self, campaign: Campaign) -> Ending | None:
+        """How the loop's last run ended, unless the campaign has played on since."""
+        path = self.folder / "ending.json"
+        last = Ending.checked(read_json(path), path) if path.exists() else None
+        is_current = last and (last.campaign, last.spent) == (campaign.number, self.spent(campaign))
+        return last if is_current else None
+
+    def save_ending(self, ending: Ending) -> None:
+        _write(self.folder / "ending.json", ending.model_dump(mode="json"))
 
     def turns(self, campaign: Campaign) -> list[RegisteredTest | FailedProposal]:
         """What came of each turn of `optimize`, in order."""
