@@ -4,11 +4,13 @@
 
 It uses the 2,000 games that `benchmarks.growth` plays and keeps in FOLDER, and copies their rows
 under new ids. The goals are 300 ms for a page of games, and a second from opening a reel in
-Chromium to its first clip playing. Each is timed on its first request and on five more.
+Chromium to its first clip playing. Each is timed on its first request and on five more. It
+needs Linux.
 """
 
 import html
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -71,15 +73,28 @@ def large_lab(folder: Path) -> Path:
     return lab
 
 
-def milliseconds(action: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    action()
-    return 1000 * (time.perf_counter() - started)
+class Stopwatch:
+    """Gives the milliseconds that an action takes: elapsed, and of the server's CPU time."""
+
+    def __init__(self, pid: int) -> None:
+        self._stat = Path(f"/proc/{pid}/stat")
+
+    def _now(self) -> tuple[float, float]:
+        user, system = self._stat.read_text().rpartition(")")[2].split()[11:13]
+        return time.perf_counter(), (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+    def once(self, action: Callable[[], object]) -> list[float]:
+        before = self._now()
+        action()
+        return [1000 * (end - start) for start, end in zip(before, self._now(), strict=True)]
+
+    def repeat(self, name: str, action: Callable[[], object]) -> None:
+        first, *later = (self.once(action) for _ in range(6))
+        show(name, *first, *map(median, zip(*later, strict=True)))
 
 
-def measure(name: str, action: Callable[[], object]) -> None:
-    first, *later = (milliseconds(action) for _ in range(6))
-    print(f"{first:>8.0f} {median(later):>8.0f}  {name}", flush=True)
+def show(name: str, *figures: float) -> None:
+    print(f"{''.join(f'{each:>8.0f}' for each in figures):<32}  {name}", flush=True)
 
 
 def start_reel(page: Page, address: str) -> None:
@@ -100,29 +115,30 @@ def main(folder: Path) -> None:
             def get(address: str) -> str:
                 return client.get(address).raise_for_status().text
 
-            print(f"The first page after starting: {milliseconds(partial(get, '/tests')):.0f} ms")
+            watch = Stopwatch(server.pid)
+            print("   first its CPU   later its CPU  (ms)")
+            show("the first page after starting", *watch.once(partial(get, "/tests")))
             with sync_playwright() as playwright:
                 browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
                 page = browser.new_page(bypass_csp=True)  # to wait for a script's value
                 page.add_init_script(_NOTE_PLAYING)
                 page.goto(f"{url}/tests")
-                print("first ms later ms")
                 for query in LISTS:
-                    measure(f"/games?{query}", partial(get, f"/games?{query}"))
+                    watch.repeat(f"/games?{query}", partial(get, f"/games?{query}"))
                 assert f"{EPISODES:,} games" in get("/games")
                 for query in REELS:
                     address = f"/moments?metric={query}"
-                    measure(f"{address}, playing", partial(start_reel, page, url + address))
-                measure("/, to its last section", partial(get, "/"))
+                    watch.repeat(f"{address}, playing", partial(start_reel, page, url + address))
+                watch.repeat("/, to its last section", partial(get, "/"))
                 address = html.unescape(re.findall(r'/moments\?pattern=[^"]*', get("/"))[0])
-                measure(f"{address}, playing", partial(start_reel, page, url + address))
+                watch.repeat(f"{address}, playing", partial(start_reel, page, url + address))
 
-            def grown(count: int) -> float:
+            def grown(count: int) -> list[float]:
                 catalog.write_text(json.dumps(whole | {"parts": whole["parts"][:count]}))
-                return milliseconds(partial(get, "/games"))
+                return watch.once(partial(get, "/games"))
 
             _, *times = (grown(len(whole["parts"]) - missing) for missing in range(5, -1, -1))
-            print(f"{median(times):>8.0f} {'':>8}  /games, each time that a part has been added")
+            show("/games, once a part has been added", *map(median, zip(*times, strict=True)))
         finally:
             server.terminate()
             catalog.write_text(json.dumps(whole))
