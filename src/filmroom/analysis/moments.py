@@ -12,7 +12,7 @@ from filmroom._util.display import Displayed, Summary
 from filmroom._util.units import amount, counted, level, subject
 from filmroom.analysis.metrics import Catalog, Metric
 from filmroom.analysis.pattern_timing import PatternTiming
-from filmroom.analysis.scope import Scope, select
+from filmroom.analysis.scope import Selection, select
 from filmroom.errors import InputError, did_you_mean
 from filmroom.warehouse.store import Tables, Warehouse
 
@@ -173,7 +173,7 @@ def moments(
     *,
     best_first: bool = False,
     group: str | None = None,
-    scope: Scope | None = None,
+    selection: Selection | None = None,
 ) -> Moments:
     """Returns the cases that make up a metric, the worst first.
 
@@ -189,12 +189,12 @@ def moments(
         limit: How many cases to list. The spreads count them all.
         best_first: Reverses the order.
         group: Only the group of episodes with this name.
-        scope: Filters the episodes.
+        selection: The warehouse's episodes to use. By default all.
 
     Raises:
         InputError: The metric or the group is unknown, or the metric is of another role.
     """
-    chosen, selection = catalog[metric], select(warehouse, scope)
+    chosen, selection = catalog[metric], selection or select(warehouse)
     if role and chosen.role not in (None, role):
         raise InputError(f"{metric} is measured only as {chosen.role}. Leave out the role.")
     groups = selection.episode_ids

@@ -3,7 +3,7 @@
 from typing import Unpack
 
 from filmroom.analysis.moments import Moments, moments
-from filmroom.analysis.scope import Scope
+from filmroom.analysis.scope import Scope, select
 from filmroom.analysis.survey import natural_order
 from filmroom.lab.parts import LabParts
 
@@ -31,5 +31,5 @@ def moments_of(
         parts.role_or_any(role),
         limit,
         best_first=best_first,
-        scope=scope,
+        selection=select(parts.warehouse, scope),
     )

@@ -153,7 +153,7 @@ class Report:
         if figure.kind == "metric":
             policies = [figure.policy] if figure.policy else []
             asked = self.catalog, figure.name, policies, figure.role, limit
-            return moments(self.warehouse, *asked, group=figure.group, scope=self.scope)
+            return moments(self.warehouse, *asked, group=figure.group, selection=self._selection)
         is_own = figure.policy in (None, self.focus)
         study = (self if is_own else replace(self, policy=figure.policy))._study
         if study is None:

@@ -41,6 +41,6 @@ def _read_ahead(site: Site) -> None:
     """Does what is slow only the first time, while the browser starts."""
     with suppress(FilmroomError):  # the page that needs it will say what is wrong
         choices_in(view := site.view())
-        entries = view.snapshot.entries()
+        entries, _ = view.snapshot.entries(), view.selection
         for episode_id in [key for key in entries if entries[key].replay_digest][-1:]:
             view.scene(episode_id, at_once=True)

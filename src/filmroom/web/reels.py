@@ -61,7 +61,13 @@ def _moments(view: LabView, asked: _Reel, kind: Any) -> Moments:
         return _matches(view, asked.sequence, policy, asked.limit)
     if asked.metric:
         chosen = parts.catalog, asked.metric, [policy] if policy else [], role, asked.limit
-        return moments(view.snapshot, *chosen, group=asked.group, best_first=asked.best_first)
+        return moments(
+            view.snapshot,
+            *chosen,
+            group=asked.group,
+            best_first=asked.best_first,
+            selection=view.selection,
+        )
     figure = Figure(
         kind, getattr(asked, kind), policy, role, asked.group, asked.against, asked.side
     )
