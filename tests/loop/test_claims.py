@@ -84,7 +84,7 @@ def test_a_knob_that_the_baseline_lacks_is_named_in_the_change(casino):
 
 def test_a_new_test_records_its_method(casino):
     draft(lab := casino().lab)
-    assert lab.register("h").rule.method == 2
+    assert lab.register("h").rule.method == 3
 
 
 def test_a_number_whose_file_is_lost_is_not_given_to_another_build(casino, open_lab, tmp_path):

@@ -9,7 +9,7 @@ import pytest
 from filmroom import InputError
 from filmroom.loop.progress import LoopStarted
 from filmroom.loop.record.entries import Outcome, Promotion, Registration, Study
-from tests.loop.conftest import checks, stealthy, tried
+from tests.loop.conftest import POLICY, checks, stealthy, tried
 
 pytestmark = pytest.mark.slow
 
@@ -65,6 +65,20 @@ def test_changes_that_won_separately_are_tested_again_together(casino):
     made.lab.promote("skill")
     done = made.lab.optimize(iterations=1)
     assert made.lab.policy(done.champion).build.knobs == {"skill": 9, "stealth": 9}
+    assert not any(plan.tags["purpose"].startswith("screen") for plan in made.plans)
+
+
+def test_the_role_that_gained_in_a_failed_change_is_tested_alone(casino):
+    made = casino(budget=SMALL, goal={"effect": 0.1})
+    (made.lab.root / "policies/dial.py").write_text(POLICY.replace("9)", '9, role="crew")'))
+    made.lab.add_policy("policies/dial.py")
+    made.chance = lambda knobs, role, field: (
+        0.5 - 0.025 * knobs["skill"] if role == "crew" else 0.1 + 0.09 * knobs["stealth"]
+    )
+    whole = tried(made.lab, variants=[{"skill": 9, "stealth": 9}], data={"min_blocks": 120})
+    done = made.lab.optimize(iterations=1)
+    assert whole.winner is None
+    assert made.lab.policy(done.champion).build.knobs == {"skill": 0, "stealth": 9}
     assert not any(plan.tags["purpose"].startswith("screen") for plan in made.plans)
 
 

@@ -47,7 +47,7 @@ def test_a_loop_killed_after_every_write_and_batch_reaches_the_same_verdicts(cas
         except Killed:
             continue
     assert (done.iterations, killed.plans) == (expected.iterations, steady.plans)
-    steps = "campaigns baseline screen registration launches inputs verdict chain"
+    steps = "campaigns baseline screen registration launches inputs verdict chain ending"
     assert set(writes) == {f"{step}.json" for step in steps.split()}
 
 

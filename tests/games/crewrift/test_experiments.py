@@ -131,11 +131,13 @@ def test_holding_back_puts_off_a_kill():
     killer = policy("def play(self, view): return Kill(5, witnesses=8)")
     base = job([*[IDLE] * 6, killer, IDLE], roles=ROLES, maxTicks=300, killCooldownTicks=50)
     recorded = GAME.engine.recorded_game(GAME.engine.play(base, PlainCaller()).replay)
-    [(tick, action, others)] = recorded.decisions(6, 0)
+    tick, action, others = next(d for d in recorded.decisions(6, 0) if d.action != "hold")
     held = GAME.engine.play(
         ExperimentJob(**dict(base), fork=Fork(tick, 1, 6, "hold")), PlainCaller()
     )
-    [later] = GAME.engine.recorded_game(held.replay).decisions(6, 0)
+    [later] = (
+        d for d in GAME.engine.recorded_game(held.replay).decisions(6, 0) if d.action != "hold"
+    )
     assert (action, others) == ("kill 5", ("hold",)) and 120 <= later.tick - tick < 130
 
 

@@ -1,24 +1,25 @@
 """The `knobs` proposer: it screens the declared knobs, and proposes the most promising change."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from filmroom._util.units import counted, signed
 from filmroom.loop.experiment.planning import next_alpha
-from filmroom.loop.hypothesis import Change, Data, Hypothesis, Prediction, Variant
+from filmroom.loop.hypothesis import Data
 from filmroom.loop.progress import PlayerWarning
 from filmroom.loop.proposers.knob_choice import Choice, KnobEffects, gains_in
 from filmroom.loop.proposers.knob_focus import knobs_for, role_weights
+from filmroom.loop.proposers.knob_follow_ups import follow_up
+from filmroom.loop.proposers.knob_wording import moved, proposal_of
 from filmroom.loop.proposers.probing import ProbeResult, probe
-from filmroom.loop.proposers.protocol import Attempt, Proposal, Turn
+from filmroom.loop.proposers.protocol import Proposal, Turn
 from filmroom.loop.proposers.screening import Screen, games_are_slow
 from filmroom.loop.studies import KnobValues
 from filmroom.stats.evidence import WIN_RATE_DELTA
 from filmroom.stats.planning import resolvable_effect
-from filmroom.wire.jobs import KnobValue
 
 _CLEAR_MOVE = 0.5  # of a pattern's spread between episodes
 _PROBE_SHARE = 0.6  # of a turn's screening, at most
@@ -31,8 +32,8 @@ class KnobProposer:
     """A `Proposer` that screens the champion's knobs, and proposes the best small change."""
 
     def propose(self, turn: Turn) -> Proposal | None:
-        if winner := next((a for a in turn.tried if _awaits_a_joint_test(a, turn)), None):
-            return _joint_proposal(turn, winner)
+        if proposal := follow_up(turn):
+            return proposal
         needs = role_weights(turn)
         knobs = {role: knobs_for(turn, role) for role in needs}
         probed: dict[str | None, ProbeResult] = {}
@@ -58,37 +59,6 @@ class KnobProposer:
         return _proposal_from(turn, choice, effects, probed.get(choice.role)) if choice else None
 
 
-def _still_to_add(attempt: Attempt, turn: Turn) -> KnobValues:
-    """An attempt's changes, but for knobs that the champion has set since, or no longer has."""
-    before = turn.studies.context.policies.find(attempt.baseline or "").build.knobs
-    return {
-        name: value
-        for name, value in attempt.knobs.items()
-        if turn.champion.build.knobs.get(name) == before.get(name)
-        and name in turn.knobs
-        and turn.knobs[name].allows(value)
-    }
-
-
-def _awaits_a_joint_test(attempt: Attempt, turn: Turn) -> bool:
-    """Whether it won against an earlier champion, but another change was promoted."""
-    if attempt.verdict != "signal" or attempt.promoted or attempt.baseline == turn.champion.label:
-        return False
-    change = _still_to_add(attempt, turn)
-    later = turn.tried[turn.tried.index(attempt) + 1 :]
-    retried = any(other.knobs == change and other.baseline != attempt.baseline for other in later)
-    return bool(change) and not retried
-
-
-def _joint_proposal(turn: Turn, winner: Attempt) -> Proposal:
-    pattern = (
-        f"{winner.candidate} beat {winner.baseline} in {winner.hypothesis}: {winner.result}. "
-        f"{turn.champion.label} won separately, and good changes can interfere."
-    )
-    null = "The two changes overlap or interfere, so together they gain nothing more."
-    return _proposal(turn, _still_to_add(winner, turn), winner.role, pattern, null, Data())
-
-
 def _proposal_from(
     turn: Turn, choice: Choice, effects: KnobEffects, probed: ProbeResult | None
 ) -> Proposal:
@@ -108,7 +78,7 @@ def _proposal_from(
         data = Data(activation=f"knob.{most_read}={json.dumps(change[most_read])}")
     elif len(change) == 1 and 0 < reads[most_read] < _SELDOM and not _is_matched(turn):
         data = Data(trigger=f"knob.{most_read}")
-    proposal = _proposal(turn, change, choice.role, " ".join(words), null, data)
+    proposal = proposal_of(turn, change, choice.role, " ".join(words), null, data)
     return replace(proposal, effect=_effect_to_seek(turn, choice, effects))
 
 
@@ -140,7 +110,7 @@ def _evidence(
             yield f"{lead.seen} In the screen, the change moved it {lead.direction}."
             break
     each = "; ".join(
-        f"{_moved(turn, *move)} went with {signed(sign * gains[move], metric.unit)}"
+        f"{moved(turn, *move)} went with {signed(sign * gains[move], metric.unit)}"
         for move in moves
     )
     yield f"In {len(screened.samples)} screening episodes{where}, {each} in {metric.name}."
@@ -163,29 +133,3 @@ def _effect_to_seek(turn: Turn, choice: Choice, effects: KnobEffects) -> float:
     rarest = min(turn.studies.campaign.design.role_shares().values())
     findable = resolvable_effect(variance, round(blocks) or 1, alpha=next_alpha(context))
     return float(f"{max(expected, findable, goal * rarest / sum(shares.values())):.2g}")
-
-
-def _moved(turn: Turn, name: str, value: KnobValue) -> str:
-    return f"{name} from {json.dumps(turn.champion.build.knobs[name])} to {json.dumps(value)}"
-
-
-def _proposal(
-    turn: Turn,
-    change: Mapping[str, KnobValue],
-    role: str | None,
-    pattern: str,
-    null: str,
-    data: Data,
-) -> Proposal:
-    about = (f"{name}: {(turn.knobs[name].about or 'undescribed').rstrip('.')}." for name in change)
-    summary = f"Change {', '.join(_moved(turn, *item) for item in change.items())}."
-    hypothesis = Hypothesis(
-        pattern=pattern,
-        mechanism=" ".join(about),
-        change=Change(summary=summary, variants=[Variant(knobs=dict(change))]),
-        prediction=Prediction(role=role, null=null),
-        data=data,
-    )
-    first, *others = change
-    name = f"{first}-and-{len(others)}-more" if len(others) > 2 else "-".join(change)
-    return Proposal(name, hypothesis)
