@@ -1,7 +1,7 @@
 """Usage: python -m benchmarks.campaigns STEP FOLDER [SEED...]
 
   default  the default `optimize` from an empty folder, compilation included, timed
-  first    campaigns in the starter lab, as `sh scripts/demo` runs them
+  first    campaigns in the starter lab, with its defaults
   alone    campaigns of 4,000 episodes in the starter lab, with one seat
   others   plain Optuna and fixed 100-episode tests, at the same budget
   judge    the gain of every champion of those steps on new seeds, with one seat and with four
