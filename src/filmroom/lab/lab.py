@@ -488,9 +488,8 @@ class Lab:
             event: The kind of event that `windows` aligns on.
         """
         from filmroom.analysis.pictures import Subject, named_picture
-        from filmroom.analysis.survey import natural_order
 
-        label = max(self._parts.labels_of(policy), key=natural_order) if policy else None
+        label = self._parts.newest_label(policy) if policy else None
         episode_id, role = (
             self._parts.whole_episode_id(episode),
             role and self._parts.game.role_named(role),

@@ -4,7 +4,6 @@ from typing import Unpack
 
 from filmroom.analysis.moments import Moments, moments
 from filmroom.analysis.scope import Scope, select
-from filmroom.analysis.survey import natural_order
 from filmroom.lab.parts import LabParts
 
 
@@ -27,7 +26,7 @@ def moments_of(
         parts.warehouse,
         parts.catalog,
         metric,
-        [max(parts.labels_of(policy), key=natural_order)] if policy else [],
+        [parts.newest_label(policy)] if policy else [],
         parts.role_or_any(role),
         limit,
         best_first=best_first,

@@ -281,6 +281,12 @@ class LabParts:
         with self.warehouse.open() as tables:
             return self.versions(tables, name)
 
+    def newest_label(self, name: str) -> str:
+        """The newest of the versions with imported episodes that a name stands for."""
+        from filmroom.analysis.survey import natural_order
+
+        return max(self.labels_of(name), key=natural_order)
+
     def role_or_any(self, word: str | None) -> str | None:
         return self.game.role_named(word) if word else None
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from filmroom._util.files import write_atomically
 from filmroom.analysis.scope import Scope
-from filmroom.analysis.survey import natural_order
 from filmroom.lab.parts import LabParts
 from filmroom.plugin.experiments import ExperimentEngine
 from filmroom.report.campaign import Versions
@@ -35,7 +34,7 @@ def report_of(
         is_hosted=parts.server_url is not None,
         scope=scope,
         hosted=parts.hosted_results(),
-        policy=max(parts.labels_of(policy), key=natural_order) if policy else None,
+        policy=parts.newest_label(policy) if policy else None,
         links=links,
         diagnoses=parts.diagnoses,
         plays_experiments=bool(parts.engines and parts.settings.goal)

@@ -7,7 +7,6 @@ from pydantic import Field
 
 from filmroom.analysis.moments import Case, Moments, moments, noted
 from filmroom.analysis.sequences import sequence_queries
-from filmroom.analysis.survey import natural_order
 from filmroom.errors import InputError
 from filmroom.report.links import Figure
 from filmroom.web.game_list import choices_in
@@ -56,7 +55,7 @@ def reel(request: Request, view: View) -> Response:
 
 def _moments(view: LabView, asked: _Reel, kind: Any) -> Moments:
     parts, role = view.parts, view.parts.role_or_any(asked.role)
-    policy = max(parts.labels_of(asked.policy), key=natural_order) if asked.policy else None
+    policy = parts.newest_label(asked.policy) if asked.policy else None
     if asked.sequence:
         return _matches(view, asked.sequence, policy, asked.limit)
     if asked.metric:

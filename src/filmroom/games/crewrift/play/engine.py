@@ -10,7 +10,7 @@ from filmroom.games.crewrift.engines import ENGINES, NEWEST, engine_of
 from filmroom.games.crewrift.house.builds import house_builds
 from filmroom.plugin.engine import PlayedEpisode, PlayerConnection, PolicyCaller
 from filmroom.plugin.experiments import RecordedGame
-from filmroom.plugin.knobs import KnobSpec
+from filmroom.plugin.knobs import FACULTIES, KnobSpec
 from filmroom.plugin.options import GameOptions
 from filmroom.plugin.replay_reader import ReplayReport
 from filmroom.plugin.setup import GameSetup
@@ -24,7 +24,7 @@ class CrewriftEngine:
     versions = tuple(engine.name for engine in ENGINES)
     ready_message = b"\x85"
     ticks_per_second = 24
-    faculties: tuple[str, ...] = ("play", "talk", "vote")
+    faculties: tuple[str, ...] = FACULTIES
     # From `python -m benchmarks.what_if`.
     fork_accuracy = (
         "At 300 moments of the starter lab's games, such chances were too high by 1 point on "
